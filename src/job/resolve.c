@@ -16,22 +16,10 @@ static void add_sentences (ConiferSetup *setup, const GPtrArray *sentences) {
     conifer_setup_warn (setup, NULL, "%s", (const char *) sentences->pdata[i]);
 }
 
-/* Whether the middle row of the first view in a scan of floats stays a thousand times below the white level.
- */
-static gboolean is_far_below_white (ConiferSession *session, const ConiferSettings *settings) {
-  const ConiferRawScan *raw = conifer_frame_store_raw (session->frames);
-  double white_level = conifer_settings_number (settings, CONIFER_KEY_WHITE_LEVEL, 0);
-  if (!session->scan || session->scan->full_scale > 0 || raw->n_flats > 0 || white_level == 0
-      || !conifer_settings_is (settings, CONIFER_KEY_VALUES, "counts"))
-    return FALSE;
-  g_autofree float *row = g_new (float, (size_t) raw->columns);
-  if (!raw->read (raw->source, CONIFER_RAW_VIEW, &(int){ 0 }, 1, (ConiferRange){ raw->rows / 2, 1 }, row,
-                  NULL, NULL))
-    return FALSE;
-  float most = 0;
-  for (int column = 0; column < raw->columns; column++)
-    most = fmaxf (most, row[column]);
-  return most < MIN (white_level / 1000, MOST_LINE_INTEGRAL);
+static gboolean looks_like_line_integrals (const ConiferScan *scan, const ConiferCalibration *calibration) {
+  gboolean is_bare_floats = scan && scan->full_scale == 0 && scan->n_flats == 0;
+  return is_bare_floats
+         && calibration->brightest_count < MIN (calibration->white_level / 1000, MOST_LINE_INTEGRAL);
 }
 
 static gboolean calibrate (ConiferSession *session, const ConiferTrajectory *trajectory, ConiferSetup *setup,
@@ -48,12 +36,12 @@ static gboolean calibrate (ConiferSession *session, const ConiferTrajectory *tra
     conifer_setup_warn (
         setup, "flat",
         _ ("“white-level” has no effect, because the scan has flats. Give “flat none” to use it."));
-  if (may_read && is_far_below_white (session, setup->settings))
+  const ConiferCalibration *calibration = conifer_preparation_get_calibration (setup->preparation);
+  if (looks_like_line_integrals (session->scan, calibration))
     conifer_setup_add_warning (
         setup, &(ConiferWarning){ _ ("The images were taken as counts, but lie far below “white-level”. If "
                                      "they hold line integrals, set “values” to attenuation."),
                                   "values", .value = (char *) "attenuation" });
-  const ConiferCalibration *calibration = conifer_preparation_get_calibration (setup->preparation);
   if (calibration->beam_hardening_unknown)
     conifer_setup_warn (setup, "beam-hardening",
                         _ ("“beam-hardening auto” found no clear answer in this scan, so it is off. Try "

@@ -38,8 +38,8 @@ ConiferRegion conifer_preparation_kept_region (const ConiferPreparation *self) {
 
 /* Until now the open beam has been 1, so the survey is in counts above the dark. */
 static gboolean set_white_level (ConiferPreparation *self, GError **error) {
-  float level = self->options.white_level > 0 ? (float) self->options.white_level
-                                              : conifer_survey_brightest (&self->survey) + self->mean_dark;
+  float brightest = conifer_survey_brightest (&self->survey) + self->mean_dark;
+  float level = self->options.white_level > 0 ? (float) self->options.white_level : brightest;
   if (!(level > self->mean_dark))
     return conifer_set_setting_error (
         error, "white-level",
@@ -56,6 +56,7 @@ static gboolean set_white_level (ConiferPreparation *self, GError **error) {
            "attenuation, or give white-level if they are counts"),
         level);
   self->calibration.white_level = level;
+  self->calibration.brightest_count = brightest;
   self->open_beam = level - self->mean_dark;
   conifer_survey_scale (&self->survey, 1 / self->open_beam);
   return TRUE;

@@ -43,7 +43,8 @@ typedef struct {
 
 /* What `auto` came to, and what is known of the noise. */
 typedef struct {
-  double white_level; /* with flats, their mean; 0 for attenuation */
+  double white_level;     /* with flats, their mean; 0 for attenuation */
+  double brightest_count; /* in a typical view; 0 with flats and for attenuation */
   ConiferRegion air_region;
   int n_dead_pixels;
   double zinger_threshold, ring_width, beam_hardening; /* 0 where off */
