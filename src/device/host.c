@@ -48,18 +48,19 @@ static size_t address_space_free_bytes (void) {
   return left - MIN (left / 2, (g_get_num_processors () + 2) * thread_bytes);
 }
 
-static size_t total_bytes (void) {
+size_t conifer_host_total_bytes (void) {
   return (size_t) sysconf (_SC_PHYS_PAGES) * (size_t) sysconf (_SC_PAGESIZE);
 }
 
 size_t conifer_host_free_bytes (void) {
-  size_t available = read_number ("/proc", "meminfo", "MemAvailable", total_bytes () / 2048) * 1024;
+  size_t available =
+      read_number ("/proc", "meminfo", "MemAvailable", conifer_host_total_bytes () / 2048) * 1024;
   size_t by_group = control_group_free_bytes (), by_address_space = address_space_free_bytes ();
   return MIN (available, MIN (by_group, by_address_space));
 }
 
 ConiferDeviceInfo conifer_host_describe (void) {
-  ConiferDeviceInfo info = { .name = "cpu", .total_bytes = total_bytes () };
+  ConiferDeviceInfo info = { .name = "cpu", .total_bytes = conifer_host_total_bytes () };
   info.free_bytes = info.host_free_bytes = conifer_host_free_bytes ();
   info.cores = (int) g_get_num_processors ();
   info.speed = 0.7 * info.cores;

@@ -2,5 +2,7 @@
 
 #include "device/device-list.h"
 
+size_t conifer_host_total_bytes (void);
+
 /* The CPU as a device, with the memory that is free now. */
 ConiferDeviceInfo conifer_host_describe (void);

@@ -5,9 +5,9 @@
 #include "app/support/latest-task.h"
 #include "app/support/signals.h"
 #include "base/error.h"
+#include "device/host.h"
 
 #include <glib/gi18n.h>
-#include <unistd.h>
 
 enum { CHANGED, FDK_MADE, ENDED, FAILED, N_SIGNALS };
 
@@ -96,17 +96,14 @@ static void on_news (ConiferReconstruction *self) {
     emit (self, ENDED);
 }
 
-static size_t physical_bytes (void) {
-  return (size_t) sysconf (_SC_PHYS_PAGES) * (size_t) sysconf (_SC_PAGESIZE);
-}
-
 gboolean conifer_volume_is_easily_kept (const ConiferGrid *grid) {
-  return conifer_grid_voxels (grid) * sizeof (float) < physical_bytes () / 8;
+  return conifer_grid_voxels (grid) * sizeof (float) < conifer_host_total_bytes () / 8;
 }
 
 static gboolean has_room_for_a_copy (const ConiferSetup *setup) {
   return conifer_grid_voxels (&setup->grid) <= (size_t) 512 * 512 * 512
-         || (conifer_volume_is_easily_kept (&setup->grid) && setup->host_bytes < physical_bytes () / 2);
+         || (conifer_volume_is_easily_kept (&setup->grid)
+             && setup->host_bytes < conifer_host_total_bytes () / 2);
 }
 
 static void launch (ConiferReconstruction *self, const ConiferSetup *setup) {
