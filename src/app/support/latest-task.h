@@ -28,7 +28,9 @@ void conifer_latest_task_cancel (ConiferLatestTask *self);
 /* Whether a result is still to be delivered. */
 gboolean conifer_latest_task_is_busy (const ConiferLatestTask *self);
 
-/* Frees on a worker thread something that may take long to free, such as a run or a large volume. */
+/* Frees on a worker thread something that may take long to free, such as a run or a large volume.
+ * conifer_dispose () will not do: a run's thread waits for it before planning, and freeing a run joins that
+ * thread. */
 void conifer_free_in_background (gpointer data, GDestroyNotify free_data);
 
 /* Turns the main loop until all background work has ended. For the end of the program. */
