@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/rounding.h"
 #include "cpu/correct.h"
 #include "cpu/operations.h"
 #include "cpu/projectors.h"
@@ -41,8 +42,7 @@ void conifer_cpu_copy (const ConiferCopy *copy) {
   CopyWork work = { .copy = copy, .element_bytes = conifer_element_bytes (copy->to.element) };
   work.plane_bytes = (size_t) copy->to.width * (size_t) copy->to.rows * work.element_bytes;
   work.planes_a_task = COPY_TASK_BYTES / work.plane_bytes + 1;
-  conifer_parallel_for (((size_t) copy->to.planes + work.planes_a_task - 1) / work.planes_a_task, copy_planes,
-                        &work);
+  conifer_parallel_for (CONIFER_DIVIDE_UP ((size_t) copy->to.planes, work.planes_a_task), copy_planes, &work);
 }
 
 static gboolean copy_block (ConiferDevice *self, ConiferQueue queue, const ConiferCopy *copy,

@@ -1,11 +1,12 @@
 #include "cpu/correct.h"
 
 #include "base/parallel.h"
+#include "base/rounding.h"
 
 enum { TASK_ROWS = 32 };
 
 static size_t tasks_per_plane (int rows) {
-  return (size_t) (rows + TASK_ROWS - 1) / TASK_ROWS;
+  return (size_t) CONIFER_DIVIDE_UP (rows, TASK_ROWS);
 }
 
 CONIFER_VECTORISED static void normalise_rows (size_t task, void *context) {

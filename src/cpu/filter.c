@@ -1,13 +1,14 @@
 /* A real, even response filters the real and imaginary parts apart, so one complex FFT takes two rows. */
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/rounding.h"
 #include "cpu/operations.h"
 #include "cpu/row-storage.h"
 
 #include <glib/gi18n-lib.h>
 #include <kiss_fft.h>
 
-enum { PAIRS_A_TASK = 16 };
+enum { LINES_A_TASK = 32 }; /* even */
 
 typedef struct {
   const ConiferFilterCall *call;
@@ -57,8 +58,8 @@ static void filter_pairs (size_t task, void *data) {
   kiss_fft_cpx *spectrum = padded + length;
   float *buffer = (float *) (spectrum + length);
 
-  size_t end = MIN ((task + 1) * 2 * PAIRS_A_TASK, work->n_lines);
-  for (size_t line = task * 2 * PAIRS_A_TASK; line < end; line += 2) {
+  size_t end = MIN ((task + 1) * LINES_A_TASK, work->n_lines);
+  for (size_t line = task * LINES_A_TASK; line < end; line += 2) {
     size_t second = MIN (line + 1, end - 1);
     pad_line (work, line, buffer, (float *) padded);
     pad_line (work, second, buffer, (float *) padded + 1);
@@ -91,7 +92,7 @@ gboolean conifer_cpu_filter (ConiferDevice *device, const ConiferFilterCall *cal
   };
   work.failed = work.forward == NULL || work.inverse == NULL;
   if (!work.failed)
-    conifer_parallel_for (((work.n_lines + 1) / 2 + PAIRS_A_TASK - 1) / PAIRS_A_TASK, filter_pairs, &work);
+    conifer_parallel_for (CONIFER_DIVIDE_UP (work.n_lines, LINES_A_TASK), filter_pairs, &work);
   kiss_fft_free (work.forward);
   kiss_fft_free (work.inverse);
   if (work.failed)

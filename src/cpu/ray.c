@@ -1,6 +1,7 @@
 /* The ray pair in threaded scalar C. It reads the blocks where they lie and takes no scratch memory. */
 #include "base/half.h"
 #include "base/parallel.h"
+#include "base/rounding.h"
 #include "cpu/projectors.h"
 #include "cpu/row-storage.h"
 #include "device/ray-views.h"
@@ -114,15 +115,11 @@ static void project_row (size_t task, void *context) {
   }
 }
 
-static size_t tiles_over (int length, int tile_length) {
-  return (size_t) (length + tile_length - 1) / (size_t) tile_length;
-}
-
 static void place_tile (Tile *tile, const ConiferBlock *volume, size_t task) {
   const int lengths[3] = { TILE_COLUMNS, TILE_ROWS, TILE_SLICES };
   ConiferRayBox box = conifer_ray_box_of (volume);
   for (int axis = 0; axis < 3; axis++) {
-    size_t tiles = tiles_over (box.end[axis] - box.first[axis], lengths[axis]);
+    size_t tiles = (size_t) CONIFER_DIVIDE_UP (box.end[axis] - box.first[axis], lengths[axis]);
     tile->first[axis] = box.first[axis] + (int) (task % tiles) * lengths[axis];
     tile->count[axis] = MIN (lengths[axis], box.end[axis] - tile->first[axis]);
     task /= tiles;
@@ -180,8 +177,9 @@ static gboolean apply (ConiferProjector *projector, const ConiferProjection *cal
   if (call->direction == CONIFER_PROJECT) {
     conifer_parallel_for ((size_t) projections->planes * (size_t) projections->rows, project_row, &work);
   } else {
-    size_t tiles = tiles_over (volume->width, TILE_COLUMNS) * tiles_over (volume->rows, TILE_ROWS)
-                   * tiles_over (volume->planes, TILE_SLICES);
+    size_t tiles = (size_t) CONIFER_DIVIDE_UP (volume->width, TILE_COLUMNS)
+                   * CONIFER_DIVIDE_UP (volume->rows, TILE_ROWS)
+                   * CONIFER_DIVIDE_UP (volume->planes, TILE_SLICES);
     conifer_parallel_for (tiles, backproject_tile, &work);
   }
   return !g_cancellable_set_error_if_cancelled (call->cancellable, error);

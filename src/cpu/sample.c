@@ -1,4 +1,5 @@
 #include "base/parallel.h"
+#include "base/rounding.h"
 #include "cpu/operations.h"
 #include "cpu/row-storage.h"
 
@@ -52,6 +53,6 @@ static void sample_rows (size_t task, void *data) {
 
 gboolean conifer_cpu_sample (ConiferDevice *device, const ConiferSampleCall *call, GError **error) {
   size_t n_lines = (size_t) call->output.rows * (size_t) call->output.planes;
-  conifer_parallel_for ((n_lines + ROWS_A_TASK - 1) / ROWS_A_TASK, sample_rows, (void *) call);
+  conifer_parallel_for (CONIFER_DIVIDE_UP (n_lines, ROWS_A_TASK), sample_rows, (void *) call);
   return TRUE;
 }

@@ -3,6 +3,7 @@
 #include "cpu/shear-kernel.h"
 
 #include "base/parallel.h"
+#include "base/rounding.h"
 #include "cpu/stack-access.h"
 
 #include <string.h>
@@ -177,7 +178,7 @@ static const int tile_size[3] = { TILE_STRIPS * LANES, TILE_ROWS, TILE_PLANES };
 
 static size_t tiles_along (const ConiferCpuShear *work, int axis) {
   int size = (work->to_sheets ? work->sheets : work->slabs).size[axis];
-  return (size_t) ((size + tile_size[axis] - 1) / tile_size[axis]);
+  return (size_t) CONIFER_DIVIDE_UP (size, tile_size[axis]);
 }
 
 static void shear_tile (size_t index, void *context) {

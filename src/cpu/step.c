@@ -1,6 +1,7 @@
 /* Takes a step through a block, tile by tile. */
 #include "base/half.h"
 #include "base/parallel.h"
+#include "base/rounding.h"
 #include "cpu/operations.h"
 #include "cpu/row-storage.h"
 #include "cpu/step-loops.h"
@@ -165,10 +166,6 @@ static void run_task (size_t task, void *data) {
   work->totals[task] = totals;
 }
 
-static size_t divide_up (size_t a, size_t b) {
-  return (a + b - 1) / b;
-}
-
 gboolean conifer_cpu_step (ConiferDevice *device, const ConiferStepCall *call, ConiferTotals *totals,
                            GError **error) {
   const ConiferBlock *block = &call->blocks[0];
@@ -177,13 +174,13 @@ gboolean conifer_cpu_step (ConiferDevice *device, const ConiferStepCall *call, C
   work.shape = conifer_step_shape (call->kind);
   work.totalling = totals != NULL && !call->rehearsal;
   Tile strip = strip_shape (work.shape);
-  work.strips_across = divide_up ((size_t) block->rows, (size_t) strip.rows);
-  work.n_strips = work.strips_across * divide_up ((size_t) block->planes, (size_t) strip.planes);
+  work.strips_across = CONIFER_DIVIDE_UP ((size_t) block->rows, (size_t) strip.rows);
+  work.n_strips = work.strips_across * CONIFER_DIVIDE_UP ((size_t) block->planes, (size_t) strip.planes);
   size_t strip_elements = (size_t) block->width * (size_t) strip.rows * (size_t) strip.planes;
-  work.strips_a_task =
-      MAX (divide_up (work.n_strips, MOST_TASKS), divide_up (LEAST_TASK_ELEMENTS, strip_elements));
+  work.strips_a_task = MAX (CONIFER_DIVIDE_UP (work.n_strips, MOST_TASKS),
+                            CONIFER_DIVIDE_UP (LEAST_TASK_ELEMENTS, strip_elements));
 
-  size_t n_tasks = divide_up (work.n_strips, work.strips_a_task);
+  size_t n_tasks = CONIFER_DIVIDE_UP (work.n_strips, work.strips_a_task);
   memset (work.totals, 0, n_tasks * sizeof *work.totals); /* for tasks that Stop leaves out */
   conifer_parallel_for (n_tasks, run_task, &work);
   for (size_t task = 0; task < n_tasks && totals != NULL; task++)

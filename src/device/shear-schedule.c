@@ -1,6 +1,7 @@
 #include "device/shear-schedule.h"
 
 #include "base/error.h"
+#include "base/rounding.h"
 #include "geometry/shear-plan.h"
 
 #include <glib/gi18n-lib.h>
@@ -15,7 +16,7 @@
 #define SLACK_BYTES ((size_t) 1 << 16)
 
 static size_t aligned (size_t bytes) {
-  return (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+  return CONIFER_ROUND_UP (bytes, ALIGNMENT);
 }
 
 typedef struct {
@@ -135,8 +136,8 @@ static gboolean may_go_on (ConiferShearProjector *self, const ConiferShearBatch 
 /* The length of equal runs, of whole groups where they can be, that cover count. */
 static int even_run (int count, int longest) {
   longest = longest > GROUP ? longest - longest % GROUP : MAX (longest, 1);
-  int runs = MAX ((count + longest - 1) / longest, 1), length = (count + runs - 1) / runs;
-  return MIN (longest, (length + GROUP - 1) / GROUP * GROUP);
+  int runs = MAX (CONIFER_DIVIDE_UP (count, longest), 1), length = CONIFER_DIVIDE_UP (count, runs);
+  return MIN (longest, CONIFER_ROUND_UP (length, GROUP));
 }
 
 static int longest_run (const ConiferShearProjector *self, const ConiferShearBatch *batch) {

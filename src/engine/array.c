@@ -1,6 +1,7 @@
 /* An array's memory. */
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/rounding.h"
 #include "engine/operation.h"
 #include "engine/scaling.h"
 #include "engine/scratch-file.h"
@@ -51,8 +52,7 @@ static void allocate_part (ConiferWorker *worker, void *data) {
     part->home = CONIFER_HOME_HOST;
     part->block.data = conifer_device_allocate_host (worker->device, bytes, &worker->error);
     if (part->block.data != NULL)
-      conifer_parallel_for ((bytes + CLEARING_TASK_BYTES - 1) / CLEARING_TASK_BYTES, clear_some,
-                            &part->block);
+      conifer_parallel_for (CONIFER_DIVIDE_UP (bytes, CLEARING_TASK_BYTES), clear_some, &part->block);
     break;
   case CONIFER_PLACEMENT_SPILLED:
     part->home = CONIFER_HOME_FILE;

@@ -1,6 +1,7 @@
 /* Takes one worker's share through a pass: in place if it is resident, else block by block, with the next
  * block's upload and the last one's download beside the kernels. */
 #include "base/error.h"
+#include "base/rounding.h"
 #include "engine/operation.h"
 #include "engine/scaling.h"
 #include "engine/transfer.h"
@@ -67,7 +68,7 @@ static gboolean choose_blocks (Stream *stream) {
 
   int count = stream->by_rows ? stream->share.rows : stream->share.planes;
   stream->thickness = conifer_even_length (count, most);
-  stream->n_blocks = (count + stream->thickness - 1) / stream->thickness;
+  stream->n_blocks = CONIFER_DIVIDE_UP (count, stream->thickness);
   if (most == 0)
     g_set_error (&stream->worker->error, CONIFER_ERROR, CONIFER_ERROR_MEMORY,
                  _ ("%s: more arrays are in use than its memory was planned for"), share->device.name);

@@ -1,6 +1,7 @@
 /* Forward projection in which the volume stays put. In each round every device projects its slab onto a batch
  * of views, and meanwhile collects what the others cast on its band in the round before. What crosses is in
  * proportion to the views, so a subset costs no more than its share. */
+#include "base/rounding.h"
 #include "engine/ghosts.h"
 #include "engine/operator.h"
 #include "engine/scaling.h"
@@ -16,7 +17,7 @@ typedef struct {
 } Projection;
 
 static size_t aligned (size_t bytes) {
-  return (bytes + CONIFER_BLOCK_ALIGNMENT - 1) / CONIFER_BLOCK_ALIGNMENT * CONIFER_BLOCK_ALIGNMENT;
+  return CONIFER_ROUND_UP (bytes, CONIFER_BLOCK_ALIGNMENT);
 }
 
 /* The views for which every stage holds a shadow, and all that is cast on a band from elsewhere. */
@@ -145,7 +146,7 @@ gboolean conifer_project_by_slabs (const ConiferOperator *terms) {
     return TRUE;
 
   self.batch = conifer_even_length (self.views.planes, most);
-  self.n_batches = (self.views.planes + self.batch - 1) / self.batch;
+  self.n_batches = CONIFER_DIVIDE_UP (self.views.planes, self.batch);
   if (plan->precision == CONIFER_PRECISION_HALF)
     self.bound =
         fabsf (terms->gain) * conifer_operator_norm (plan, CONIFER_PROJECT) * bound_of_volume (terms->volume);

@@ -1,5 +1,7 @@
 #include "engine/region.h"
 
+#include "base/rounding.h"
+
 ConiferRange conifer_range_overlap (ConiferRange a, ConiferRange b) {
   int first = MAX (a.first, b.first), end = MIN (conifer_range_end (a), conifer_range_end (b));
   return (ConiferRange){ first, MAX (end - first, 0) };
@@ -12,14 +14,11 @@ ConiferRange conifer_range_hull (ConiferRange a, ConiferRange b) {
   return (ConiferRange){ first, end - first };
 }
 
-static int divide_up (int a, int b) {
-  return (a + b - 1) / b;
-}
-
 int conifer_even_length (int count, size_t most) {
   if (count <= 1 || most <= 1)
     return 1;
-  return divide_up (count, divide_up (count, (int) MIN (most, (size_t) count)));
+  int longest = (int) MIN (most, (size_t) count), pieces = CONIFER_DIVIDE_UP (count, longest);
+  return CONIFER_DIVIDE_UP (count, pieces);
 }
 
 ConiferRange conifer_block_rows (const ConiferBlock *block) {
@@ -77,8 +76,8 @@ ConiferBlock conifer_block_cut (ConiferBlock block, int first, int count) {
 }
 
 ConiferBlock conifer_block_crop (ConiferBlock block, ConiferRange rows, ConiferRange planes) {
-  int first = divide_up (MAX (planes.first - block.first_plane, 0), block.plane_step);
-  int end = divide_up (MAX (conifer_range_end (planes) - block.first_plane, 0), block.plane_step);
+  int first = CONIFER_DIVIDE_UP (MAX (planes.first - block.first_plane, 0), block.plane_step);
+  int end = CONIFER_DIVIDE_UP (MAX (conifer_range_end (planes) - block.first_plane, 0), block.plane_step);
   block = conifer_block_cut (block, first, end - first);
   ConiferBlock shape = block;
   rows = conifer_range_overlap (rows, conifer_block_rows (&block));

@@ -1,5 +1,6 @@
 /* Photon noise. Each pixel's random bits are a hash of the seed and its index, so no state is shared. */
 #include "base/parallel.h"
+#include "base/rounding.h"
 #include "phantom/phantom.h"
 
 enum { CHUNK_VALUES = 1 << 14, QUANTILES = 2048 };
@@ -87,7 +88,7 @@ static void expose_chunk (size_t chunk, void *context) {
 }
 
 static void expose (Work work) {
-  conifer_parallel_for ((work.count + CHUNK_VALUES - 1) / CHUNK_VALUES, expose_chunk, &work);
+  conifer_parallel_for (CONIFER_DIVIDE_UP (work.count, CHUNK_VALUES), expose_chunk, &work);
 }
 
 void conifer_noise_count_photons (const ConiferPhotonNoise *noise, float *values, size_t count) {

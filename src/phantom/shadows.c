@@ -3,6 +3,7 @@
  * shadow is a conic, and each row meets it in one run of pixels. */
 #include "base/parallel.h"
 #include "base/portable.h"
+#include "base/rounding.h"
 #include "phantom/unit-ball.h"
 
 #include <string.h>
@@ -138,7 +139,7 @@ void conifer_phantom_project_part (const ConiferPhantom *phantom, const ConiferG
                                    ConiferRange views, ConiferRange rows, int rays_per_side,
                                    float *line_integrals) {
   g_return_if_fail (rays_per_side > 0);
-  Work work = { phantom, geometry, views, rows, rays_per_side, (rows.count + BAND_ROWS - 1) / BAND_ROWS };
+  Work work = { phantom, geometry, views, rows, rays_per_side, CONIFER_DIVIDE_UP (rows.count, BAND_ROWS) };
   work.line_integrals = line_integrals;
   conifer_parallel_for ((size_t) views.count * work.bands, project_band, &work);
 }

@@ -2,6 +2,7 @@
  * shows as a stripe in any mean of many views, where the sample has been blurred by its turning. */
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/rounding.h"
 #include "prepare/preparation-private.h"
 #include "prepare/stripes.h"
 
@@ -17,7 +18,7 @@ typedef struct {
 } Work;
 
 static int first_view_of (const Work *work, int sector) {
-  return (int) (((gint64) sector * work->n_views + work->sectors.count - 1) / work->sectors.count);
+  return (int) CONIFER_DIVIDE_UP ((gint64) sector * work->n_views, work->sectors.count);
 }
 
 static void add_row (size_t row, void *context) {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/rounding.h"
 
 enum { MOST_COLUMNS = 256 };
 
@@ -44,8 +45,8 @@ gboolean conifer_thumbnails_read (ConiferThumbnails *self, const ConiferPreparat
                                   const int *views, int n_views, ConiferRange rows, int lines,
                                   GCancellable *cancellable, GError **error) {
   Work work = { self, preparation->map.columns, rows.count };
-  work.column_bin = 2 * MAX (2, (work.frame_columns + 2 * MOST_COLUMNS - 1) / (2 * MOST_COLUMNS));
-  work.row_bin = MIN (rows.count, MAX (8, (rows.count + lines - 1) / lines));
+  work.column_bin = 2 * MAX (2, CONIFER_DIVIDE_UP (work.frame_columns, 2 * MOST_COLUMNS));
+  work.row_bin = MIN (rows.count, MAX (8, CONIFER_DIVIDE_UP (rows.count, lines)));
   self->columns = work.frame_columns / work.column_bin;
   self->cells = self->columns * (rows.count / work.row_bin);
   self->values = conifer_allocate ((size_t) n_views, sizeof (float) * 2 * self->cells, error);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/rounding.h"
 #include "prepare/preparation-private.h"
 #include "prepare/statistics.h"
 
@@ -157,8 +158,8 @@ static void take_frames (const float *frames, int first, int count, void *data) 
 
 static gboolean allocate_levels (ConiferViewStack *self, GError **error) {
   int columns = self->orbit.columns, most_rows = CLAMP (MOST_VALUES / columns / self->n_views, 16, 128);
-  int row_bin = (self->orbit.rows + most_rows - 1) / most_rows;
-  int coarsest = (columns + COARSE_COLUMNS - 1) / COARSE_COLUMNS;
+  int row_bin = CONIFER_DIVIDE_UP (self->orbit.rows, most_rows);
+  int coarsest = CONIFER_DIVIDE_UP (columns, COARSE_COLUMNS);
   self->n_levels = 1 + MIN (CONIFER_STACK_LEVELS - 1, (int) ceil (log (coarsest) / log (4.1)));
   for (int i = 0; i < self->n_levels; i++) {
     int bin = i == 0 ? 1 : (int) lround (pow (coarsest, i / (self->n_levels - 1.0)));

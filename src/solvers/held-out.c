@@ -1,5 +1,6 @@
 /* strength auto: fits most of the views under several strengths, and takes the one that best predicts the
  * rest. */
+#include "base/rounding.h"
 #include "solvers/fdk.h"
 #include "solvers/layer.h"
 #include "solvers/slab.h"
@@ -56,7 +57,7 @@ static void weigh_as_in_the_image (ConiferArray *residual, ConiferViews views, d
 static double held_out_error (ConiferProblem *problem, const ConiferSlab *slab) {
   const int *size = conifer_array_get_size (problem->data);
   ConiferViews views = { problem->held_out_period / 2, problem->held_out_period };
-  int n_views = (size[2] - views.first + views.step - 1) / views.step;
+  int n_views = CONIFER_DIVIDE_UP (size[2] - views.first, views.step);
   ConiferArray *predicted = problem->projections[CONIFER_SPARE_PROJECTIONS];
   conifer_method_class (problem->options.method)->predict (problem, views);
   keep_from_overshooting (predicted, views, problem->survey.voxel_pixels);

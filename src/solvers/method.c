@@ -1,5 +1,7 @@
 #include "solvers/method.h"
 
+#include "base/rounding.h"
+
 static ConiferArraysNeeded no_arrays (const ConiferSolverOptions *options) {
   return (ConiferArraysNeeded){ 0, 0 };
 }
@@ -19,7 +21,7 @@ const ConiferMethodClass *conifer_method_class (ConiferMethod method) {
 }
 
 static void count_half_pass (ConiferProblem *problem, ConiferViews views) {
-  int all = problem->plan->geometry->n_views, used = (all - views.first + views.step - 1) / views.step;
+  int all = problem->plan->geometry->n_views, used = CONIFER_DIVIDE_UP (all - views.first, views.step);
   problem->passes += 0.5 * used / all;
 }
 

@@ -1,5 +1,7 @@
 #include "solvers/survey.h"
 
+#include "base/rounding.h"
+
 enum { SURVEYED_VIEWS = 32, PROBES = 9, CLIPPING_ROUNDS = 5 };
 
 /* Adds the view's pixels a millimetre, along columns and rows, at each probe that it sees. */
@@ -88,7 +90,7 @@ ConiferSurvey conifer_survey (ConiferArray *measured) {
   survey.level = shadow.level;
   survey.mean_weight = shadow.weight;
 
-  int n_views = (geometry->n_views + views.step - 1) / views.step;
+  int n_views = CONIFER_DIVIDE_UP (geometry->n_views, views.step);
   double area_mm2 = shadow.count / n_views * pixel_height_mm * survey.voxel_mm / survey.voxel_pixels;
   survey.width_mm = MAX (sqrt (area_mm2), area_mm2 / (geometry->rows * pixel_height_mm));
   survey.width_mm = MAX (survey.width_mm, survey.voxel_mm);

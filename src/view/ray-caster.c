@@ -1,5 +1,6 @@
 #include "view/ray-caster.h"
 
+#include "base/rounding.h"
 #include "view/gl-program.h"
 
 enum { UNIT_VOLUME, UNIT_PINNED, UNIT_PALETTE };
@@ -199,8 +200,8 @@ static void run (const ConiferRayCaster *self, GLuint program, const ConiferRayT
     glUniform4i (glGetUniformLocation (program, "area"), columns.first, rows.first, columns.count,
                  rows.count);
     glBindImageTexture (0, target->texture, 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_RGBA8);
-    glDispatchCompute ((columns.count + GROUP_EDGE - 1) / GROUP_EDGE,
-                       (rows.count + GROUP_EDGE - 1) / GROUP_EDGE, 1);
+    glDispatchCompute (CONIFER_DIVIDE_UP (columns.count, GROUP_EDGE),
+                       CONIFER_DIVIDE_UP (rows.count, GROUP_EDGE), 1);
     glMemoryBarrier (GL_TEXTURE_FETCH_BARRIER_BIT | GL_SHADER_IMAGE_ACCESS_BARRIER_BIT);
   } else {
     glBindFramebuffer (GL_FRAMEBUFFER, target->framebuffer);
