@@ -62,6 +62,15 @@ void conifer_setup_add_warning (ConiferSetup *setup, const ConiferWarning *warni
   g_array_append_val (setup->warnings, copy);
 }
 
+void conifer_setup_advise (ConiferSetup *setup, const char *fault, const char *key, const char *value,
+                           const char *format, ...) {
+  va_list arguments;
+  va_start (arguments, format);
+  g_autofree char *message = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  conifer_setup_add_warning (setup, &(ConiferWarning){ message, key, fault, (char *) value });
+}
+
 void conifer_setup_warn (ConiferSetup *setup, const char *key, const char *format, ...) {
   va_list arguments;
   va_start (arguments, format);

@@ -21,6 +21,9 @@ ConiferSetup *conifer_setup_new (ConiferSettings *settings);
 ConiferSetup *conifer_setup_derive (const ConiferSetup *setup, ConiferSettings *settings);
 /* The key may be NULL. */
 void conifer_setup_warn (ConiferSetup *setup, const char *key, const char *format, ...) G_GNUC_PRINTF (3, 4);
+/* The same with a value to try for that setting. The name of the fault may be NULL. */
+void conifer_setup_advise (ConiferSetup *setup, const char *fault, const char *key, const char *value,
+                           const char *format, ...) G_GNUC_PRINTF (5, 6);
 void conifer_setup_add_warning (ConiferSetup *setup, const ConiferWarning *warning);
 
 /* Everything but the plan. */
