@@ -1,18 +1,18 @@
-#include "fuzz-job-files.h"
+/* The fuzz targets for Conifer's own files. */
+#include "fuzz-readers.h"
 
 #include "job/checkpoint-file.h"
+#include "job/checkpoint.h"
 #include "job/options.h"
-#include "job/run.h"
 
 /* The 64-bit words of a checkpoint's prelude. */
 enum { ARRAY_BYTES = 4, DESCRIPTION_BYTES = 6, DESCRIPTION_DIGEST = 7, PRELUDE_WORDS = 8 };
 
-void fuzz_read_project (const char *path) {
+gboolean fuzz_read_project (const char *path) {
   g_autoptr (GError) error = NULL;
   g_autoptr (ConiferProject) project = conifer_project_read (path, &error);
-  g_assert_true (project != NULL ? error == NULL : g_utf8_validate (error->message, -1, NULL));
-  if (project == NULL)
-    return;
+  if (!fuzz_check_outcome (project != NULL, error))
+    return FALSE;
   g_autoptr (ConiferSettings) settings = conifer_project_final_settings (project);
   ConiferFraming framing;
   if (conifer_options_framing (settings, NULL, 100, &framing, NULL))
@@ -20,7 +20,7 @@ void fuzz_read_project (const char *path) {
   g_assert_true (conifer_project_write (project, path, NULL));
   g_autoptr (ConiferProject) written = conifer_project_read (path, &error);
   g_assert_no_error (error);
-  g_assert_nonnull (written);
+  return written != NULL;
 }
 
 /* Otherwise every change to the description would be refused before it was looked at. */
@@ -48,14 +48,28 @@ static void restore_checkpoint (const char *path) {
       g_file_set_contents_full (path, file->str, (gssize) file->len, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
 }
 
-void fuzz_resume_checkpoint (const char *path) {
+/* Reading the scan and planning take far longer than resuming, so they are done once. */
+static ConiferCourse *sample_course (void) {
+  static const ConiferRunOptions options;
+  static ConiferCourse course;
+  if (course.session == NULL) {
+    ConiferProject *project = conifer_project_read (FUZZ_SAMPLES "/version-1.conifer", NULL);
+    conifer_course_init (&course, conifer_session_open (project, NULL, NULL), project, &options, NULL);
+    g_assert_true (conifer_course_advance (&course, NULL));
+  }
+  return &course;
+}
+
+gboolean fuzz_resume_checkpoint (const char *path) {
   restore_checkpoint (path);
-  g_autoptr (ConiferProject) project = conifer_project_read (FUZZ_SAMPLES "/version-1.conifer", NULL);
-  g_assert_true (
-      conifer_settings_set (project->settings, CONIFER_KEY_CHECKPOINT, path, CONIFER_ORIGIN_TYPED, NULL));
-  g_autoptr (ConiferSession) session = conifer_session_open (project, NULL, NULL);
-  g_autoptr (ConiferRun) run = conifer_run_new (session, project, &(ConiferRunOptions){ 0 });
-  g_autoptr (GError) error =
-      conifer_run_wait (run).state == CONIFER_RUN_FAILED ? conifer_run_dup_error (run) : NULL;
-  g_assert_true (error == NULL || g_utf8_validate (error->message, -1, NULL));
+  ConiferCourse *course = sample_course ();
+  g_assert_true (conifer_settings_set (course->project->settings, CONIFER_KEY_CHECKPOINT, path,
+                                       CONIFER_ORIGIN_TYPED, NULL));
+  conifer_course_restart (course, NULL);
+  conifer_course_forget (course);
+  g_free (conifer_checkpoint_recall_form (course));
+  g_autoptr (GError) error = NULL;
+  gboolean resumed = FALSE;
+  conifer_checkpoint_resume (course, &resumed, &error);
+  return fuzz_check_outcome (resumed, error);
 }

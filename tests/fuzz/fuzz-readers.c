@@ -1,69 +1,127 @@
-/* A libFuzzer target for every parser of files; docs/formats.md says how to run it.
- *
- * An input is a file name, a newline, and that file's bytes. The name chooses the reader, as it does for a
- * user. A scanner's companion files are read together with the seed of its main file. */
-#include "fuzz-job-files.h"
+/* A libFuzzer target for every parser of files; docs/formats.md says how to run it. */
+#include "fuzz-readers.h"
+
 #include "io/scan.h"
 #include "io/view-lists.h"
 #include "io/volume-file.h"
 
+#include <ftw.h>
 #include <glib/gstdio.h>
+#include <unistd.h>
+
+enum { MOST_PIXELS_READ = 1 << 22, MOST_LINES = 100 };
 
 int LLVMFuzzerTestOneInput (const guint8 *data, size_t size);
 
 typedef struct {
   const char *name;
-  void (*read) (const char *path);
-  const char *main_name, *main_text;
+  gboolean (*read) (const char *path);
+  const char *main_name, *main_text; /* the scanner's file that a companion needs */
 } Target;
 
-static void read_scan (const char *path) {
+gboolean fuzz_check_outcome (gboolean taken, const GError *error) {
+  g_assert_true (taken ? error == NULL : g_utf8_validate (error->message, -1, NULL));
+  return taken;
+}
+
+GStrv fuzz_load_lines (const char *path) {
+  g_autofree char *text = NULL;
+  g_assert_true (g_file_get_contents (path, &text, NULL, NULL));
+  return g_strsplit (text, "\n", MOST_LINES);
+}
+
+gboolean fuzz_read_scan (const char *path) {
   g_autoptr (GError) error = NULL;
   g_autoptr (ConiferScan) scan = conifer_scan_open (path, NULL, NULL, &error);
-  g_assert_true (scan != NULL ? error == NULL : g_utf8_validate (error->message, -1, NULL));
-  if (scan == NULL || !scan->has_images || scan->columns * scan->rows > 1 << 22)
-    return;
+  if (!fuzz_check_outcome (scan != NULL, error))
+    return FALSE;
+  if (!scan->has_images || scan->columns * scan->rows > MOST_PIXELS_READ)
+    return TRUE;
   g_autofree float *pixels = g_new (float, (size_t) scan->columns * scan->rows);
   ConiferRange rows = { scan->rows / 3, scan->rows - scan->rows / 3 };
-  conifer_scan_read (scan, CONIFER_FRAME_VIEW, scan->n_views - 1, rows, pixels, NULL);
+  return (scan->n_flats == 0 || conifer_scan_read (scan, CONIFER_FRAME_FLAT, 0, rows, pixels, NULL))
+         && conifer_scan_read (scan, CONIFER_FRAME_VIEW, scan->n_views - 1, rows, pixels, NULL);
 }
 
-static void read_volume (const char *path) {
-  g_autoptr (ConiferVolumeReader) reader = conifer_volume_reader_new (path, NULL);
-  const ConiferGrid *grid = reader != NULL ? conifer_volume_reader_get_grid (reader) : NULL;
-  if (grid == NULL || grid->size[0] * grid->size[1] > 1 << 22)
-    return;
-  g_autofree float *values = g_new (float, (size_t) grid->size[0] * grid->size[1]);
-  conifer_volume_reader_read (reader, (ConiferRange){ grid->size[2] - 1, 1 }, values, NULL, NULL);
+/* Of 3 x 2 pixels: the size that the seeds state, binned. */
+static char *write_image (const char *folder) {
+  char *path = g_build_filename (folder, ".image.tif", NULL);
+  ConiferVolumeInfo info = { .grid.size = { 3, 2, 1 }, .projections = TRUE };
+  g_assert_true (conifer_volume_save (path, &info, (float[6]){ 0 }, NULL, NULL));
+  return path;
 }
 
-static void read_lists (const char *path) {
+static void add_images (const char *folder, const char *const *names) {
+  g_autofree char *image = write_image (folder);
+  for (; *names != NULL; names++) {
+    g_autofree char *path = g_build_filename (folder, *names, NULL);
+    g_autofree char *subfolder = g_path_get_dirname (path);
+    if (strstr (*names, "..") == NULL && link (image, path) != 0 && g_mkdir (subfolder, 0700) == 0)
+      link (image, path);
+  }
+}
+
+/* Alone, and then with images. */
+static gboolean read_scanners_file (const char *path) {
+  g_autofree char *folder = g_path_get_dirname (path);
+  if (!fuzz_read_scan (path))
+    return FALSE;
+  add_images (folder, (const char *[]){ "a1.tif", "a2.tif", "a3.tif", NULL });
+  fuzz_read_scan (path);
+  return TRUE;
+}
+
+/* Each line names an image of a folder. */
+static gboolean read_names (const char *path) {
+  g_autofree char *folder = g_path_get_dirname (path);
+  g_auto (GStrv) names = fuzz_load_lines (path);
+  add_images (folder, (const char *const *) names);
+  return fuzz_read_scan (folder);
+}
+
+static gboolean read_volume (const char *path) {
+  g_autoptr (GError) error = NULL;
+  g_autoptr (ConiferVolumeReader) reader = conifer_volume_reader_new (path, &error);
+  if (!fuzz_check_outcome (reader != NULL, error))
+    return FALSE;
+  const int *size = conifer_volume_reader_get_grid (reader)->size;
+  if (size[0] * size[1] > MOST_PIXELS_READ)
+    return TRUE;
+  g_autofree float *values = g_new (float, (size_t) size[0] * size[1]);
+  return conifer_volume_reader_read (reader, (ConiferRange){ size[2] - 1, 1 }, values, NULL, NULL);
+}
+
+static gboolean read_lists (const char *path) {
   g_autoptr (GError) error = NULL;
   g_autoptr (GArray) angles = conifer_view_list_load_angles (path, &error);
   g_autoptr (GArray) vectors = conifer_view_list_load_vectors (path, NULL);
   g_autoptr (GArray) shifts = conifer_view_list_load_shifts (path, NULL);
-  g_assert_true (angles != NULL ? angles->len > 0 : g_utf8_validate (error->message, -1, NULL));
+  g_free (conifer_view_list_doubtful_title (path));
+  return fuzz_check_outcome (angles != NULL && angles->len > 0, error) || vectors != NULL || shifts != NULL;
 }
 
 static const Target targets[] = {
   { "list.txt", read_lists },
-  { "stack.tif", read_scan },
+  { "names", read_names },
+  { "stack.tif", fuzz_read_scan },
   { "volume.tif", read_volume },
   { "volume.nrrd", read_volume },
-  { "a.xtekct", read_scan },
-  { "a.ang", read_scan, "a.xtekct", "Projections=3\nAngularStep=120\n" },
-  { "a.log", read_scan },
-  { "a_TS.csv", read_scan, "a.log", "SkyScan\n[Acquisition]\nNumber of Files=3\n" },
-  { "a_2DTransform.csv", read_scan, "a.log", "SkyScan\n[Acquisition]\nNumber of Files=30\n" },
-  { "a.pca", read_scan },
-  { "a.pcr", read_scan, "a.pca", "[CT]\nNumberImages=3\n[Image]\nDimX=8\nDimY=8\n" },
-  { "a.xml", read_scan },
-  { "geom.csv", read_scan, "a.xml",
+  { "a.xtekct", read_scanners_file },
+  { "a.ang", fuzz_read_scan, "a.xtekct", "Projections=3\nAngularStep=120\n" },
+  { "a.log", read_scanners_file },
+  { "a_TS.csv", fuzz_read_scan, "a.log", "SkyScan\n[Acquisition]\nNumber of Files=3\n" },
+  { "a_2DTransform.csv", fuzz_read_scan, "a.log", "SkyScan\n[Acquisition]\nNumber of Files=30\n" },
+  { "a.pca", read_scanners_file },
+  { "a.pcr", fuzz_read_scan, "a.pca", "[CT]\nNumberImages=3\n[Image]\nDimX=8\nDimY=8\n" },
+  { "a.xml", read_scanners_file },
+  { "geom.csv", read_scanners_file, "a.xml",
     "<unireconstruction><geometry sod='1' sdd='2'/><voxelSize X='0.1'/></unireconstruction>" },
-  { "scan settings.txt", read_scan },
-  { "data settings XRE.txt", read_scan },
-  { "a.geom", read_scan },
-  { "helsinki.txt", read_scan },
+  { "scan settings.txt", read_scanners_file },
+  { "data settings XRE.txt", read_scanners_file },
+  { "a.geom", read_scanners_file },
+  { "helsinki.txt", read_scanners_file },
+  { "a.txrm", fuzz_read_txrm },
+  { "a.h5", fuzz_read_hdf5 },
   { "a.conifer", fuzz_read_project },
   { FUZZ_CHECKPOINT_LINE, fuzz_resume_checkpoint },
 };
@@ -73,32 +131,31 @@ static void write_file (const char *folder, const char *name, const void *bytes,
   g_assert_true (g_file_set_contents_full (path, bytes, n_bytes, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
 }
 
-static void remove_file (const char *folder, const char *name) {
-  g_autofree char *path = g_build_filename (folder, name, NULL);
-  g_unlink (path);
+static int remove_entry (const char *path, const struct stat *status, int kind, struct FTW *place) {
+  return remove (path);
 }
 
-static void try_target (const Target *target, const guint8 *bytes, size_t n_bytes) {
+static gboolean try_target (const Target *target, const guint8 *bytes, size_t n_bytes) {
   g_autofree char *folder = g_dir_make_tmp ("conifer-fuzz-XXXXXX", NULL);
   g_autofree char *path = g_build_filename (folder, target->name, NULL);
   write_file (folder, target->name, bytes, (gssize) n_bytes);
   if (target->main_name != NULL)
     write_file (folder, target->main_name, target->main_text, -1);
-  target->read (path);
-  remove_file (folder, target->name);
-  if (target->main_name != NULL)
-    remove_file (folder, target->main_name);
-  g_rmdir (folder);
+  gboolean taken = target->read (path);
+  nftw (folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+  return taken;
 }
 
-int LLVMFuzzerTestOneInput (const guint8 *data, size_t size) {
+FuzzOutcome fuzz_try_input (const guint8 *bytes, size_t n_bytes) {
   g_log_set_always_fatal (G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
   for (size_t i = 0; i < G_N_ELEMENTS (targets); i++) {
     size_t length = strlen (targets[i].name);
-    if (size > length && memcmp (data, targets[i].name, length) == 0 && data[length] == '\n') {
-      try_target (&targets[i], data + length + 1, size - length - 1);
-      return 0;
-    }
+    if (n_bytes > length && memcmp (bytes, targets[i].name, length) == 0 && bytes[length] == '\n')
+      return try_target (&targets[i], bytes + length + 1, n_bytes - length - 1) ? FUZZ_TAKEN : FUZZ_REFUSED;
   }
-  return -1; /* keeps it out of the corpus */
+  return FUZZ_NO_READER;
+}
+
+int LLVMFuzzerTestOneInput (const guint8 *data, size_t size) {
+  return fuzz_try_input (data, size) == FUZZ_NO_READER ? -1 : 0; /* -1 keeps it out of the corpus */
 }

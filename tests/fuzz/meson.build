@@ -1,5 +1,5 @@
 fuzz_target_dep = declare_dependency(
-  sources: files('fuzz-job-files.c', 'fuzz-readers.c'),
+  sources: files('fuzz-containers.c', 'fuzz-job-files.c', 'fuzz-readers.c'),
   compile_args: '-DFUZZ_SAMPLES="@0@"'.format(meson.project_source_root() / 'tests/job/samples'),
   dependencies: core_dep,
 )
