@@ -47,12 +47,6 @@ ConiferGeometry *conifer_trajectory_geometry (const ConiferTrajectory *trajector
 
 /* Private to trajectory*.c. */
 
-/* For a picture that lies this many pixels from where the view puts it. */
-static inline void conifer_view_follow_picture (ConiferView *view, double columns, double rows) {
-  view->detector_mm = conifer_vec3_step (view->detector_mm, -columns, view->column_step_mm);
-  view->detector_mm = conifer_vec3_step (view->detector_mm, -rows, view->row_step_mm);
-}
-
 ConiferGeometry *conifer_trajectory_copy_vectors (const ConiferTrajectory *trajectory, ConiferBeam beam);
 /* Sets `vectors`, at the pitch of the settings, and `usual`. */
 void conifer_trajectory_take_scanners_vectors (ConiferTrajectory *trajectory,

@@ -58,8 +58,7 @@ static gboolean set_vectors (ConiferImport *import, const char *path, const Coni
       .column_step_mm = conifer_vec3_scale (from_centre (table, i, RIGHT_EDGE), 2.0 / scan->columns),
       .row_step_mm = conifer_vec3_scale (from_centre (table, i, TOP_EDGE), -2.0 / scan->rows),
     };
-    view.detector_mm = conifer_vec3_step (view.detector_mm, -offset.columns, view.column_step_mm);
-    view.detector_mm = conifer_vec3_step (view.detector_mm, -offset.rows, view.row_step_mm);
+    conifer_view_follow_picture (&view, offset.columns, offset.rows);
     g_array_append_val (views, view);
   }
   conifer_import_use_file (import, path);
