@@ -70,13 +70,15 @@ gboolean conifer_find_shift_signs (const ConiferPreparation *preparation, const 
   conifer_preparation_get_size (preparation, size);
   size_t n_views = (size_t) size[2];
   g_autofree float *frame = conifer_allocate ((size_t) size[0] * (size_t) size[1], sizeof (float), error);
-  g_autofree double *profiles = g_new0 (double, n_views *(size_t) size[1]);
+  g_autofree double *profiles =
+      frame ? conifer_allocate (n_views * (size_t) size[1], sizeof (double), error) : NULL;
+  if (!profiles)
+    return FALSE;
   g_autofree double *seen = g_new (double, n_views), *listed = g_new (double, n_views),
                     *angles_rad = g_new (double, n_views);
   for (int i = 0; i < size[2]; i++) {
-    if (!frame
-        || !conifer_preparation_read (preparation, CONIFER_STAGE_CORRECTED, (ConiferRange){ i, 1 },
-                                      (ConiferRange){ 0, size[1] }, frame, cancellable, error))
+    if (!conifer_preparation_read (preparation, CONIFER_STAGE_CORRECTED, (ConiferRange){ i, 1 },
+                                   (ConiferRange){ 0, size[1] }, frame, cancellable, error))
       return FALSE;
     seen[i] = sum_rows (frame, size[0], size[1], profiles + (size_t) i * (size_t) size[1]);
     angles_rad[i] = angles_deg[views[i]] * G_PI / 180;
