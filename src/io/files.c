@@ -55,6 +55,14 @@ gboolean conifer_path_ends_with (const char *path, ...) {
   return found;
 }
 
+gboolean conifer_path_is_tiff (const char *path) {
+  return conifer_path_ends_with (path, ".tif", ".tiff", NULL);
+}
+
+gboolean conifer_path_is_raw (const char *path) {
+  return conifer_path_ends_with (path, ".raw", ".bin", NULL);
+}
+
 char *conifer_path_stem (const char *path) {
   char *stem = g_path_get_basename (path), *dot = strrchr (stem, '.');
   if (dot != NULL)

@@ -11,6 +11,8 @@ gboolean conifer_file_read_at (int descriptor, const char *path, guint64 offset,
 
 /* The extensions are NULL-terminated, such as ".tif", and match in any case. */
 gboolean conifer_path_ends_with (const char *path, ...) G_GNUC_NULL_TERMINATED;
+gboolean conifer_path_is_tiff (const char *path);
+gboolean conifer_path_is_raw (const char *path);
 /* The file's name without folder and extension, to be freed. */
 char *conifer_path_stem (const char *path);
 /* As "scan_rec.log" and "scan~01.log" do from "scan.log"; "scan10.log" does not from "scan1.log". */

@@ -5,7 +5,6 @@
 #include "io/files.h"
 #include "io/input-limits.h"
 #include "io/parallel-try.h"
-#include "io/tiff-reader.h"
 
 #include <glib/gi18n-lib.h>
 #include <sys/stat.h>
@@ -78,13 +77,10 @@ static FileFrames *file_frames_new (guint n_files) {
 static gboolean list_pages (size_t index, void *data, GError **error) {
   FileFrames *frames = data;
   File *file = &frames->files[index];
-  if (frames->raw_model != NULL && !conifer_path_ends_with (file->path, ".tif", ".tiff", NULL))
-    file->pages = conifer_raw_list_pages (file->path, frames->raw_model, &file->fault);
-  else if (conifer_path_ends_with (file->path, ".raw", ".bin", NULL))
+  if (frames->raw_model == NULL && conifer_path_is_raw (file->path))
     return conifer_set_setting_error (
         error, "raw-size", _ ("%s has no header: give its columns and rows, and raw-type"), file->path);
-  else
-    file->pages = conifer_tiff_list_pages (file->path, &file->fault);
+  file->pages = conifer_pages_list (file->path, frames->raw_model, &file->fault);
   return TRUE;
 }
 

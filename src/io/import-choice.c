@@ -13,10 +13,11 @@ gboolean conifer_import_could_be_scan (const ConiferImport *import, const char *
                                        const ConiferSeries *series) {
   if (series == NULL)
     return FALSE;
+  if (conifer_series_length (series) >= SHORTEST_PLAUSIBLE_SERIES || import->options.sinograms)
+    return TRUE;
   g_autofree char *path = g_build_filename (folder, conifer_series_name (series, 0), NULL);
   g_autoptr (GArray) pages = conifer_tiff_list_pages (path, NULL);
-  return conifer_series_length (series) >= SHORTEST_PLAUSIBLE_SERIES || import->options.sinograms
-         || (pages != NULL ? pages->len > 1 : !conifer_path_ends_with (path, ".tif", ".tiff", NULL));
+  return pages != NULL ? pages->len > 1 : !conifer_path_is_tiff (path);
 }
 
 /* The longest series if it could be a scan, else the first file that could be one by itself, else NULL. */

@@ -4,7 +4,6 @@
 #include "io/files.h"
 #include "io/image-role.h"
 #include "io/import.h"
-#include "io/tiff-reader.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -60,12 +59,6 @@ gboolean conifer_import_list_given (ConiferImport *import, GError **error) {
   return TRUE;
 }
 
-static GArray *list_pages (const ConiferImport *import, const char *path, GError **error) {
-  if (import->raw_model != NULL && !conifer_path_ends_with (path, ".tif", ".tiff", NULL))
-    return conifer_raw_list_pages (path, import->raw_model, error);
-  return conifer_tiff_list_pages (path, error);
-}
-
 /* By its name, its folder's, or a number that goes on from that of the last view. */
 static gboolean was_taken_after (const char *path, const ConiferSeries *views) {
   g_autofree char *folder = g_path_get_dirname (path);
@@ -101,7 +94,7 @@ static gboolean load (ConiferImport *import, ConiferFrameKind kind, GPtrArray *p
     for (guint i = 0; i < paths->len; i++) {
       if (was_taken_after (paths->pdata[i], views) != after)
         continue;
-      g_autoptr (GArray) pages = after ? list_pages (import, paths->pdata[i], NULL) : NULL;
+      g_autoptr (GArray) pages = after ? conifer_pages_list (paths->pdata[i], import->raw_model, NULL) : NULL;
       n_frames_after += pages != NULL ? pages->len : 0;
       g_ptr_array_add (ordered, paths->pdata[i]);
       g_ptr_array_add (files_of (scan, kind), g_strdup (paths->pdata[i]));
@@ -153,7 +146,7 @@ static void drop_misfits (ConiferImport *import, ConiferFrameKind kind, GPtrArra
   const ConiferScan *scan = import->scan;
   g_autoptr (GPtrArray) misfits = g_ptr_array_new_with_free_func (g_free);
   for (guint i = paths->len; i-- > 0;) {
-    g_autoptr (GArray) pages = list_pages (import, paths->pdata[i], NULL);
+    g_autoptr (GArray) pages = conifer_pages_list (paths->pdata[i], import->raw_model, NULL);
     const ConiferPage *page = pages != NULL ? &g_array_index (pages, ConiferPage, 0) : NULL;
     if (page != NULL && (page->columns != scan->columns || page->rows != scan->rows))
       g_ptr_array_add (misfits, g_ptr_array_steal_index_fast (paths, i));

@@ -38,7 +38,7 @@ gboolean conifer_pages_append_run (GArray *pages, ConiferPage first, guint64 cou
   return TRUE;
 }
 
-GArray *conifer_raw_list_pages (const char *path, const ConiferPage *model, GError **error) {
+static GArray *list_raw_pages (const char *path, const ConiferPage *model, GError **error) {
   guint64 file_bytes, page_bytes = conifer_page_bytes (model);
   int descriptor = conifer_file_open (path, &file_bytes, error);
   if (descriptor < 0)
@@ -56,6 +56,11 @@ GArray *conifer_raw_list_pages (const char *path, const ConiferPage *model, GErr
   if (!conifer_pages_append_run (pages, *model, pixel_bytes / page_bytes, path, file_bytes, error))
     return NULL;
   return g_steal_pointer (&pages);
+}
+
+GArray *conifer_pages_list (const char *path, const ConiferPage *raw_model, GError **error) {
+  return raw_model != NULL && !conifer_path_is_tiff (path) ? list_raw_pages (path, raw_model, error)
+                                                           : conifer_tiff_list_pages (path, error);
 }
 
 static gboolean read_plain (int descriptor, const char *path, const ConiferPage *page, ConiferRange rows,

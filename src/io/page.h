@@ -20,8 +20,9 @@ guint64 conifer_page_bytes (const ConiferPage *page);
 gboolean conifer_pages_append_run (GArray *pages, ConiferPage first, guint64 count, const char *path,
                                    guint64 file_bytes, GError **error);
 
-/* The pages of a file without a header: as many like the model as follow model->offset. */
-GArray *conifer_raw_list_pages (const char *path, const ConiferPage *model, GError **error);
+/* An array of ConiferPage, never empty. With a model, a file that is not named as a TIFF has no header, and
+ * holds as many pages like the model as follow its offset. */
+GArray *conifer_pages_list (const char *path, const ConiferPage *raw_model, GError **error);
 
 gboolean conifer_page_read (const char *path, const ConiferPage *page, ConiferRange rows, float *pixels,
                             GError **error);

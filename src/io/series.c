@@ -22,8 +22,7 @@ GPtrArray *conifer_list_images (const char *folder, const char *pattern, gboolea
   GPtrArray *images = g_ptr_array_new_with_free_func (g_free);
   for (guint i = 0; i < names->len; i++) {
     const char *name = names->pdata[i];
-    if ((conifer_path_ends_with (name, ".tif", ".tiff", NULL)
-         || (raw_too && conifer_path_ends_with (name, ".raw", ".bin", NULL)))
+    if ((conifer_path_is_tiff (name) || (raw_too && conifer_path_is_raw (name)))
         && (pattern == NULL || fnmatch (pattern, name, 0) == 0))
       g_ptr_array_add (images, g_steal_pointer (&names->pdata[i]));
   }
@@ -81,7 +80,7 @@ static void join_family (GHashTable *families, Kinship kinship, ConiferSeriesMem
       g_string_append_c (key, member.name[i]);
     else if (key->str[key->len - 1] != '/')
       g_string_append_c (key, '/');
-  g_string_append (key, conifer_path_ends_with (member.name, ".tif", ".tiff", NULL) ? ".tif" : ".raw");
+  g_string_append (key, conifer_path_is_tiff (member.name) ? ".tif" : ".raw");
 
   GArray *family = g_hash_table_lookup (families, key->str);
   if (family == NULL) {

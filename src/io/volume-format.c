@@ -3,7 +3,7 @@
 #include "io/files.h"
 
 const ConiferVolumeFormat *conifer_volume_format_for (const char *path) {
-  if (conifer_path_ends_with (path, ".tif", ".tiff", NULL))
+  if (conifer_path_is_tiff (path))
     return &conifer_tiff_volume;
   if (conifer_path_ends_with (path, ".nrrd", NULL))
     return &conifer_nrrd_volume;

@@ -68,7 +68,7 @@ static const char *choose_file (const GPtrArray *found, const char *companion) {
 static guint count_tiffs (const GPtrArray *names) {
   guint count = 0;
   for (guint i = 0; i < names->len; i++)
-    count += conifer_path_ends_with (names->pdata[i], ".tif", ".tiff", NULL);
+    count += conifer_path_is_tiff (names->pdata[i]);
   return count;
 }
 
