@@ -97,11 +97,21 @@ ConiferSettings *conifer_project_final_settings (const ConiferProject *project) 
   return settings;
 }
 
-static void append_argument (GString *line, const char *argument) {
+static void append_quoted (GString *line, const char *start, size_t length) {
   static const char PLAIN[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+.,:/";
-  gboolean plain = *argument && argument[strspn (argument, PLAIN)] == '\0';
-  g_autofree char *quoted = plain ? g_strdup (argument) : g_shell_quote (argument);
-  g_string_append_printf (line, " %s", quoted);
+  g_autofree char *text = g_strndup (start, length);
+  g_autofree char *quoted = g_shell_quote (text);
+  g_string_append (line, length > 0 && strspn (text, PLAIN) == length ? text : quoted);
+}
+
+/* A clipboard holds only UTF-8, so the shell is left to make any other byte. */
+static void append_argument (GString *line, const char *argument) {
+  g_string_append_c (line, ' ');
+  for (const char *stray = NULL; !g_utf8_validate (argument, -1, &stray); argument = stray + 1) {
+    append_quoted (line, argument, (size_t) (stray - argument));
+    g_string_append_printf (line, "\"$(printf '\\%o')\"", (guchar) *stray);
+  }
+  append_quoted (line, argument, strlen (argument));
 }
 
 char *conifer_project_command_line (const ConiferProject *project, const char *output) {
