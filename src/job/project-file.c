@@ -88,11 +88,19 @@ gboolean conifer_project_write (const ConiferProject *project, const char *path,
   return conifer_atomic_file_save (path, text, -1, error);
 }
 
+/* Found here, as GLib 2.74 prints a warning at the second one in "D:\data\". */
+static gboolean has_bad_escape (const char *text) {
+  for (; (text = strchr (text, '\\')); text += 2)
+    if (!text[1] || !strchr ("sntr\\", text[1]))
+      return TRUE;
+  return FALSE;
+}
+
 static char *load_value (GKeyFile *file, const char *group, const char *key) {
-  g_autoptr (GError) bad_escape = NULL;
-  g_autofree char *unescaped = g_key_file_get_string (file, group, key, &bad_escape);
   g_autofree char *as_typed = g_key_file_get_value (file, group, key, NULL);
-  g_autofree char *text = trim_value (bad_escape ? as_typed : unescaped);
+  g_autofree char *unescaped =
+      has_bad_escape (as_typed) ? NULL : g_key_file_get_string (file, group, key, NULL);
+  g_autofree char *text = trim_value (unescaped ? unescaped : as_typed);
   char *decoded = g_str_has_prefix (text, ENCODED_PREFIX)
                       ? g_uri_unescape_string (text + strlen (ENCODED_PREFIX), NULL)
                       : NULL;
