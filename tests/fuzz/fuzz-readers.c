@@ -7,10 +7,12 @@
 
 #include <ftw.h>
 #include <glib/gstdio.h>
+#include <signal.h>
 #include <unistd.h>
 
 enum { MOST_PIXELS_READ = 1 << 22, MOST_LINES = 100 };
 
+int LLVMFuzzerInitialize (int *argc, char ***argv);
 int LLVMFuzzerTestOneInput (const guint8 *data, size_t size);
 
 typedef struct {
@@ -146,14 +148,34 @@ static gboolean try_target (const Target *target, const guint8 *bytes, size_t n_
   return taken;
 }
 
+/* By its hash, or libFuzzer would see the other names compared, and stray from the seeds' readers to theirs.
+ */
+static const Target *find_target (const char *name) {
+  for (size_t i = 0; i < G_N_ELEMENTS (targets); i++)
+    if (g_str_hash (targets[i].name) == g_str_hash (name))
+      return &targets[i];
+  return NULL;
+}
+
 FuzzOutcome fuzz_try_input (const guint8 *bytes, size_t n_bytes) {
+  const guint8 *line_end = memchr (bytes, '\n', n_bytes);
+  size_t length = line_end != NULL ? (size_t) (line_end - bytes) : 0;
+  g_autofree char *name = g_strndup ((const char *) bytes, length);
+  const Target *target = find_target (name);
+  if (target == NULL)
+    return FUZZ_NO_READER;
+  return try_target (target, line_end + 1, n_bytes - length - 1) ? FUZZ_TAKEN : FUZZ_REFUSED;
+}
+
+static void abort_on_signal (int signal_number) {
+  abort ();
+}
+
+/* GLib's fatal warnings trap, and libFuzzer keeps the input only after an abort. */
+int LLVMFuzzerInitialize (int *argc, char ***argv) {
   g_log_set_always_fatal (G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
-  for (size_t i = 0; i < G_N_ELEMENTS (targets); i++) {
-    size_t length = strlen (targets[i].name);
-    if (n_bytes > length && memcmp (bytes, targets[i].name, length) == 0 && bytes[length] == '\n')
-      return try_target (&targets[i], bytes + length + 1, n_bytes - length - 1) ? FUZZ_TAKEN : FUZZ_REFUSED;
-  }
-  return FUZZ_NO_READER;
+  signal (SIGTRAP, abort_on_signal);
+  return 0;
 }
 
 int LLVMFuzzerTestOneInput (const guint8 *data, size_t size) {
