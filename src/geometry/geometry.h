@@ -59,12 +59,6 @@ ConiferGeometry *conifer_geometry_ref (const ConiferGeometry *geometry);
 void conifer_geometry_unref (ConiferGeometry *geometry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferGeometry, conifer_geometry_unref)
 
-/* For a picture that lies this many pixels from where the view puts it. */
-static inline void conifer_view_follow_picture (ConiferView *view, double columns, double rows) {
-  view->detector_mm = conifer_vec3_step (view->detector_mm, -columns, view->column_step_mm);
-  view->detector_mm = conifer_vec3_step (view->detector_mm, -rows, view->row_step_mm);
-}
-
 ConiferVec3 conifer_geometry_pixel_mm (const ConiferGeometry *geometry, int view, double column, double row);
 
 /* The matrix that takes (x, y, z, 1) in mm to (column, row, 1) x depth. The depth is 0 at the source and 1

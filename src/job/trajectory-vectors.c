@@ -1,6 +1,8 @@
 /* The vectors that a scanner recorded: the axis that they imply, and moving them to another. */
 #include "job/trajectory.h"
 
+#include "geometry/picture-shift.h"
+
 static void set_pitch (ConiferView *view, const ConiferOrbit *orbit) {
   view->column_step_mm = conifer_vec3_scale (conifer_vec3_unit (view->column_step_mm), orbit->pixel_width_mm);
   view->row_step_mm = conifer_vec3_scale (conifer_vec3_unit (view->row_step_mm), orbit->pixel_height_mm);

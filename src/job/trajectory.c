@@ -1,6 +1,7 @@
 #include "job/trajectory.h"
 
 #include "base/setting-error.h"
+#include "geometry/picture-shift.h"
 #include "io/text.h"
 
 #include <glib/gi18n-lib.h>

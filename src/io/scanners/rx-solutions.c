@@ -1,5 +1,6 @@
 /* RX Solutions: unireconstruction.xml, and geom.csv with four points for each view. Their y is the axis.
  * The offsets have the signs of the RX Solutions reader for the Core Imaging Library. */
+#include "geometry/picture-shift.h"
 #include "io/file-error.h"
 #include "io/files.h"
 #include "io/input-limits.h"
