@@ -64,7 +64,7 @@ char *conifer_cli_help (const ConiferCommand *command) {
                           command->synopsis, _ (command->summary));
   append_own_options (help, command);
   for (ConiferGroup group = 0; group < CONIFER_N_GROUPS; group++) {
-    if (!(command->groups & 1U << group))
+    if (!(command->groups & CONIFER_GROUP_BIT (group)))
       continue;
     g_string_append_printf (help, "\n%s:\n", conifer_group_label (group));
     for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++)

@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 #include <locale.h>
 
-#define GROUP(name) (1U << CONIFER_GROUP_##name)
+#define GROUP(name) CONIFER_GROUP_BIT (CONIFER_GROUP_##name)
 #define READING (GROUP (SCAN) | GROUP (GEOMETRY) | GROUP (CORRECTIONS) | GROUP (VOLUME) | GROUP (COMPUTING))
 
 static const ConiferCommand COMMANDS[] = {

@@ -16,7 +16,5 @@ void *conifer_memo_find (ConiferMemo *memo, const char *signature);
 /* Takes a reference of its own. */
 void conifer_memo_keep (ConiferMemo *memo, const char *signature, void *value);
 
-#define CONIFER_GROUP_BIT(group) (1U << (group))
-
 /* A text that differs whenever a setting of these groups does. */
 char *conifer_memo_signature (const ConiferSettings *settings, guint group_bits);

@@ -80,10 +80,10 @@ static gboolean pair_init (Pair *pair, const ConiferSetup *setup, ConiferCluster
 }
 
 gboolean conifer_operator_apply (const ConiferSetup *setup, ConiferDirection direction, const float *input,
-                                 float *output, const ConiferMonitor *monitor, GError **error) {
+                                 float *output, GError **error) {
   g_auto (Pair) pair = { 0 };
   gboolean forward = direction == CONIFER_PROJECT;
-  if (!pair_init (&pair, setup, NULL, monitor, error))
+  if (!pair_init (&pair, setup, NULL, NULL, error))
     return FALSE;
   ConiferArray *from = forward ? pair.volume : pair.projections,
                *to = forward ? pair.projections : pair.volume;
@@ -101,6 +101,14 @@ static gboolean write_views (ConiferRange views, const float *values, void *writ
   return conifer_volume_writer_write (writer, views, values, error);
 }
 
+/* The volume may be a folder of slices. */
+static gboolean check_spares_volume (const ConiferProject *project, const char *output, GError **error) {
+  g_autofree char *folder = g_path_get_dirname (output);
+  return conifer_session_check_not_replaced (NULL, project, output, error)
+         && (!g_file_test (output, G_FILE_TEST_IS_REGULAR)
+             || conifer_session_check_not_replaced (NULL, project, folder, error));
+}
+
 ConiferSetup *conifer_operator_project_file (const ConiferProject *project, const char *output,
                                              ConiferCluster *cluster, const ConiferMonitor *monitor,
                                              GError **error) {
@@ -109,7 +117,7 @@ ConiferSetup *conifer_operator_project_file (const ConiferProject *project, cons
       reader ? conifer_operator_setup (project->settings, conifer_volume_reader_get_grid (reader), cluster,
                                        error)
              : NULL;
-  if (!setup || !conifer_session_check_not_replaced (NULL, project, output, error))
+  if (!setup || !check_spares_volume (project, output, error))
     return NULL;
   const ConiferGeometry *geometry = setup->geometry;
   ConiferVolumeInfo info = {
@@ -137,9 +145,7 @@ ConiferSetup *conifer_operator_setup_for_scan (ConiferSession *session, const Co
                                                GError **error) {
   g_autoptr (ConiferSettings) settings = conifer_settings_copy (session->scanner);
   conifer_settings_overlay (settings, given);
-  const ConiferScan *scan = session->scan;
-  if (scan && scan->full_scale == 0 && scan->n_flats == 0
-      && !conifer_settings_origin (settings, CONIFER_KEY_VALUES)
+  if (conifer_session_has_bare_floats (session) && !conifer_settings_origin (settings, CONIFER_KEY_VALUES)
       && !conifer_settings_origin (settings, CONIFER_KEY_WHITE_LEVEL))
     conifer_settings_set (settings, CONIFER_KEY_VALUES, "attenuation", CONIFER_ORIGIN_SCANNER, NULL);
   /* Any method that takes every geometry will do: none is run. */

@@ -17,7 +17,7 @@ ConiferSetup *conifer_operator_setup_for_scan (ConiferSession *session, const Co
 
 /* Between dense floats of the sizes in the setup's grid and geometry. */
 gboolean conifer_operator_apply (const ConiferSetup *setup, ConiferDirection direction, const float *input,
-                                 float *output, const ConiferMonitor *monitor, GError **error);
+                                 float *output, GError **error);
 
 /* These two return the setup that they used, for its warnings. Here the project's input is the volume. */
 ConiferSetup *conifer_operator_project_file (const ConiferProject *project, const char *output,

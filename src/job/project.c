@@ -1,4 +1,6 @@
 #include "job/project.h"
+
+#include "device/device-list.h"
 #include "job/paths.h"
 
 static void clear_edit (void *edit) {
@@ -12,6 +14,21 @@ ConiferProject *conifer_project_new (const char *input, const ConiferSettings *s
   project->edits = g_array_new (FALSE, FALSE, sizeof (ConiferEdit));
   g_array_set_clear_func (project->edits, clear_edit);
   project->interruptions = g_array_new (FALSE, FALSE, sizeof (int));
+  return project;
+}
+
+ConiferProject *conifer_project_new_demonstration (int size) {
+  if (size <= 0)
+    size = conifer_devices_why_no_gpu () ? 128 : 512;
+  ConiferProject *project = conifer_project_new (NULL, NULL);
+  ConiferSettings *settings = project->settings;
+  conifer_settings_set (settings, CONIFER_KEY_PHANTOM, "pine-cone", CONIFER_ORIGIN_PROJECT, NULL);
+  conifer_settings_set (settings, CONIFER_KEY_METHOD, "mbir", CONIFER_ORIGIN_PROJECT, NULL);
+  conifer_settings_set (settings, CONIFER_KEY_PHOTONS, "5000", CONIFER_ORIGIN_PROJECT, NULL);
+  conifer_settings_set_numbers (settings, CONIFER_KEY_DETECTOR, (double[]){ size, size }, 2,
+                                CONIFER_ORIGIN_PROJECT, NULL);
+  conifer_settings_set_numbers (settings, CONIFER_KEY_VIEWS, (double[]){ CLAMP (size / 4 + 16, 45, 180) }, 1,
+                                CONIFER_ORIGIN_PROJECT, NULL);
   return project;
 }
 

@@ -25,6 +25,9 @@ typedef struct {
 
 /* Copies its arguments; either may be NULL. */
 ConiferProject *conifer_project_new (const char *input, const ConiferSettings *settings);
+/* The pine cone, for a volume of size^3, with `mbir`. Its sliders are CONIFER_KEY_VIEWS and
+ * CONIFER_KEY_PHOTONS. A size of 0 chooses one that suits this computer. */
+ConiferProject *conifer_project_new_demonstration (int size);
 ConiferProject *conifer_project_copy (const ConiferProject *project);
 void conifer_project_free (ConiferProject *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferProject, conifer_project_free)

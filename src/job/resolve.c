@@ -16,12 +16,6 @@ static void add_sentences (ConiferSetup *setup, const GPtrArray *sentences) {
     conifer_setup_warn (setup, NULL, "%s", (const char *) sentences->pdata[i]);
 }
 
-static gboolean looks_like_line_integrals (const ConiferScan *scan, const ConiferCalibration *calibration) {
-  gboolean is_bare_floats = scan && scan->full_scale == 0 && scan->n_flats == 0;
-  return is_bare_floats
-         && calibration->brightest_count < MIN (calibration->white_level / 1000, MOST_LINE_INTEGRAL);
-}
-
 static gboolean calibrate (ConiferSession *session, const ConiferTrajectory *trajectory, ConiferSetup *setup,
                            gboolean may_read, const ConiferMonitor *monitor, GError **error) {
   if (!session->info.has_images)
@@ -37,11 +31,11 @@ static gboolean calibrate (ConiferSession *session, const ConiferTrajectory *tra
         setup, "flat",
         _ ("“white-level” has no effect, because the scan has flats. Give “flat none” to use it."));
   const ConiferCalibration *calibration = conifer_preparation_get_calibration (setup->preparation);
-  if (looks_like_line_integrals (session->scan, calibration))
-    conifer_setup_add_warning (
-        setup, &(ConiferWarning){ _ ("The images were taken as counts, but lie far below “white-level”. If "
-                                     "they hold line integrals, set “values” to attenuation."),
-                                  "values", .value = (char *) "attenuation" });
+  if (conifer_session_has_bare_floats (session)
+      && calibration->brightest_count < MIN (calibration->white_level / 1000, MOST_LINE_INTEGRAL))
+    conifer_setup_advise (setup, NULL, "values", "attenuation",
+                          _ ("The images were taken as counts, but lie far below “white-level”. If they hold "
+                             "line integrals, set “values” to attenuation."));
   if (calibration->beam_hardening_unknown)
     conifer_setup_warn (setup, "beam-hardening",
                         _ ("“beam-hardening auto” found no clear answer in this scan, so it is off. Try "
@@ -58,8 +52,7 @@ static gboolean choose_method (ConiferSetup *setup, ConiferResolve depth, GError
   const char *obstacle = setup->geometry ? conifer_fdk_obstacle (setup->geometry) : NULL;
   const char *caveat = setup->geometry && !obstacle ? conifer_fdk_caveat (setup->geometry) : NULL;
   if (options.method == CONIFER_METHOD_FDK && (obstacle || caveat))
-    conifer_setup_add_warning (setup, &(ConiferWarning){ (char *) (obstacle ? obstacle : caveat), "method",
-                                                         .value = (char *) "mbir" });
+    conifer_setup_advise (setup, NULL, "method", "mbir", "%s", obstacle ? obstacle : caveat);
   if (obstacle)
     options.start = CONIFER_START_ZERO;
   conifer_options_note_solver (setup->settings, &options);

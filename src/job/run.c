@@ -73,7 +73,7 @@ void conifer_run_unref (ConiferRun *run) {
 static void set_pace (ConiferRun *run, ConiferPace pace, int steps) {
   run->pace = pace;
   run->steps = steps;
-  run->past_end = pace == CONIFER_PACE_GO && run->at_end && !run->steered && !run->restart;
+  run->past_end = pace == CONIFER_PACE_GO && run->at_end && !run->steered;
   wake (run);
 }
 
@@ -117,11 +117,6 @@ void conifer_run_steer (ConiferRun *run, const ConiferSettings *settings) {
   else if (stale == CONIFER_STALE_STEP)
     run->past_end = FALSE;
   wake (run);
-}
-
-void conifer_run_restart (ConiferRun *run) {
-  LOCK (run);
-  ask_restart (run);
 }
 
 static ConiferRunStatus current_status (const ConiferRun *run) {
@@ -256,25 +251,19 @@ ConiferResult *conifer_run_pin (ConiferRun *run, const ConiferMonitor *monitor, 
   return send_errand (run, &errand, error) ? errand.data : NULL;
 }
 
+typedef struct {
+  gboolean sinogram;
+  int index;
+} ResidualPart;
+
 static gboolean perform_residual (ConiferRun *run, ConiferWorkspace *workspace, ConiferErrand *errand) {
-  errand->data = conifer_workspace_residual (workspace, FALSE, *(const int *) errand->data, &errand->error);
+  const ResidualPart *part = errand->data;
+  errand->data = conifer_workspace_residual (workspace, part->sinogram, part->index, &errand->error);
   return errand->data != NULL;
 }
 
-static gboolean perform_residual_sinogram (ConiferRun *run, ConiferWorkspace *workspace,
-                                           ConiferErrand *errand) {
-  errand->data = conifer_workspace_residual (workspace, TRUE, *(const int *) errand->data, &errand->error);
-  return errand->data != NULL;
-}
-
-ConiferPicture *conifer_run_residual_sinogram (ConiferRun *run, int row, const ConiferMonitor *monitor,
-                                               GError **error) {
-  ConiferErrand errand = { perform_residual_sinogram, monitor, &row };
-  return send_errand (run, &errand, error) ? errand.data : NULL;
-}
-
-ConiferPicture *conifer_run_residual (ConiferRun *run, int view, const ConiferMonitor *monitor,
-                                      GError **error) {
-  ConiferErrand errand = { perform_residual, monitor, &view };
+ConiferPicture *conifer_run_residual (ConiferRun *run, gboolean sinogram, int index,
+                                      const ConiferMonitor *monitor, GError **error) {
+  ConiferErrand errand = { perform_residual, monitor, &(ResidualPart){ sinogram, index } };
   return send_errand (run, &errand, error) ? errand.data : NULL;
 }

@@ -46,7 +46,6 @@ void conifer_run_stop (ConiferRun *run);
  * the next iteration, and set a finished run going again. Deeper edits restart it at once. For
  * CONIFER_STALE_SCAN, make a new session and a new run instead. */
 void conifer_run_steer (ConiferRun *run, const ConiferSettings *settings);
-void conifer_run_restart (ConiferRun *run);
 
 typedef enum {
   CONIFER_RUN_PREPARING,
@@ -54,7 +53,7 @@ typedef enum {
   CONIFER_RUN_PAUSED,
   CONIFER_RUN_STOPPED,
   CONIFER_RUN_FINISHED,
-  CONIFER_RUN_FAILED, /* see conifer_run_dup_error (); steering or restarting tries again */
+  CONIFER_RUN_FAILED, /* see conifer_run_dup_error (); steering tries again */
 } ConiferRunState;
 
 typedef struct {
@@ -123,9 +122,7 @@ ConiferSnapshot *conifer_run_take_snapshot (ConiferRun *run);
 gboolean conifer_run_save (ConiferRun *run, const char *path, const ConiferSettings *output,
                            const ConiferMonitor *monitor, GError **error);
 ConiferResult *conifer_run_pin (ConiferRun *run, const ConiferMonitor *monitor, GError **error);
-/* g - Hf for one of the views in use. */
-ConiferPicture *conifer_run_residual (ConiferRun *run, int view, const ConiferMonitor *monitor,
-                                      GError **error);
-/* The same for one row of every view, which costs a whole forward projection. */
-ConiferPicture *conifer_run_residual_sinogram (ConiferRun *run, int row, const ConiferMonitor *monitor,
-                                               GError **error);
+/* g - Hf for one of the views in use; or as the sinogram of one row, which costs a whole forward projection.
+ */
+ConiferPicture *conifer_run_residual (ConiferRun *run, gboolean sinogram, int index,
+                                      const ConiferMonitor *monitor, GError **error);

@@ -34,3 +34,6 @@ ConiferSettings *conifer_session_merge (ConiferSession *session, const ConiferSe
 
 /* Fails with the reason where there are no images. */
 gboolean conifer_session_check_images (ConiferSession *session, GError **error);
+
+/* Whether it is a scan of floats without flats, whose files do not say if they hold counts. */
+gboolean conifer_session_has_bare_floats (const ConiferSession *session);

@@ -168,6 +168,10 @@ gboolean conifer_session_check_images (ConiferSession *session, GError **error) 
   return session->info.has_images;
 }
 
+gboolean conifer_session_has_bare_floats (const ConiferSession *session) {
+  return session->scan && session->scan->full_scale == 0 && session->scan->n_flats == 0;
+}
+
 static ConiferSettings *lay_over_scanner (const ConiferSession *session, const ConiferSettings *settings) {
   ConiferSettings *merged = conifer_settings_copy (session->scanner);
   conifer_settings_overlay (merged, settings);

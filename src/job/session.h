@@ -24,10 +24,6 @@ ConiferSession *conifer_session_ref (ConiferSession *session);
 void conifer_session_unref (ConiferSession *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferSession, conifer_session_unref)
 
-/* The pine cone, for a volume of size^3, with `mbir`. Its sliders are CONIFER_KEY_VIEWS and
- * CONIFER_KEY_PHOTONS. A size of 0 chooses one that suits this computer. */
-ConiferProject *conifer_project_new_demonstration (int size);
-
 /* Keeps the frames in memory, if they fit, so that browsing, trials and runs do not go to the disk.
  * Everything works without it. */
 gboolean conifer_session_load (ConiferSession *session, const ConiferMonitor *monitor, GError **error);
@@ -35,7 +31,7 @@ gboolean conifer_session_load (ConiferSession *session, const ConiferMonitor *mo
 typedef struct {
   const char *input;         /* absolute; NULL when simulated */
   const char *name;          /* for a title; valid UTF-8 */
-  const char *format;        /* "Nikon", "TIFF" ... */
+  const char *format;        /* not translated: "nikon", "images" ... */
   int columns, rows, views;  /* as stored */
   const char *flats, *darks; /* how many, and in which files; NULL for none */
   gboolean has_images;

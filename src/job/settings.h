@@ -95,6 +95,8 @@ typedef enum {
   CONIFER_N_GROUPS
 } ConiferGroup;
 
+#define CONIFER_GROUP_BIT(group) (1U << (group))
+
 typedef enum {
   CONIFER_SETTING_CHOICE,  /* one of `words` */
   CONIFER_SETTING_INTEGER, /* min_count or max_count whole numbers, with commas between; or one of `words` */

@@ -3,11 +3,10 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/setting-error.h"
-#include "device/device-list.h"
 #include "io/volume-file.h"
 #include "job/field-of-view.h"
 #include "job/options.h"
-#include "job/session.h"
+#include "job/project.h"
 #include "job/trajectory.h"
 
 #include <glib/gi18n-lib.h>
@@ -20,7 +19,7 @@
 #define RAYS_PER_SIDE 2
 
 static void suppose (ConiferSettings *scanner, ConiferKey key, double number) {
-  conifer_settings_set_numbers (scanner, key, &number, 1, CONIFER_ORIGIN_SCANNER, NULL);
+  conifer_settings_fill (scanner, key, number, CONIFER_ORIGIN_SCANNER);
 }
 
 static ConiferSettings *describe_scanner (const ConiferSettings *settings, int columns) {
@@ -201,19 +200,4 @@ gboolean conifer_simulation_save (const ConiferSettings *settings, const char *f
   g_autoptr (ConiferVolumeWriter) writer = conifer_volume_writer_new (as_folder, &info, error);
   return writer && write_frames (simulation, writer, monitor, error)
          && write_project (simulation, settings, folder, error);
-}
-
-ConiferProject *conifer_project_new_demonstration (int size) {
-  if (size <= 0)
-    size = conifer_devices_why_no_gpu () ? 128 : 512;
-  ConiferProject *project = conifer_project_new (NULL, NULL);
-  ConiferSettings *settings = project->settings;
-  conifer_settings_set (settings, CONIFER_KEY_PHANTOM, "pine-cone", CONIFER_ORIGIN_PROJECT, NULL);
-  conifer_settings_set (settings, CONIFER_KEY_METHOD, "mbir", CONIFER_ORIGIN_PROJECT, NULL);
-  conifer_settings_set (settings, CONIFER_KEY_PHOTONS, "5000", CONIFER_ORIGIN_PROJECT, NULL);
-  conifer_settings_set_numbers (settings, CONIFER_KEY_DETECTOR, (double[]){ size, size }, 2,
-                                CONIFER_ORIGIN_PROJECT, NULL);
-  conifer_settings_set_numbers (settings, CONIFER_KEY_VIEWS, (double[]){ CLAMP (size / 4 + 16, 45, 180) }, 1,
-                                CONIFER_ORIGIN_PROJECT, NULL);
-  return project;
 }

@@ -6,6 +6,7 @@
 #include "base/setting-error.h"
 #include "config.h"
 #include "job/operators.h"
+#include "job/paths.h"
 #include "job/run.h"
 
 #include <glib/gi18n-lib.h>
@@ -96,8 +97,19 @@ static gboolean has_scan (const ConiferJob *job) {
          || conifer_settings_origin (job->typed, CONIFER_KEY_PHANTOM) != CONIFER_ORIGIN_DEFAULT;
 }
 
+/* Passing over flats or a layout in silence would give a wrong volume. */
+static gboolean check_suits_array (const ConiferSettings *settings, GError **error) {
+  static const ConiferKey KEYS[] = { CONIFER_KEY_LAYOUT, CONIFER_KEY_FLAT, CONIFER_KEY_DARK };
+  for (size_t i = 0; i < G_N_ELEMENTS (KEYS); i++)
+    if (conifer_settings_text (settings, KEYS[i]) != NULL && conifer_settings_choice (settings, KEYS[i]) != 0)
+      return conifer_set_setting_error (error, conifer_setting_info (KEYS[i])->name,
+                                        _ ("this is for a scan in files, and the projections are an array"));
+  return TRUE;
+}
+
 static gboolean open_session (ConiferJob *job, GError **error) {
-  if (!require (has_scan (job), _ ("No scan has been opened"), error))
+  if (!require (has_scan (job), _ ("No scan has been opened"), error)
+      || (job->from_memory && !check_suits_array (job->typed, error)))
     return FALSE;
   if (job->project == NULL)
     job->project = job->path != NULL ? conifer_project_open (job->path, job->typed, error)
@@ -112,7 +124,7 @@ int conifer_job_open (ConiferJob *job, const char *path) {
   if (require_idle (job, &error)
       && require (path != NULL && path[0] != '\0', _ ("The path is empty"), &error)) {
     forget_scan (job);
-    job->path = g_canonicalize_filename (path, NULL);
+    job->path = conifer_path_absolute (path, NULL);
     if (!open_session (job, &error))
       forget_scan (job);
   }
@@ -256,7 +268,7 @@ int conifer_job_project (ConiferJob *job, const float *volume, size_t volume_len
   const ConiferSetup *setup =
       setup_for_arrays (job, volume, volume_length, projections, projections_length, &error);
   if (setup != NULL)
-    conifer_operator_apply (setup, CONIFER_PROJECT, volume, projections, NULL, &error);
+    conifer_operator_apply (setup, CONIFER_PROJECT, volume, projections, &error);
   return conclude (job, error);
 }
 
@@ -266,6 +278,6 @@ int conifer_job_backproject (ConiferJob *job, const float *projections, size_t p
   const ConiferSetup *setup =
       setup_for_arrays (job, volume, volume_length, projections, projections_length, &error);
   if (setup != NULL)
-    conifer_operator_apply (setup, CONIFER_BACKPROJECT, projections, volume, NULL, &error);
+    conifer_operator_apply (setup, CONIFER_BACKPROJECT, projections, volume, &error);
   return conclude (job, error);
 }

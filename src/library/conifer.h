@@ -29,8 +29,8 @@ const char *conifer_job_error (const ConiferJob *job);
 
 /* Anything that conifer-cli takes as INPUT. Settings made with conifer_job_set () override the file's. */
 int conifer_job_open (ConiferJob *job, const char *path);
-/* A scan from memory instead, which is copied. It holds counts unless the setting "values" is "attenuation".
- */
+/* A scan from memory instead, which is copied. It holds counts unless the setting "values" is "attenuation",
+ * and takes no "flat", "dark" or "layout". */
 int conifer_job_set_projections (ConiferJob *job, const float *projections, int columns, int rows, int views);
 
 /* A setting as its flag spells it, without the dashes: ("size", "256,256,128"). NULL or "" resets it. */

@@ -206,13 +206,13 @@ static void test_residual (const char *device) {
   g_autoptr (ConiferSession) session = test_session (project);
   g_autoptr (ConiferRun) run = conifer_run_new (session, project, NULL);
   test_await (run, CONIFER_RUN_FINISHED, 3);
-  g_autoptr (ConiferPicture) residual = conifer_run_residual (run, 7, NULL, NULL);
+  g_autoptr (ConiferPicture) residual = conifer_run_residual (run, FALSE, 7, NULL, NULL);
   g_autoptr (ConiferPicture) measured =
       conifer_session_projection (session, project->settings, CONIFER_PIXELS_CORRECTED, 7, NULL, NULL);
   g_autoptr (ConiferResult) volume = test_pin (run);
   g_autoptr (ConiferSetup) scan = conifer_operator_setup (volume->settings, NULL, NULL, NULL);
   static float projected[20][32 * 24];
-  g_assert_true (conifer_operator_apply (scan, CONIFER_PROJECT, volume->voxels, projected[0], NULL, NULL));
+  g_assert_true (conifer_operator_apply (scan, CONIFER_PROJECT, volume->voxels, projected[0], NULL));
   for (int i = 0; i < 32 * 24; i++)
     g_assert_cmpfloat_with_epsilon (residual->pixels[i], measured->pixels[i] - projected[7][i], 1e-4);
 }

@@ -143,9 +143,9 @@ static void meddle (ConiferRun *run, ConiferSettings *settings) {
     "--centre 15",    "--centre 16",     "--centre 900",   "--rings auto",  "--rings off",
     "--size 20,20,9", "--size 32,32,24", "--iterations 3", "--filter hann",
   };
-  static void (*const CONTROLS[]) (ConiferRun *) = { conifer_run_pause,    conifer_run_step,
+  static void (*const CONTROLS[]) (ConiferRun *) = { conifer_run_pause, conifer_run_step,
                                                      conifer_run_continue, conifer_run_continue,
-                                                     conifer_run_stop,     conifer_run_restart };
+                                                     conifer_run_stop };
   if (g_test_rand_bit ())
     steer (run, settings, EDITS[g_test_rand_int_range (0, G_N_ELEMENTS (EDITS))]);
   else

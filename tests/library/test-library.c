@@ -1,4 +1,4 @@
-/* libconifer through its installed header alone. */
+/* libconifer through its installed header alone. Every released function is called, so none can go. */
 #include "support/shared-data.h"
 
 #include <conifer.h>
@@ -171,6 +171,12 @@ static void test_refusals (void) {
   assert_refused (ball, conifer_job_project (ball, &value, 1, &value, 1), "38400");
   assert_done (ball, conifer_job_run (ball, NULL, NULL));
   assert_refused (ball, conifer_job_read_volume (ball, &value, 1), "38400");
+  set (ball, "flat", "flat.tif");
+  assert_refused (ball, conifer_job_run (ball, NULL, NULL), "flat: ");
+}
+
+static void test_version (void) {
+  g_assert_true (g_regex_match_simple ("^\\d+\\.\\d+\\.\\d+$", conifer_version (), 0, 0));
 }
 
 int main (int argc, char **argv) {
@@ -180,5 +186,6 @@ int main (int argc, char **argv) {
   g_test_add_func ("/library/operators", test_operators);
   g_test_add_func ("/library/file", test_file);
   g_test_add_func ("/library/refusals", test_refusals);
+  g_test_add_func ("/library/version", test_version);
   return g_test_run ();
 }

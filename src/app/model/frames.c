@@ -4,8 +4,7 @@ static ConiferImage *read_image (const ConiferFrameRequest *request, ConiferPixe
                                  const ConiferMonitor *monitor, GError **error) {
   g_autoptr (ConiferPicture) picture =
       request->kind == CONIFER_FRAME_RESIDUAL
-          ? (request->sinogram ? conifer_run_residual_sinogram
-                               : conifer_run_residual) (request->run, request->index, monitor, error)
+          ? conifer_run_residual (request->run, request->sinogram, request->index, monitor, error)
           : (request->sinogram ? conifer_session_sinogram : conifer_session_projection) (
               request->session, request->settings, pixels, request->index, monitor, error);
   return picture ? conifer_image_new (picture->width, picture->height, picture->pixels) : NULL;
