@@ -12,6 +12,7 @@
 typedef struct {
   const char *input; /* NULL for a simulated scan */
   char *output, *report, *checkpoint;
+  GError *error;
 } Item;
 
 static void item_clear (void *data) {
@@ -19,6 +20,7 @@ static void item_clear (void *data) {
   g_free (item->output);
   g_free (item->report);
   g_free (item->checkpoint);
+  g_clear_error (&item->error);
 }
 
 typedef struct {
@@ -127,18 +129,23 @@ static ConiferProject *open_project (const Item *item, const ConiferArguments *a
   return g_steal_pointer (&project);
 }
 
-/* Before any work: no result may take the place of another scan of the command. */
-static gboolean check_spares_others (const GArray *items, const Item *item, const ConiferArguments *arguments,
-                                     GError **error) {
-  for (guint i = 0; g_file_test (item->output, G_FILE_TEST_EXISTS) && i < items->len; i++) {
-    const Item *other = &g_array_index (items, Item, i);
+static void refuse_if_replacing (const ConiferSession *session, const ConiferProject *project, Item *item) {
+  const char *paths[] = { item->output, item->report };
+  for (size_t i = 0; i < G_N_ELEMENTS (paths); i++)
+    if (paths[i] && !item->error)
+      conifer_session_check_not_replaced (session, project, paths[i], &item->error);
+}
+
+/* Before any work: no result may take the place of any scan of the command. */
+static void protect_inputs (GArray *items, const ConiferArguments *arguments) {
+  for (guint i = 0; i < items->len; i++) {
     g_autoptr (ConiferProject) project =
-        other != item ? conifer_project_open (other->input, arguments->settings, NULL) : NULL;
-    g_autoptr (ConiferSession) session = project ? conifer_session_open (project, NULL, NULL) : NULL;
-    if (project && !conifer_session_check_not_replaced (session, project, item->output, error))
-      return FALSE;
+        conifer_project_open (g_array_index (items, Item, i).input, arguments->settings, NULL);
+    g_autoptr (ConiferSession) session =
+        project ? conifer_session_open (project, arguments->monitor, NULL) : NULL;
+    for (guint j = 0; project && j < items->len; j++)
+      refuse_if_replacing (session, project, &g_array_index (items, Item, j));
   }
-  return TRUE;
 }
 
 /* FDK takes little longer than reading the scan, so it gets only a glance. No plan counts the memory of
@@ -205,14 +212,15 @@ static GArray *list_items (const ConiferArguments *arguments) {
 
 int conifer_cli_reconstruct (const ConiferArguments *arguments) {
   g_autoptr (GArray) items = list_items (arguments);
+  if (items->len > 1)
+    protect_inputs (items, arguments);
   int worst = 0;
   for (guint i = 0; i < items->len && worst != CONIFER_EXIT_INTERRUPTED && !(worst && arguments->cluster);
        i++) {
-    const Item *item = &g_array_index (items, Item, i);
-    g_autoptr (GError) error = NULL;
-    if (check_spares_others (items, item, arguments, &error) && reconstruct (item, arguments, &error))
+    Item *item = &g_array_index (items, Item, i);
+    if (!item->error && reconstruct (item, arguments, &item->error))
       continue;
-    int status = conifer_console_fail (items->len > 1 ? item->input : NULL, error);
+    int status = conifer_console_fail (items->len > 1 ? item->input : NULL, item->error);
     worst = MAX (worst, status);
   }
   return worst;
