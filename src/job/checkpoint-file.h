@@ -1,18 +1,20 @@
 /* The checkpoint on disk: a prelude with the version, arrays of floats, then a dictionary that describes
- * them. Each part has a digest, so that damage is noticed. Errors are CONIFER_ERROR_INPUT and name the file.
- */
+ * them. Each part has a digest, so that damage is noticed. Errors name the file. */
 #pragma once
 
 #include "engine/array.h"
 #include "job/monitor.h"
 
-/* Of the values, wherever they are placed. Only rank 0 gets it. */
-gboolean conifer_array_digest (ConiferArray *array, guint64 *digest, GError **error);
 guint64 conifer_digest (const void *bytes, size_t n_bytes, guint64 seed);
 
-/* `arrays` are ConiferArray, and `description` is an a{sv}. With a NULL path it takes part in a cluster's
- * calls, but writes nothing. */
-gboolean conifer_checkpoint_file_write (const char *path, const GPtrArray *arrays, GVariant *description,
+typedef struct {
+  const char *name;
+  ConiferArray *array;
+} ConiferNamedArray;
+
+/* `arrays` are ConiferNamedArray. `description` is an a{sv}, to which the file adds their names and sizes.
+ * With a NULL path it takes part in a cluster's calls, but writes nothing. */
+gboolean conifer_checkpoint_file_write (const char *path, const GArray *arrays, GVariant *description,
                                         const ConiferMonitor *monitor, GError **error);
 
 typedef struct ConiferCheckpointFile ConiferCheckpointFile;
@@ -22,10 +24,10 @@ void conifer_checkpoint_file_free (ConiferCheckpointFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferCheckpointFile, conifer_checkpoint_file_free)
 
 GVariant *conifer_checkpoint_file_description (const ConiferCheckpointFile *file);
-/* Into arrays like those that were written. */
-gboolean conifer_checkpoint_file_read (ConiferCheckpointFile *file, const GPtrArray *arrays,
-                                       const ConiferMonitor *monitor, GError **error);
-/* Both return FALSE. */
-gboolean conifer_checkpoint_file_refuse_damaged (const ConiferCheckpointFile *file, GError **error);
-gboolean conifer_checkpoint_file_refuse (const ConiferCheckpointFile *file, GError **error,
-                                         const char *format, ...) G_GNUC_PRINTF (3, 4);
+/* Whether it has an array of each one's name and size. */
+gboolean conifer_checkpoint_file_holds (const ConiferCheckpointFile *file, const GArray *arrays);
+/* Fills each array by its name. */
+gboolean conifer_checkpoint_file_read (const ConiferCheckpointFile *file, const GArray *arrays,
+                                       GCancellable *cancellable, GError **error);
+/* Returns FALSE. */
+gboolean conifer_checkpoint_fail_damaged (GError **error, const char *path);

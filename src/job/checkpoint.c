@@ -1,12 +1,20 @@
 #include "job/checkpoint.h"
 
 #include "base/error.h"
+#include "config.h"
 #include "io/atomic-file.h"
+#include "io/file-error.h"
 #include "job/checkpoint-file.h"
+#include "job/fingerprint.h"
 #include "job/options.h"
 #include "job/paths.h"
 
 #include <glib/gi18n-lib.h>
+
+struct ConiferSpareState {
+  GArray *arrays; /* of ConiferNamedArray, which it owns */
+  GVariant *description;
+};
 
 /* NULL also for FDK, which has no progress to save. */
 static const char *path_of (const ConiferCourse *course) {
@@ -23,9 +31,10 @@ gboolean conifer_checkpoint_check_path (const ConiferCourse *course, GError **er
   const char *path = path_of (course);
   if (!path)
     return TRUE;
-  g_autofree char *output =
-      course->options->output ? conifer_path_absolute (course->options->output, NULL) : NULL;
-  if (g_strcmp0 (path, output) == 0) {
+  const char *output = course->options->output;
+  g_autofree char *volume = output ? conifer_path_absolute (output, NULL) : NULL;
+  g_autofree char *project = output ? conifer_project_path_beside (output) : NULL;
+  if (g_strcmp0 (path, volume) == 0 || g_strcmp0 (path, project) == 0) {
     g_set_error_literal (error, CONIFER_ERROR, CONIFER_ERROR_INPUT,
                          _ ("The checkpoint and the output need different names"));
     return FALSE;
@@ -35,14 +44,64 @@ gboolean conifer_checkpoint_check_path (const ConiferCourse *course, GError **er
   return (file || !exists) && conifer_atomic_file_check (path, error);
 }
 
-char *conifer_checkpoint_recall_form (const ConiferCourse *course) {
-  g_autoptr (ConiferCheckpointFile) file =
-      can_resume (course) ? conifer_checkpoint_file_open (path_of (course), NULL) : NULL;
+static ConiferCheckpointFile *peek (const ConiferCourse *course) {
+  return can_resume (course) ? conifer_checkpoint_file_open (path_of (course), NULL) : NULL;
+}
+
+/* With the memory that was free on each and on its host, from which the plan follows. */
+static GVariant *describe_devices (const ConiferPlan *plan) {
+  GVariantBuilder devices = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("a(stt)"));
+  for (int i = 0; i < plan->n_shares; i++) {
+    const ConiferDeviceInfo *device = &plan->shares[i].device;
+    g_autofree char *processor = g_utf8_make_valid (device->description, -1);
+    g_variant_builder_add (&devices, "(stt)", processor, (guint64) device->free_bytes,
+                           (guint64) device->host_free_bytes);
+  }
+  return g_variant_builder_end (&devices);
+}
+
+static GArray *read_devices (const ConiferCheckpointFile *file) {
+  GArray *devices = g_array_new (FALSE, FALSE, sizeof (ConiferDeviceInfo));
+  g_autoptr (GVariantIter) saved = NULL;
+  g_variant_lookup (conifer_checkpoint_file_description (file), "devices", "a(stt)", &saved);
   const char *processor = NULL;
+  guint64 free_bytes = 0, host_free_bytes = 0;
+  while (saved && g_variant_iter_next (saved, "(&stt)", &processor, &free_bytes, &host_free_bytes)) {
+    ConiferDeviceInfo device = { .free_bytes = free_bytes, .host_free_bytes = host_free_bytes };
+    g_strlcpy (device.description, processor, sizeof device.description);
+    g_array_append_val (devices, device);
+  }
+  return devices;
+}
+
+GArray *conifer_checkpoint_recall_devices (const ConiferCourse *course) {
+  g_autoptr (ConiferCheckpointFile) file = peek (course);
+  return file ? read_devices (file) : NULL;
+}
+
+static gboolean has_same_processors (const ConiferCheckpointFile *file, const ConiferPlan *plan) {
+  g_autoptr (GArray) saved = read_devices (file);
+  gboolean same = (int) saved->len == plan->n_shares;
+  for (int i = 0; same && i < plan->n_shares; i++)
+    same = g_str_equal (g_array_index (saved, ConiferDeviceInfo, i).description,
+                        plan->shares[i].device.description);
+  return same;
+}
+
+static gboolean is_of_this_release (const ConiferCheckpointFile *file) {
+  const char *release = "";
+  g_variant_lookup (conifer_checkpoint_file_description (file), "release", "&s", &release);
+  return g_str_equal (release, CONIFER_VERSION);
+}
+
+static gboolean has_same_arithmetic (const ConiferCheckpointFile *file, const ConiferPlan *plan) {
+  return is_of_this_release (file) && has_same_processors (file, plan);
+}
+
+char *conifer_checkpoint_recall_form (const ConiferCourse *course) {
+  g_autoptr (ConiferCheckpointFile) file = peek (course);
   char *form = NULL;
-  /* Another kind of processor has other kernels. */
-  if (file && g_variant_lookup (conifer_checkpoint_file_description (file), "processor", "&s", &processor)
-      && g_str_equal (processor, course->setup->plan->shares[0].device.description))
+  if (file && has_same_arithmetic (file, course->setup->plan))
     g_variant_lookup (conifer_checkpoint_file_description (file), "kernel", "s", &form);
   return form;
 }
@@ -53,6 +112,29 @@ static gboolean must_agree (ConiferKey key) {
   return info->stale > CONIFER_STALE_NOTHING && info->type != CONIFER_SETTING_PATH
          && info->type != CONIFER_SETTING_BYTES && key != CONIFER_KEY_ITERATIONS
          && key != CONIFER_KEY_DEVICES;
+}
+
+static GVariant *describe_measured (const ConiferSettings *settings) {
+  GVariantBuilder measured = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("a{ss}"));
+  for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++)
+    if (conifer_settings_origin (settings, key) == CONIFER_ORIGIN_MEASURED)
+      g_variant_builder_add (&measured, "{ss}", conifer_setting_info (key)->name,
+                             conifer_settings_text (settings, key));
+  return g_variant_builder_end (&measured);
+}
+
+ConiferSettings *conifer_checkpoint_recall_measured (const ConiferCourse *course) {
+  ConiferSettings *settings = conifer_settings_copy (course->wanted);
+  g_autoptr (ConiferCheckpointFile) file = peek (course);
+  g_autoptr (GVariantIter) measured = NULL;
+  if (file && !is_of_this_release (file))
+    g_variant_lookup (conifer_checkpoint_file_description (file), "measured", "a{ss}", &measured);
+  ConiferKey key = 0;
+  for (const char *name, *text; measured && g_variant_iter_next (measured, "{&s&s}", &name, &text);)
+    if (conifer_setting_find (name, &key) && must_agree (key)
+        && (conifer_settings_is (settings, key, "auto") || !conifer_settings_text (settings, key)))
+      conifer_settings_set (settings, key, text, CONIFER_ORIGIN_MEASURED, NULL);
+  return settings;
 }
 
 /* As resolved, before the solver has made its own choices. */
@@ -72,53 +154,19 @@ static GVariant *describe_settings (const ConiferCourse *course, const ConiferSe
   return g_variant_builder_end (&builder);
 }
 
-static GVariant *describe_views (const ConiferGeometry *geometry) {
-  return g_variant_new_fixed_array (G_VARIANT_TYPE_DOUBLE, geometry->views,
-                                    (size_t) geometry->n_views * sizeof (ConiferView) / sizeof (double),
-                                    sizeof (double));
+static gboolean take_fingerprint (ConiferCourse *course, GError **error) {
+  if (!course->fingerprint)
+    course->fingerprint =
+        conifer_fingerprint_of_projections (course->workspace->measured, course->options->cluster, error);
+  return course->fingerprint != NULL;
 }
 
-/* To rounding, since another machine's sines differ in their last bits. */
-static gboolean has_same_views (const ConiferGeometry *geometry, GVariant *description) {
-  g_autoptr (GVariant) saved = g_variant_lookup_value (description, "views", G_VARIANT_TYPE ("ad"));
-  g_autoptr (GVariant) present = g_variant_ref_sink (describe_views (geometry));
-  if (!saved || g_variant_get_size (saved) != g_variant_get_size (present))
-    return FALSE;
-  const ConiferVec3 *then = g_variant_get_data (saved), *now = g_variant_get_data (present);
-  double tolerance_mm = 1e-6 * conifer_vec3_length (geometry->views[0].column_step_mm);
-  for (size_t i = 0; i < g_variant_get_size (saved) / sizeof *now; i++)
-    if (!(conifer_vec3_length (conifer_vec3_sub (then[i], now[i])) <= tolerance_mm))
-      return FALSE;
-  return TRUE;
-}
-
-static gboolean digest_data (ConiferCourse *course, GError **error) {
-  guint64 digest = course->data_digest;
-  if (digest == 0 && !conifer_array_digest (course->workspace->measured, &digest, error))
-    return FALSE;
-  conifer_cluster_broadcast (course->options->cluster, &digest, sizeof digest, 0);
-  course->data_digest = digest;
-  return TRUE;
-}
-
-static GPtrArray *list_arrays (const ConiferSolver *solver) {
-  GPtrArray *arrays = g_ptr_array_new ();
-  const char *name = NULL;
-  for (ConiferArray *array; (array = conifer_solver_state_array (solver, (int) arrays->len, &name));)
-    g_ptr_array_add (arrays, array);
+static GArray *list_arrays (const ConiferSolver *solver) {
+  GArray *arrays = g_array_new (FALSE, FALSE, sizeof (ConiferNamedArray));
+  for (ConiferNamedArray named;
+       (named.array = conifer_solver_state_array (solver, (int) arrays->len, &named.name));)
+    g_array_append_val (arrays, named);
   return arrays;
-}
-
-/* The name, columns, rows and planes of each, in the order of the file. */
-static GVariant *describe_arrays (const ConiferSolver *solver) {
-  GVariantBuilder builder = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("a(siii)"));
-  const char *name = NULL;
-  const ConiferArray *array = NULL;
-  for (int i = 0; (array = conifer_solver_state_array (solver, i, &name)); i++) {
-    const int *size = conifer_array_get_size (array);
-    g_variant_builder_add (&builder, "(siii)", name, size[0], size[1], size[2]);
-  }
-  return g_variant_builder_end (&builder);
 }
 
 static GVariant *describe (const ConiferCourse *course) {
@@ -128,25 +176,26 @@ static GVariant *describe (const ConiferCourse *course) {
     g_variant_builder_add (&history, "(ddddb)", done->objective, done->seconds, done->passes, done->gups,
                            done->edited);
   }
-  g_autofree char *processor = g_utf8_make_valid (course->setup->plan->shares[0].device.description, -1);
   const char *form = conifer_engine_get_form (course->workspace->engine);
   g_auto (GVariantDict) description = G_VARIANT_DICT_INIT (NULL);
   g_variant_dict_insert_value (&description, "settings", describe_settings (course, course->applied));
+  g_variant_dict_insert_value (&description, "measured",
+                               describe_measured (course->workspace->setup->settings));
   g_variant_dict_insert_value (&description, "history", g_variant_builder_end (&history));
   g_variant_dict_insert_value (&description, "solver", conifer_solver_save (course->workspace->solver));
-  g_variant_dict_insert_value (&description, "arrays", describe_arrays (course->workspace->solver));
-  g_variant_dict_insert_value (&description, "views", describe_views (course->setup->geometry));
-  g_variant_dict_insert (&description, "data", "t", course->data_digest);
+  g_variant_dict_insert_value (&description, "views", conifer_fingerprint_of_views (course->setup->geometry));
+  g_variant_dict_insert_value (&description, "projections", course->fingerprint);
+  g_variant_dict_insert_value (&description, "devices", describe_devices (course->setup->plan));
   g_variant_dict_insert (&description, "converged", "b", course->converged);
-  g_variant_dict_insert (&description, "processor", "s", processor);
+  g_variant_dict_insert (&description, "release", "s", CONIFER_VERSION);
   if (form)
     g_variant_dict_insert (&description, "kernel", "s", form);
   return g_variant_ref_sink (g_variant_dict_end (&description));
 }
 
 gboolean conifer_checkpoint_is_behind (const ConiferCourse *course) {
-  return path_of (course) && course->has_volume && course->phase == CONIFER_PHASE_ITERATE && !course->mid_step
-         && (int) course->history->len > course->checkpoint_at;
+  return path_of (course) && course->has_volume && course->phase == CONIFER_PHASE_ITERATE
+         && (!course->mid_step || course->spare) && (int) course->history->len > course->checkpoint_at;
 }
 
 gboolean conifer_checkpoint_is_due (const ConiferCourse *course) {
@@ -158,19 +207,73 @@ gboolean conifer_checkpoint_is_due (const ConiferCourse *course) {
   return due;
 }
 
+static gboolean has_room_for_spare (const ConiferPlan *plan) {
+  gboolean has_room = plan->placement == CONIFER_PLACEMENT_RESIDENT && plan->ranks == 1;
+  for (int i = 0; i < plan->n_shares; i++)
+    has_room &= plan->shares[i].bytes + plan->shares[i].array_bytes <= plan->shares[i].cap_bytes;
+  return has_room;
+}
+
+static void clear_named_array (void *named) {
+  conifer_array_free (((ConiferNamedArray *) named)->array);
+}
+
+/* NULL where the memory has gone since the plan was made. */
+static GArray *copy_arrays (const ConiferWorkspace *workspace) {
+  g_autoptr (GArray) originals = list_arrays (workspace->solver);
+  g_autoptr (GArray) copies = g_array_new (FALSE, FALSE, sizeof (ConiferNamedArray));
+  g_array_set_clear_func (copies, clear_named_array);
+  for (guint i = 0; i < originals->len; i++) {
+    const ConiferNamedArray *original = &g_array_index (originals, ConiferNamedArray, i);
+    ConiferNamedArray copy = {
+      original->name, conifer_array_new (workspace->engine, conifer_array_get_space (original->array), NULL)
+    };
+    if (!copy.array)
+      return NULL;
+    g_array_append_val (copies, copy);
+    conifer_array_copy (copy.array, original->array);
+  }
+  return g_steal_pointer (&copies);
+}
+
+gboolean conifer_checkpoint_keep_spare (ConiferCourse *course, GError **error) {
+  if (!conifer_checkpoint_is_behind (course) || !has_room_for_spare (course->setup->plan))
+    return TRUE;
+  if (!take_fingerprint (course, error))
+    return FALSE;
+  g_autoptr (GArray) copies = copy_arrays (course->workspace);
+  if (!conifer_engine_check (course->workspace->engine, error))
+    return FALSE;
+  if (copies) {
+    course->spare = g_new (ConiferSpareState, 1);
+    *course->spare = (ConiferSpareState){ g_steal_pointer (&copies), describe (course) };
+  }
+  return TRUE;
+}
+
+void conifer_checkpoint_drop_spare (ConiferCourse *course) {
+  g_autofree ConiferSpareState *spare = g_steal_pointer (&course->spare);
+  if (!spare)
+    return;
+  g_array_unref (spare->arrays);
+  g_variant_unref (spare->description);
+}
+
 gboolean conifer_checkpoint_save (ConiferCourse *course, GError **error) {
   if (!conifer_checkpoint_is_behind (course))
     return TRUE;
   gboolean writes = conifer_cluster_rank (course->options->cluster) == 0;
-  if ((writes && !conifer_checkpoint_check_path (course, error)) || !digest_data (course, error))
+  if ((writes && !conifer_checkpoint_check_path (course, error)) || !take_fingerprint (course, error))
     return FALSE;
-  g_autoptr (GVariant) description = describe (course);
-  g_autoptr (GPtrArray) arrays = list_arrays (course->workspace->solver);
+  const ConiferSpareState *spare = course->spare;
+  g_autoptr (GVariant) description = spare ? g_variant_ref (spare->description) : describe (course);
+  g_autoptr (GArray) arrays = spare ? g_array_ref (spare->arrays) : list_arrays (course->workspace->solver);
   if (!conifer_checkpoint_file_write (writes ? path_of (course) : NULL, arrays, description, course->monitor,
                                       error))
     return FALSE;
   course->checkpoint_at = (int) course->history->len;
   course->checkpoint_us = g_get_monotonic_time ();
+  conifer_checkpoint_drop_spare (course);
   return TRUE;
 }
 
@@ -190,24 +293,31 @@ static gboolean check_settings (const ConiferCourse *course, const ConiferCheckp
       g_string_append_printf (differences, _ ("%s was “%s” and is now “%s”"), name, saved, present);
     }
   return differences->len == 0
-         || conifer_checkpoint_file_refuse (
-             file, error, _ ("the checkpoint is of other settings: %s. Remove it to start again"),
-             differences->str);
+         || conifer_fail_input (error, path_of (course),
+                                _ ("the checkpoint is of other settings: %s. Remove it to start again"),
+                                differences->str);
 }
 
 static gboolean check_scan (ConiferCourse *course, const ConiferCheckpointFile *file, GError **error) {
-  guint64 data = 0;
-  g_variant_lookup (conifer_checkpoint_file_description (file), "data", "t", &data);
-  if (!has_same_views (course->setup->geometry, conifer_checkpoint_file_description (file)))
-    return conifer_checkpoint_file_refuse (
-        file, error,
+  GVariant *description = conifer_checkpoint_file_description (file);
+  g_autoptr (GVariant) views = g_variant_lookup_value (description, "views", G_VARIANT_TYPE ("ad"));
+  g_autoptr (GVariant) projections =
+      g_variant_lookup_value (description, "projections", G_VARIANT_TYPE ("a(td)"));
+  if (!views || !projections)
+    return conifer_checkpoint_fail_damaged (error, path_of (course));
+  if (!conifer_fingerprint_views_agree (views, course->setup->geometry))
+    return conifer_fail_input (
+        error, path_of (course),
         _ ("the checkpoint is of other views, angles, shifts or vectors. Remove it to start again"));
-  if (!digest_data (course, error))
+  if (!take_fingerprint (course, error))
     return FALSE;
-  return data == course->data_digest
-         || conifer_checkpoint_file_refuse (
-             file, error,
-             _ ("the checkpoint is of other data: the projections differ. Remove it to start again"));
+  size_t n_different = conifer_fingerprint_count_differences (
+      projections, course->fingerprint, has_same_arithmetic (file, course->setup->plan));
+  return n_different == 0
+         || conifer_fail_input (error, path_of (course),
+                                _ ("the checkpoint is of other data: the projections differ (%zu of %d). "
+                                   "Remove it to start again"),
+                                n_different, course->setup->geometry->n_views);
 }
 
 /* Goes through the saved iterations, and through the project's edits among them. */
@@ -224,18 +334,29 @@ static gboolean retrace (ConiferCourse *course, const ConiferCheckpointFile *fil
     g_array_append_val (course->history, done);
   }
   if (course->limit >= 0 && done.number > course->limit)
-    return conifer_checkpoint_file_refuse (
-        file, error, _ ("the checkpoint is at iteration %d, beyond the %d iterations asked for"), done.number,
-        course->limit);
+    return conifer_fail_input (error, path_of (course),
+                               _ ("the checkpoint is at iteration %d, beyond the %d iterations asked for"),
+                               done.number, course->limit);
   return TRUE;
 }
 
-static gboolean restore (ConiferCourse *course, ConiferCheckpointFile *file, GError **error) {
+/* Where a release's method needs arrays that the file lacks, it starts afresh from the saved image. */
+static gboolean restore_arrays (ConiferCourse *course, const ConiferCheckpointFile *file, GError **error) {
+  ConiferSolver *solver = course->workspace->solver;
+  g_autoptr (GArray) all = list_arrays (solver);
+  if (!conifer_checkpoint_file_holds (file, all)) {
+    conifer_solver_interrupt (solver);
+    conifer_project_add_interruption (course->record, (int) course->history->len);
+  }
+  g_autoptr (GArray) needed = list_arrays (solver);
+  return conifer_checkpoint_file_read (file, needed, conifer_monitor_cancellable (course->monitor), error);
+}
+
+static gboolean restore (ConiferCourse *course, const ConiferCheckpointFile *file, GError **error) {
   GVariant *description = conifer_checkpoint_file_description (file);
   g_autoptr (GVariant) saved = g_variant_lookup_value (description, "solver", G_VARIANT_TYPE_VARDICT);
-  g_autoptr (GVariant) held = g_variant_lookup_value (description, "arrays", NULL);
-  if (!saved || !held)
-    return conifer_checkpoint_file_refuse_damaged (file, error);
+  if (!saved)
+    return conifer_checkpoint_fail_damaged (error, path_of (course));
   ConiferSolverOptions options = conifer_options_solver (course->wanted);
   if (!conifer_workspace_renew_solver (course->workspace, &options, error))
     return FALSE;
@@ -244,12 +365,8 @@ static gboolean restore (ConiferCourse *course, ConiferCheckpointFile *file, GEr
     g_prefix_error (error, "%s: ", name);
     return FALSE;
   }
-  g_autoptr (GVariant) needed = g_variant_ref_sink (describe_arrays (course->workspace->solver));
-  if (!g_variant_equal (held, needed))
-    return conifer_checkpoint_file_refuse_damaged (file, error);
   g_variant_lookup (description, "converged", "b", &course->converged);
-  g_autoptr (GPtrArray) arrays = list_arrays (course->workspace->solver);
-  return conifer_checkpoint_file_read (file, arrays, course->monitor, error);
+  return restore_arrays (course, file, error);
 }
 
 gboolean conifer_checkpoint_resume (ConiferCourse *course, gboolean *resumed, GError **error) {

@@ -7,8 +7,13 @@
 /* Refuses a path that cannot be written or holds something else. */
 gboolean conifer_checkpoint_check_path (const ConiferCourse *course, GError **error);
 
-/* The projector's kernel in the checkpoint that will be resumed, or NULL. To be freed. */
+/* From the checkpoint that will be resumed, or NULL: the ConiferDeviceInfo that its plan was made for, with
+ * only their descriptions and free memory; and the projector's kernel. Both are to be freed. */
+GArray *conifer_checkpoint_recall_devices (const ConiferCourse *course);
 char *conifer_checkpoint_recall_form (const ConiferCourse *course);
+
+/* A copy of the wanted settings. To resume another release's checkpoint, each "auto" is as that found it. */
+ConiferSettings *conifer_checkpoint_recall_measured (const ConiferCourse *course);
 
 /* Gives the course its solver, history and record, if it may resume and the file is there. One of other data
  * or settings is refused with the difference. */
@@ -19,3 +24,8 @@ gboolean conifer_checkpoint_is_behind (const ConiferCourse *course);
 gboolean conifer_checkpoint_is_due (const ConiferCourse *course);
 /* Atomic. Does nothing unless the file is behind. */
 gboolean conifer_checkpoint_save (ConiferCourse *course, GError **error);
+
+/* Before an iteration that Stop may cut short: copies the solver's state for the next save, if the file is
+ * behind and the devices have memory left over. The copy must be dropped before the workspace is. */
+gboolean conifer_checkpoint_keep_spare (ConiferCourse *course, GError **error);
+void conifer_checkpoint_drop_spare (ConiferCourse *course);

@@ -9,6 +9,8 @@
 
 #include <glib/gi18n-lib.h>
 
+#define SHORT_ITERATION_SECONDS 0.5
+
 void conifer_course_init (ConiferCourse *self, ConiferSession *session, const ConiferProject *project,
                           const ConiferRunOptions *options, const ConiferMonitor *monitor) {
   *self = (ConiferCourse){
@@ -25,9 +27,16 @@ void conifer_course_init (ConiferCourse *self, ConiferSession *session, const Co
   conifer_course_forget (self);
 }
 
+static void drop_workspace (ConiferCourse *self) {
+  conifer_checkpoint_drop_spare (self);
+  g_clear_pointer (&self->fingerprint, g_variant_unref);
+  g_clear_pointer (&self->output, conifer_output_free);
+  g_clear_pointer (&self->workspace, conifer_workspace_free);
+  self->has_volume = FALSE;
+}
+
 void conifer_course_clear (ConiferCourse *self) {
-  conifer_output_free (self->output);
-  conifer_workspace_free (self->workspace);
+  drop_workspace (self);
   conifer_result_unref (self->start);
   conifer_setup_unref (self->setup);
   conifer_project_free (self->record);
@@ -92,22 +101,22 @@ static gboolean check_files (const ConiferCourse *self, GError **error) {
 static gboolean set_up (ConiferCourse *self, GError **error) {
   ConiferResolve depth =
       writes_files (self) ? MAX (self->options->checks, CONIFER_RESOLVE_MEASURE) : CONIFER_RESOLVE_MEASURE;
+  g_autoptr (ConiferSettings) settings = conifer_checkpoint_recall_measured (self);
   g_autoptr (ConiferSetup) setup =
       check_files (self, error)
-          ? conifer_setup_describe (self->session, self->wanted, depth, self->monitor, error)
+          ? conifer_setup_describe (self->session, settings, depth, self->monitor, error)
           : NULL;
   if (!setup)
     return FALSE;
-  g_clear_pointer (&self->output, conifer_output_free);
-  g_clear_pointer (&self->workspace, conifer_workspace_free);
-  self->has_volume = FALSE;
-  self->data_digest = 0;
+  drop_workspace (self);
   conifer_session_free_devices (self->session);
   conifer_disposal_wait (); /* the plan counts what is free */
+  g_autoptr (GArray) earlier_devices = conifer_checkpoint_recall_devices (self);
   ConiferPurpose purpose = {
     .steerable = !self->options->output,
     .edits = self->next_edit == 0 ? self->project->edits : NULL,
     .cluster = self->options->cluster,
+    .earlier_devices = earlier_devices,
     .must_fit = TRUE,
   };
   gboolean fits = conifer_setup_plan (setup, &purpose, error);
@@ -224,6 +233,13 @@ gboolean conifer_course_will_iterate (const ConiferCourse *self) {
   return conifer_course_can_iterate (self) && conifer_workspace_can_run (self->workspace, &options);
 }
 
+gboolean conifer_course_will_iterate_briefly (const ConiferCourse *self) {
+  const GArray *history = self->history;
+  return conifer_course_will_iterate (self) && history->len > 0
+         && !conifer_settings_stale (self->applied, self->wanted)
+         && g_array_index (history, ConiferIteration, history->len - 1).seconds < SHORT_ITERATION_SECONDS;
+}
+
 static gboolean model_outside (ConiferCourse *self, GError **error) {
   return conifer_solver_has_started (self->workspace->solver)
          || (conifer_monitor_update (self->monitor, _ ("Modelling the outside"), -1, error)
@@ -232,8 +248,11 @@ static gboolean model_outside (ConiferCourse *self, GError **error) {
 
 static gboolean iterate (ConiferCourse *self, GError **error) {
   ConiferSolverOptions options = conifer_options_solver (self->wanted);
+  if (!conifer_course_will_iterate_briefly (self) && !conifer_checkpoint_keep_spare (self, error))
+    return FALSE;
   self->overran |= conifer_course_at_end (self);
   gboolean edited = conifer_course_record_edits (self);
+  self->mid_step |= edited;
   gboolean searches = options.auto_strength && (edited || self->history->len == 0);
   if (!conifer_solver_set_options (self->workspace->solver, &options, error) || !model_outside (self, error)
       || !conifer_monitor_update (
@@ -250,6 +269,7 @@ static gboolean iterate (ConiferCourse *self, GError **error) {
     conifer_project_add_interruption (self->record, (int) self->history->len);
     return FALSE;
   }
+  conifer_checkpoint_drop_spare (self);
   self->is_fdk = self->saved = FALSE;
   if (!isfinite (progress.objective)) {
     self->has_volume = FALSE;
@@ -267,6 +287,7 @@ static gboolean iterate (ConiferCourse *self, GError **error) {
 }
 
 gboolean conifer_course_advance (ConiferCourse *self, GError **error) {
+  conifer_checkpoint_drop_spare (self);
   switch (self->phase) {
   case CONIFER_PHASE_SETUP:
     return set_up (self, error);
@@ -277,15 +298,25 @@ gboolean conifer_course_advance (ConiferCourse *self, GError **error) {
   }
 }
 
-gboolean conifer_course_finish (ConiferCourse *self, GError **error) {
-  if (!conifer_checkpoint_save (self, error) || !open_output (self, &self->setup->grid, error))
+static gboolean store_volume (ConiferCourse *self, GError **error) {
+  return open_output (self, &self->setup->grid, error)
+         && (!self->output || !self->has_volume
+             || conifer_output_store (self->output, conifer_workspace_image (self->workspace), self->monitor,
+                                      error));
+}
+
+/* Neither a checkpoint that cannot be written nor a volume that cannot take its name costs the other. */
+static gboolean save_both (ConiferCourse *self, GError **error) {
+  if (!store_volume (self, error))
     return FALSE;
   g_autoptr (ConiferProject) project = conifer_course_dup_project (self);
-  self->saved = !self->output
-                || ((!self->has_volume
-                     || conifer_output_store (self->output, conifer_workspace_image (self->workspace),
-                                              self->monitor, error))
-                    && conifer_output_commit (self->output, project, error));
+  gboolean has_checkpoint = conifer_checkpoint_save (self, error);
+  return (!self->output || conifer_output_commit (self->output, project, has_checkpoint ? error : NULL))
+         && has_checkpoint;
+}
+
+gboolean conifer_course_finish (ConiferCourse *self, GError **error) {
+  self->saved = save_both (self, error);
   if (self->output)
     note_image (self);
   g_clear_pointer (&self->output, conifer_output_free);

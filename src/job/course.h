@@ -12,6 +12,8 @@ typedef enum {
   CONIFER_PHASE_ITERATE,
 } ConiferPhase;
 
+typedef struct ConiferSpareState ConiferSpareState;
+
 typedef struct {
   /* Borrowed. */
   ConiferSession *session;
@@ -32,7 +34,7 @@ typedef struct {
   guint run_number;
   guint image_number; /* changes whenever the image does */
   gboolean has_volume, is_fdk, converged, saved;
-  gboolean mid_step; /* the last iteration was cut short */
+  gboolean mid_step; /* the solver is not as the last whole iteration left it */
   gboolean overran;  /* iterated past its end */
   int limit;         /* of iterations; negative for "until converged" */
   double earlier_passes;
@@ -43,7 +45,8 @@ typedef struct {
   gboolean may_resume;
   int resumed_at, checkpoint_at;
   gint64 checkpoint_us;
-  guint64 data_digest; /* 0 until a checkpoint needs it */
+  GVariant *fingerprint;    /* of the projections; NULL until a checkpoint needs it */
+  ConiferSpareState *spare; /* NULL, or the state before the iteration in hand */
 } ConiferCourse;
 
 void conifer_course_init (ConiferCourse *self, ConiferSession *session, const ConiferProject *project,
@@ -61,7 +64,9 @@ gboolean conifer_course_at_end (const ConiferCourse *self);
 gboolean conifer_course_can_iterate (const ConiferCourse *self);
 /* Whether the next advance is an iteration. */
 gboolean conifer_course_will_iterate (const ConiferCourse *self);
-/* Saves to the options' output, if there is one. */
+/* Whether it is one so short that Stop should let it finish. */
+gboolean conifer_course_will_iterate_briefly (const ConiferCourse *self);
+/* Saves the checkpoint, and to the options' output if there is one. */
 gboolean conifer_course_finish (ConiferCourse *self, GError **error);
 
 ConiferProject *conifer_course_dup_project (const ConiferCourse *self);

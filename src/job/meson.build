@@ -11,6 +11,7 @@ core_sources += files(
   'course.c',
   'disposal.c',
   'field-of-view.c',
+  'fingerprint.c',
   'frames.c',
   'measure-axis.c',
   'measure.c',
@@ -42,6 +43,7 @@ core_sources += files(
   'trajectory-lists.c',
   'trajectory-vectors.c',
   'trajectory.c',
-  'trial.c', 'trial-band.c',
+  'trial-band.c',
+  'trial.c',
   'workspace.c',
 )

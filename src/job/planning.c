@@ -41,6 +41,23 @@ static void assume_idle (GArray *devices) {
   }
 }
 
+/* A plan never spends the last few hundredths of what is free, so an earlier figure may be that much higher.
+ */
+static size_t recall_bytes (size_t earlier, size_t present) {
+  return earlier <= present + present / 50 ? earlier : present;
+}
+
+static void recall_free_memory (GArray *devices, const GArray *earlier_devices) {
+  for (guint i = 0; devices->len == earlier_devices->len && i < devices->len; i++) {
+    ConiferDeviceInfo *device = &g_array_index (devices, ConiferDeviceInfo, i);
+    const ConiferDeviceInfo *earlier = &g_array_index (earlier_devices, ConiferDeviceInfo, i);
+    if (!g_str_equal (device->description, earlier->description))
+      continue;
+    device->free_bytes = recall_bytes (earlier->free_bytes, device->free_bytes);
+    device->host_free_bytes = recall_bytes (earlier->host_free_bytes, device->host_free_bytes);
+  }
+}
+
 static void note_devices (ConiferSettings *settings, const GArray *devices) {
   if (!conifer_settings_text (settings, CONIFER_KEY_PRECISION))
     conifer_settings_set (settings, CONIFER_KEY_PRECISION, has_gpu (devices) ? "mixed" : "float",
@@ -191,6 +208,8 @@ gboolean conifer_setup_plan (ConiferSetup *setup, const ConiferPurpose *purpose,
     keep_fastest (devices);
   if (!purpose->must_fit)
     assume_idle (devices);
+  if (purpose->earlier_devices)
+    recall_free_memory (devices, purpose->earlier_devices);
   note_devices (setup->settings, devices);
   conifer_setup_add_cautions (setup, has_gpu (devices));
   ConiferPlanRequest request = {

@@ -7,15 +7,13 @@
 
 #include <glib/gi18n-lib.h>
 
-#define SHORT_ITERATION_SECONDS 0.5
-
 typedef enum { WORK_NONE, WORK_ERRAND, WORK_SNAPSHOT, WORK_CHECKPOINT, WORK_ADVANCE, WORK_FINISH } Work;
 
 typedef struct {
   ConiferRun *run;
   ConiferMonitor monitor;
   ConiferCourse course;
-  gboolean failed, ever_steered;
+  gboolean failed;
   Work last_work;
   guint shown_image, told_iterations;
 } Worker;
@@ -39,12 +37,11 @@ static void on_progress (const char *stage, double fraction, void *data) {
 static void take_requests (Worker *worker) {
   ConiferRun *run = worker->run;
   g_cancellable_reset (run->interrupt);
-  if (!run->restart && !run->steered)
+  if (!run->steered)
     return;
-  worker->ever_steered |= run->steered;
   g_clear_error (&run->error);
   if (run->restart || (worker->failed && !worker->course.carries_over))
-    conifer_course_restart (&worker->course, worker->ever_steered ? run->settings : NULL);
+    conifer_course_restart (&worker->course, run->settings);
   else
     conifer_course_steer (&worker->course, run->settings, &run->error);
   worker->failed = run->restart = run->steered = FALSE;
@@ -101,14 +98,11 @@ static ConiferRunState state_during (const Worker *worker, Work work) {
 
 static void begin (Worker *worker, Work work) {
   ConiferRun *run = worker->run;
-  const GArray *history = worker->course.history;
   gboolean iterates = work == WORK_ADVANCE && conifer_course_will_iterate (&worker->course);
   worker->last_work = work;
   run->status.state = state_during (worker, work);
   run->busy_since_us = work >= WORK_ADVANCE ? g_get_monotonic_time () : 0;
-  run->in_short_iteration =
-      iterates && history->len > 0 && !conifer_settings_stale (worker->course.applied, worker->course.wanted)
-      && g_array_index (history, ConiferIteration, history->len - 1).seconds < SHORT_ITERATION_SECONDS;
+  run->in_short_iteration = iterates && conifer_course_will_iterate_briefly (&worker->course);
   if (iterates && run->steps > 0)
     run->steps--;
 }

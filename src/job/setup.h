@@ -7,12 +7,13 @@
 /* What the setup is for, which decides its memory plan. */
 typedef struct {
   ConiferResolve depth;
-  gboolean steerable;      /* plan for any method and for previews, if that costs no speed */
-  const GArray *edits;     /* may be NULL: the ConiferEdit that will be replayed */
-  ConiferNeeds needs;      /* if it has volumes: plan for this, not for the method */
-  ConiferCluster *cluster; /* may be NULL */
-  gboolean must_fit;       /* else a job too large only clears `fits` */
-  gboolean one_device;     /* the fastest of those chosen */
+  gboolean steerable;            /* plan for any method and for previews, if that costs no speed */
+  const GArray *edits;           /* may be NULL: the ConiferEdit that will be replayed */
+  ConiferNeeds needs;            /* if it has volumes: plan for this, not for the method */
+  ConiferCluster *cluster;       /* may be NULL */
+  const GArray *earlier_devices; /* may be NULL: as a checkpoint found them, so as to repeat its plan */
+  gboolean must_fit;             /* else a job too large only clears `fits` */
+  gboolean one_device;           /* the fastest of those chosen */
 } ConiferPurpose;
 
 /* With complete settings that it takes over, and nothing else. */

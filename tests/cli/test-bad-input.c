@@ -35,6 +35,7 @@ static const char *const REFUSALS[][2] = {
   { "reconstruct scan -o kept.tif --memory 1K", "memory" },
   { "reconstruct scan -o kept.tif --output-type uint8 --grey-range 1,0", "grey-range" },
   { "reconstruct scan -o kept.tif --method cg --checkpoint three.txt", "three.txt" },
+  { "reconstruct scan -o kept.tif --method cg --checkpoint kept.conifer", "different names" },
   { "reconstruct scan -o kept.tif --report kept.tif", "report" },
   { "reconstruct plain -o kept.tif", "source-axis" },
   { "reconstruct plain -o kept.tif --source-axis 100 --source-detector 200", "pixel" },

@@ -71,6 +71,8 @@ static void test_inputs_survive (void) {
   test_cli (2, "reconstruct precious -o other.tif --report precious/scan.conifer");
   test_cli (2, "backproject precious -o precious/view_0003.tif");
   test_cli (2, "project result.tif --beam parallel --detector 8,8 --views 2 -o result.tif");
+  test_cli (2,
+            "project precious --beam parallel --pixel 1 --detector 8,8 --views 2 -o precious/view_0003.tif");
   test_command (0, "diff -r precious copy");
 
   test_cli (0, "reconstruct result.conifer -o result.tif");
@@ -95,6 +97,18 @@ static void test_unwritable (void) {
   g_assert_false (g_file_test ("out.tif", G_FILE_TEST_EXISTS));
 }
 
+/* Under this limit there is room for the volume, and not for the solver's state. */
+static void test_volume_outlives_its_checkpoint (void) {
+  simulate ("cramped");
+  test_cli (0, "reconstruct cramped --method cg --iterations 2 -o roomy.tif");
+  g_autofree char *no_room = g_strdup_printf (
+      "sh -c 'ulimit -f 120; exec \"$0\" reconstruct roomy.conifer --checkpoint state -o cramped.tif' '%s'",
+      test_cli_path ());
+  test_assert_contains (test_command (1, no_room), "state");
+  g_assert_cmpfloat (test_files_difference ("cramped.tif", "roomy.tif"), ==, 0);
+  g_assert_false (g_file_test ("state", G_FILE_TEST_EXISTS));
+}
+
 static void test_several_inputs (void) {
   test_command (0, "mkdir monday tuesday");
   simulate ("monday/bone");
@@ -106,6 +120,11 @@ static void test_several_inputs (void) {
                    "bone-2.conifer\nbone-2.json\nbone-2.tif\nbone.conifer\nbone.json\nbone.tif\n");
   test_cli (0, "reconstruct tuesday/bone --filter hann -o single-{name}.nrrd");
   g_assert_cmpfloat (test_files_difference ("batch/bone-2.tif", "single-bone.nrrd"), ==, 0);
+
+  test_command (0, "cp monday/bone/view_0001.tif before.tif");
+  test_command (0, "cp -r tuesday/bone view_0001");
+  test_assert_contains (test_cli (2, "reconstruct view_0001 monday/bone -o monday/bone"), "an input");
+  test_command (0, "cmp monday/bone/view_0001.tif before.tif");
 }
 
 int main (int argc, char **argv) {
@@ -115,6 +134,7 @@ int main (int argc, char **argv) {
   g_test_add_func ("/outputs/one-name-in-several-formats", test_one_name_in_several_formats);
   g_test_add_func ("/outputs/inputs-survive", test_inputs_survive);
   g_test_add_func ("/outputs/unwritable", test_unwritable);
+  g_test_add_func ("/outputs/volume-outlives-its-checkpoint", test_volume_outlives_its_checkpoint);
   g_test_add_func ("/outputs/several-inputs", test_several_inputs);
   return test_cli_run_tests ();
 }

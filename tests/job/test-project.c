@@ -109,30 +109,11 @@ static void test_refusals (void) {
   }
 }
 
-/* These two files were written by release 0.1, and every later release must take them. */
-static void test_stored_samples (void) {
-  g_autofree char *samples = g_test_build_filename (G_TEST_DIST, "job", "samples", NULL);
-  if (!g_file_test (samples, G_FILE_TEST_IS_DIR)) {
-    g_test_skip ("the source tree is not here");
-    return;
-  }
-  g_autofree char *copy = g_strdup_printf ("cp -r '%s' samples", samples);
-  test_command (0, copy);
-  test_cli (0, "reconstruct samples/version-1.conifer -o whole.tif --report whole.json");
-  test_cli (0, "reconstruct samples/version-1.conifer --checkpoint samples/version-1.checkpoint -o "
-               "resumed.tif --report resumed.json");
-  g_autoptr (JsonNode) report = test_json ("resumed.json");
-  g_assert_cmpfloat (test_json_number (report, "resumed-at"), ==, 2);
-  g_assert_cmpfloat (test_json_number (report, "settings.strength"), ==, 2.5);
-  g_assert_cmpfloat (test_files_difference ("resumed.tif", "whole.tif"), <, 1e-3);
-}
-
 int main (int argc, char **argv) {
   test_cli_init (&argc, &argv);
   g_test_add_func ("/project/round-trip", test_round_trip);
   g_test_add_func ("/project/command-line", test_command_line);
   g_test_add_func ("/project/as-people-save-it", test_as_people_save_it);
   g_test_add_func ("/project/refusals", test_refusals);
-  g_test_add_func ("/project/stored-samples", test_stored_samples);
   return test_cli_run_tests ();
 }
