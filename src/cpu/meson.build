@@ -1,5 +1,14 @@
-core_sources += files('ray.c')
-core_sources += files('shear.c', 'shear-kernel.c')
-core_sources += files('back-end.c', 'filter.c', 'row-storage.c', 'sample.c', 'step.c', 'step-loops.c')
+core_sources += files(
+  'back-end.c',
+  'correct-phase.c',
+  'correct.c',
+  'filter.c',
+  'ray.c',
+  'row-storage.c',
+  'sample.c',
+  'shear-kernel.c',
+  'shear.c',
+  'step-loops.c',
+  'step.c',
+)
 core_deps += dependency('kissfft-float')
-core_sources += files('correct.c', 'correct-phase.c')

@@ -1,2 +1,1 @@
-core_sources += files('geometry.c')
-core_sources += files('shear-plan.c')
+core_sources += files('geometry.c', 'shear-plan.c')

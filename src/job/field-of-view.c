@@ -1,6 +1,7 @@
 #include "job/field-of-view.h"
 
 #include "base/setting-error.h"
+#include "geometry/ray.h"
 #include "io/input-limits.h"
 #include "job/options.h"
 #include "solvers/fdk-weights.h"
@@ -13,14 +14,10 @@
 #define OFFSET_DETECTOR_GAIN 1.25
 
 /* The height at which the ray to the detector's middle passes the axis. */
-static double height_at_axis_mm (const ConiferGeometry *geometry, const ConiferView *view) {
-  ConiferVec3 ray = geometry->beam == CONIFER_BEAM_CONE
-                        ? conifer_vec3_sub (view->detector_mm, view->source_mm)
-                        : view->source_mm;
+static double height_at_axis_mm (const ConiferGeometry *geometry, int view) {
+  ConiferVec3 middle = geometry->views[view].detector_mm, ray = conifer_geometry_ray (geometry, view, middle);
   double level = ray.x * ray.x + ray.y * ray.y;
-  return level > 0 ? view->detector_mm.z
-                         - ray.z * (ray.x * view->detector_mm.x + ray.y * view->detector_mm.y) / level
-                   : 0;
+  return level > 0 ? middle.z - ray.z * (ray.x * middle.x + ray.y * middle.y) / level : 0;
 }
 
 static double demagnification (const ConiferGeometry *geometry, int view, double z_mm) {
@@ -40,7 +37,7 @@ ConiferFieldOfView conifer_field_of_view (const ConiferGeometry *geometry) {
   double lowest_mm = INFINITY, highest_mm = -INFINITY, width_mm = 0, height_mm = 0;
   for (int i = 0; i < geometry->n_views; i++) {
     const ConiferView *view = &geometry->views[i];
-    double z_mm = height_at_axis_mm (geometry, view),
+    double z_mm = height_at_axis_mm (geometry, i),
            scale = demagnification (geometry, i, z_mm) / geometry->n_views;
     lowest_mm = MIN (lowest_mm, z_mm);
     highest_mm = MAX (highest_mm, z_mm);

@@ -1,5 +1,6 @@
 #include "prepare/central-slice.h"
 
+#include "geometry/ray.h"
 #include "prepare/statistics.h"
 
 enum { ANGLES = CONIFER_SLICE_ANGLES, SIZE = CONIFER_SLICE_SIZE, MOST_VIEWS = 720, ROWS_AROUND = 2 };
@@ -30,8 +31,7 @@ static int row_in_plane (const Rebinning *work, int view, int column) {
 static Ray ray_through (const Rebinning *work, int view, int column) {
   ConiferVec3 pixel =
       conifer_geometry_pixel_mm (work->geometry, view, column, row_in_plane (work, view, column));
-  ConiferVec3 source = work->geometry->views[view].source_mm;
-  ConiferVec3 along = work->geometry->beam == CONIFER_BEAM_CONE ? conifer_vec3_sub (pixel, source) : source;
+  ConiferVec3 along = conifer_geometry_ray (work->geometry, view, pixel);
   double angle_rad = fmod (atan2 (-along.x, along.y) + 2 * G_PI, G_PI);
   return (Ray){ angle_rad, pixel.x * cos (angle_rad) + pixel.y * sin (angle_rad) };
 }

@@ -246,23 +246,22 @@ ConiferFdkWeights *conifer_fdk_weights_new (const ConiferGeometry *geometry) {
   /* A far offset detector needs the whole turn, and does better to bridge a small gap than to do without. */
   if (wide > 1.5 * narrow && circuit.gap_rad < 20 * degree)
     circuit.open = FALSE;
-  weights->offset = !circuit.open && wide - narrow > MAX (0.04 * wide, 3 * fabs (reach.pixel));
-  if (!cone && !weights->offset) {
+  gboolean offset = !circuit.open && wide - narrow > MAX (0.04 * wide, 3 * fabs (reach.pixel));
+  if (!cone && !offset) {
     g_free (circuit.stops);
     circuit = circuit_new (geometry, G_PI);
   }
   double arc_rad = share_out (&circuit, weights->views);
   g_free (circuit.stops);
 
-  weights->short_scan = cone && circuit.open;
   weights->arc_deg = arc_rad / degree;
   weights->needed_arc_deg = cone ? 180 + 2 * atan (MAX (narrow, 0)) / degree : 180;
   for (int v = 0; v < geometry->n_views; v++) {
-    weights->views[v].short_scan = weights->short_scan;
+    weights->views[v].short_scan = cone && circuit.open;
     weights->views[v].excess_rad = (float) (arc_rad - G_PI);
     weights->views[v].gain *= circuit.period_rad > G_PI && !circuit.open ? 0.5f : 1;
   }
-  if (weights->offset)
+  if (offset)
     weight_offset (weights, geometry, &reach);
   widen_to_field (weights, geometry->columns, &reach);
   double edge = MAX (reach.most[0], reach.most[1]);

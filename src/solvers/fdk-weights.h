@@ -13,8 +13,6 @@ const char *conifer_fdk_caveat (const ConiferGeometry *geometry);
 typedef struct {
   double arc_deg;         /* that the views cover; opposite parallel views count as one */
   double needed_arc_deg;  /* for every ray through the field of view to be measured */
-  gboolean short_scan;    /* Parker's weights apply */
-  gboolean offset;        /* the detector's long side stands in for its short one */
   int before, after;      /* columns by which filtered rows must reach past the detector */
   double field_radius_mm; /* of the cylinder about the axis that the scan determines */
   ConiferRayWeights views[];

@@ -42,7 +42,7 @@ ConiferLayer conifer_layer_of_rows (const ConiferPlan *plan, ConiferRange rows) 
   return (ConiferLayer){ rows, { from, (int) ceil (last) + 2 - from + 1 } };
 }
 
-ConiferGrid conifer_layer_grid (const ConiferPlan *plan, ConiferLayer layer) {
+static ConiferGrid grid_of (const ConiferPlan *plan, ConiferLayer layer) {
   ConiferGrid grid = plan->grid;
   grid.centre_mm.z =
       conifer_grid_voxel_mm (&grid, 0, 0, layer.slices.first + (layer.slices.count - 1) / 2.0).z;
@@ -54,7 +54,7 @@ ConiferEngine *conifer_layer_engine_new (ConiferEngine *whole, ConiferLayer laye
                                          GError **error) {
   const ConiferPlan *plan = conifer_engine_get_plan (whole);
   g_autoptr (ConiferGeometry) geometry = conifer_layer_geometry_new (plan->geometry, layer.rows);
-  ConiferGrid grid = conifer_layer_grid (plan, layer);
+  ConiferGrid grid = grid_of (plan, layer);
   return conifer_engine_new_like (whole, geometry, &grid,
                                   (ConiferNeeds){ arrays.volumes, arrays.projections }, error);
 }

@@ -17,7 +17,6 @@ ConiferGeometry *conifer_layer_geometry_new (const ConiferGeometry *whole, Conif
  * are empty where the rows do not run across the slices. */
 ConiferLayer conifer_layer_of_rows (const ConiferPlan *plan, ConiferRange rows);
 
-ConiferGrid conifer_layer_grid (const ConiferPlan *plan, ConiferLayer layer);
 ConiferEngine *conifer_layer_engine_new (ConiferEngine *whole, ConiferLayer layer, ConiferArraysNeeded arrays,
                                          GError **error);
 

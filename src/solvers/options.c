@@ -13,7 +13,7 @@ const char *const conifer_prior_names[] = { "none", "quadratic", "huber", "tv", 
 const char *const conifer_filter_window_names[] = { "ram-lak", "shepp-logan", "cosine",
                                                     "hamming", "hann",        NULL };
 const char *const conifer_start_names[] = { "fdk", "zero", NULL };
-const char *const conifer_outside_names[] = { "auto", "coarse", "none", NULL };
+const char *const conifer_outside_names[] = { "auto", "coarse", "ends", "none", NULL };
 
 static gboolean searches_lines (ConiferMethod method) {
   return method == CONIFER_METHOD_GRADIENT || method == CONIFER_METHOD_CG;

@@ -30,8 +30,14 @@ typedef enum {
 
 typedef enum { CONIFER_START_FDK, CONIFER_START_ZERO } ConiferStart;
 
-/* Whether the sample outside the volume is modelled on a coarse grid. Auto: where the scan shows any. */
-typedef enum { CONIFER_OUTSIDE_AUTO, CONIFER_OUTSIDE_COARSE, CONIFER_OUTSIDE_NONE } ConiferOutside;
+/* How the sample outside the volume is modelled. Coarse and ends both have caps where it runs on above or
+ * below; ends has no coarse grid. Auto takes what the scan needs. */
+typedef enum {
+  CONIFER_OUTSIDE_AUTO,
+  CONIFER_OUTSIDE_COARSE,
+  CONIFER_OUTSIDE_ENDS,
+  CONIFER_OUTSIDE_NONE
+} ConiferOutside;
 
 /* The names that users type, in the order of the enumerations, each list ending in NULL. */
 extern const char *const conifer_method_names[];

@@ -1,8 +1,9 @@
 #include "solvers/outside-grid.h"
 
 #include "device/sample.h"
+#include "geometry/ray.h"
 
-enum { VIEWS_LOOKED_AT = 12, CELLS_ACROSS = 96 };
+enum { VIEWS_LOOKED_AT = 12, CELLS_ACROSS = 96, LONGEST_COARSE_SIDE = 1 << 16 };
 
 /* From its point nearest the axis, by 1 mm seen from above. */
 typedef struct {
@@ -11,9 +12,7 @@ typedef struct {
 
 static Ray ray_to (const ConiferGeometry *geometry, int view, double column, double row) {
   ConiferVec3 pixel = conifer_geometry_pixel_mm (geometry, view, column, row);
-  ConiferVec3 source = geometry->views[view].source_mm;
-  ConiferVec3 step =
-      conifer_vec3_unit (geometry->beam == CONIFER_BEAM_CONE ? conifer_vec3_sub (pixel, source) : source);
+  ConiferVec3 step = conifer_vec3_unit (conifer_geometry_ray (geometry, view, pixel));
   double horizontal = MAX (hypot (step.x, step.y), 1e-3);
   step = conifer_vec3_scale (step, 1 / horizontal);
   return (Ray){ conifer_vec3_step (pixel, -(pixel.x * step.x + pixel.y * step.y), step), step };
@@ -157,7 +156,8 @@ static double coarse_voxel_mm (const ConiferGrid *fine, const ConiferSurvey *sur
               MAX (3.9 * pixel_mm, fine->voxel_mm));
 }
 
-ConiferGrid conifer_outside_grid (const ConiferPlan *plan, const ConiferSurvey *survey, gboolean truncated) {
+gboolean conifer_outside_grid (const ConiferPlan *plan, const ConiferSurvey *survey, gboolean truncated,
+                               ConiferGrid *coarse) {
   const ConiferGrid *fine = &plan->grid;
   Field field = field_of (plan->geometry, truncated ? 1.6 : 1);
   const double centre[3] = { fine->centre_mm.x, fine->centre_mm.y, fine->centre_mm.z };
@@ -168,12 +168,16 @@ ConiferGrid conifer_outside_grid (const ConiferPlan *plan, const ConiferSurvey *
     high[axis] = MAX (high[axis], centre[axis] + fine->size[axis] * fine->voxel_mm / 2);
     volume_mm3 *= high[axis] - low[axis];
   }
-  ConiferGrid coarse = { .voxel_mm = coarse_voxel_mm (fine, survey, volume_mm3),
-                         .centre_mm = { (low[0] + high[0]) / 2, (low[1] + high[1]) / 2,
-                                        (low[2] + high[2]) / 2 } };
-  for (int axis = 0; axis < 3; axis++)
-    coarse.size[axis] = MAX ((int) ceil ((high[axis] - low[axis]) / coarse.voxel_mm - 0.01), 1);
+  *coarse = (ConiferGrid){ .voxel_mm = coarse_voxel_mm (fine, survey, volume_mm3),
+                           .centre_mm = { (low[0] + high[0]) / 2, (low[1] + high[1]) / 2,
+                                          (low[2] + high[2]) / 2 } };
+  for (int axis = 0; axis < 3; axis++) {
+    double side = ceil ((high[axis] - low[axis]) / coarse->voxel_mm - 0.01);
+    if (!(side <= LONGEST_COARSE_SIDE))
+      return FALSE;
+    coarse->size[axis] = MAX ((int) side, 1);
+  }
   /* The projector blurs a face over a voxel, which the outermost rows must not see. */
-  coarse.size[2] += plan->geometry->rows > 1 ? 2 : 0;
-  return coarse;
+  coarse->size[2] += plan->geometry->rows > 1 ? 2 : 0;
+  return TRUE;
 }

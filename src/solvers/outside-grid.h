@@ -19,5 +19,7 @@ typedef struct {
 gboolean conifer_find_overhang (ConiferArray *measured, const ConiferSurvey *survey,
                                 ConiferOverhang *overhang, GError **error);
 
-/* Holds the plan's grid and whatever the rays may have met. */
-ConiferGrid conifer_outside_grid (const ConiferPlan *plan, const ConiferSurvey *survey, gboolean truncated);
+/* Holds the plan's grid and whatever the rays may have met. FALSE where those lie too far apart for one grid.
+ */
+gboolean conifer_outside_grid (const ConiferPlan *plan, const ConiferSurvey *survey, gboolean truncated,
+                               ConiferGrid *coarse);

@@ -142,12 +142,10 @@ static gboolean subtract_caps (ConiferProblem *problem, Outside *outside, Conife
   return conifer_engine_check (problem->engine, error);
 }
 
-static ConiferArray *subtract_coarse (ConiferProblem *problem, Outside *outside, gboolean truncated,
-                                      GError **error) {
+static ConiferArray *subtract_coarse (ConiferProblem *problem, Outside *outside, GError **error) {
   ConiferRange slices = { 0, problem->plan->grid.size[2] };
   for (int i = 0; i < outside->n_caps; i++)
     slices = conifer_range_hull (slices, outside->caps[i].layer.slices);
-  outside->fringe.coarse = conifer_outside_grid (problem->plan, &problem->survey, truncated);
   problem->passes += 0.5; /* for giving the fringe back */
   return conifer_coarse_subtract (problem, slices, outside->open, outside->iterations.coarse,
                                   &outside->fringe, error);
@@ -160,6 +158,14 @@ static ConiferArray *copy_measured (const ConiferProblem *problem, GError **erro
   return data;
 }
 
+static gboolean wants_coarse_grid (ConiferOutside asked, const ConiferOverhang *overhang,
+                                   const gboolean open[2]) {
+  gboolean needed = overhang->beside;
+  for (int end = 0; end < 2; end++)
+    needed |= overhang->ends[end] == CONIFER_END_CROSSED && !open[end];
+  return asked == CONIFER_OUTSIDE_COARSE || (asked == CONIFER_OUTSIDE_AUTO && needed);
+}
+
 gboolean conifer_solver_model_outside (ConiferSolver *solver, GError **error) {
   ConiferProblem *problem = &solver->problem;
   if (problem->options.outside == CONIFER_OUTSIDE_NONE)
@@ -169,17 +175,18 @@ gboolean conifer_solver_model_outside (ConiferSolver *solver, GError **error) {
     return FALSE;
   g_auto (Outside) outside = { .iterations = iterations_for (problem, overhang.truncated) };
   plan_caps (&outside, problem, overhang.ends);
-  gboolean coarse = overhang.beside || problem->options.outside == CONIFER_OUTSIDE_COARSE;
-  for (int end = 0; end < 2; end++)
-    coarse |= overhang.ends[end] == CONIFER_END_CROSSED && !outside.open[end];
+  gboolean coarse =
+      wants_coarse_grid (problem->options.outside, &overhang, outside.open)
+      && conifer_outside_grid (problem->plan, &problem->survey, overhang.truncated, &outside.fringe.coarse);
   if (!coarse && outside.n_caps == 0)
     return TRUE;
 
-  g_autoptr (ConiferArray) data = coarse ? subtract_coarse (problem, &outside, overhang.truncated, error)
-                                         : copy_measured (problem, error);
+  g_autoptr (ConiferArray) data =
+      coarse ? subtract_coarse (problem, &outside, error) : copy_measured (problem, error);
   if (data == NULL || !subtract_caps (problem, &outside, data, error)
       || (coarse && !give_fringe_back (&outside.fringe, data, error)))
     return FALSE;
   problem->data = g_steal_pointer (&data);
+  solver->state.ends_only = !coarse;
   return TRUE;
 }

@@ -22,6 +22,7 @@ static const Field FIELDS[] = {
   FIELD ("started", "b", state.started),
   FIELD ("initialised", "b", state.initialised),
   FIELD ("outside-known", "b", state.outside_known),
+  FIELD ("outside-ends-only", "b", state.ends_only),
   FIELD ("strength-found", "d", state.strength_found),
   FIELD ("survey.voxel-mm", "d", problem.survey.voxel_mm),
   FIELD ("survey.voxel-pixels", "d", problem.survey.voxel_pixels),

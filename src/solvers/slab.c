@@ -1,5 +1,6 @@
 #include "solvers/slab.h"
 
+#include "base/error.h"
 #include "device/sample.h"
 #include "solvers/layer.h"
 
@@ -16,7 +17,9 @@ static float *band_levels_new (const ConiferProblem *problem, int factor, GError
   int columns = conifer_sample_count (geometry->columns, factor),
       bands = conifer_sample_count (geometry->rows, factor);
   size_t n_cells = (size_t) columns * (size_t) bands;
-  g_autofree float *cells = g_new0 (float, VIEWS_LOOKED_AT *n_cells);
+  g_autofree float *cells = conifer_allocate (n_cells, VIEWS_LOOKED_AT * sizeof (float), error);
+  if (cells == NULL)
+    return NULL;
   ConiferSample samples[VIEWS_LOOKED_AT];
   for (int i = 0; i < VIEWS_LOOKED_AT; i++)
     samples[i] = (ConiferSample){ .first = { 0, 0, i * geometry->n_views / VIEWS_LOOKED_AT },
@@ -36,7 +39,7 @@ static float *band_levels_new (const ConiferProblem *problem, int factor, GError
  * nearest the middle. The count stays 0 if there is none. */
 static gboolean choose_layer (const ConiferProblem *problem, ConiferLayer *chosen, GError **error) {
   const ConiferPlan *plan = problem->plan;
-  int factor = MAX ((int) lround (SEEN_SLICES * problem->survey.voxel_pixels), 4);
+  int factor = (int) lround (CLAMP (SEEN_SLICES * problem->survey.voxel_pixels, 4, plan->geometry->rows + 4));
   g_autofree float *levels = band_levels_new (problem, factor, error);
   if (levels == NULL)
     return FALSE;

@@ -13,6 +13,7 @@ typedef struct {
   ConiferStart start;   /* as it was made */
   gboolean initialised; /* the method's arrays and memory belong to that image */
   gboolean outside_known;
+  gboolean ends_only;    /* its model needed no coarse grid */
   double strength_found; /* 0 until the search has run */
   int n_trials;
   ConiferHeldOut trials[CONIFER_MOST_TRIALS];

@@ -244,7 +244,8 @@ ConiferSolverOptions conifer_solver_options_used (const ConiferSolver *solver) {
     used.start = solver->state.start;
   if (solver->state.outside_known && used.method != CONIFER_METHOD_FDK) {
     used.subsets = conifer_problem_subsets (problem);
-    used.outside = problem->data != problem->measured ? CONIFER_OUTSIDE_COARSE : CONIFER_OUTSIDE_NONE;
+    ConiferOutside model = solver->state.ends_only ? CONIFER_OUTSIDE_ENDS : CONIFER_OUTSIDE_COARSE;
+    used.outside = problem->data != problem->measured ? model : CONIFER_OUTSIDE_NONE;
   }
   return used;
 }
