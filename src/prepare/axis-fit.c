@@ -93,7 +93,7 @@ static void sweep_coarsely (ConiferAxisFit *fit, ConiferComparison comparison, c
   sweep_centres (fit, sweep, pixel, seek[0]);
   if (!seek[1])
     return;
-  int reach = MIN (20, (int) ceil (MOST_TILT_DEG / pixel.tilt_deg));
+  int reach = (int) MIN (ceil (MOST_TILT_DEG / pixel.tilt_deg), 20);
   sweep->first = (ConiferTrialAxis){ fit->axis.centre_column, -MOST_TILT_DEG };
   sweep->step = (ConiferTrialAxis){ 0, MOST_TILT_DEG / reach };
   sweep->count = 2 * reach + 1;

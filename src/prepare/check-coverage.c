@@ -110,7 +110,7 @@ gboolean conifer_check_coverage (const ConiferExamination *examination, GError *
                                  examination->cancellable, error))
     return FALSE;
   for (int view = 0; view < self->survey.n_views; view++)
-    if (!conifer_survey_is_lit (&self->survey, view))
+    if (!conifer_tile_survey_is_lit (&self->survey, view))
       memset (profiles + view * (count / self->survey.n_views), 0,
               count / self->survey.n_views * sizeof (float));
   g_autofree float *sorted = g_memdup2 (profiles, count * sizeof (float));

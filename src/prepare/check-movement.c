@@ -29,11 +29,10 @@ static void take_row (const Ends *ends, int frame, int y, const float *row) {
   }
 }
 
-static void take_frames (const float *frames, int first, int count, void *data) {
+static void take_frame (const float *pixels, int frame, void *data) {
   const Ends *ends = data;
-  for (int plane = 0; plane < count; plane++)
-    for (int y = 0; y < ends->lengths[1]; y++)
-      take_row (ends, first + plane, y, frames + ((size_t) plane * ends->lengths[1] + y) * ends->lengths[0]);
+  for (int y = 0; y < ends->lengths[1]; y++)
+    take_row (ends, frame, y, pixels + (size_t) y * ends->lengths[0]);
 }
 
 /* Slopes, so that a change of brightness does not count. */
@@ -127,7 +126,7 @@ gboolean conifer_check_movement (const ConiferExamination *examination, GError *
   g_autofree float *memory = g_new0 (float, floats * 2 * FRAMES);
   for (int i = 0; i < 2 * FRAMES; i++)
     ends.profiles[i / 2][i % 2] = memory + i * floats;
-  ConiferFramePass pass = { ends.views, FRAMES, { 0, self->map.rows }, take_frames, &ends };
+  ConiferFramePass pass = { ends.views, FRAMES, { 0, self->map.rows }, .each = take_frame, .data = &ends };
   if (!conifer_preparation_pass (self, &self->recipes[CONIFER_STAGE_CORRECTED], &pass,
                                  examination->cancellable, error))
     return FALSE;

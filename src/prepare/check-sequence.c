@@ -207,7 +207,7 @@ gboolean conifer_check_sequence (const ConiferExamination *examination, GError *
   Sequence self = { examination, preparation, preparation->n_views, .verdicts = verdicts };
   if (examination->angles_deg != NULL)
     self.usual_deg = usual_step_deg (examination->angles_deg, self.n_views);
-  ConiferRange rows = { conifer_survey_busiest_row (&preparation->survey, &preparation->map),
+  ConiferRange rows = { conifer_tile_survey_busiest_row (&preparation->survey, &preparation->map),
                         MIN (BAND_ROWS, preparation->map.rows) };
   rows.first = CLAMP (rows.first - rows.count / 2, 0, preparation->map.rows - rows.count);
   g_auto (ConiferThumbnails) band = { 0 };

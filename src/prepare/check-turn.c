@@ -74,8 +74,8 @@ gboolean conifer_check_turn (const ConiferExamination *examination, GError **err
   const ConiferPreparation *self = examination->preparation;
   int count = self->n_views;
   if (examination->angles_deg == NULL || count < 8 || self->map.columns < 16 || !has_even_ends (examination)
-      || !conifer_survey_is_lit (&self->survey, 0)
-      || !conifer_survey_is_lit (&self->survey, self->survey.n_views - 1))
+      || !conifer_tile_survey_is_lit (&self->survey, 0)
+      || !conifer_tile_survey_is_lit (&self->survey, self->survey.n_views - 1))
     return TRUE;
   const int views[FRAMES] = { count - 2, count - 1, 0, 1, count / 4, count / 3, count / 2 };
   g_auto (ConiferThumbnails) frames = { 0 };

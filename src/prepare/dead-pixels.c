@@ -49,30 +49,31 @@ static void take_frames (const float *frames, int first, int count, void *data) 
   conifer_parallel_for ((size_t) ballot->kept.rows.count, vote_on_row, ballot);
 }
 
-GArray *conifer_find_dead_pixels (const ConiferPreparation *self, GCancellable *cancellable, GError **error) {
+guint8 *conifer_find_dead_pixels (const ConiferPreparation *self, guint *n_dead, GCancellable *cancellable,
+                                  GError **error) {
   const ConiferTileSurvey *survey = &self->survey;
   size_t pixels = (size_t) self->raw.columns * survey->region.rows.count;
   g_autofree guint8 *votes = conifer_allocate (pixels, 1, error);
   if (votes == NULL)
     return NULL;
-  double photons = conifer_survey_photons (survey);
+  double photons = conifer_tile_survey_photons (survey);
   Ballot ballot = { self, survey->region, .photons = photons > 0 ? (float) photons : INFINITY,
                     .votes = memset (votes, 0, pixels) };
   ConiferFramePass pass = { survey->views, survey->n_views, survey->region.rows, take_frames, &ballot };
   if (!conifer_preparation_pass_signals (self, &pass, cancellable, error))
     return NULL;
-  GArray *dead = g_array_new (FALSE, FALSE, sizeof (size_t));
-  for (size_t i = 0; i < pixels; i++)
-    if (4 * votes[i] >= 3 * survey->n_views) {
-      size_t pixel = (size_t) survey->region.rows.first * self->raw.columns + i;
-      g_array_append_val (dead, pixel);
-    }
-  return dead;
+  *n_dead = 0;
+  for (size_t i = 0; i < pixels; i++) {
+    votes[i] = 4 * votes[i] >= 3 * survey->n_views;
+    *n_dead += votes[i];
+  }
+  return g_steal_pointer (&votes);
 }
 
 gboolean conifer_mark_dead_pixels (ConiferPreparation *self, GCancellable *cancellable, GError **error) {
-  g_autoptr (GArray) dead = conifer_find_dead_pixels (self, cancellable, error);
-  if (dead == NULL || dead->len == 0)
+  guint n_dead = 0;
+  g_autofree guint8 *dead = conifer_find_dead_pixels (self, &n_dead, cancellable, error);
+  if (n_dead == 0)
     return dead != NULL;
   size_t pixels = conifer_preparation_stored_pixels (self);
   self->marked_dark = conifer_allocate (pixels, sizeof (float), error);
@@ -80,9 +81,11 @@ gboolean conifer_mark_dead_pixels (ConiferPreparation *self, GCancellable *cance
     return FALSE;
   for (size_t i = 0; i < pixels; i++)
     self->marked_dark[i] = self->dark != NULL ? self->dark[i] : 0;
-  for (guint i = 0; i < dead->len; i++)
-    self->marked_dark[g_array_index (dead, size_t, i)] = NAN;
+  ConiferRange rows = self->survey.region.rows;
+  float *surveyed = self->marked_dark + (size_t) rows.first * self->raw.columns;
+  for (size_t i = 0; i < (size_t) rows.count * self->raw.columns; i++)
+    surveyed[i] = dead[i] ? NAN : surveyed[i];
   self->recipes[CONIFER_STAGE_CORRECTED].dark = self->marked_dark;
-  self->calibration.n_dead_pixels = (int) dead->len;
+  self->calibration.n_dead_pixels = (int) n_dead;
   return TRUE;
 }

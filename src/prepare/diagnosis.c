@@ -50,40 +50,41 @@ double conifer_origin_moves (const ConiferGeometry *geometry, int axis, int from
 static gboolean check_dead_pixels (const ConiferExamination *examination, GError **error) {
   if (examination->preparation->options.dead_pixels)
     return TRUE;
-  g_autoptr (GArray) dead =
-      conifer_find_dead_pixels (examination->preparation, examination->cancellable, error);
-  if (dead != NULL && dead->len > 0)
+  guint n_dead = 0;
+  g_autofree guint8 *dead =
+      conifer_find_dead_pixels (examination->preparation, &n_dead, examination->cancellable, error);
+  if (n_dead > 0)
     conifer_add_finding (
-        examination, CONIFER_FINDING_DEAD_PIXELS, dead->len, "dead-pixels", g_strdup ("auto"),
+        examination, CONIFER_FINDING_DEAD_PIXELS, n_dead, "dead-pixels", g_strdup ("auto"),
         g_dngettext (GETTEXT_PACKAGE,
                      "%u pixel is dead or stuck and may draw a ring. Set dead-pixels to auto.",
-                     "%u pixels are dead or stuck and may draw rings. Set dead-pixels to auto.", dead->len),
-        dead->len);
+                     "%u pixels are dead or stuck and may draw rings. Set dead-pixels to auto.", n_dead),
+        n_dead);
   return dead != NULL;
 }
 
 static void check_drift (const ConiferExamination *examination) {
   const ConiferTileSurvey *survey = &examination->preparation->survey;
   float levels[CONIFER_SURVEY_VIEWS];
-  ConiferRegion air = conifer_survey_find_air (survey, levels);
+  ConiferRegion air = conifer_tile_survey_find_air (survey, levels);
   const ConiferPrepareOptions *options = &examination->preparation->options;
   if ((options->drift && options->air_region.columns.count > 0) || air.columns.count == 0
       || survey->across < LEAST_TILES_ACROSS)
     return;
   int dimmest = -1, brightest = -1;
   for (int view = 0; view < survey->n_views; view++)
-    if (conifer_survey_is_lit (survey, view)) {
+    if (conifer_tile_survey_is_lit (survey, view)) {
       dimmest = dimmest < 0 || levels[view] < levels[dimmest] ? view : dimmest;
       brightest = brightest < 0 || levels[view] > levels[brightest] ? view : brightest;
     }
   if (dimmest < 0)
     return;
-  double photons = conifer_survey_photons (survey) * MIN (air.columns.count * air.rows.count, 4000);
+  double photons = conifer_tile_survey_photons (survey) * MIN (air.columns.count * air.rows.count, 4000);
   double drift = 1 - levels[dimmest] / levels[brightest];
   if (drift <= NOTABLE_DRIFT + (photons > 0 ? 5 / sqrt (photons) : 0))
     return;
   /* The source dims the whole picture. If it did not, a thin part of the sample has crossed the air. */
-  gboolean everywhere = 1 - conifer_survey_ratio (survey, dimmest, brightest) > 0.5 * drift;
+  gboolean everywhere = 1 - conifer_tile_survey_ratio (survey, dimmest, brightest) > 0.5 * drift;
   if (!everywhere && options->drift)
     conifer_add_finding (examination, CONIFER_FINDING_NO_AIR, drift, "air-region", NULL,
                          _ ("The sample crosses the air that was found for drift, and darkens it by %.1f %%. "
@@ -98,7 +99,7 @@ static void check_drift (const ConiferExamination *examination) {
 /* One that is too high cannot be told from a scan that shows no air. */
 static void check_white_level (const ConiferExamination *examination) {
   const ConiferPreparation *self = examination->preparation;
-  float air = conifer_survey_brightest (&self->survey);
+  float air = conifer_tile_survey_brightest (&self->survey);
   if (self->options.attenuation || self->n_flats > 0 || self->options.white_level == 0
       || air < 1 + NOTABLE_EXCESS)
     return;

@@ -79,14 +79,14 @@ static void split_vertically (const Work *work, int scale) {
 
 /* The mean square around each value. */
 static void measure_energy (const Work *work, const float *values, int reach_columns, int reach_rows) {
-  ConiferWindow window = { work->columns, work->rows, reach_columns, reach_rows, work->scratch };
+  ConiferSlidingWindow window = { work->columns, work->rows, reach_columns, reach_rows, work->scratch };
   conifer_local_mean_products (&window, values, values, work->energy);
 }
 
 /* The median drops a few moving edges, and the mean cancels a crowd of them. Both keep the pattern, so the
  * quietest blend of the two has least of the sample. */
 static void blend_in_median (const Work *work) {
-  ConiferWindow window = { work->columns, work->rows, 3 + (1 << work->scale), 3, work->scratch };
+  ConiferSlidingWindow window = { work->columns, work->rows, 3 + (1 << work->scale), 3, work->scratch };
   conifer_local_mean_products (&window, work->band, work->band, work->energy);
   conifer_local_mean_products (&window, work->band, work->detail, work->products);
   for (size_t i = 0; i < conifer_sectors_pixels (work->sectors); i++)
@@ -154,7 +154,7 @@ static void take_columns (Work *work) {
   float pattern = COLUMN_GENEROSITY
                   * pattern_energy (quiet_variance (work->shared, columns, work->scratch),
                                     work->column_variance * detail_share (work->scale));
-  ConiferWindow window = { work->columns, 1, 1 + (1 << work->scale), 0, work->scratch };
+  ConiferSlidingWindow window = { work->columns, 1, 1 + (1 << work->scale), 0, work->scratch };
   conifer_local_mean_products (&window, work->shared, work->shared, work->shared_energy);
   for (size_t x = 0; x < columns; x++)
     work->shared[x] *= share_of_pattern (pattern, work->shared_energy[x]);

@@ -101,10 +101,16 @@ static ConiferBlock run_of_floats (float *data, size_t count) {
 }
 
 static gboolean upload (ConiferLane *self, float *to, float *from, size_t count, GError **error) {
-  ConiferCopy copy = { run_of_floats (to, count), run_of_floats (from, count), self->device, NULL };
+  const size_t longest = (size_t) 1 << 30; /* a block's width is an int */
+  for (size_t done = 0; done < count; done += longest) {
+    size_t length = MIN (longest, count - done);
+    ConiferCopy copy = { run_of_floats (to + done, length), run_of_floats (from + done, length), self->device,
+                         NULL };
+    if (!conifer_device_copy (self->device, CONIFER_QUEUE_UPLOAD, &copy, error))
+      return FALSE;
+  }
   ConiferFence uploaded;
-  return conifer_device_copy (self->device, CONIFER_QUEUE_UPLOAD, &copy, error)
-         && conifer_device_mark (self->device, CONIFER_QUEUE_UPLOAD, &uploaded, error)
+  return conifer_device_mark (self->device, CONIFER_QUEUE_UPLOAD, &uploaded, error)
          && conifer_device_hold (self->device, CONIFER_QUEUE_COMPUTE, uploaded, error);
 }
 

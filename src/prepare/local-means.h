@@ -5,8 +5,8 @@ typedef struct {
   int columns, rows;             /* of the pictures */
   int reach_columns, reach_rows; /* to either side; the window stops at the edges */
   float *scratch;                /* a picture */
-} ConiferWindow;
+} ConiferSlidingWindow;
 
 /* The mean of one x other around each pixel. */
-void conifer_local_mean_products (const ConiferWindow *window, const float *one, const float *other,
+void conifer_local_mean_products (const ConiferSlidingWindow *window, const float *one, const float *other,
                                   float *means);

@@ -20,7 +20,6 @@ typedef struct {
   const ConiferSectors *sectors;
   int widest;
   float *found; /* 0 where there is no stripe */
-
 } Work;
 
 /* Sets a run's heights above the line through its sides, and returns how far the sides stray from it. */

@@ -1,7 +1,28 @@
 /* Preparing views in host memory, for measuring and for showing. */
 #include "base/error.h"
+#include "base/parallel.h"
 #include "cpu/correct.h"
 #include "prepare/band.h"
+
+typedef struct {
+  const ConiferFramePass *pass;
+  const float *frames;
+  size_t frame_floats;
+  int first;
+} Batch;
+
+static void hand_over_frame (size_t plane, void *context) {
+  const Batch *batch = context;
+  batch->pass->each (batch->frames + plane * batch->frame_floats, batch->first + (int) plane,
+                     batch->pass->data);
+}
+
+static void hand_over (Batch batch, int count) {
+  if (batch.pass->each != NULL)
+    conifer_parallel_for ((size_t) count, hand_over_frame, &batch);
+  else
+    batch.pass->take (batch.frames, batch.first, count, batch.pass->data);
+}
 
 /* With `signals` the band is of stored rows, and only the first pass is made. */
 static gboolean run_pass (const ConiferPreparation *self, const ConiferRecipe *recipe,
@@ -39,7 +60,9 @@ static gboolean run_pass (const ConiferPreparation *self, const ConiferRecipe *r
       conifer_cpu_correct (&correction);
     if (retrieve && !conifer_cpu_retrieve_phase (&phase, error))
       return FALSE;
-    pass->take (signals ? correction.frames : output.data, first, output.planes, pass->data);
+    hand_over (signals ? (Batch){ pass, correction.frames, band->frame_floats, first }
+                       : (Batch){ pass, output.data, output_floats, first },
+               output.planes);
   }
   return TRUE;
 }
@@ -67,15 +90,6 @@ static void copy_frames (const float *frames, int first, int count, void *data) 
   memcpy (to->values + first * to->view_floats, frames, count * to->view_floats * sizeof (float));
 }
 
-gboolean conifer_preparation_read_views (const ConiferPreparation *self, const ConiferRecipe *recipe,
-                                         const int *views, int n_views, ConiferRange rows,
-                                         float *line_integrals, GCancellable *cancellable, GError **error) {
-  Destination to = { .view_floats = (size_t) self->map.columns * rows.count };
-  to.values = line_integrals;
-  ConiferFramePass pass = { views, n_views, rows, copy_frames, &to };
-  return conifer_preparation_pass (self, recipe, &pass, cancellable, error);
-}
-
 gboolean conifer_preparation_read (const ConiferPreparation *self, ConiferStage stage, ConiferRange views,
                                    ConiferRange rows, float *line_integrals, GCancellable *cancellable,
                                    GError **error) {
@@ -84,6 +98,8 @@ gboolean conifer_preparation_read (const ConiferPreparation *self, ConiferStage 
   g_autofree int *list = g_new (int, views.count);
   for (int i = 0; i < views.count; i++)
     list[i] = views.first + i;
-  return conifer_preparation_read_views (self, &self->recipes[stage], list, views.count, rows, line_integrals,
-                                         cancellable, error);
+  Destination to = { .view_floats = (size_t) self->map.columns * rows.count };
+  to.values = line_integrals;
+  ConiferFramePass pass = { list, views.count, rows, copy_frames, &to };
+  return conifer_preparation_pass (self, &self->recipes[stage], &pass, cancellable, error);
 }

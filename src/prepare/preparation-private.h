@@ -3,7 +3,7 @@
 
 #include "device/correction.h"
 #include "prepare/preparation.h"
-#include "prepare/survey.h"
+#include "prepare/tile-survey.h"
 
 /* One way to treat the frames. It owns nothing. */
 typedef struct {
@@ -37,36 +37,24 @@ static inline size_t conifer_preparation_stored_pixels (const ConiferPreparation
   return (size_t) self->raw.columns * (size_t) self->raw.rows;
 }
 
-static inline size_t conifer_preparation_pixels (const ConiferPreparation *self) {
-  return (size_t) self->map.columns * (size_t) self->map.rows;
-}
-
 /* How many images of this size to hold at once while measuring. */
 static inline int conifer_batch_frames (size_t pixels, int wanted) {
   return (int) CLAMP ((8U << 20) / pixels, 1, (size_t) wanted);
 }
 
-/* The stored pixels that the framing keeps. */
-ConiferRegion conifer_preparation_kept_region (const ConiferPreparation *self);
-
-/* Takes the frames from `first` on in a list of views. */
-typedef void (*ConiferFramesFunc) (const float *frames, int first, int count, void *data);
-
+/* Gives one of `take` and `each`, which are told places in the list of views. */
 typedef struct {
   const int *views; /* NULL: from the first on */
   int n_views;
   ConiferRange rows;
-  ConiferFramesFunc take;
+  void (*take) (const float *frames, int first, int count, void *data); /* a batch at a time, in order */
   void *data;
+  void (*each) (const float *frame, int place, void *data); /* on all cores, in no order */
 } ConiferFramePass;
 
 /* Passes over line integrals in batches. */
 gboolean conifer_preparation_pass (const ConiferPreparation *self, const ConiferRecipe *recipe,
                                    const ConiferFramePass *pass, GCancellable *cancellable, GError **error);
-/* The same, gathered. */
-gboolean conifer_preparation_read_views (const ConiferPreparation *self, const ConiferRecipe *recipe,
-                                         const int *views, int n_views, ConiferRange rows,
-                                         float *line_integrals, GCancellable *cancellable, GError **error);
 /* Passes over stored rows as signals (see device/correction.h), with NaN left in. */
 gboolean conifer_preparation_pass_signals (const ConiferPreparation *self, const ConiferFramePass *pass,
                                            GCancellable *cancellable, GError **error);
@@ -80,5 +68,6 @@ gboolean conifer_measure_rings (ConiferPreparation *self, GCancellable *cancella
 gboolean conifer_measure_beam_hardening (ConiferPreparation *self, const ConiferGeometry *geometry,
                                          GCancellable *cancellable, GError **error);
 
-/* The indices (size_t) of the stored pixels that are wrong in every view. */
-GArray *conifer_find_dead_pixels (const ConiferPreparation *self, GCancellable *cancellable, GError **error);
+/* A byte for each pixel of the survey's stored rows, 1 where it is wrong in every view. For g_free (). */
+guint8 *conifer_find_dead_pixels (const ConiferPreparation *self, guint *n_dead, GCancellable *cancellable,
+                                  GError **error);

@@ -15,7 +15,7 @@ static void clear (void *data) {
   g_free (self->exposures);
   g_free (self->steadied_exposures);
   g_free (self->rings);
-  conifer_survey_clear (&self->survey);
+  conifer_tile_survey_clear (&self->survey);
 }
 
 ConiferPreparation *conifer_preparation_ref (ConiferPreparation *self) {
@@ -26,19 +26,9 @@ void conifer_preparation_unref (ConiferPreparation *self) {
   g_atomic_rc_box_release_full (self, clear);
 }
 
-ConiferRegion conifer_preparation_kept_region (const ConiferPreparation *self) {
-  const ConiferFrameMap *map = &self->map;
-  ConiferRange kept[2];
-  for (int axis = 0; axis < 2; axis++) {
-    int last = conifer_frame_map_stored (map, axis, map->columns * map->bin - 1, map->rows * map->bin - 1);
-    kept[axis] = (ConiferRange){ MIN (map->first[axis], last), ABS (last - map->first[axis]) + 1 };
-  }
-  return (ConiferRegion){ kept[0], kept[1] };
-}
-
 /* Until now the open beam has been 1, so the survey is in counts above the dark. */
 static gboolean set_white_level (ConiferPreparation *self, GError **error) {
-  float brightest = conifer_survey_brightest (&self->survey) + self->mean_dark;
+  float brightest = conifer_tile_survey_brightest (&self->survey) + self->mean_dark;
   float level = self->options.white_level > 0 ? (float) self->options.white_level : brightest;
   if (!(level > self->mean_dark))
     return conifer_set_setting_error (
@@ -49,7 +39,7 @@ static gboolean set_white_level (ConiferPreparation *self, GError **error) {
                  "integrals, set values to attenuation"),
         level, self->mean_dark);
   if (self->options.white_level == 0 && level < 50
-      && conifer_survey_edge_level (&self->survey) < 0.1f * level)
+      && conifer_tile_survey_edge_level (&self->survey) < 0.1f * level)
     return conifer_set_setting_error (
         error, "values",
         _ ("the images are near 0 at their sides and reach only %.3g, as line integrals do. Set values to "
@@ -58,7 +48,7 @@ static gboolean set_white_level (ConiferPreparation *self, GError **error) {
   self->calibration.white_level = level;
   self->calibration.brightest_count = brightest;
   self->open_beam = level - self->mean_dark;
-  conifer_survey_scale (&self->survey, 1 / self->open_beam);
+  conifer_tile_survey_scale (&self->survey, 1 / self->open_beam);
   return TRUE;
 }
 
@@ -68,16 +58,16 @@ static gboolean normalise (ConiferPreparation *self, GCancellable *cancellable, 
     return FALSE;
   self->recipes[CONIFER_STAGE_NORMALISED] = (ConiferRecipe){ self->dark, self->exposures };
   self->recipes[CONIFER_STAGE_CORRECTED] = self->recipes[CONIFER_STAGE_NORMALISED];
-  if (!conifer_survey_take (&self->survey, self, cancellable, error)
+  if (!conifer_tile_survey_take (&self->survey, self, cancellable, error)
       || (counts && self->n_flats == 0 && !set_white_level (self, error)))
     return FALSE;
-  self->calibration.photons = conifer_survey_photons (&self->survey) * self->map.bin * self->map.bin
+  self->calibration.photons = conifer_tile_survey_photons (&self->survey) * self->map.bin * self->map.bin
                               / conifer_frame_map_repeats (&self->map);
   return TRUE;
 }
 
 static void set_zinger_threshold (ConiferPreparation *self) {
-  double photons = conifer_survey_photons (&self->survey), threshold = self->options.zingers.value;
+  double photons = conifer_tile_survey_photons (&self->survey), threshold = self->options.zingers.value;
   if (self->options.zingers.mode == CONIFER_AMOUNT_AUTO)
     threshold = MAX (0.1, photons > 0 ? 5 / sqrt (photons) : 0);
   self->calibration.zinger_threshold = threshold;
@@ -105,13 +95,15 @@ static gboolean set_phase_length (ConiferPreparation *self, const ConiferGeometr
   double length_mm = sqrt (distance_mm * magnification * PLANCK_KEV_MM / self->options.energy_kev
                            * self->options.delta_over_beta / (4 * G_PI));
   double columns = length_mm / conifer_vec3_length (view->column_step_mm);
-  if (!(columns <= MAX (geometry->columns, geometry->rows)))
+  double rows = length_mm / conifer_vec3_length (view->row_step_mm);
+  if (!(MAX (columns, rows) <= MAX (geometry->columns, geometry->rows)))
     return conifer_set_setting_error (
         error, "delta-beta",
-        _ ("it would blur over %.0f pixels, more than an image; check it and the pixel size"), columns);
+        _ ("it would blur over %.0f pixels, more than an image; check it and the pixel size"),
+        MAX (columns, rows));
   float *length = self->recipes[CONIFER_STAGE_CORRECTED].phase_length;
   length[0] = (float) columns;
-  length[1] = (float) (length_mm / conifer_vec3_length (view->row_step_mm));
+  length[1] = (float) rows;
   return TRUE;
 }
 

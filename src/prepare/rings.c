@@ -43,7 +43,7 @@ static void take_frames (const float *frames, int first, int count, void *data) 
 }
 
 gboolean conifer_measure_rings (ConiferPreparation *self, GCancellable *cancellable, GError **error) {
-  size_t pixels = conifer_preparation_pixels (self);
+  size_t pixels = (size_t) self->map.columns * (size_t) self->map.rows;
   int count = MIN (self->n_views, (int) CLAMP (MOST_VALUES / pixels, LEAST_SECTORS, CONIFER_MOST_SECTORS));
   g_autofree float *means = conifer_allocate (pixels, count * sizeof (float), error);
   self->rings = means != NULL ? conifer_allocate (pixels, sizeof (float), error) : NULL;

@@ -3,31 +3,28 @@
  */
 #include "prepare/row-sums.h"
 
-#include "base/parallel.h"
 #include "prepare/preparation-private.h"
 #include "prepare/statistics.h"
 
 enum { MOST_VIEWS = 90 };
 
 typedef struct {
-  int columns, rows, n_views;
+  int columns, n_views;
   double centre_column, slope;
   ConiferRange lines;                          /* the rows, at the axis, whose lines stay on the detector */
   float *sums, *moments;                       /* by view, then line */
   float edges[MOST_VIEWS], depths[MOST_VIEWS]; /* the mean line integral at the fuller side, and everywhere */
-  const float *frames;
-  int first;
 } Work;
 
-static void sum_frame (size_t plane, void *context) {
-  Work *work = context;
-  size_t view = work->first + plane, columns = (size_t) work->columns;
+static void sum_frame (const float *frame, int place, void *data) {
+  Work *work = data;
+  size_t view = (size_t) place, columns = (size_t) work->columns;
   int count = work->lines.count;
   float *sums = work->sums + view * count, *moments = work->moments + view * count, sides[2] = { 0 };
   for (int line = 0; line < count; line++) {
     for (size_t x = 0; x < columns; x++) {
       double arm = (double) x - work->centre_column, row = work->lines.first + line + arm * work->slope;
-      const float *above = work->frames + (plane * work->rows + (size_t) row) * columns + x;
+      const float *above = frame + (size_t) row * columns + x;
       float value = above[0] + (float) (row - (int) row) * (above[columns] - above[0]);
       sums[line] += value;
       moments[line] += (float) arm * value;
@@ -39,13 +36,6 @@ static void sum_frame (size_t plane, void *context) {
   work->edges[view] = MAX (sides[0], sides[1]);
   conifer_smooth (sums, count, 1, 1.5);
   conifer_smooth (moments, count, 1, 1.5);
-}
-
-static void take_frames (const float *frames, int first, int count, void *data) {
-  Work *work = data;
-  work->frames = frames;
-  work->first = first;
-  conifer_parallel_for ((size_t) count, sum_frame, work);
 }
 
 /* Takes out each line's mean over the views, then each view's mean, which drift would move. */
@@ -91,7 +81,7 @@ static gboolean is_in_sight (const Work *work) {
 gboolean conifer_refine_tilt_by_row_sums (const ConiferPreparation *preparation, const ConiferOrbit *orbit,
                                           ConiferAxisFit *fit, GCancellable *cancellable, GError **error) {
   double degrees_per_slope = orbit->pixel_height_mm / orbit->pixel_width_mm * 180 / G_PI;
-  Work work = { orbit->columns, orbit->rows, MIN (MOST_VIEWS, preparation->n_views), fit->axis.centre_column,
+  Work work = { orbit->columns, MIN (MOST_VIEWS, preparation->n_views), fit->axis.centre_column,
                 tan (fit->axis.tilt_deg * G_PI / 180) * orbit->pixel_width_mm / orbit->pixel_height_mm };
   double reach =
       fabs (work.slope) * MAX (fabs (work.centre_column), fabs (orbit->columns - work.centre_column)) + 1;
@@ -105,7 +95,7 @@ gboolean conifer_refine_tilt_by_row_sums (const ConiferPreparation *preparation,
   int views[MOST_VIEWS];
   for (int i = 0; i < work.n_views; i++)
     views[i] = (int) ((gint64) i * preparation->n_views / work.n_views);
-  ConiferFramePass pass = { views, work.n_views, { 0, orbit->rows }, take_frames, &work };
+  ConiferFramePass pass = { views, work.n_views, { 0, orbit->rows }, .each = sum_frame, .data = &work };
   if (!conifer_preparation_pass (preparation, &preparation->recipes[CONIFER_STAGE_CORRECTED], &pass,
                                  cancellable, error))
     return FALSE;

@@ -1,29 +1,26 @@
 #include "prepare/thumbnails.h"
 
 #include "base/error.h"
-#include "base/parallel.h"
 #include "base/rounding.h"
 
 enum { MOST_COLUMNS = 256 };
 
 typedef struct {
   ConiferThumbnails *thumbnails;
-  int frame_columns, frame_rows, column_bin, row_bin;
-  const float *frames;
-  int first;
+  int frame_columns, column_bin, row_bin;
 } Work;
 
 static float *values_of (const ConiferThumbnails *self, size_t view) {
   return self->values + view * 2 * self->cells;
 }
 
-static void shrink_frame (size_t plane, void *context) {
-  const Work *work = context;
+static void shrink_frame (const float *frame, int place, void *data) {
+  const Work *work = data;
   int cells = work->thumbnails->cells, columns = work->thumbnails->columns;
-  float *values = memset (values_of (work->thumbnails, work->first + plane), 0, sizeof (float) * 2 * cells);
+  float *values = memset (values_of (work->thumbnails, (size_t) place), 0, sizeof (float) * 2 * cells);
   float share = 2 / (float) (work->column_bin * work->row_bin);
   for (int y = 0; y < cells / columns * work->row_bin; y++) {
-    const float *row = work->frames + (plane * work->frame_rows + y) * work->frame_columns;
+    const float *row = frame + (size_t) y * work->frame_columns;
     float *line = values + (size_t) (y / work->row_bin) * columns;
     float *even = line + y % 2 * (size_t) cells, *odd = line + (1 - y % 2) * (size_t) cells;
     for (int cell = 0; cell < columns; cell++)
@@ -34,17 +31,10 @@ static void shrink_frame (size_t plane, void *context) {
   }
 }
 
-static void take_frames (const float *frames, int first, int count, void *data) {
-  Work *work = data;
-  work->frames = frames;
-  work->first = first;
-  conifer_parallel_for ((size_t) count, shrink_frame, work);
-}
-
 gboolean conifer_thumbnails_read (ConiferThumbnails *self, const ConiferPreparation *preparation,
                                   const int *views, int n_views, ConiferRange rows, int lines,
                                   GCancellable *cancellable, GError **error) {
-  Work work = { self, preparation->map.columns, rows.count };
+  Work work = { self, preparation->map.columns };
   work.column_bin = 2 * MAX (2, CONIFER_DIVIDE_UP (work.frame_columns, 2 * MOST_COLUMNS));
   work.row_bin = MIN (rows.count, MAX (8, CONIFER_DIVIDE_UP (rows.count, lines)));
   self->columns = work.frame_columns / work.column_bin;
@@ -53,7 +43,7 @@ gboolean conifer_thumbnails_read (ConiferThumbnails *self, const ConiferPreparat
   /* Without drift correction, which would brighten a blank frame. */
   ConiferRecipe recipe = preparation->recipes[CONIFER_STAGE_NORMALISED];
   recipe.zinger_threshold = 0.1f;
-  ConiferFramePass pass = { views, n_views, rows, take_frames, &work };
+  ConiferFramePass pass = { views, n_views, rows, .each = shrink_frame, .data = &work };
   return self->values != NULL && conifer_preparation_pass (preparation, &recipe, &pass, cancellable, error);
 }
 

@@ -1,7 +1,6 @@
 #include "prepare/view-stack.h"
 
 #include "base/error.h"
-#include "base/parallel.h"
 #include "base/rounding.h"
 #include "prepare/preparation-private.h"
 #include "prepare/statistics.h"
@@ -105,12 +104,6 @@ static void thin_views (ConiferViewStack *self) {
     self->step_deg = typical_step (self);
 }
 
-typedef struct {
-  ConiferViewStack *stack;
-  const float *frames;
-  int first;
-} Batch;
-
 /* Under a tent two bands high: a box would alias level edges, alike on both sides only where there is no
  * tilt. */
 static void average_band (const ConiferViewStack *self, int row_bin, int band, const float *frame,
@@ -142,18 +135,10 @@ static void reduce_frame (const ConiferViewStack *self, const ConiferStackLevel 
                     level->row_bin > 1 ? BLUR_BANDS : BLUR_PIXELS);
 }
 
-static void stack_frame (size_t plane, void *context) {
-  const Batch *batch = context;
-  const ConiferViewStack *self = batch->stack;
-  for (int i = 0; i < self->n_levels; i++) {
-    const ConiferStackLevel *level = &self->levels[i];
-    reduce_frame (self, level, batch->frames + plane * self->orbit.columns * self->orbit.rows,
-                  level->values + (batch->first + plane) * level->columns * level->rows);
-  }
-}
-
-static void take_frames (const float *frames, int first, int count, void *data) {
-  conifer_parallel_for ((size_t) count, stack_frame, &(Batch){ data, frames, first });
+static void stack_frame (const float *frame, int view, void *data) {
+  const ConiferViewStack *self = data;
+  for (const ConiferStackLevel *level = self->levels; level < self->levels + self->n_levels; level++)
+    reduce_frame (self, level, frame, level->values + (size_t) view * level->columns * level->rows);
 }
 
 static gboolean allocate_levels (ConiferViewStack *self, GError **error) {
@@ -188,7 +173,9 @@ gboolean conifer_view_stack_read (ConiferViewStack *self, const ConiferPreparati
   int views[MOST_VIEWS];
   for (int i = 0; i < self->n_views; i++)
     views[i] = self->views[i].prepared_view;
-  ConiferFramePass pass = { views, self->n_views, { 0, self->orbit.rows }, take_frames, self };
+  ConiferFramePass pass = {
+    views, self->n_views, { 0, self->orbit.rows }, .each = stack_frame, .data = self
+  };
   return allocate_levels (self, error)
          && conifer_preparation_pass (preparation, &preparation->recipes[CONIFER_STAGE_CORRECTED], &pass,
                                       cancellable, error);

@@ -135,6 +135,18 @@ static void test_bad_settings_are_named (void) {
   }
 }
 
+/* The blur is under a column wide, but a million rows high. */
+static void test_phase_blur_is_bounded_down_the_image (void) {
+  ConiferOrbit orbit = test_raw_orbit (CONIFER_BEAM_PARALLEL, COLUMNS, ROWS);
+  orbit.pixel_height_mm = 1e-8;
+  g_autoptr (ConiferGeometry) geometry = conifer_geometry_new_orbit (&orbit, NULL, VIEWS);
+  g_autoptr (TestRawScan) scan = scan_new (10000, 0);
+  ConiferPrepareOptions options = { .delta_over_beta = 200, .energy_kev = 20, .propagation_mm = 100 };
+  g_autoptr (GError) error = NULL;
+  g_assert_null (conifer_preparation_new (&scan->raw, &options, geometry, NULL, &error));
+  g_assert_cmpstr (conifer_setting_error_get_key (error), ==, "delta-beta");
+}
+
 static void test_line_integrals_are_not_taken_for_counts (void) {
   g_autoptr (TestRawScan) scan = scan_new (1, 0);
   g_assert_cmpfloat (worst_error (scan, (ConiferPrepareOptions){ 0 }), <,
@@ -176,6 +188,7 @@ int main (int argc, char **argv) {
   g_test_add_func ("/normalise/bad-counts", test_bad_counts_take_their_neighbours_value);
   g_test_add_func ("/normalise/starved-pixels", test_starved_pixels_get_half_a_count);
   g_test_add_func ("/normalise/bad-settings", test_bad_settings_are_named);
+  g_test_add_func ("/normalise/phase-blur-is-bounded", test_phase_blur_is_bounded_down_the_image);
   g_test_add_func ("/normalise/cancelling", test_cancelling);
   g_test_add_func ("/normalise/measured-white-level", test_measured_white_level);
   g_test_add_func ("/normalise/line-integrals-are-not-counts", test_line_integrals_are_not_taken_for_counts);

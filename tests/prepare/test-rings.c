@@ -52,7 +52,8 @@ static void test_gain_errors (const void *name) {
   g_autofree float *clean = test_raw_scan_fdk (scan, AS_IT_IS, &GRID);
   g_autofree float *treated = test_raw_scan_fdk (scan, WITHOUT_RINGS, &GRID);
   g_autofree float *truth = g_new0 (float, conifer_grid_voxels (&GRID));
-  double harm = distance (treated, clean) / distance (clean, truth); /* which is still zero */
+  g_autofree float *nothing = g_new0 (float, conifer_grid_voxels (&GRID));
+  double harm = distance (treated, clean) / distance (clean, nothing);
   conifer_phantom_voxelise (phantom, &GRID, 3, truth);
   g_test_message ("a clean scan changes by %.2f %%", 100 * harm);
   g_assert_cmpfloat (harm, <, 0.01);

@@ -15,29 +15,30 @@ typedef struct {
   float brightest[CONIFER_SURVEY_VIEWS]; /* the level of the brightest plateau */
 } ConiferTileSurvey;
 
-gboolean conifer_survey_take (ConiferTileSurvey *self, const ConiferPreparation *preparation,
-                              GCancellable *cancellable, GError **error);
-void conifer_survey_clear (ConiferTileSurvey *self);
+gboolean conifer_tile_survey_take (ConiferTileSurvey *self, const ConiferPreparation *preparation,
+                                   GCancellable *cancellable, GError **error);
+void conifer_tile_survey_clear (ConiferTileSurvey *self);
 
-void conifer_survey_scale (ConiferTileSurvey *self, float factor);
+void conifer_tile_survey_scale (ConiferTileSurvey *self, float factor);
 
 /* The brightest plateau's level in a typical view. */
-float conifer_survey_brightest (const ConiferTileSurvey *self);
+float conifer_tile_survey_brightest (const ConiferTileSurvey *self);
 
 /* The typical level at the left and right edges. */
-float conifer_survey_edge_level (const ConiferTileSurvey *self);
+float conifer_tile_survey_edge_level (const ConiferTileSurvey *self);
 
 /* FALSE for a surveyed view in which the beam was off. */
-gboolean conifer_survey_is_lit (const ConiferTileSurvey *self, int view);
+gboolean conifer_tile_survey_is_lit (const ConiferTileSurvey *self, int view);
 
 /* How much brighter the typical tile is in one surveyed view than in another. */
-float conifer_survey_ratio (const ConiferTileSurvey *self, int view, int other);
+float conifer_tile_survey_ratio (const ConiferTileSurvey *self, int view, int other);
 
 /* The prepared row whose picture changes most from view to view. */
-int conifer_survey_busiest_row (const ConiferTileSurvey *self, const ConiferFrameMap *map);
+int conifer_tile_survey_busiest_row (const ConiferTileSurvey *self, const ConiferFrameMap *map);
 
 /* Photons in a stored pixel of the open beam, or 0 where there is no noise. */
-double conifer_survey_photons (const ConiferTileSurvey *self);
+double conifer_tile_survey_photons (const ConiferTileSurvey *self);
 
 /* The largest rectangle that is bright in every view, and its level in each. Empty where there is none. */
-ConiferRegion conifer_survey_find_air (const ConiferTileSurvey *self, float levels[CONIFER_SURVEY_VIEWS]);
+ConiferRegion conifer_tile_survey_find_air (const ConiferTileSurvey *self,
+                                            float levels[CONIFER_SURVEY_VIEWS]);

@@ -1,4 +1,3 @@
-#include "base/parallel.h"
 #include "prepare/preparation-private.h"
 #include "prepare/statistics.h"
 
@@ -9,9 +8,7 @@ enum { MOST_ACROSS = 64, MOST_DOWN = 32, MOST_TILES = MOST_ACROSS * MOST_DOWN, M
 typedef struct {
   ConiferTileSurvey *survey;
   const ConiferPreparation *preparation;
-  const float *frames;
-  int first;
-} Batch;
+} Work;
 
 static int n_tiles (const ConiferTileSurvey *self) {
   return self->across * self->down;
@@ -33,12 +30,12 @@ static float variance_of_bends (float *bends, size_t count) {
   return kept > 0 ? (float) MIN (sum / (6 * kept), 1e30) : 0;
 }
 
-static void measure_tile (const Batch *batch, const float *corner, size_t index) {
-  ConiferTileSurvey *self = batch->survey;
+static void measure_tile (const Work *work, const float *corner, size_t index) {
+  ConiferTileSurvey *self = work->survey;
   float values[MOST_TILE_PIXELS], bends[MOST_TILE_PIXELS];
   size_t n_values = 0, n_bends = 0;
   for (int y = 0; y < self->tile_rows; y++) {
-    const float *row = corner + (size_t) y * batch->preparation->raw.columns;
+    const float *row = corner + (size_t) y * work->preparation->raw.columns;
     for (int x = 0; x < self->tile_columns; x++) {
       float bend = x >= 2 ? fabsf (row[x] - 2 * row[x - 1] + row[x - 2]) : NAN;
       if (!isnan (row[x]))
@@ -48,7 +45,7 @@ static void measure_tile (const Batch *batch, const float *corner, size_t index)
     }
   }
   float level = conifer_trimmed_mean (values, n_values), variance = variance_of_bends (bends, n_bends);
-  if (batch->preparation->options.attenuation) {
+  if (work->preparation->options.attenuation) {
     level = expf (MIN (level, 10));
     variance *= level * level;
   }
@@ -80,31 +77,32 @@ static float brightest_plateau (const ConiferTileSurvey *self, int view) {
   return (float) level;
 }
 
-static void measure_frame (size_t plane, void *context) {
-  const Batch *batch = context;
-  ConiferTileSurvey *self = batch->survey;
-  size_t columns = (size_t) batch->preparation->raw.columns;
-  const float *frame = batch->frames + plane * columns * self->region.rows.count;
-  int view = batch->first + (int) plane;
+static void measure_frame (const float *frame, int view, void *data) {
+  const Work *work = data;
+  ConiferTileSurvey *self = work->survey;
+  size_t columns = (size_t) work->preparation->raw.columns;
   for (int tile = 0; tile < n_tiles (self); tile++) {
     int x = tile_start (self->region.columns, self->tile_columns, tile % self->across, self->across);
     int y = tile_start (self->region.rows, self->tile_rows, tile / self->across, self->down);
-    measure_tile (batch, frame + (y - self->region.rows.first) * columns + x,
+    measure_tile (work, frame + (y - self->region.rows.first) * columns + x,
                   (size_t) view * n_tiles (self) + tile);
   }
   self->brightest[view] = brightest_plateau (self, view);
 }
 
-static void take_frames (const float *frames, int first, int count, void *data) {
-  Batch *batch = data;
-  batch->frames = frames;
-  batch->first = first;
-  conifer_parallel_for ((size_t) count, measure_frame, batch);
+/* The stored pixels that the framing keeps. */
+static ConiferRegion kept_region (const ConiferFrameMap *map) {
+  ConiferRange kept[2];
+  for (int axis = 0; axis < 2; axis++) {
+    int last = conifer_frame_map_stored (map, axis, map->columns * map->bin - 1, map->rows * map->bin - 1);
+    kept[axis] = (ConiferRange){ MIN (map->first[axis], last), ABS (last - map->first[axis]) + 1 };
+  }
+  return (ConiferRegion){ kept[0], kept[1] };
 }
 
-gboolean conifer_survey_take (ConiferTileSurvey *self, const ConiferPreparation *preparation,
-                              GCancellable *cancellable, GError **error) {
-  self->region = conifer_preparation_kept_region (preparation);
+gboolean conifer_tile_survey_take (ConiferTileSurvey *self, const ConiferPreparation *preparation,
+                                   GCancellable *cancellable, GError **error) {
+  self->region = kept_region (&preparation->map);
   self->tile_rows = MIN (8, self->region.rows.count);
   self->tile_columns = MIN (self->tile_rows < 4 ? 12 : 5, self->region.columns.count);
   self->across = MIN (MOST_ACROSS, self->region.columns.count / self->tile_columns);
@@ -114,17 +112,18 @@ gboolean conifer_survey_take (ConiferTileSurvey *self, const ConiferPreparation 
     self->views[i] = (int) ((gint64) (preparation->n_views - 1) * i / MAX (1, self->n_views - 1));
   self->levels = g_new (float, (size_t) self->n_views *n_tiles (self));
   self->variances = g_new (float, (size_t) self->n_views *n_tiles (self));
-  Batch batch = { self, preparation };
-  ConiferFramePass pass = { self->views, self->n_views, self->region.rows, take_frames, &batch };
+  Work work = { self, preparation };
+  ConiferFramePass pass = { self->views, self->n_views, self->region.rows, .each = measure_frame,
+                            .data = &work };
   return conifer_preparation_pass_signals (preparation, &pass, cancellable, error);
 }
 
-void conifer_survey_clear (ConiferTileSurvey *self) {
+void conifer_tile_survey_clear (ConiferTileSurvey *self) {
   g_clear_pointer (&self->levels, g_free);
   g_clear_pointer (&self->variances, g_free);
 }
 
-void conifer_survey_scale (ConiferTileSurvey *self, float factor) {
+void conifer_tile_survey_scale (ConiferTileSurvey *self, float factor) {
   for (int i = 0; i < self->n_views * n_tiles (self); i++) {
     self->levels[i] *= factor;
     self->variances[i] *= factor * factor;
@@ -133,13 +132,13 @@ void conifer_survey_scale (ConiferTileSurvey *self, float factor) {
     self->brightest[view] *= factor;
 }
 
-float conifer_survey_brightest (const ConiferTileSurvey *self) {
+float conifer_tile_survey_brightest (const ConiferTileSurvey *self) {
   float levels[CONIFER_SURVEY_VIEWS];
   memcpy (levels, self->brightest, sizeof levels);
   return conifer_trimmed_mean (levels, (size_t) self->n_views);
 }
 
-float conifer_survey_edge_level (const ConiferTileSurvey *self) {
+float conifer_tile_survey_edge_level (const ConiferTileSurvey *self) {
   float levels[2 * CONIFER_SURVEY_VIEWS * MOST_DOWN];
   size_t lines = (size_t) self->n_views * self->down;
   for (size_t i = 0; i < 2 * lines; i++)
@@ -147,11 +146,11 @@ float conifer_survey_edge_level (const ConiferTileSurvey *self) {
   return conifer_quantile (levels, 2 * lines, 0.75);
 }
 
-gboolean conifer_survey_is_lit (const ConiferTileSurvey *self, int view) {
-  return self->brightest[view] > 0.2f * conifer_survey_brightest (self);
+gboolean conifer_tile_survey_is_lit (const ConiferTileSurvey *self, int view) {
+  return self->brightest[view] > 0.2f * conifer_tile_survey_brightest (self);
 }
 
-float conifer_survey_ratio (const ConiferTileSurvey *self, int view, int other) {
+float conifer_tile_survey_ratio (const ConiferTileSurvey *self, int view, int other) {
   float ratios[MOST_TILES];
   int tiles = n_tiles (self);
   size_t count = 0;
@@ -163,12 +162,12 @@ float conifer_survey_ratio (const ConiferTileSurvey *self, int view, int other) 
   return conifer_median (ratios, count);
 }
 
-int conifer_survey_busiest_row (const ConiferTileSurvey *self, const ConiferFrameMap *map) {
+int conifer_tile_survey_busiest_row (const ConiferTileSurvey *self, const ConiferFrameMap *map) {
   gboolean turned = conifer_frame_map_is_turned (map); /* prepared rows are then stored columns */
   int lines = turned ? self->across : self->down, busiest = lines / 2;
   float changes[MOST_ACROSS] = { 0 };
   for (int view = 1; view < self->n_views; view++) {
-    if (!conifer_survey_is_lit (self, view) || !conifer_survey_is_lit (self, view - 1))
+    if (!conifer_tile_survey_is_lit (self, view) || !conifer_tile_survey_is_lit (self, view - 1))
       continue;
     const float *now = self->levels + (size_t) view * n_tiles (self), *before = now - n_tiles (self);
     for (int tile = 0; tile < n_tiles (self); tile++) {
@@ -186,7 +185,7 @@ int conifer_survey_busiest_row (const ConiferTileSurvey *self, const ConiferFram
 
 /* Poisson noise has variance / transmission = 1 / photons everywhere. Bright tiles have least else in them.
  */
-double conifer_survey_photons (const ConiferTileSurvey *self) {
+double conifer_tile_survey_photons (const ConiferTileSurvey *self) {
   g_autofree float *ratios = g_new (float, (size_t) self->n_views *n_tiles (self));
   size_t count = 0;
   for (int i = 0; i < self->n_views * n_tiles (self); i++)
@@ -202,7 +201,7 @@ static void mark_air (const ConiferTileSurvey *self, guint8 *air) {
   float dimmest[MOST_TILES], best = 0;
   gboolean lit[CONIFER_SURVEY_VIEWS];
   for (int view = 0; view < self->n_views; view++)
-    lit[view] = conifer_survey_is_lit (self, view);
+    lit[view] = conifer_tile_survey_is_lit (self, view);
   for (int tile = 0; tile < tiles; tile++) {
     dimmest[tile] = G_MAXFLOAT;
     for (int view = 0; view < self->n_views; view++)
@@ -210,7 +209,7 @@ static void mark_air (const ConiferTileSurvey *self, guint8 *air) {
         dimmest[tile] = MIN (dimmest[tile], self->levels[view * tiles + tile] / self->brightest[view]);
     best = MAX (best, MIN (dimmest[tile], 1));
   }
-  double photons = conifer_survey_photons (self) * self->tile_columns * self->tile_rows;
+  double photons = conifer_tile_survey_photons (self) * self->tile_columns * self->tile_rows;
   double tolerance = 0.02 + (photons > 0 ? 3 / sqrt (photons) : 0);
   for (int tile = 0; tile < tiles; tile++)
     air[tile] = best > 0.8f && dimmest[tile] >= best - tolerance && dimmest[tile] < 1.5f;
@@ -239,7 +238,8 @@ static ConiferRange pixels_of_tiles (ConiferRange whole, int tile_size, ConiferR
                                     + tile_size - first };
 }
 
-ConiferRegion conifer_survey_find_air (const ConiferTileSurvey *self, float levels[CONIFER_SURVEY_VIEWS]) {
+ConiferRegion conifer_tile_survey_find_air (const ConiferTileSurvey *self,
+                                            float levels[CONIFER_SURVEY_VIEWS]) {
   guint8 air[MOST_TILES] = { 0 };
   mark_air (self, air);
   ConiferRegion tiles = largest_rectangle (air, self->across, self->down);
