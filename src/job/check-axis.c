@@ -11,32 +11,24 @@ static gboolean was_left_open (const ConiferSettings *asked, const ConiferSetup 
          && conifer_settings_origin (setup->settings, key) == CONIFER_ORIGIN_DEFAULT;
 }
 
-/* Takes the message. The fault may be NULL. */
-static void advise (ConiferSetup *setup, const char *fault, const char *key, const char *value,
-                    char *message) {
-  conifer_setup_add_warning (setup, &(ConiferWarning){ message, key, fault, (char *) value });
-  g_free (message);
-}
-
 static void compare (ConiferSetup *setup, const ConiferAxis *axis, const ConiferOrbit *assumed, int bin) {
   double notable = NOTABLE_PIXELS * MAX (1, bin);
   if (axis->centre.found && fabs (axis->centre.value - assumed->centre_column) > notable)
-    advise (
+    conifer_setup_advise (
         setup, "off-centre", "centre", "auto",
-        g_strdup_printf (
-            _ ("The axis lies at %g and not in the middle, %g, so the slices will blur. Set centre to auto."),
-            axis->centre.value, assumed->centre_column));
+        _ ("The axis lies at %g and not in the middle, %g, so the slices will blur. Set centre to auto."),
+        axis->centre.value, assumed->centre_column);
   if (axis->tilt.found
       && fabs (axis->tilt.value - assumed->tilt_deg) * G_PI / 180 * assumed->rows / 2 > notable)
-    advise (
+    conifer_setup_advise (
         setup, "tilted", "tilt", "auto",
-        g_strdup_printf (
-            _ ("The axis leans by %.2f degrees, so the top and bottom slices will blur. Set tilt to auto."),
-            axis->tilt.value));
+        _ ("The axis leans by %.2f degrees, so the top and bottom slices will blur. Set tilt to auto."),
+        axis->tilt.value);
   if (axis->direction.found && axis->direction.value < 0)
-    advise (setup, "wrong-direction", "direction", "reversed",
-            g_strdup (_ ("The sample turned against the angles, so the slices will be mirrored and blurred. "
-                         "Set direction to reversed.")));
+    conifer_setup_advise (
+        setup, "wrong-direction", "direction", "reversed",
+        _ ("The sample turned against the angles, so the slices will be mirrored and blurred. "
+           "Set direction to reversed."));
 }
 
 gboolean conifer_check_default_axis (ConiferSession *session, const ConiferTrajectory *trajectory,
@@ -60,9 +52,9 @@ gboolean conifer_check_default_axis (ConiferSession *session, const ConiferTraje
     return FALSE;
   ConiferAxis axis = found ? *(const ConiferAxis *) g_bytes_get_data (found, NULL) : (ConiferAxis){ 0 };
   if (no_centre && !axis.centre.found)
-    advise (setup, NULL, "centre", "auto",
-            g_strdup (_ ("No centre was given, so the axis is taken to be in the middle. If edges are "
-                         "doubled, set centre to auto.")));
+    conifer_setup_advise (setup, NULL, "centre", "auto",
+                          _ ("No centre was given, so the axis is taken to be in the middle. If edges are "
+                             "doubled, set centre to auto."));
   compare (setup, &axis, &search.orbit, trajectory->framing.bin);
   return TRUE;
 }

@@ -1,15 +1,13 @@
-/* The axis, the direction of rotation, and the signs that a scanner's file leaves in doubt. */
+/* The axis and the direction of rotation, where they are `auto` or the scanner's file leaves them in doubt.
+ */
 #include "job/measure.h"
 
 #include "io/text.h"
 #include "job/options.h"
 #include "job/setup.h"
-#include "job/shift-signs.h"
 #include "prepare/axis.h"
 
 #include <glib/gi18n-lib.h>
-
-#define SHIFT_SAMPLE_VIEWS 90
 
 static gboolean is_doubtful (const ConiferSession *session, const ConiferSettings *settings, ConiferKey key,
                              ConiferDoubt doubt) {
@@ -17,21 +15,9 @@ static gboolean is_doubtful (const ConiferSession *session, const ConiferSetting
          && conifer_settings_origin (settings, key) == CONIFER_ORIGIN_SCANNER;
 }
 
-/* The axis is sought in all the stored pixels and views, so that it stays put as these settings change. */
-static ConiferSettings *settings_for_search (const ConiferSettings *settings) {
-  static const ConiferKey IGNORED[] = { CONIFER_KEY_BIN,        CONIFER_KEY_VIEW_STRIDE,
-                                        CONIFER_KEY_RINGS,      CONIFER_KEY_BEAM_HARDENING,
-                                        CONIFER_KEY_DELTA_BETA, CONIFER_KEY_ENERGY,
-                                        CONIFER_KEY_PROPAGATION };
-  ConiferSettings *plain = conifer_settings_copy (settings);
-  for (size_t i = 0; i < G_N_ELEMENTS (IGNORED); i++)
-    conifer_settings_reset (plain, IGNORED[i]);
-  return plain;
-}
-
 /* The result is a ConiferAxis. */
 static GBytes *search_axis (ConiferSession *session, const ConiferTrajectory *trajectory,
-                            const ConiferSettings *settings, ConiferAxisSearch *search,
+                            const ConiferSettings *settings, const ConiferAxisSearch *search,
                             const ConiferMonitor *monitor, GError **error) {
   g_autoptr (ConiferGeometry) possible = conifer_trajectory_geometry (trajectory, settings, error);
   g_autoptr (ConiferPreparation) preparation =
@@ -49,10 +35,10 @@ static GBytes *search_axis (ConiferSession *session, const ConiferTrajectory *tr
 }
 
 gboolean conifer_recall_or_search_axis (ConiferSession *session, const ConiferTrajectory *trajectory,
-                                        const ConiferSettings *settings, ConiferAxisSearch *search,
+                                        const ConiferSettings *settings, const ConiferAxisSearch *search,
                                         gboolean may_read, GBytes **found, const ConiferMonitor *monitor,
                                         GError **error) {
-  g_autoptr (ConiferSettings) plain = settings_for_search (settings);
+  g_autoptr (ConiferSettings) plain = conifer_measure_plain_settings (settings);
   g_autofree char *values = conifer_memo_signature (plain, CONIFER_SCAN_GROUPS);
   g_autofree char *signature =
       g_strdup_printf ("%s%d%d%d", values, search->find_centre, search->find_tilt, search->find_direction);
@@ -68,12 +54,11 @@ gboolean conifer_recall_or_search_axis (ConiferSession *session, const ConiferTr
 
 static void offer_rough_tilt (ConiferSetup *setup, ConiferRoughValue rough, double given) {
   char value[G_ASCII_DTOSTR_BUF_SIZE];
-  g_autofree char *message = g_strdup_printf (_ ("“tilt auto” found only a rough answer in this scan, %.1f ± "
-                                                 "%.1f, so %g is used. Try it on trial slices."),
-                                              rough.value, rough.margin, given);
   conifer_settings_fill (setup->settings, CONIFER_KEY_TILT, given, CONIFER_ORIGIN_DEFAULT);
-  conifer_setup_add_warning (
-      setup, &(ConiferWarning){ message, "tilt", .value = conifer_text_from_number (value, rough.value) });
+  conifer_setup_advise (setup, NULL, "tilt", conifer_text_from_number (value, rough.value),
+                        _ ("“tilt auto” found only a rough answer in this scan, %.1f ± %.1f, so %g is used. "
+                           "Try it on trial slices."),
+                        rough.value, rough.margin, given);
 }
 
 /* `neutral` is the default, and the value about which a doubtful sign mirrors. */
@@ -130,74 +115,6 @@ static void settle_direction (ConiferSetup *setup, const ConiferEstimate *estima
                            "away from the axis, try “direction reversed”."));
 }
 
-/* The result is two ints. */
-static GBytes *search_shift_signs (ConiferSession *session, const ConiferTrajectory *trajectory,
-                                   ConiferSettings *plain, const ConiferMonitor *monitor, GError **error) {
-  ConiferFraming sample = trajectory->framing;
-  sample.view_stride = MAX (session->stored.n_views / SHIFT_SAMPLE_VIEWS, 1);
-  conifer_settings_fill (plain, CONIFER_KEY_VIEW_STRIDE, sample.view_stride, CONIFER_ORIGIN_MEASURED);
-  conifer_settings_reset (plain, CONIFER_KEY_FLIP);
-  conifer_settings_reset (plain, CONIFER_KEY_TURN);
-  g_autoptr (ConiferPreparation) preparation =
-      conifer_measure_preparation (session, trajectory, plain, TRUE, monitor, error);
-  int n_used = 0, signs[2];
-  g_autofree int *views =
-      preparation ? conifer_framing_list_views (&sample, session->stored.n_views, &n_used) : NULL;
-  if (!views
-      || !conifer_find_shift_signs (preparation, views, &g_array_index (trajectory->angles_deg, double, 0),
-                                    &g_array_index (trajectory->shifts, double, 0), signs,
-                                    conifer_monitor_cancellable (monitor), error))
-    return NULL;
-  return g_bytes_new (signs, sizeof signs);
-}
-
-static void settle_shift_sign (ConiferTrajectory *trajectory, ConiferSetup *setup, guint axis, int sign) {
-  double *shifts = &g_array_index (trajectory->shifts, double, 0);
-  gboolean moves = FALSE, unconfirmed = (trajectory->stored.scan->doubts & CONIFER_DOUBT_SHIFTS_APPLY) != 0;
-  for (guint i = axis; i < trajectory->shifts->len; i += 2) {
-    shifts[i] *= sign < 0 ? -1 : 1;
-    moves |= shifts[i] != shifts[axis];
-  }
-  for (guint i = axis; sign == 0 && unconfirmed && i < trajectory->shifts->len; i += 2)
-    shifts[i] = 0;
-  if (sign == 0 && moves && unconfirmed)
-    conifer_setup_warn (
-        setup, "shifts", "%s",
-        axis == 0 ? _ ("The images do not show the scanner’s sideways drift, so it is not applied.")
-                  : _ ("The images do not show the scanner’s vertical drift, so it is not applied."));
-  else if (sign == 0 && moves)
-    conifer_setup_warn (setup, "shifts", "%s",
-                        axis == 0 ? _ ("The sign of the scanner’s sideways shifts could not be checked in "
-                                       "this scan. If slices blur, try “shifts none”.")
-                                  : _ ("The sign of the scanner’s vertical shifts could not be checked in "
-                                       "this scan. If slices blur, try “shifts none”."));
-}
-
-static gboolean settle_shifts (ConiferSession *session, ConiferTrajectory *trajectory, ConiferSetup *setup,
-                               gboolean may_read, const ConiferMonitor *monitor, GError **error) {
-  if (!trajectory->shifts || !trajectory->angles_deg
-      || conifer_settings_text (setup->settings, CONIFER_KEY_SHIFTS) || !session->info.has_images)
-    return TRUE;
-  ConiferDoubt doubts = session->scan->doubts & (CONIFER_DOUBT_COLUMN_SHIFTS | CONIFER_DOUBT_ROW_SHIFTS);
-  g_autoptr (ConiferSettings) plain = settings_for_search (setup->settings);
-  g_autofree char *signature = conifer_memo_signature (plain, CONIFER_PIXEL_GROUPS);
-  g_autoptr (GBytes) found = conifer_memo_find (session->axes, signature);
-  if (!doubts || (!found && !may_read))
-    return TRUE;
-  if (!found) {
-    found = search_shift_signs (session, trajectory, plain, monitor, error);
-    if (!found)
-      return FALSE;
-    conifer_memo_keep (session->axes, signature, found);
-  }
-  const int *signs = g_bytes_get_data (found, NULL);
-  if (doubts & CONIFER_DOUBT_COLUMN_SHIFTS)
-    settle_shift_sign (trajectory, setup, 0, signs[0]);
-  if (doubts & CONIFER_DOUBT_ROW_SHIFTS)
-    settle_shift_sign (trajectory, setup, 1, signs[1]);
-  return TRUE;
-}
-
 /* A circular scan shows next to nothing of the source's height. */
 static void mention_centre_row (const ConiferSession *session, ConiferSetup *setup, double given,
                                 double middle) {
@@ -206,16 +123,15 @@ static void mention_centre_row (const ConiferSession *session, ConiferSetup *set
     return;
   double mirrored = conifer_round_to_digits (2 * middle - given, 9);
   char value[G_ASCII_DTOSTR_BUF_SIZE];
-  g_autofree char *message = g_strdup_printf (
+  conifer_setup_advise (
+      setup, NULL, "centre-row", conifer_text_from_number (value, mirrored),
       _ ("The scanner may count rows from the other edge, which would make centre-row %g and not %g."),
       mirrored, given);
-  conifer_setup_add_warning (
-      setup, &(ConiferWarning){ message, "centre-row", .value = conifer_text_from_number (value, mirrored) });
 }
 
 gboolean conifer_measure_axis (ConiferSession *session, ConiferTrajectory *trajectory, ConiferSetup *setup,
                                gboolean may_read, const ConiferMonitor *monitor, GError **error) {
-  if (!settle_shifts (session, trajectory, setup, may_read, monitor, error))
+  if (!conifer_measure_shift_signs (session, trajectory, setup, may_read, monitor, error))
     return FALSE;
   const ConiferSettings *settings = setup->settings;
   g_autoptr (ConiferSettings) defaults = conifer_settings_new ();

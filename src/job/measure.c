@@ -22,6 +22,17 @@ static void name_the_dark (const ConiferSession *session, GError **error) {
       g_strdup_printf (_ ("%s. The first dark is %s; “dark none” leaves the darks out"), cause, dark);
 }
 
+ConiferSettings *conifer_measure_plain_settings (const ConiferSettings *settings) {
+  static const ConiferKey IGNORED[] = { CONIFER_KEY_BIN,        CONIFER_KEY_VIEW_STRIDE,
+                                        CONIFER_KEY_RINGS,      CONIFER_KEY_BEAM_HARDENING,
+                                        CONIFER_KEY_DELTA_BETA, CONIFER_KEY_ENERGY,
+                                        CONIFER_KEY_PROPAGATION };
+  ConiferSettings *plain = conifer_settings_copy (settings);
+  for (size_t i = 0; i < G_N_ELEMENTS (IGNORED); i++)
+    conifer_settings_reset (plain, IGNORED[i]);
+  return plain;
+}
+
 ConiferPreparation *conifer_measure_preparation (ConiferSession *session, const ConiferTrajectory *trajectory,
                                                  const ConiferSettings *settings, gboolean may_read,
                                                  const ConiferMonitor *monitor, GError **error) {
@@ -73,8 +84,7 @@ gboolean conifer_measure_faults (ConiferSession *session, ConiferSetup *setup,
     const ConiferFinding *finding = findings->pdata[i];
     if (finding->kind != CONIFER_FINDING_FEW_VIEWS
         || conifer_settings_is (setup->settings, CONIFER_KEY_METHOD, "fdk"))
-      conifer_setup_add_warning (
-          setup, &(ConiferWarning){ finding->message, finding->key, finding->name, finding->value });
+      conifer_setup_advise (setup, finding->name, finding->key, finding->value, "%s", finding->message);
   }
   return TRUE;
 }

@@ -15,9 +15,18 @@
 gboolean conifer_measure_axis (ConiferSession *session, ConiferTrajectory *trajectory, ConiferSetup *setup,
                                gboolean may_read, const ConiferMonitor *monitor, GError **error);
 
+/* Its first step: mends the trajectory's shifts, where the scanner's file leaves their signs in doubt. */
+gboolean conifer_measure_shift_signs (ConiferSession *session, ConiferTrajectory *trajectory,
+                                      ConiferSetup *setup, gboolean may_read, const ConiferMonitor *monitor,
+                                      GError **error);
+
+/* A copy without binning, a stride or the costly corrections, so that a search's answer stays put as those
+ * change. */
+ConiferSettings *conifer_measure_plain_settings (const ConiferSettings *settings);
+
 /* *found is a ConiferAxis, or NULL where none is remembered and the scan cannot be read. */
 gboolean conifer_recall_or_search_axis (ConiferSession *session, const ConiferTrajectory *trajectory,
-                                        const ConiferSettings *settings, ConiferAxisSearch *search,
+                                        const ConiferSettings *settings, const ConiferAxisSearch *search,
                                         gboolean may_read, GBytes **found, const ConiferMonitor *monitor,
                                         GError **error);
 

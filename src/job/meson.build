@@ -14,6 +14,7 @@ core_sources += files(
   'fingerprint.c',
   'frames.c',
   'measure-axis.c',
+  'measure-shifts.c',
   'measure.c',
   'memo.c',
   'operators.c',
