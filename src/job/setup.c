@@ -19,6 +19,13 @@ ConiferSetup *conifer_setup_new (ConiferSettings *settings) {
   return setup;
 }
 
+static void add_warning (ConiferSetup *setup, const ConiferWarning *warning) {
+  ConiferWarning copy = *warning;
+  copy.message = g_utf8_make_valid (warning->message, -1);
+  copy.value = g_strdup (warning->value);
+  g_array_append_val (setup->warnings, copy);
+}
+
 ConiferSetup *conifer_setup_derive (const ConiferSetup *setup, ConiferSettings *settings) {
   ConiferSetup *derived = conifer_setup_new (settings);
   GArray *warnings = derived->warnings;
@@ -26,7 +33,7 @@ ConiferSetup *conifer_setup_derive (const ConiferSetup *setup, ConiferSettings *
   derived->settings = settings;
   derived->warnings = warnings;
   for (guint i = 0; i < setup->warnings->len; i++)
-    conifer_setup_add_warning (derived, &g_array_index (setup->warnings, ConiferWarning, i));
+    add_warning (derived, &g_array_index (setup->warnings, ConiferWarning, i));
   const ConiferSetup *owner = ((const Setup *) setup)->owner;
   ((Setup *) derived)->owner = conifer_setup_ref (owner ? owner : setup);
   return derived;
@@ -55,20 +62,13 @@ void conifer_setup_unref (ConiferSetup *setup) {
     g_atomic_rc_box_release_full (setup, clear_setup);
 }
 
-void conifer_setup_add_warning (ConiferSetup *setup, const ConiferWarning *warning) {
-  ConiferWarning copy = *warning;
-  copy.message = g_utf8_make_valid (warning->message, -1);
-  copy.value = g_strdup (warning->value);
-  g_array_append_val (setup->warnings, copy);
-}
-
 void conifer_setup_advise (ConiferSetup *setup, const char *fault, const char *key, const char *value,
                            const char *format, ...) {
   va_list arguments;
   va_start (arguments, format);
   g_autofree char *message = g_strdup_vprintf (format, arguments);
   va_end (arguments);
-  conifer_setup_add_warning (setup, &(ConiferWarning){ message, key, fault, (char *) value });
+  add_warning (setup, &(ConiferWarning){ message, key, fault, (char *) value });
 }
 
 void conifer_setup_warn (ConiferSetup *setup, const char *key, const char *format, ...) {
@@ -76,5 +76,5 @@ void conifer_setup_warn (ConiferSetup *setup, const char *key, const char *forma
   va_start (arguments, format);
   g_autofree char *message = g_strdup_vprintf (format, arguments);
   va_end (arguments);
-  conifer_setup_add_warning (setup, &(ConiferWarning){ .message = message, .key = key });
+  add_warning (setup, &(ConiferWarning){ .message = message, .key = key });
 }

@@ -25,7 +25,6 @@ void conifer_setup_warn (ConiferSetup *setup, const char *key, const char *forma
 /* The same with a value to try for that setting. The name of the fault may be NULL. */
 void conifer_setup_advise (ConiferSetup *setup, const char *fault, const char *key, const char *value,
                            const char *format, ...) G_GNUC_PRINTF (5, 6);
-void conifer_setup_add_warning (ConiferSetup *setup, const ConiferWarning *warning);
 
 /* Everything but the plan. */
 ConiferSetup *conifer_setup_describe (ConiferSession *session, const ConiferSettings *settings,

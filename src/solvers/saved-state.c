@@ -1,5 +1,6 @@
 /* A solver's state between steps, for checkpoints: a dictionary whose keys are part of the file format. A key
- * never changes its meaning or type. A later release adds keys, and a file that lacks one gives it zero. */
+ * never changes its meaning or type. A later release adds keys, and a file that lacks one gives it zero.
+ * Arrays are found by name, so one whose meaning changes takes a new name. */
 #include "base/error.h"
 #include "solvers/solver-private.h"
 
