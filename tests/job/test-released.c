@@ -43,7 +43,7 @@ static const char *const SETTINGS[][3] = {
   { "size", NULL, "2,2,2" },
   { "voxel", NULL, "1.5" },
   { "volume-centre", NULL, "1.5,1.5,1.5" },
-  { "outside", "auto", "auto coarse none" },
+  { "outside", "auto", "auto coarse ends none" },
   { "method", "fdk", "fdk gradient cg sirt os-sart mlem mbir" },
   { "filter", "ram-lak", "ram-lak shepp-logan cosine hamming hann" },
   { "prior", NULL, "none quadratic huber tv" },
