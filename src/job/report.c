@@ -1,9 +1,8 @@
 #include "job/report.h"
 
 #include "config.h"
+#include "job/json-text.h"
 #include "job/setting-value.h"
-
-#include <json-glib/json-glib.h>
 
 static JsonNode *number_node (double number) {
   if (!isfinite (number))
@@ -161,19 +160,13 @@ static JsonObject *describe (const ConiferSession *session, const ConiferSetup *
   return report;
 }
 
-static char *to_text (JsonObject *report) {
-  g_autoptr (JsonNode) root = json_node_init_object (json_node_alloc (), report);
-  g_autofree char *text = json_to_string (root, TRUE);
-  return g_strconcat (text, "\n", NULL);
-}
-
 char *conifer_report_of_setup (const ConiferSession *session, const ConiferSetup *setup) {
   g_autoptr (JsonObject) report = describe (session, setup);
   if (setup->plan)
     set_number (add_plan (report, setup->plan, NULL), "estimated-seconds", setup->seconds_estimated);
   else
     json_object_set_null_member (report, "plan");
-  return to_text (report);
+  return conifer_json_to_text (report);
 }
 
 static void add_iterations (JsonObject *report, ConiferRun *run) {
@@ -207,7 +200,7 @@ char *conifer_report_of_run (const ConiferSession *session, ConiferRun *run) {
   if (conifer_settings_text (setup->settings, CONIFER_KEY_CHECKPOINT))
     set_number (report, "resumed-at", status.resumed_at);
   add_iterations (report, run);
-  return to_text (report);
+  return conifer_json_to_text (report);
 }
 
 char *conifer_report_of_devices (const GArray *devices, const char *why_no_gpu) {
@@ -222,5 +215,5 @@ char *conifer_report_of_devices (const GArray *devices, const char *why_no_gpu) 
     set_number (object, "free-bytes", (double) device->free_bytes);
   }
   set_text (report, "why-no-gpu", why_no_gpu);
-  return to_text (report);
+  return conifer_json_to_text (report);
 }

@@ -51,6 +51,16 @@ static void test_report (void) {
   g_assert_cmpfloat (test_json_number (report, "plan.ranks"), ==, 1);
 }
 
+/* The library that writes the JSON reads its own mistakes, so the text itself is looked at. */
+static void test_strict_json (void) {
+  test_cli (0, "simulate --detector 8,8 --views 4 -o 'odd\037 2e+5.0'");
+  const char *text =
+      test_cli (0, "info 'odd\037 2e+5.0' --method cg --lambda 1e-8 --white-level 1e20 --json");
+  test_assert_contains (text, "\"lambda\" : 1e-08,\n");
+  test_assert_contains (text, "\"white-level\" : 1e+20,\n");
+  test_assert_contains (text, "/odd\\u001f 2e+5.0\",\n");
+}
+
 static void test_strength_auto (void) {
   test_cli (0, "simulate --detector 32,8 --views 24 --photons 2000 -o dim");
   test_cli (0, "reconstruct dim --method mbir --strength auto --iterations 3 -o auto.tif --report auto.json");
@@ -150,6 +160,7 @@ static void test_progress_only_on_a_terminal (void) {
 int main (int argc, char **argv) {
   test_cli_init (&argc, &argv);
   g_test_add_func ("/commands/report", test_report);
+  g_test_add_func ("/commands/strict-json", test_strict_json);
   g_test_add_func ("/commands/strength-auto", test_strength_auto);
   test_add_for_devices ("/commands/transpose", test_transpose);
   g_test_add_func ("/commands/project-cube", test_project_cube);

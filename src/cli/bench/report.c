@@ -3,6 +3,7 @@
 #include "cli/bench/meters.h"
 #include "cli/console.h"
 #include "config.h"
+#include "job/json-text.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -115,9 +116,8 @@ gboolean conifer_bench_print_json (JsonArray *cases, GError **error) {
   g_autoptr (JsonObject) object = json_object_new ();
   set_text (object, "version", CONIFER_VERSION);
   json_object_set_array_member (object, "cases", json_array_ref (cases));
-  g_autoptr (JsonNode) root = json_node_init_object (json_node_alloc (), object);
-  g_autofree char *text = json_to_string (root, TRUE);
-  return conifer_console_print (text, error) && conifer_console_print ("\n", error);
+  g_autofree char *text = conifer_json_to_text (object);
+  return conifer_console_print (text, error);
 }
 
 /* By characters, which printf's widths are not. A negative width aligns to the left. */
