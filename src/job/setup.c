@@ -11,13 +11,6 @@ static void clear_warning (void *data) {
   g_free (warning->value);
 }
 
-static void add_warning (ConiferSetup *setup, const ConiferWarning *warning) {
-  ConiferWarning copy = *warning;
-  copy.message = g_utf8_make_valid (warning->message, -1);
-  copy.value = g_strdup (warning->value);
-  g_array_append_val (setup->warnings, copy);
-}
-
 ConiferSetup *conifer_setup_new (ConiferSettings *settings) {
   ConiferSetup *setup = &g_atomic_rc_box_new0 (Setup)->setup;
   setup->settings = settings;
