@@ -25,7 +25,8 @@ gboolean conifer_set_setting_error (GError **error, const char *key, const char 
   g_autofree char *cause = g_strdup_vprintf (format, arguments);
   va_end (arguments);
 
-  GError *made = g_error_new (CONIFER_SETTING_ERROR, 0, "%s: %s", key, cause);
+  g_autofree char *valid = g_utf8_make_valid (cause, -1); /* it may name a file, or quote one */
+  GError *made = g_error_new (CONIFER_SETTING_ERROR, 0, "%s: %s", key, valid);
   conifer_setting_error_get_private (made)->key = g_intern_string (key);
   g_propagate_error (error, made);
   return FALSE;

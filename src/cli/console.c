@@ -88,10 +88,20 @@ void conifer_console_progress (const char *stage, double fraction, const char *d
   console.drawn_us = now_us;
 }
 
+/* File names and scanners' text may hold any bytes, and a terminal would obey some of them. */
+static char *make_printable (const char *text) {
+  char *printable = g_utf8_make_valid (text, -1);
+  for (char *at = printable; *at; at++)
+    if (g_ascii_iscntrl (*at) && *at != '\n' && *at != '\t')
+      *at = '?';
+  return printable;
+}
+
 static void write_line (const char *prefix, const char *message) {
+  g_autofree char *line = g_strconcat (prefix, message, *message ? "\n" : "", NULL);
+  g_autofree char *printable = make_printable (line);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&console.lock);
-  (void) fprintf (stderr, "%s%s%s%s", console.has_bar ? ERASE_LINE : "", prefix, message,
-                  *message ? "\n" : "");
+  (void) fprintf (stderr, "%s%s", console.has_bar ? ERASE_LINE : "", printable);
   console.has_bar = FALSE;
 }
 
@@ -130,7 +140,8 @@ int conifer_console_fail (const char *subject, const GError *error) {
 
 gboolean conifer_console_print (const char *text, GError **error) {
   conifer_console_end_progress ();
-  if (fputs (text, stdout) >= 0 && fflush (stdout) == 0)
+  g_autofree char *printable = make_printable (text);
+  if (fputs (printable, stdout) >= 0 && fflush (stdout) == 0)
     return TRUE;
   g_set_error (error, CONIFER_ERROR, CONIFER_ERROR_OUTPUT, _ ("standard output: %s"), g_strerror (errno));
   return FALSE;

@@ -246,6 +246,43 @@ def test_a_bad_scan_stops_no_other() -> None:
     assert Path("again.tif").read_bytes() == Path("results/c.tif").read_bytes()
 
 
+def printed(status: int, *arguments: str) -> str:
+    """Its standard output, once all that it printed is seen to be UTF-8 without escape codes."""
+    done = subprocess.run([PROGRAM, *arguments], capture_output=True, encoding="utf-8", check=False)
+    assert done.returncode == status and "\x1b" not in done.stdout + done.stderr, done.stderr
+    return done.stdout
+
+
+def test_odd_names_stay_text() -> None:
+    flags = [*SCANNER.split(), "--pixel", "4", "--size", "8,8,4"]
+    for name in ("-it's \"a, b\" 100%s <&>", "line\nbreak \\ \x1b[31m", os.fsdecode(b"caf\xe9")):
+        write_series(name, counts()[::8, ::5, ::5])
+        Path(name, f"{name}.png").touch()
+        np.savetxt(f"{name}.txt", np.arange(9) * 40)
+        given = [*flags, "--angles", f"{name}.txt"]
+        printed(0, "reconstruct", *given, "--report", "report.json", "-o", f"{name}.tif", "--", name)
+        printed(0, "reconstruct", f"./{name}.conifer", "-o", "again.tif")
+        assert Path("again.tif").read_bytes() == Path(f"{name}.tif").read_bytes()
+        printed(0, "info", *given, "--", name)
+        printed(2, "info", *given, "--flat", f"{name}.absent", "--", name)
+        shown = os.fsencode(name).decode(errors="replace")
+        for text in (Path("report.json").read_text("utf-8"), printed(0, "info", "--json", *given, "--", name)):
+            report = json.loads(text)
+            assert Path(report["input"]).name == shown and f"{shown}.png" in report["warnings"][0]
+
+
+def test_opening_a_project_writes_nothing() -> None:
+    tifffile.imwrite("scan.tif", counts()[::8, ::5, ::5])
+    Path("a.conifer").write_text(
+        "[Conifer]\nversion=1\ninput=scan.tif\n[Settings]\nbeam=parallel\nmethod=cg\n"
+        "checkpoint=$(touch ran)\nscratch=.\n"
+    )
+    for path in (Path(), *Path().iterdir()):
+        os.utime(path, (0, 0))
+    run("info a.conifer")
+    assert [path.stat().st_mtime for path in (Path(), *Path().iterdir())] == [0, 0, 0]
+
+
 def test_decimal_comma_locales_change_no_file() -> None:
     tifffile.imwrite("scan.tif", counts()[::8])
     Path("angles.txt").write_text("".join(f"{40 * view}.25\n" for view in range(9)))
