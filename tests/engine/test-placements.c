@@ -29,6 +29,13 @@ static void test_laminography (const char *device) {
   compare_placements (device, TEST_SCAN_LAMINOGRAPHY);
 }
 
+static void test_random_scans (void) {
+  for (int trial = 0; trial < 6; trial++) {
+    TestLayout layout = { g_test_rand_int_range (2, 5), trial % 3, CONIFER_PRECISION_FLOAT };
+    test_layouts_compare ("cpu", test_random_scan_request (layout.precision), 1, &layout, 1);
+  }
+}
+
 int main (int argc, char **argv) {
   g_setenv ("CONIFER_CHECK_DEVICES", "1", TRUE);
   g_test_init (&argc, &argv, NULL);
@@ -36,5 +43,7 @@ int main (int argc, char **argv) {
   test_add_for_devices ("/placements/upside-down", test_upside_down);
   test_add_for_devices ("/placements/helix", test_helix);
   test_add_for_devices ("/placements/laminography", test_laminography);
+  if (!test_cards_are_simulated ())
+    g_test_add_func ("/placements/random-scans", test_random_scans);
   return g_test_run ();
 }

@@ -1,6 +1,11 @@
-test_support_sources += files('shared-data.c')
-test_support_sources += files('devices.c', 'layouts.c', 'workout.c')
-test_support_sources += files('scan-files.c')
-test_support_sources += files('raw-scans.c')
-test_support_sources += files('cli.c', 'jobs.c')
-test_support_sources += files('solver-rig.c')
+test_support_sources += files(
+  'cli.c',
+  'devices.c',
+  'jobs.c',
+  'layouts.c',
+  'raw-scans.c',
+  'scan-files.c',
+  'shared-data.c',
+  'solver-rig.c',
+  'workout.c',
+)

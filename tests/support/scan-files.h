@@ -11,8 +11,7 @@ void test_write_text (const char *name, const char *text);
 
 /* Writes 16-bit pages with libtiff. Pixel i of page p is 100 (mark + p) + i. */
 void test_write_pages (const char *name, int columns, int rows, int n_pages, int mark);
-/* One usual image for each number, named PREFIX, the number in that many digits, and ".tif"; marked with it.
- */
+/* An image of the usual size for each number, marked with it: PREFIX, that many digits, and ".tif". */
 void test_write_series (const char *prefix, int digits, int first, int last);
 
 /* Fails the test on an error. */

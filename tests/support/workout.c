@@ -13,49 +13,71 @@ static ConiferVec3 lean (ConiferVec3 vector, double turn_rad, double lean_rad) {
   return conifer_vec3_turn_about_z (v, -turn_rad);
 }
 
-static ConiferGeometry *make_geometry (TestScan scan) {
-  int rows = scan == TEST_SCAN_THIN ? 3 : scan == TEST_SCAN_HELIX ? 16 : ROWS;
-  double pixel_mm = scan == TEST_SCAN_THIN ? 0.5 : 1;
+typedef struct {
+  ConiferBeam beam;
+  int rows;
+  double pixel_mm, tilt_deg, lean_rad;
+  double rise_mm; /* from view to view */
+  int width, slices;
+} Shape;
+
+static ConiferPlanRequest make_request (Shape shape, ConiferPrecision precision) {
   ConiferOrbit orbit = {
-    .beam = scan == TEST_SCAN_THIN ? CONIFER_BEAM_PARALLEL : CONIFER_BEAM_CONE,
+    .beam = shape.beam,
     .columns = COLUMNS,
-    .rows = rows,
+    .rows = shape.rows,
     .source_axis_mm = 50,
     .source_detector_mm = 100,
-    .pixel_width_mm = pixel_mm,
-    .pixel_height_mm = pixel_mm,
+    .pixel_width_mm = shape.pixel_mm,
+    .pixel_height_mm = shape.pixel_mm,
     .centre_column = 14.3,
-    .centre_row = (rows - 1) / 2.0,
-    .tilt_deg = scan == TEST_SCAN_TILTED        ? 4
-                : scan == TEST_SCAN_UPSIDE_DOWN ? 180
-                                                : 0,
+    .centre_row = (shape.rows - 1) / 2.0,
+    .tilt_deg = shape.tilt_deg,
   };
   ConiferGeometry *geometry = conifer_geometry_new_orbit (&orbit, NULL, VIEWS);
   for (int index = 0; index < VIEWS; index++) {
     ConiferView *view = &geometry->views[index];
-    double turn_rad = 2 * G_PI * index / VIEWS, lean_rad = scan == TEST_SCAN_LAMINOGRAPHY ? 1.0 : 0;
-    *view = (ConiferView){ lean (view->source_mm, turn_rad, lean_rad),
-                           lean (view->detector_mm, turn_rad, lean_rad),
-                           lean (view->column_step_mm, turn_rad, lean_rad),
-                           lean (view->row_step_mm, turn_rad, lean_rad) };
-    double rise_mm = scan == TEST_SCAN_HELIX ? 0.6 * (index - VIEWS / 2.0) : 0;
-    view->source_mm.z += rise_mm;
-    view->detector_mm.z += rise_mm;
+    double turn_rad = 2 * G_PI * index / VIEWS;
+    *view = (ConiferView){ lean (view->source_mm, turn_rad, shape.lean_rad),
+                           lean (view->detector_mm, turn_rad, shape.lean_rad),
+                           lean (view->column_step_mm, turn_rad, shape.lean_rad),
+                           lean (view->row_step_mm, turn_rad, shape.lean_rad) };
+    view->source_mm.z += shape.rise_mm * (index - VIEWS / 2.0);
+    view->detector_mm.z += shape.rise_mm * (index - VIEWS / 2.0);
   }
-  return geometry;
-}
-
-ConiferPlanRequest test_scan_request (TestScan scan, ConiferPrecision precision) {
-  static ConiferGeometry *geometries[TEST_N_SCANS];
-  if (geometries[scan] == NULL)
-    geometries[scan] = make_geometry (scan);
-  int width = scan == TEST_SCAN_LAMINOGRAPHY ? 34 : 20, slices = scan == TEST_SCAN_THIN ? 3 : 41;
+  static GSList *kept_geometries;
+  kept_geometries = g_slist_prepend (kept_geometries, geometry);
   return (ConiferPlanRequest){
-    .geometry = geometries[scan],
-    .grid = { { width, width - 1, slices }, 0.5 },
+    .geometry = geometry,
+    .grid = { { shape.width, shape.width - 1, shape.slices }, 0.5 },
     .precision = precision,
     .needs = { .volumes = 3, .projections = 3 },
   };
+}
+
+ConiferPlanRequest test_scan_request (TestScan scan, ConiferPrecision precision) {
+  static const Shape shapes[] = {
+    [TEST_SCAN_CIRCULAR] = { CONIFER_BEAM_CONE, ROWS, 1, .width = 20, 41 },
+    [TEST_SCAN_TILTED] = { CONIFER_BEAM_CONE, ROWS, 1, .tilt_deg = 4, .width = 20, 41 },
+    [TEST_SCAN_UPSIDE_DOWN] = { CONIFER_BEAM_CONE, ROWS, 1, .tilt_deg = 180, .width = 20, 41 },
+    [TEST_SCAN_HELIX] = { CONIFER_BEAM_CONE, 16, 1, .rise_mm = 0.6, .width = 20, 41 },
+    [TEST_SCAN_LAMINOGRAPHY] = { CONIFER_BEAM_CONE, ROWS, 1, .lean_rad = 1, .width = 34, 41 },
+    [TEST_SCAN_THIN] = { CONIFER_BEAM_PARALLEL, 3, 0.5, .width = 20, 3 },
+  };
+  return make_request (shapes[scan], precision);
+}
+
+ConiferPlanRequest test_random_scan_request (ConiferPrecision precision) {
+  Shape shape = { g_test_rand_bit () ? CONIFER_BEAM_CONE : CONIFER_BEAM_PARALLEL };
+  shape.rows = g_test_rand_int_range (16, ROWS);
+  shape.pixel_mm = g_test_rand_double_range (0.5, 1.5);
+  shape.tilt_deg = g_test_rand_double_range (-10, 10);
+  shape.tilt_deg += g_test_rand_bit () ? 180 : 0;
+  shape.lean_rad = g_test_rand_bit () ? g_test_rand_double_range (-0.5, 0.5) : 0;
+  shape.rise_mm = shape.beam == CONIFER_BEAM_CONE ? g_test_rand_double_range (-0.4, 0.4) : 0;
+  shape.width = g_test_rand_int_range (12, 24);
+  shape.slices = g_test_rand_int_range (24, 42);
+  return make_request (shape, precision);
 }
 
 void test_request_squeeze (ConiferPlanRequest *request, const GArray *devices, ConiferPlacement placement,

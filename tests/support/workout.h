@@ -10,18 +10,18 @@ typedef enum {
   TEST_SCAN_HELIX,
   TEST_SCAN_LAMINOGRAPHY,
   TEST_SCAN_THIN, /* parallel beam, three slices */
-  TEST_N_SCANS,
 } TestScan;
 
 /* With the workout's needs. The geometry lasts as long as the program. */
 ConiferPlanRequest test_scan_request (TestScan scan, ConiferPrecision precision);
+/* The same with a beam, detector, tilt, lean, rise and volume drawn from the test's seed. */
+ConiferPlanRequest test_random_scan_request (ConiferPrecision precision);
 
 /* Sets the caps to `slack` times the least that give this placement. Resident leaves them open. */
 void test_request_squeeze (ConiferPlanRequest *request, const GArray *devices, ConiferPlacement placement,
                            double slack);
 
-/* An array of GArrays of floats: every stage's result. The inputs are of about this magnitude. NULL on error.
- */
+/* Every stage's result, as a GArray of floats, from inputs of about this magnitude. NULL on error. */
 GPtrArray *test_workout_run (ConiferEngine *engine, float magnitude, GError **error);
 
 /* The workout on one resident device. */
