@@ -67,6 +67,8 @@ gboolean fuzz_resume_checkpoint (const char *path) {
                                        CONIFER_ORIGIN_TYPED, NULL));
   conifer_course_restart (course, NULL);
   conifer_course_forget (course);
+  g_autoptr (GArray) devices = conifer_checkpoint_recall_devices (course);
+  g_autoptr (ConiferSettings) measured = conifer_checkpoint_recall_measured (course);
   g_free (conifer_checkpoint_recall_form (course));
   g_autoptr (GError) error = NULL;
   gboolean resumed = FALSE;
