@@ -9,7 +9,7 @@ int conifer_file_open (const char *path, guint64 *n_bytes, GError **error);
 gboolean conifer_file_read_at (int descriptor, const char *path, guint64 offset, void *bytes, size_t n_bytes,
                                GError **error);
 
-/* The extensions are NULL-terminated, such as ".tif", and match in any case. */
+/* The endings, such as ".tif", are NULL-terminated and match in any case. */
 gboolean conifer_path_ends_with (const char *path, ...) G_GNUC_NULL_TERMINATED;
 gboolean conifer_path_is_tiff (const char *path);
 gboolean conifer_path_is_raw (const char *path);

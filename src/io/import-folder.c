@@ -43,10 +43,8 @@ static char *summarise_strays (const GPtrArray *strays) {
   return conifer_names_summarise (names);
 }
 
-static void list_strays (ConiferImport *import, const char *folder, const GPtrArray *other_images) {
-  GPtrArray *strays = import->scan->strays;
-  for (guint i = 0; i < other_images->len; i++)
-    g_ptr_array_add (strays, g_strdup (other_images->pdata[i]));
+/* Adds the folder's pictures of other kinds to the strays. */
+static void warn_of_strays (ConiferImport *import, const char *folder, GPtrArray *strays) {
   g_autoptr (GPtrArray) names = conifer_folder_list (folder, NULL);
   for (guint i = 0; names != NULL && i < names->len; i++)
     if (conifer_path_ends_with (names->pdata[i], ".png", ".jpg", ".jpeg", ".bmp", "Thumbs.db", NULL))
@@ -64,7 +62,7 @@ static gboolean load_with_references (ConiferImport *import, const char *folder,
   g_autoptr (GPtrArray) others = conifer_series_others (series, names);
   if (!expected->flat_corrected && !conifer_import_find_references (import, folder, series, others, error))
     return FALSE;
-  list_strays (import, folder, others);
+  warn_of_strays (import, folder, others);
   return TRUE;
 }
 

@@ -20,7 +20,6 @@ static ConiferScan *scan_new (void) {
   scan->files = g_ptr_array_new_with_free_func (g_free);
   scan->flat_files = g_ptr_array_new_with_free_func (g_free);
   scan->dark_files = g_ptr_array_new_with_free_func (g_free);
-  scan->strays = g_ptr_array_new_with_free_func (g_free);
   scan->warnings = g_ptr_array_new_with_free_func (g_free);
   return scan;
 }
@@ -34,7 +33,6 @@ void conifer_scan_free (ConiferScan *scan) {
   g_ptr_array_unref (scan->files);
   g_ptr_array_unref (scan->flat_files);
   g_ptr_array_unref (scan->dark_files);
-  g_ptr_array_unref (scan->strays);
   g_ptr_array_unref (scan->warnings);
   g_free (scan->path);
   g_free (scan->angles_deg);

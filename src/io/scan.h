@@ -18,8 +18,7 @@ typedef enum {
   CONIFER_DOUBT_TILT = 1 << 3,          /* the sign of `tilt` */
   CONIFER_DOUBT_COLUMN_SHIFTS = 1 << 4, /* the sign of the shifts along columns */
   CONIFER_DOUBT_ROW_SHIFTS = 1 << 5,    /* and along rows */
-  /* No open reader applies these, or the images may be corrected already: use them only if the images agree.
-   */
+  /* The images may be corrected for these already: use them only if the images agree. */
   CONIFER_DOUBT_TILT_APPLIES = 1 << 6,
   CONIFER_DOUBT_SHIFTS_APPLY = 1 << 7,
 } ConiferDoubt;
@@ -66,8 +65,7 @@ typedef struct {
 
   GPtrArray *files;                   /* paths of every file used */
   GPtrArray *flat_files, *dark_files; /* paths of the flats and darks that are files of their own */
-  GPtrArray *strays;   /* names of images in the folder that were left out; a warning sums them up */
-  GPtrArray *warnings; /* translated sentences */
+  GPtrArray *warnings;                /* translated sentences */
 
   /* Private to src/io. */
   ConiferFrames *frames[3];
@@ -81,9 +79,9 @@ ConiferScan *conifer_scan_open (const char *input, const ConiferScanOptions *opt
 void conifer_scan_free (ConiferScan *scan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferScan, conifer_scan_free)
 
-/* Reads a band of one frame, unscaled, into rows.count x columns floats. Only the
- * strips or tiles that hold the band are decoded. A frame that is missing, cut short or of another size is
- * an error that names its file. */
+/* Reads a band of one frame, unscaled, into rows.count x columns floats. Only the strips or tiles that hold
+ * the band are decoded. A frame that is missing, cut short or of another size is an error that names its
+ * file. */
 gboolean conifer_scan_read (const ConiferScan *scan, ConiferFrameKind kind, int index, ConiferRange rows,
                             float *pixels, GError **error);
 

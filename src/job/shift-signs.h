@@ -4,8 +4,7 @@
 #include "prepare/preparation.h"
 
 /* The preparation neither flips nor turns, and `views` has the stored index of each of its views. Angles and
- * shifts are of every stored view. For columns and for rows, the sign is 1, -1, or 0 where it does not show.
- */
+ * shifts are of every stored view. The signs, for columns and rows, are 1, -1, or 0 where none shows. */
 gboolean conifer_find_shift_signs (const ConiferPreparation *preparation, const int *views,
                                    const double *angles_deg, const double *shifts, int signs[2],
                                    GCancellable *cancellable, GError **error);

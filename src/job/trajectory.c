@@ -2,6 +2,7 @@
 
 #include "base/setting-error.h"
 #include "geometry/picture-shift.h"
+#include "geometry/ray.h"
 #include "io/text.h"
 
 #include <glib/gi18n-lib.h>
@@ -59,9 +60,7 @@ double *conifer_trajectory_angles (const ConiferTrajectory *trajectory, const Co
 static gboolean check_vectors (const ConiferGeometry *geometry, GError **error) {
   for (int i = 0; i < geometry->n_views; i++) {
     const ConiferView *view = &geometry->views[i];
-    ConiferVec3 ray = geometry->beam == CONIFER_BEAM_CONE
-                          ? conifer_vec3_sub (view->detector_mm, view->source_mm)
-                          : view->source_mm;
+    ConiferVec3 ray = conifer_geometry_ray (geometry, i, view->detector_mm);
     ConiferVec3 normal =
         conifer_vec3_cross (conifer_vec3_unit (view->column_step_mm), conifer_vec3_unit (view->row_step_mm));
     if (!(fabs (conifer_vec3_dot (normal, conifer_vec3_unit (ray))) > 1e-3))

@@ -27,8 +27,7 @@ typedef struct {
   GPtrArray *warnings; /* of translated sentences */
 } ConiferTrajectory;
 
-/* Reads the lists, and fills in the geometry's defaults in `settings`. Clear the trajectory even on failure.
- */
+/* Reads the lists, and adds the geometry's defaults to `settings`. Clear the trajectory even on failure. */
 gboolean conifer_trajectory_read (ConiferTrajectory *trajectory, const ConiferStoredScan *stored,
                                   ConiferSettings *settings, GError **error);
 void conifer_trajectory_clear (ConiferTrajectory *trajectory);

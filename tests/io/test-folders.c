@@ -36,9 +36,7 @@ static void test_numeric_order_and_strays (void) {
   g_autoptr (ConiferScan) scan = open_folder ();
   assert_views (scan, 1, 12);
   g_assert_cmpint (test_read_mark (scan, CONIFER_FRAME_FLAT, 0), ==, 500);
-  g_assert_cmpuint (scan->strays->len, ==, 34);
-  g_assert_true (g_ptr_array_find_with_equal_func (scan->strays, "Thumbs.db", g_str_equal, NULL));
-  g_assert_true (test_scan_warns_of (scan, "preview.tif"));
+  g_assert_true (test_scan_warns_of (scan, ": p_rec*.tif, preview.tif, test_2.tif, Thumbs.db"));
 }
 
 static void test_other_numbers_in_names (void) {

@@ -74,8 +74,7 @@ static gboolean read_drift_of_every_view (ConiferImport *import, const char *pat
   return TRUE;
 }
 
-/* Its lines are numbered, and the shifts are the two columns whose extremes the log repeats as "Maximum TS".
- */
+/* Its lines are numbered. The shifts are the two columns whose extremes the log gives as "Maximum TS". */
 static gboolean read_drift_of_some_views (ConiferImport *import, const char *path, GError **error) {
   g_autoptr (ConiferNumberTable) table = conifer_view_list_load_named (path, curve_names, 4, error);
   if (table == NULL)
