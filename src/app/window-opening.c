@@ -58,12 +58,19 @@ AdwMessageDialog *conifer_window_new_question (ConiferWindow *self, const char *
 }
 
 static void on_answer (ConiferWindow *self, const char *response, GObject *dialog) {
+  self->intent.awaits_save = g_str_equal (response, "save");
   if (g_str_equal (response, "discard"))
     carry_out_intent (self);
-  else if (g_str_equal (response, "save"))
+  else if (self->intent.awaits_save)
     gtk_widget_activate_action (GTK_WIDGET (self), g_object_get_data (dialog, "save-action"), NULL);
   else
     conifer_window_forget_intent (self);
+}
+
+/* A file that was already being written answers no question. */
+static void on_saved (ConiferWindow *self) {
+  if (self->intent.awaits_save && !conifer_saver_is_active (self->saver))
+    carry_out_intent (self);
 }
 
 static void ask (ConiferWindow *self, Loss loss) {
@@ -180,7 +187,7 @@ void conifer_window_add_opening_actions (ConiferWindow *self) {
   gtk_widget_add_controller (GTK_WIDGET (self), GTK_EVENT_CONTROLLER (drop));
 
   g_signal_connect (self, "close-request", G_CALLBACK (on_close_request), NULL);
-  g_signal_connect_object (self->saver, "saved", G_CALLBACK (carry_out_intent), self,
+  g_signal_connect_object (self->saver, "saved", G_CALLBACK (on_saved), self,
                            G_CONNECT_SWAPPED | G_CONNECT_AFTER);
   conifer_listen (self->saver, "failed", conifer_window_forget_intent, self);
   conifer_listen (conifer_preferences_get (), "notify::recent-inputs", list_recent, self);

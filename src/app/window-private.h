@@ -18,6 +18,7 @@ typedef struct {
   enum { CONIFER_INTENT_NONE, CONIFER_INTENT_OPEN, CONIFER_INTENT_CLOSE, CONIFER_INTENT_RESTART } kind;
   ConiferOpenAs as;
   char *path;
+  gboolean awaits_save; /* the answer was to save first */
 } ConiferIntent;
 
 struct _ConiferWindow {
