@@ -1,7 +1,6 @@
 #include "app/window-private.h"
 
 #include "app/model/preferences.h"
-#include "app/model/setting-text.h"
 #include "app/pages/start-page.h"
 #include "device/device-list.h"
 
@@ -105,6 +104,7 @@ static void on_opened (ConiferWindow *self) {
   conifer_window_show_page (self, has_volume || self->presenting ? "volume" : "projections");
 }
 
+/* Some desktops read the body as markup and others do not, so a file's name may stand only in the title. */
 static void notify_if_away (ConiferWindow *self, const char *title, const char *body) {
   GApplication *application = G_APPLICATION (gtk_window_get_application (GTK_WINDOW (self)));
   if (gtk_window_is_active (GTK_WINDOW (self)) || g_application_get_dbus_connection (application) == NULL)
@@ -114,18 +114,19 @@ static void notify_if_away (ConiferWindow *self, const char *title, const char *
   g_application_send_notification (application, "ended", notification);
 }
 
-static void on_run_ended (ConiferWindow *self) {
+static void notify_of_long_run (ConiferWindow *self, const char *outcome) {
   if (conifer_reconstruction_get_status (self->models.reconstruction).seconds > long_run_seconds)
-    notify_if_away (self, _ ("The reconstruction has finished"),
-                    conifer_document_get_name (self->models.document));
+    notify_if_away (self, conifer_document_get_name (self->models.document), outcome);
+}
+
+static void on_run_ended (ConiferWindow *self) {
+  notify_of_long_run (self, _ ("The reconstruction has finished"));
 }
 
 static void on_run_failed (ConiferWindow *self, const GError *error) {
-  g_autofree char *problem = conifer_describe_problem (error);
   if (!conifer_window_offer_another_device (self, error))
     conifer_toast_error (GTK_WIDGET (self), error);
-  if (conifer_reconstruction_get_status (self->models.reconstruction).seconds > long_run_seconds)
-    notify_if_away (self, _ ("The reconstruction has failed"), problem);
+  notify_of_long_run (self, _ ("The reconstruction has failed"));
 }
 
 static void on_queue_changed (ConiferWindow *self) {
