@@ -44,22 +44,44 @@ static char *describe_work (const ConiferRunStatus *status, const ConiferIterati
   return g_strdup_printf (_ ("Iteration %d, until converged"), status->iteration);
 }
 
-static void show_plan (ConiferRunBar *self) {
-  ConiferDocument *document = self->models->document;
-  const GError *problem = conifer_document_get_problem (document);
-  const ConiferSetup *setup = conifer_outlook_get_setup (conifer_document_get_outlook (document));
-  g_autofree char *headline = setup ? conifer_describe_cost (setup, FALSE) : NULL;
-  g_autofree char *plan =
-      setup ? g_strconcat (
-          conifer_setting_word_label (conifer_settings_text (setup->settings, CONIFER_KEY_METHOD)), " · ",
-          setup->plan_text, NULL)
-            : NULL;
-  g_autofree char *reason = problem ? conifer_describe_problem (problem) : NULL;
-  const char *detail = problem ? reason : plan;
-  conifer_label_update (self->headline, problem ? _ ("Not ready yet") : headline);
-  conifer_label_update (self->detail, detail);
-  conifer_widget_update_tooltip (GTK_WIDGET (self->detail), detail);
+static void show_detail (ConiferRunBar *self, const char *text) {
+  conifer_label_update (self->detail, text);
+  conifer_widget_update_tooltip (GTK_WIDGET (self->detail), text);
+}
+
+/* The toast or the dialog that told of it has gone by the time the user comes back. */
+static void show_failure (ConiferRunBar *self) {
+  g_autoptr (GError) error =
+      conifer_run_dup_error (conifer_reconstruction_get_run (self->models->reconstruction));
+  g_autofree char *cause = error ? conifer_describe_problem (error) : NULL;
+  conifer_label_update (self->headline, _ ("The reconstruction has failed"));
+  gtk_widget_add_css_class (GTK_WIDGET (self->headline), "error");
+  show_detail (self, cause);
+}
+
+static const ConiferSetup *setup_of (ConiferRunBar *self) {
+  return conifer_outlook_get_setup (conifer_document_get_outlook (self->models->document));
+}
+
+static void show_cost (ConiferRunBar *self) {
+  const GError *problem = conifer_document_get_problem (self->models->document);
+  const ConiferSetup *setup = setup_of (self);
+  g_autofree char *cost = setup ? conifer_describe_cost (setup, FALSE) : NULL;
+  conifer_label_update (self->headline, problem ? _ ("Not ready yet") : cost);
   conifer_widget_set_class (GTK_WIDGET (self->headline), "error", problem || (setup && !setup->fits));
+}
+
+static void show_plan (ConiferRunBar *self) {
+  const GError *problem = conifer_document_get_problem (self->models->document);
+  const ConiferSetup *setup = setup_of (self);
+  g_autofree char *text = NULL;
+  if (problem)
+    text = conifer_describe_problem (problem);
+  else if (setup)
+    text =
+        g_strconcat (conifer_setting_word_label (conifer_settings_text (setup->settings, CONIFER_KEY_METHOD)),
+                     " · ", setup->plan_text, NULL);
+  show_detail (self, text);
 }
 
 static gboolean pulse (gpointer self) {
@@ -87,11 +109,12 @@ static void refresh (ConiferRunBar *self) {
         conifer_timeline_last_iteration (conifer_reconstruction_get_timeline (self->models->reconstruction)));
     conifer_label_update (self->headline, headline);
     gtk_widget_remove_css_class (GTK_WIDGET (self->headline), "error");
+    show_plan (self);
   } else if (status.state == CONIFER_RUN_FAILED
              && !conifer_reconstruction_is_stale (self->models->reconstruction)) {
-    conifer_label_update (self->headline, _ ("The reconstruction has failed"));
-    gtk_widget_add_css_class (GTK_WIDGET (self->headline), "error");
+    show_failure (self);
   } else {
+    show_cost (self);
     show_plan (self);
   }
   double unknown = working ? -1 : 0;
@@ -113,7 +136,6 @@ static void on_document_changed (ConiferRunBar *self) {
   const ConiferSettings *settings = conifer_document_get_settings (self->models->document);
   g_simple_action_set_state (self->method,
                              g_variant_new_string (conifer_settings_text (settings, CONIFER_KEY_METHOD)));
-  show_plan (self);
   refresh (self);
 }
 

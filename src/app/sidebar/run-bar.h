@@ -10,5 +10,5 @@ G_DECLARE_FINAL_TYPE (ConiferRunBar, conifer_run_bar, CONIFER, RUN_BAR, GtkBox)
 
 void conifer_run_bar_attach (ConiferRunBar *self, const ConiferModels *models);
 
-/* "512 × 512 × 512 · 3.2 GB · about 4 s", to be freed. */
+/* "512 × 512 × 512 · 3.2 GiB · about 4 s", to be freed. */
 char *conifer_describe_cost (const ConiferSetup *setup, gboolean with_memory);
