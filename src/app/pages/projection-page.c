@@ -1,7 +1,6 @@
 #include "app/pages/projection-page.h"
 
 #include "app/model/frames.h"
-#include "app/model/setting-text.h"
 #include "app/support/latest-task.h"
 #include "app/support/widgets.h"
 #include "app/viewer/image-pane.h"
@@ -40,9 +39,7 @@ static gboolean read_frame (gpointer request, const ConiferMonitor *monitor, GEr
 }
 
 static void show_obstacle (ConiferProjectionPage *self, const GError *error) {
-  g_autofree char *problem = conifer_describe_problem (error);
-  g_autofree char *markup = g_markup_escape_text (problem, -1);
-  adw_status_page_set_description (self->obstacle, markup);
+  conifer_status_page_explain (self->obstacle, error);
   gtk_stack_set_visible_child_name (self->stack, "obstacle");
 }
 

@@ -56,12 +56,6 @@ static void show_child (ConiferTrialPage *self) {
   gtk_stack_set_visible_child_name (self->stack, self->sweeps ? "sheet" : other);
 }
 
-static void show_obstacle (ConiferTrialPage *self, const GError *error) {
-  g_autofree char *problem = conifer_describe_problem (error);
-  g_autofree char *markup = g_markup_escape_text (problem, -1);
-  adw_status_page_set_description (self->obstacle, markup);
-}
-
 /* Beside the slice without them, there is room only for the corrections. */
 static char *describe (const ConiferSettings *asked, const ConiferSettings *complete,
                        gboolean corrections_only) {
@@ -91,7 +85,7 @@ static void on_slices (gpointer owner, gpointer data, const GError *error) {
   self->failed = error != NULL;
   show_child (self);
   if (error) {
-    show_obstacle (self, error);
+    conifer_status_page_explain (self->obstacle, error);
     return;
   }
   g_autofree char *title = describe (
@@ -154,7 +148,7 @@ static void on_sweeping_toggled (ConiferTrialPage *self) {
   self->sweeps = asked && !problem;
   if (asked && problem) {
     self->failed = TRUE;
-    show_obstacle (self, problem);
+    conifer_status_page_explain (self->obstacle, problem);
   } else if (asked) {
     ConiferVec2 first = conifer_image_pane_to_plane (self->after, (ConiferVec2){ 0, 0 });
     ConiferVec2 last = conifer_image_pane_to_plane (

@@ -11,7 +11,6 @@ struct _ConiferSection {
   GtkBox *plain_rows, *advanced_rows;
 
   ConiferDocument *document;
-  ConiferGroup group;
   GtkWidget *rows[CONIFER_N_KEYS];
 };
 
@@ -39,7 +38,6 @@ static void summarise (ConiferSection *self) {
 ConiferSection *conifer_section_new (ConiferDocument *document, ConiferGroup group) {
   ConiferSection *self = g_object_new (CONIFER_TYPE_SECTION, NULL);
   self->document = document;
-  self->group = group;
   gtk_label_set_text (self->title, conifer_group_label (group));
   conifer_widget_set_name (GTK_WIDGET (self->header), conifer_group_label (group));
 
@@ -77,7 +75,7 @@ GtkWidget *conifer_section_reveal (ConiferSection *self, ConiferKey key) {
   if (gtk_widget_get_parent (row) == GTK_WIDGET (self->advanced_rows))
     gtk_toggle_button_set_active (self->more, TRUE);
   if (!gtk_widget_get_visible (row))
-    conifer_setting_row_set_always_shown (CONIFER_SETTING_ROW (row), TRUE);
+    conifer_setting_row_keep_shown (CONIFER_SETTING_ROW (row));
   return row;
 }
 

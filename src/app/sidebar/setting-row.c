@@ -310,8 +310,8 @@ GtkWidget *conifer_setting_row_new (ConiferDocument *document, ConiferKey key) {
   return GTK_WIDGET (self);
 }
 
-void conifer_setting_row_set_always_shown (ConiferSettingRow *self, gboolean always) {
-  self->always_shown = always;
+void conifer_setting_row_keep_shown (ConiferSettingRow *self) {
+  self->always_shown = TRUE;
   refresh (self);
 }
 

@@ -14,7 +14,7 @@ GtkWidget *conifer_setting_row_new (ConiferDocument *document, ConiferKey key);
 
 /* Takes what has been typed so far, as Enter would. FALSE if it is refused. */
 gboolean conifer_setting_row_commit (ConiferSettingRow *self);
-/* Shows the row even while the setting has no effect. */
-void conifer_setting_row_set_always_shown (ConiferSettingRow *self, gboolean always);
+/* Shows the row even while the setting has no effect, until another scan is opened. */
+void conifer_setting_row_keep_shown (ConiferSettingRow *self);
 /* For an "auto" that only a run can settle: the settings that the run found, or NULL. */
 void conifer_setting_row_set_found (ConiferSettingRow *self, const ConiferSettings *found);

@@ -1,5 +1,7 @@
 #include "app/support/widgets.h"
 
+#include "app/model/setting-text.h"
+
 void conifer_label_update (GtkLabel *label, const char *text) {
   if (!g_str_equal (gtk_label_get_text (label), text ? text : ""))
     gtk_label_set_text (label, text ? text : "");
@@ -13,6 +15,12 @@ void conifer_label_show (GtkLabel *label, const char *text) {
 void conifer_widget_update_tooltip (GtkWidget *widget, const char *text) {
   if (g_strcmp0 (gtk_widget_get_tooltip_text (widget), text && *text ? text : NULL) != 0)
     gtk_widget_set_tooltip_text (widget, text);
+}
+
+void conifer_status_page_explain (AdwStatusPage *page, const GError *error) {
+  g_autofree char *problem = conifer_describe_problem (error);
+  g_autofree char *markup = g_markup_escape_text (problem, -1);
+  adw_status_page_set_description (page, markup);
 }
 
 void conifer_box_empty (GtkBox *box) {

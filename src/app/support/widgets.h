@@ -25,6 +25,9 @@ void conifer_label_show (GtkLabel *label, const char *text);
 /* Setting a tooltip, even the same one, has GTK ask the display where the pointer is. */
 void conifer_widget_update_tooltip (GtkWidget *widget, const char *text);
 
+/* As its description, which is markup. */
+void conifer_status_page_explain (AdwStatusPage *page, const GError *error);
+
 void conifer_box_empty (GtkBox *box);
 
 /* A flat button with an icon, whose tooltip is also its accessible name. Takes a floating target. */

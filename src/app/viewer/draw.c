@@ -15,6 +15,11 @@ GdkRGBA conifer_ink_fade (const GdkRGBA *ink, double opacity) {
   return (GdkRGBA){ ink->red, ink->green, ink->blue, (float) (ink->alpha * opacity) };
 }
 
+GdkRGBA conifer_ink_from_hex (uint32_t colour) {
+  return (GdkRGBA){ (float) (colour >> 16 & 0xffU) / 255, (float) (colour >> 8 & 0xffU) / 255,
+                    (float) (colour & 0xffU) / 255, 1 };
+}
+
 static graphene_rect_t to_graphene (ConiferRect rect) {
   return GRAPHENE_RECT_INIT ((float) rect.left, (float) rect.top, (float) rect.width, (float) rect.height);
 }

@@ -14,6 +14,8 @@ extern const GdkRGBA conifer_ink_axes[3];
 enum { CONIFER_MARGIN = 8 };
 
 GdkRGBA conifer_ink_fade (const GdkRGBA *ink, double opacity);
+/* From 0xRRGGBB. */
+GdkRGBA conifer_ink_from_hex (uint32_t colour);
 
 typedef struct {
   ConiferVec2 at;

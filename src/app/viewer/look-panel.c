@@ -1,5 +1,6 @@
 #include "app/viewer/look-panel.h"
 
+#include "app/viewer/draw.h"
 #include "app/viewer/legends.h"
 #include "app/viewer/style.h"
 #include "app/viewer/transfer-editor.h"
@@ -75,10 +76,8 @@ static void on_colour_set (ConiferLookPanel *self) {
 }
 
 static void show_colour (ConiferLookPanel *self) {
-  uint32_t packed = conifer_transfer_editor_get_selected (self->editor)->colour;
-  ConiferColour colour = conifer_colour_mix (packed, packed, 0);
-  gtk_color_chooser_set_rgba (self->colour, &(GdkRGBA){ (float) colour.red / 255, (float) colour.green / 255,
-                                                        (float) colour.blue / 255, 1 });
+  GdkRGBA colour = conifer_ink_from_hex (conifer_transfer_editor_get_selected (self->editor)->colour);
+  gtk_color_chooser_set_rgba (self->colour, &colour);
 }
 
 static void use_preset (GtkWidget *widget, const char *action, GVariant *parameter) {

@@ -1,4 +1,5 @@
-/* The event controllers that the viewer's widgets share. Handlers get the widget as their last argument. */
+/* The pointer and key handling that the viewer's widgets share. Handlers get the widget as their last
+ * argument. */
 #pragma once
 
 #include <gtk/gtk.h>

@@ -31,7 +31,7 @@ ConiferShading conifer_scene_shading (ConiferScene *self) {
  * gets more room. */
 static ConiferLevels volume_levels (ConiferScene *self) {
   const ConiferContrast *contrast = conifer_scene_contrast (self);
-  if (contrast->automatic && conifer_scene_comparison (self) == CONIFER_COMPARE_DIFFERENCE)
+  if (contrast->automatic && shows_difference (self))
     return conifer_levels_adjust (contrast->levels, 0, 2);
   if (contrast->automatic && self->look.rendering == CONIFER_RENDERING_MAXIMUM)
     return conifer_levels_adjust (contrast->levels, 0.25, 1.5);

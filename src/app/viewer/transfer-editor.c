@@ -39,15 +39,6 @@ static ConiferVec2 place_of (ConiferTransferEditor *self, int index) {
                         area.top + (1 - point->opacity) * area.height };
 }
 
-static void set_colour (cairo_t *cairo, cairo_pattern_t *gradient, const ConiferTransferPoint *point) {
-  ConiferColour colour = conifer_colour_mix (point->colour, point->colour, 0);
-  if (gradient)
-    cairo_pattern_add_color_stop_rgba (gradient, point->position, colour.red / 255.0, colour.green / 255.0,
-                                       colour.blue / 255.0, 0.75);
-  else
-    cairo_set_source_rgb (cairo, colour.red / 255.0, colour.green / 255.0, colour.blue / 255.0);
-}
-
 static void draw_curve (ConiferTransferEditor *self, cairo_t *cairo) {
   const ConiferTransfer *transfer = transfer_of (self);
   ConiferRect area = plot_area (self);
@@ -57,7 +48,9 @@ static void draw_curve (ConiferTransferEditor *self, cairo_t *cairo) {
   cairo_move_to (cairo, area.left, place_of (self, 0).y);
   for (int i = 0; i < transfer->n_points; i++) {
     cairo_line_to (cairo, place_of (self, i).x, place_of (self, i).y);
-    set_colour (cairo, gradient, &transfer->points[i]);
+    GdkRGBA stop = conifer_ink_from_hex (transfer->points[i].colour);
+    cairo_pattern_add_color_stop_rgba (gradient, transfer->points[i].position, stop.red, stop.green,
+                                       stop.blue, 0.75);
   }
   cairo_line_to (cairo, area.left + area.width, place_of (self, transfer->n_points - 1).y);
   gdk_cairo_set_source_rgba (cairo, &ink);
@@ -84,7 +77,8 @@ static void snapshot (GtkWidget *widget, GtkSnapshot *snapshot) {
   for (int i = 0; i < transfer_of (self)->n_points; i++) {
     gboolean selected = &transfer_of (self)->points[i] == conifer_transfer_editor_get_selected (self);
     cairo_arc (cairo, place_of (self, i).x, place_of (self, i).y, selected ? 6 : 4.5, 0, 2 * G_PI);
-    set_colour (cairo, NULL, &transfer_of (self)->points[i]);
+    GdkRGBA fill = conifer_ink_from_hex (transfer_of (self)->points[i].colour);
+    gdk_cairo_set_source_rgba (cairo, &fill);
     cairo_fill_preserve (cairo);
     gdk_cairo_set_source_rgba (cairo, selected ? &accent : &ink);
     cairo_set_line_width (cairo, selected ? 2.5 : 1.25);
