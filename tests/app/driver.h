@@ -32,8 +32,7 @@ void driver_turn (gint64 deadline_us, const char *awaited);
 void driver_settle (Fixture *fixture);
 
 /* By a template's id or a widget's name, with slashes between ancestors: "trial_page/after". A step that
- * begins with
- * "=" is a button's label or tooltip. Fails the test if there is none. */
+ * begins with "=" is a button's label or tooltip. Fails the test if there is none. */
 GtkWidget *driver_find (gpointer root, const char *path);
 /* The first descendant of a type that is on screen, or NULL. */
 GtkWidget *driver_find_type (gpointer root, GType type);

@@ -117,3 +117,34 @@ void steps_reconstruct (Fixture *fixture) {
   steps_await_state (fixture, CONIFER_RUN_FINISHED);
   WAIT_UNTIL (conifer_pins_can_add (fixture->models->pins));
 }
+
+void steps_answer (const char *button) {
+  WAIT_UNTIL (driver_find_dialog (ADW_TYPE_MESSAGE_DIALOG));
+  driver_click (driver_find (driver_find_dialog (ADW_TYPE_MESSAGE_DIALOG), button));
+  WAIT_UNTIL (!driver_find_dialog (ADW_TYPE_MESSAGE_DIALOG));
+}
+
+gboolean steps_has_title (GtkWidget *pane, const char *part) {
+  g_autofree char *title = NULL;
+  g_object_get (pane, "title", &title, NULL);
+  return title && strstr (title, part);
+}
+
+char *steps_path (Fixture *fixture, const char *name) {
+  return g_build_filename (fixture->folder, name, NULL);
+}
+
+int steps_count_files (const char *folder) {
+  g_autoptr (GDir) entries = g_dir_open (folder, 0, NULL);
+  int count = 0;
+  while (g_dir_read_name (entries))
+    count++;
+  return count;
+}
+
+void steps_assert_beads (const ConiferResult *volume) {
+  g_assert_nonnull (volume);
+  g_assert_cmpfloat (volume->grid.voxel_mm, ==, 1);
+  g_assert_cmpfloat_with_epsilon (volume->voxels[(23 * 48 + 23) * 48 + 35], 0.05, 0.002);
+  g_assert_cmpfloat_with_epsilon (volume->voxels[(23 * 48 + 23) * 48 + 12], 0.02, 0.002);
+}

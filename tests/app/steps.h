@@ -24,6 +24,8 @@ GtkWidget *steps_find_row (Fixture *fixture, const char *name);
 GtkWidget *steps_show_setting (Fixture *fixture, const char *name);
 /* Types a path into the file chooser that is coming up, then gives the keys back to the fixture, if any. */
 void steps_choose_path (Fixture *fixture, const char *path);
+/* Clicks a button of the question that is coming up, named as for driver_find (). */
+void steps_answer (const char *button);
 
 /* Presses F5 and waits for the last picture, and for FDK's pin. */
 void steps_reconstruct (Fixture *fixture);
@@ -34,3 +36,11 @@ ConiferRunStatus steps_status (Fixture *fixture);
 const ConiferSnapshot *steps_shown (Fixture *fixture);
 /* The user's own value. */
 const char *steps_setting (Fixture *fixture, ConiferKey key);
+/* Whether an image pane's title holds this text. */
+gboolean steps_has_title (GtkWidget *pane, const char *part);
+
+/* In the fixture's folder; to be freed. */
+char *steps_path (Fixture *fixture, const char *name);
+int steps_count_files (const char *folder);
+/* As BEADS_FLAGS reconstruct them. */
+void steps_assert_beads (const ConiferResult *volume);

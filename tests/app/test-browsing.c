@@ -1,19 +1,14 @@
-/* The projection browser's sinograms. */
+/* The projection browser's sinograms and axis. */
 #include "steps.h"
 
-#include "app/viewer/image-pane.h"
+#include "app/viewer/image-pane-private.h"
 
 enum { VIEWS = 120, MIDDLE_ROW = 43 };
 
-static gboolean has_title (GtkWidget *pane, const char *start) {
-  g_autofree char *title = NULL;
-  g_object_get (pane, "title", &title, NULL);
-  return title && g_str_has_prefix (title, start);
-}
-
 static ConiferImage *await_sinogram (GtkWidget *pane, const char *title) {
   const ConiferImage *image = NULL;
-  WAIT_UNTIL (has_title (pane, title) && (image = conifer_image_pane_get_image (CONIFER_IMAGE_PANE (pane)))
+  WAIT_UNTIL (steps_has_title (pane, title)
+              && (image = conifer_image_pane_get_image (CONIFER_IMAGE_PANE (pane)))
               && image->height == VIEWS);
   return conifer_image_ref (image);
 }
@@ -57,8 +52,26 @@ static void test_residual_sinogram (Fixture *fixture) {
   g_assert_true (g_str_has_suffix (readout, corner));
 }
 
+/* The axis passes through column 49.25 at row 43, and its top leans 1.5 degrees toward higher columns. */
+static void test_axis (Fixture *fixture) {
+  static const char *const kinds[][2] = { { "raw", "As stored" }, { "corrected", "Line integrals" } };
+  if (!steps_open_shared (fixture, "beads", BEADS_FLAGS))
+    return;
+  GtkWidget *page = driver_find (fixture->window, "projection_page"), *pane = driver_find (page, "pane");
+  const ConiferImagePanePrivate *drawn = conifer_image_pane_private (CONIFER_IMAGE_PANE (pane));
+  for (size_t i = 0; i < G_N_ELEMENTS (kinds); i++) {
+    driver_click (driver_find (page, kinds[i][0]));
+    WAIT_UNTIL (steps_has_title (pane, kinds[i][1]) && drawn->has_guide);
+    g_assert_cmpfloat (drawn->guide[1].y - drawn->guide[0].y, >, MIDDLE_ROW);
+    for (int end = 0; end < 2; end++)
+      g_assert_cmpfloat_with_epsilon (
+          drawn->guide[end].x, 49.25 + (MIDDLE_ROW - drawn->guide[end].y) * tan (1.5 * G_PI / 180), 0.01);
+  }
+}
+
 int main (int argc, char **argv) {
   driver_init (&argc, &argv);
   driver_add_test ("/browsing/residual-sinogram", test_residual_sinogram);
+  driver_add_test ("/browsing/axis", test_axis);
   return driver_run ();
 }

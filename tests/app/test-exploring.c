@@ -154,12 +154,6 @@ static double sharpness (const ConiferImage *image) {
   return sum;
 }
 
-static gboolean has_title (GtkWidget *pane, const char *part) {
-  g_autofree char *title = NULL;
-  g_object_get (pane, "title", &title, NULL);
-  return title && strstr (title, part);
-}
-
 static void test_dragging_and_sweeping (Fixture *fixture) {
   if (!steps_open_shared (fixture, "beads", BEADS_FLAGS))
     return;
@@ -167,7 +161,7 @@ static void test_dragging_and_sweeping (Fixture *fixture) {
   GtkWidget *slider = driver_find_type (steps_show_setting (fixture, "centre"), GTK_TYPE_SCALE);
   driver_drag (slider, driver_point_in (slider, 0.5, 0.5), driver_point_in (slider, 0.8, 0.5));
   g_autofree char *dragged = g_strdup_printf ("Centre %s ", steps_setting (fixture, CONIFER_KEY_CENTRE));
-  WAIT_UNTIL (has_title (pane, dragged));
+  WAIT_UNTIL (steps_has_title (pane, dragged));
   g_assert_true (gtk_widget_get_mapped (pane));
   /* Just inside the body, whose edge a wrong centre smears over millimetres. */
   const ConiferVec2 rim_mm = { -18.5, 0.5 };
@@ -175,7 +169,7 @@ static void test_dragging_and_sweeping (Fixture *fixture) {
 
   /* The whole drag is one step. */
   driver_press ("ctrl+z");
-  WAIT_UNTIL (has_title (pane, "Centre 49.25 "));
+  WAIT_UNTIL (steps_has_title (pane, "Centre 49.25 "));
   g_assert_cmpfloat_with_epsilon (conifer_image_value_at (await_image (pane, 48, 48), rim_mm), 0.02, 0.001);
 
   steps_type_setting (fixture, "centre", "47.25");
@@ -195,6 +189,25 @@ static void test_dragging_and_sweeping (Fixture *fixture) {
   g_assert_cmpstr (steps_setting (fixture, CONIFER_KEY_CENTRE), ==, "49.25");
   WAIT_UNTIL (gtk_widget_get_mapped (pane));
   g_assert_true (gtk_toggle_button_get_active (GTK_TOGGLE_BUTTON (driver_find (page, "single"))));
+}
+
+/* On a measured scan, since the beads have no rings to remove. */
+static void test_every_tuning_slider (Fixture *fixture) {
+  static const ConiferKey keys[] = { CONIFER_KEY_TILT, CONIFER_KEY_FILTER, CONIFER_KEY_RINGS,
+                                     CONIFER_KEY_BEAM_HARDENING };
+  if (!steps_open_shared (fixture, "printed_cylinder",
+                          "--source-axis 308.7 --source-detector 457.7 --pixel 0.7405 --centre 85.9 --tilt 0 "
+                          "--direction reversed --view-stride 4 --size 48,48,4 --voxel 1 --devices cpu"))
+    return;
+  GtkWidget *pane = driver_find (fixture->window, "trial_page/after");
+  driver_press ("alt+2");
+  for (size_t i = 0; i < G_N_ELEMENTS (keys); i++) {
+    g_autoptr (ConiferImage) before = conifer_image_ref (await_image (pane, 48, 48));
+    GtkWidget *row = steps_show_setting (fixture, conifer_setting_info (keys[i])->name);
+    gtk_widget_grab_focus (driver_find_type (row, GTK_TYPE_SCALE));
+    driver_press ("End");
+    WAIT_UNTIL (sharpness (await_image (pane, 48, 48)) != sharpness (before));
+  }
 }
 
 static void test_sweeping_the_strength (Fixture *fixture) {
@@ -239,6 +252,7 @@ int main (int argc, char **argv) {
   driver_add_test ("/exploring/continue-from-pin", test_continue_from_pin);
   driver_add_test ("/exploring/browser", test_browser);
   driver_add_test ("/exploring/dragging-and-sweeping", test_dragging_and_sweeping);
+  driver_add_test ("/exploring/every-tuning-slider", test_every_tuning_slider);
   driver_add_test ("/exploring/sweeping-the-strength", test_sweeping_the_strength);
   driver_add_test ("/exploring/region", test_region);
   return driver_run ();

@@ -41,14 +41,6 @@ static void record_iterations (Recording *recording, Fixture *fixture) {
                                       recording->path);
 }
 
-static int count_files (const char *folder) {
-  g_autoptr (GDir) entries = g_dir_open (folder, 0, NULL);
-  int count = 0;
-  while (g_dir_read_name (entries))
-    count++;
-  return count;
-}
-
 static GdkPixbuf *read_frame (const Recording *recording, int number) {
   g_autofree char *path = g_strdup_printf ("%s/frame-%05d.png", recording->path, number);
   g_autoptr (GError) error = NULL;
@@ -89,7 +81,7 @@ static void test_turntable (Fixture *fixture) {
   WAIT_UNTIL (recording.ended);
   g_assert_no_error (recording.error);
 
-  g_assert_cmpint (count_files (recording.path), ==, 4);
+  g_assert_cmpint (steps_count_files (recording.path), ==, 4);
   for (int i = 0; i < 4; i++) {
     g_autoptr (GdkPixbuf) frame = read_frame (&recording, i);
     g_assert_cmpint (gdk_pixbuf_get_width (frame), ==, gtk_widget_get_width (GTK_WIDGET (fixture->viewer)));
@@ -131,7 +123,7 @@ static void test_iterations (Fixture *fixture) {
   g_assert_no_error (recording.error);
 
   g_assert_cmpint (n_frames, >=, 3);
-  g_assert_cmpint (count_files (recording.path), ==, n_frames);
+  g_assert_cmpint (steps_count_files (recording.path), ==, n_frames);
   graphene_point_t bead = conifer_viewer_locate (fixture->viewer, CONIFER_PANE_XY, (ConiferVec3){ 12, 2, 0 });
   for (int i = 0, earlier = -1; i < n_frames; i++) {
     g_autoptr (GdkPixbuf) frame = read_frame (&recording, i);
@@ -155,9 +147,9 @@ static void test_nothing_is_lost_or_left (Fixture *fixture) {
 
   record_iterations (&recording, fixture);
   WAIT_UNTIL (conifer_recorder_get_fraction (recording.recorder) > 0.4);
-  g_assert_cmpint (count_files (fixture->folder), ==, 1);
+  g_assert_cmpint (steps_count_files (fixture->folder), ==, 1);
   conifer_recorder_cancel (recording.recorder);
-  WAIT_UNTIL (count_files (fixture->folder) == 0);
+  WAIT_UNTIL (steps_count_files (fixture->folder) == 0);
   g_assert_cmpint (steps_shown (fixture)->iteration, ==, 3);
 }
 
@@ -170,7 +162,7 @@ static void test_video (Fixture *fixture) {
   WAIT_UNTIL (recording.ended);
   if (!conifer_video_has_encoder ()) {
     g_assert_nonnull (strstr (recording.error->message, "ffmpeg"));
-    g_assert_cmpint (count_files (fixture->folder), ==, 0);
+    g_assert_cmpint (steps_count_files (fixture->folder), ==, 0);
     return;
   }
   g_autofree char *contents = NULL;
@@ -179,7 +171,7 @@ static void test_video (Fixture *fixture) {
   g_assert_true (g_file_get_contents (recording.path, &contents, &length, NULL));
   g_assert_cmpuint (length, >, 1000);
   g_assert_cmpmem (contents + 4, 4, "ftyp", 4);
-  WAIT_UNTIL (count_files (fixture->folder) == 1);
+  WAIT_UNTIL (steps_count_files (fixture->folder) == 1);
 }
 
 int main (int argc, char **argv) {

@@ -20,12 +20,6 @@ static guint count_autosaves (void) {
   return paths->len;
 }
 
-static void answer (const char *button) {
-  WAIT_UNTIL (driver_find_dialog (ADW_TYPE_MESSAGE_DIALOG));
-  driver_click (driver_find (driver_find_dialog (ADW_TYPE_MESSAGE_DIALOG), button));
-  WAIT_UNTIL (!driver_find_dialog (ADW_TYPE_MESSAGE_DIALOG));
-}
-
 /* A crash leaves the file as it is on the disk at that moment, with nobody holding it. */
 static void test_crash (Fixture *fixture) {
   if (!steps_open_shared (fixture, "beads", BEADS_FLAGS))
@@ -41,7 +35,7 @@ static void test_crash (Fixture *fixture) {
 
   g_assert_true (g_file_set_contents (paths->pdata[0], text, -1, NULL));
   conifer_window_offer_lost_work (fixture->window);
-  answer ("=_Restore");
+  steps_answer ("=_Restore");
   steps_await_outlook (fixture);
   g_assert_cmpstr (conifer_document_get_path (fixture->models->document), ==, scan);
   g_assert_cmpstr (steps_setting (fixture, CONIFER_KEY_TILT), ==, "1.25");
@@ -69,7 +63,7 @@ static void test_logging_out (Fixture *fixture) {
   conifer_window_close_unasked (fixture->window);
   driver_replace_window (fixture);
   conifer_window_offer_lost_work (fixture->window);
-  answer ("=_Discard");
+  steps_answer ("=_Discard");
   g_assert_cmpuint (count_autosaves (), ==, 0);
   g_assert_null (conifer_document_get_name (fixture->models->document));
 }
@@ -87,11 +81,19 @@ static void fail_in_mid_run (Fixture *fixture) {
 
 static void test_going_on_with_the_cpu (Fixture *fixture) {
   fail_in_mid_run (fixture);
-  answer ("=_Use the CPU");
+  steps_answer ("=_Use the CPU");
   WAIT_UNTIL (steps_status (fixture).state == CONIFER_RUN_FINISHED);
   steps_await_state (fixture, CONIFER_RUN_FINISHED);
   g_assert_cmpstr (conifer_settings_text (steps_shown (fixture)->settings, CONIFER_KEY_DEVICES), ==, "cpu");
   g_assert_cmpstr (conifer_settings_text (steps_shown (fixture)->settings, CONIFER_KEY_STRENGTH), ==, "3");
+}
+
+static void test_deciding_later (Fixture *fixture) {
+  fail_in_mid_run (fixture);
+  steps_answer ("=_Later");
+  g_assert_true (driver_shows_text (driver_find (fixture->window, "run_bar"), "Injected failure"));
+  g_assert_cmpint (steps_shown (fixture)->iteration, ==, 1);
+  g_assert_cmpstr (steps_setting (fixture, CONIFER_KEY_STRENGTH), ==, "3");
 }
 
 static void on_restarting (char **place, const char *path) {
@@ -102,7 +104,7 @@ static void test_restarting (Fixture *fixture) {
   g_autofree char *path = NULL;
   fail_in_mid_run (fixture);
   g_signal_connect_swapped (fixture->window, "restarting", G_CALLBACK (on_restarting), &path);
-  answer ("=_Restart");
+  steps_answer ("=_Restart");
   driver_replace_window (fixture);
   conifer_window_open (fixture->window, CONIFER_OPEN_RECOVERED, path, NULL, FALSE);
   steps_await_outlook (fixture);
@@ -117,6 +119,7 @@ int main (int argc, char **argv) {
   driver_add_test ("/recovery/open-work-is-not-offered", test_open_work_is_not_offered);
   driver_add_test ("/recovery/logging-out", test_logging_out);
   driver_add_test ("/recovery/going-on-with-the-cpu", test_going_on_with_the_cpu);
+  driver_add_test ("/recovery/deciding-later", test_deciding_later);
   driver_add_test ("/recovery/restarting", test_restarting);
   return driver_run ();
 }

@@ -172,6 +172,10 @@ static void test_presentation (Fixture *fixture) {
   WAIT_UNTIL (conifer_settings_number (steps_shown (fixture)->settings, CONIFER_KEY_VIEWS, 0) == 10);
   steps_await_state (fixture, CONIFER_RUN_FINISHED);
   g_assert_true (driver_shows_text (panel, "from 10 views"));
+
+  gtk_widget_grab_focus (driver_find_type (driver_find (panel, "photons"), GTK_TYPE_SCALE));
+  driver_press ("Home");
+  WAIT_UNTIL (conifer_settings_number (steps_shown (fixture)->settings, CONIFER_KEY_PHOTONS, 0) == 100);
   driver_press ("Escape");
   WAIT_UNTIL (!gtk_widget_get_mapped (panel));
 }
@@ -185,10 +189,7 @@ static void test_close_in_mid_run (Fixture *fixture) {
     driver_focus (GTK_WIDGET (fixture->window));
     g_assert_true (conifer_reconstruction_is_working (fixture->models->reconstruction));
     driver_press ("ctrl+q");
-    WAIT_UNTIL (driver_find_dialog (ADW_TYPE_MESSAGE_DIALOG));
-    driver_click (
-        driver_find (driver_find_dialog (ADW_TYPE_MESSAGE_DIALOG), discard ? "=_Discard" : "=_Cancel"));
-    WAIT_UNTIL (!driver_find_dialog (ADW_TYPE_MESSAGE_DIALOG));
+    steps_answer (discard ? "=_Discard" : "=_Cancel");
   }
   WAIT_UNTIL (!fixture->window);
 }

@@ -1,6 +1,9 @@
 /* The settings in the real window: reaching, typing, refusing, undoing, and where they came from. */
 #include "steps.h"
 
+#include "app/model/preferences.h"
+#include "app/sidebar/geometry-drawing.h"
+
 static gboolean shows_problem (GtkWidget *row) {
   return gtk_widget_get_mapped (driver_find (row, "problem"));
 }
@@ -75,6 +78,32 @@ static void test_typing_the_geometry (Fixture *fixture) {
   const ConiferPicture *slice = steps_shown (fixture)->slices[2];
   g_assert_cmpfloat_with_epsilon (slice->pixels[slice->height / 2 * slice->width + slice->width / 2], 0.02,
                                   0.001);
+}
+
+static gboolean is_described_as (GtkWidget *widget, const char *label) {
+  g_autofree char *other =
+      gtk_test_accessible_check_property (GTK_ACCESSIBLE (widget), GTK_ACCESSIBLE_PROPERTY_LABEL, label);
+  return other == NULL;
+}
+
+/* Without Enter. */
+static void test_drawing_follows_the_typing (Fixture *fixture) {
+  if (!steps_open_shared (fixture, "beads", BEADS_FLAGS))
+    return;
+  GtkWidget *drawing = driver_find_type (fixture->window, CONIFER_TYPE_GEOMETRY_DRAWING);
+  g_assert_true (is_described_as (drawing, "Magnified 2.5× · 10° fan · 360° scan"));
+  driver_click (driver_find (steps_show_setting (fixture, "source-axis"), "control"));
+  driver_press ("ctrl+a");
+  driver_type ("150");
+  WAIT_UNTIL (is_described_as (drawing, "Magnified 5× · 10° fan · 360° scan"));
+}
+
+static void test_preferences_fill_the_gaps (Fixture *fixture) {
+  g_object_set (conifer_preferences_get (), "memory", "300M", "devices", "cpu,cpu", NULL);
+  steps_open_demonstration (fixture, "");
+  g_object_set (conifer_preferences_get (), "memory", "", "devices", "", NULL);
+  g_assert_cmpstr (steps_setting (fixture, CONIFER_KEY_MEMORY), ==, "300M");
+  g_assert_cmpstr (steps_setting (fixture, CONIFER_KEY_DEVICES), ==, "cpu");
 }
 
 /* This scan turned clockwise, against the default step. */
@@ -177,6 +206,8 @@ int main (int argc, char **argv) {
   driver_init (&argc, &argv);
   driver_add_test ("/sidebar/every-setting-is-reachable", test_every_setting_is_reachable);
   driver_add_test ("/sidebar/typing-the-geometry", test_typing_the_geometry);
+  driver_add_test ("/sidebar/drawing-follows-the-typing", test_drawing_follows_the_typing);
+  driver_add_test ("/sidebar/preferences-fill-the-gaps", test_preferences_fill_the_gaps);
   driver_add_test ("/sidebar/direction-is-found", test_direction_is_found);
   driver_add_test ("/sidebar/undo", test_undo);
   driver_add_test ("/sidebar/keyboard-alone", test_keyboard_alone);
