@@ -1,7 +1,8 @@
 #include "app/support/stall-monitor.h"
 
+#include "job/json-text.h"
+
 #include <fcntl.h>
-#include <json-glib/json-glib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -126,8 +127,7 @@ static void summarise (gpointer phase, gpointer samples, gpointer unused) {
 
 gboolean conifer_stall_monitor_write (ConiferStallMonitor *self, const char *path, GError **error) {
   g_hash_table_foreach (self->samples, summarise, NULL);
-  g_autoptr (JsonNode) root = json_node_init_object (json_node_alloc (), self->report);
-  g_autofree char *text = json_to_string (root, TRUE);
+  g_autofree char *text = conifer_json_to_text (self->report);
   /* Waiting for the disk would be a stall of its own. */
   return g_file_set_contents_full (path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, error);
 }
