@@ -255,7 +255,7 @@ def printed(status: int, *arguments: str) -> str:
 
 def test_odd_names_stay_text() -> None:
     flags = [*SCANNER.split(), "--pixel", "4", "--size", "8,8,4"]
-    for name in ("-it's \"a, b\" 100%s <&>", "line\nbreak \\ \x1b[31m", os.fsdecode(b"caf\xe9")):
+    for name in ('-it\'s "a, b" 100%s <&>', "line\nbreak \\ \x1b[31m", os.fsdecode(b"caf\xe9")):
         write_series(name, counts()[::8, ::5, ::5])
         Path(name, f"{name}.png").touch()
         np.savetxt(f"{name}.txt", np.arange(9) * 40)
@@ -266,7 +266,8 @@ def test_odd_names_stay_text() -> None:
         printed(0, "info", *given, "--", name)
         printed(2, "info", *given, "--flat", f"{name}.absent", "--", name)
         shown = os.fsencode(name).decode(errors="replace")
-        for text in (Path("report.json").read_text("utf-8"), printed(0, "info", "--json", *given, "--", name)):
+        info = printed(0, "info", "--json", *given, "--", name)
+        for text in (info, Path("report.json").read_text("utf-8")):
             report = json.loads(text)
             assert Path(report["input"]).name == shown and f"{shown}.png" in report["warnings"][0]
 
