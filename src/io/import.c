@@ -47,6 +47,18 @@ void conifer_import_use_file (ConiferImport *import, const char *path) {
   g_ptr_array_add (import->scan->files, g_strdup (path));
 }
 
+double conifer_import_companion_number (ConiferImport *import, const char *path, const char *section,
+                                        const char *key, double fallback) {
+  g_autoptr (GError) error = NULL;
+  g_autoptr (ConiferFields) fields = conifer_fields_load (path, '=', &error);
+  double number = fields != NULL ? conifer_fields_number (fields, section, key, fallback) : fallback;
+  conifer_import_use_file (import, path);
+  if (fields != NULL && conifer_fields_check (fields, &error))
+    return number;
+  conifer_import_warn (import, _ ("%s. The file is not used."), error->message);
+  return fallback;
+}
+
 void conifer_import_set_text (ConiferImport *import, const char *key, const char *value) {
   g_hash_table_insert (import->scan->settings, g_strdup (key), g_strdup (value));
 }

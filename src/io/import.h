@@ -68,6 +68,9 @@ gboolean conifer_import_find_references (ConiferImport *import, const char *fold
 
 void conifer_import_warn (ConiferImport *import, const char *format, ...) G_GNUC_PRINTF (2, 3);
 void conifer_import_use_file (ConiferImport *import, const char *path);
+/* From a file of key=value lines that the scan can do without: a fault in it is a warning. */
+double conifer_import_companion_number (ConiferImport *import, const char *path, const char *section,
+                                        const char *key, double fallback);
 void conifer_import_set_text (ConiferImport *import, const char *key, const char *value);
 void conifer_import_set_number (ConiferImport *import, const char *key, double value);
 /* Cone beam with these distances. Lengths that are not positive count as lacking. */

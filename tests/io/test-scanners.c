@@ -126,6 +126,11 @@ static void test_waygate (void) {
   test_write_text ("part7.pcr", "[Reconstruction Settings]\nCorrectionValue=-1.25\nCorrectionValuePos=\n");
   g_autoptr (ConiferScan) reconstructed = open_folder ();
   assert_near (test_scan_setting (reconstructed, "centre"), 1.25);
+
+  test_write_text ("part7.pcr", "CorrectionValue=-1..25\n");
+  g_autoptr (ConiferScan) spoilt = open_folder ();
+  assert_near (test_scan_setting (spoilt, "centre"), 1.75);
+  g_assert_true (test_scan_warns_of (spoilt, "part7.pcr: CorrectionValue is “-1..25”"));
 }
 
 static void write_flexray_images (void) {
@@ -254,6 +259,16 @@ static void test_bruker_columns_by_name (void) {
   }
 }
 
+static void test_bruker_connected_scans (void) {
+  test_write_text ("a~01.log", "SkyScan\n[Acquisition]\nNumber Of Files=3\nNumber Of Columns=7\n"
+                               "Number of connected scans=2\n");
+  test_write_text ("a.log",
+                   "[Reconstruction]\nSub-scan post alignment [0]=1\nSub-scan post alignment [1]=-2\n");
+  g_autoptr (ConiferScan) scan = test_open_scan (test_path ("a~01.log"), NULL);
+  assert_near (test_scan_setting (scan, "centre"), 3 - 2);
+  g_assert_false (conifer_scan_check_not_replaced (scan, test_path ("a.log"), NULL));
+}
+
 static void test_rx_columns_in_another_order (void) {
   test_write_text ("unireconstruction.xml", "<unireconstruction/>");
   static const char *const headings[] = {
@@ -276,6 +291,7 @@ int main (int argc, char **argv) {
   g_test_add_func ("/scanners/nikon-uneven-angles", test_nikon_uneven_angles);
   g_test_add_func ("/scanners/refusals", test_refusals);
   g_test_add_func ("/scanners/bruker-columns-by-name", test_bruker_columns_by_name);
+  g_test_add_func ("/scanners/bruker-connected-scans", test_bruker_connected_scans);
   g_test_add_func ("/scanners/rx-columns-in-another-order", test_rx_columns_in_another_order);
   g_test_add_func ("/scanners/waygate", test_waygate);
   g_test_add_func ("/scanners/flexray-settings", test_flexray_settings);

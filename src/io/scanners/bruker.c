@@ -22,6 +22,11 @@ static double read_pitch_mm (ConiferFields *fields, double magnification) {
   return conifer_fields_number (fields, "System", "Camera Pixel Size (um)", NAN) * binning / 1000;
 }
 
+static char *find_companion (const ConiferImport *import, const char *prefix, const char *ending) {
+  g_autofree char *name = g_strconcat (prefix, ending, NULL);
+  return strchr (name, '/') == NULL ? conifer_folder_find (import->folder, name) : NULL;
+}
+
 /* A tall sample is scanned in parts NAME~00, NAME~01..., each with its own axis shift. */
 static double read_axis_shift (ConiferImport *import, ConiferFields *fields, const char *prefix) {
   int n_parts = conifer_fields_count (fields, "Acquisition", "Number of connected scans");
@@ -33,16 +38,10 @@ static double read_axis_shift (ConiferImport *import, ConiferFields *fields, con
       prefix, n_parts);
   g_autofree char *key = g_strdup_printf ("Sub-scan post alignment [%" G_GINT64_FORMAT "]",
                                           g_ascii_strtoll (tilde + 1, NULL, 10));
-  g_autofree char *summary_path =
-      g_strdup_printf ("%s/%.*s.log", import->folder, (int) (tilde - prefix), prefix);
-  g_autoptr (ConiferFields) summary =
-      strchr (prefix, '/') == NULL ? conifer_fields_load (summary_path, '=', NULL) : NULL;
-  return conifer_fields_number (summary != NULL ? summary : fields, "Reconstruction", key, 0);
-}
-
-static char *find_table (const ConiferImport *import, const char *prefix, const char *ending) {
-  g_autofree char *name = g_strconcat (prefix, ending, NULL);
-  return strchr (name, '/') == NULL ? conifer_folder_find (import->folder, name) : NULL;
+  g_autofree char *whole_name = g_strndup (prefix, (size_t) (tilde - prefix));
+  g_autofree char *summary = find_companion (import, whole_name, ".log");
+  return summary != NULL ? conifer_import_companion_number (import, summary, "Reconstruction", key, 0)
+                         : conifer_fields_number (fields, "Reconstruction", key, 0);
 }
 
 /* A view's number and its two shifts, from that column on. They would bring the picture back. */
@@ -86,8 +85,8 @@ static gboolean read_drift_of_some_views (ConiferImport *import, const char *pat
 }
 
 static gboolean read_drift (ConiferImport *import, const char *prefix, GError **error) {
-  g_autofree char *every_view = find_table (import, prefix, "_TS.csv");
-  g_autofree char *some_views = find_table (import, prefix, "_2DTransform.csv");
+  g_autofree char *every_view = find_companion (import, prefix, "_TS.csv");
+  g_autofree char *some_views = find_companion (import, prefix, "_2DTransform.csv");
   if (every_view == NULL && some_views == NULL)
     return TRUE;
   conifer_import_use_file (import, every_view != NULL ? every_view : some_views);

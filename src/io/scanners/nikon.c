@@ -107,7 +107,7 @@ static gboolean read_angle_list (ConiferImport *import, double start_deg, double
   g_autoptr (GError) cause = NULL;
   g_autoptr (GArray) listed = path != NULL ? load_angle_list (import, path, &cause) : NULL;
   if (cause != NULL)
-    conifer_import_warn (import, _ ("%s. The list is not used."), cause->message);
+    conifer_import_warn (import, _ ("%s. The file is not used."), cause->message);
   if (listed == NULL)
     return TRUE;
   conifer_import_use_file (import, path);

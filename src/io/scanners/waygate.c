@@ -20,12 +20,9 @@ static double read_pitch_mm (ConiferFields *fields, const char *voxel_key, const
 static double read_axis_shift (ConiferImport *import, ConiferFields *fields, const char *stem) {
   g_autofree char *name = g_strconcat (stem, ".pcr", NULL);
   g_autofree char *path = conifer_folder_find (import->folder, name);
-  g_autoptr (ConiferFields) reconstruction = path != NULL ? conifer_fields_load (path, '=', NULL) : NULL;
   double calibrated = geometry (fields, "CalibValue");
-  if (reconstruction == NULL)
-    return calibrated;
-  conifer_import_use_file (import, path);
-  return conifer_fields_number (reconstruction, NULL, "CorrectionValue", calibrated);
+  return path != NULL ? conifer_import_companion_number (import, path, NULL, "CorrectionValue", calibrated)
+                      : calibrated;
 }
 
 static gboolean read_pca (ConiferImport *import, GError **error) {
