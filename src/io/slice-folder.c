@@ -3,14 +3,19 @@
 #include "io/file-error.h"
 #include "io/files.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <glib/gi18n-lib.h>
 #include <glib/gstdio.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 enum { MIN_DIGITS = 4 };
 
 struct ConiferSliceFolder {
   char *path, *prefix, *draft_path;
   int digits;
+  int claim; /* a descriptor that locks the draft, or -1 */
   gboolean existed;
 };
 
@@ -19,12 +24,6 @@ static gboolean is_slice_name (const char *name, const char *prefix) {
     return FALSE;
   size_t digits = strspn (name + strlen (prefix), "0123456789");
   return digits >= MIN_DIGITS && g_str_equal (name + strlen (prefix) + digits, ".tif");
-}
-
-/* Returns its path, or NULL with errno set. */
-static char *make_hidden_folder (const char *parent) {
-  g_autofree char *path = g_build_filename (parent, ".slices.XXXXXX.partial", NULL);
-  return g_mkdtemp_full (path, 0777) != NULL ? g_steal_pointer (&path) : NULL;
 }
 
 static void remove_folder (const char *path) {
@@ -36,16 +35,47 @@ static void remove_folder (const char *path) {
   g_rmdir (path);
 }
 
-static gboolean make_draft (ConiferSliceFolder *folder, guint64 total_bytes, GError **error) {
+/* Returns -1 if another process holds the claim, or the file system has no locks. */
+static int claim_folder (const char *path) {
+  int descriptor = open (path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  if (descriptor < 0 || flock (descriptor, LOCK_EX | LOCK_NB) == 0)
+    return descriptor;
+  close (descriptor);
+  return -1;
+}
+
+/* A draft that no process has claimed was left by one that was killed, and may be as large as a volume. */
+static void remove_if_abandoned (const char *draft_path) {
+  int claim = claim_folder (draft_path);
+  if (claim < 0)
+    return;
+  remove_folder (draft_path);
+  close (claim);
+}
+
+static gboolean create_draft (ConiferSliceFolder *folder, const char *parent, GError **error) {
+  g_autofree char *name = g_path_get_basename (folder->path);
+  for (int attempt = 0;; attempt++) {
+    g_autofree char *draft_path = g_strdup_printf ("%s/.%.200s.%d.partial", parent, name, attempt);
+    remove_if_abandoned (draft_path);
+    if (g_mkdir (draft_path, 0777) == 0) {
+      folder->claim = claim_folder (draft_path);
+      folder->draft_path = g_steal_pointer (&draft_path);
+      return TRUE;
+    }
+    if (errno != EEXIST)
+      return conifer_fail_writing (error, folder->path);
+  }
+}
+
+static gboolean begin_output (ConiferSliceFolder *folder, guint64 total_bytes, GError **error) {
   folder->existed = g_file_test (folder->path, G_FILE_TEST_IS_DIR);
   if (!folder->existed && g_file_test (folder->path, G_FILE_TEST_EXISTS))
     return conifer_fail_output (error, folder->path, _ ("exists and is not a folder"));
   /* Inside an existing folder, which may be a disk of its own. */
   g_autofree char *parent = folder->existed ? g_strdup (folder->path) : g_path_get_dirname (folder->path);
-  folder->draft_path = make_hidden_folder (parent);
-  if (folder->draft_path == NULL)
-    return conifer_fail_writing (error, folder->path);
-  return conifer_check_free_space (parent, folder->path, total_bytes, error);
+  return create_draft (folder, parent, error)
+         && conifer_check_free_space (parent, folder->path, total_bytes, error);
 }
 
 ConiferSliceFolder *conifer_slice_folder_new (const char *path, const char *prefix, int n_slices,
@@ -55,9 +85,10 @@ ConiferSliceFolder *conifer_slice_folder_new (const char *path, const char *pref
   while (length > 1 && path[length - 1] == '/')
     length--;
   folder->path = g_strndup (path, length);
+  folder->claim = -1;
   folder->prefix = g_strdup (prefix);
   folder->digits = MAX (g_snprintf (NULL, 0, "%d", n_slices - 1), MIN_DIGITS);
-  if (!make_draft (folder, total_bytes, error))
+  if (!begin_output (folder, total_bytes, error))
     g_clear_pointer (&folder, conifer_slice_folder_free);
   return folder;
 }
@@ -65,6 +96,8 @@ ConiferSliceFolder *conifer_slice_folder_new (const char *path, const char *pref
 void conifer_slice_folder_free (ConiferSliceFolder *folder) {
   if (folder->draft_path != NULL)
     remove_folder (folder->draft_path);
+  if (folder->claim >= 0)
+    close (folder->claim);
   g_free (folder->path);
   g_free (folder->prefix);
   g_free (folder->draft_path);
@@ -89,8 +122,8 @@ static gboolean move_slices (const ConiferSliceFolder *folder, const char *from,
 /* The earlier slices are set aside first, so that the folder never mixes two volumes and a failure can be
  * undone. */
 static gboolean replace_slices (const ConiferSliceFolder *folder, GError **error) {
-  g_autofree char *earlier = make_hidden_folder (folder->path);
-  if (earlier == NULL)
+  g_autofree char *earlier = g_build_filename (folder->path, ".earlier-slices.XXXXXX", NULL);
+  if (g_mkdtemp (earlier) == NULL)
     return conifer_fail_writing (error, folder->path);
   gboolean set_aside = move_slices (folder, folder->path, earlier);
   if (set_aside && move_slices (folder, folder->draft_path, folder->path)) {

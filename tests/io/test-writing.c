@@ -163,6 +163,19 @@ static void test_drafts (void) {
   g_assert_cmpstr (text, ==, "first");
 }
 
+static void test_folder_drafts (void) {
+  const float zeros[VALUES] = { 0 };
+  test_write_text (".slices.0.partial/slice_0009.tif", "left by a process that was killed");
+  ConiferVolumeWriter *first = conifer_volume_writer_new (test_path ("slices"), &usual, NULL);
+  g_assert_cmpint (count_entries (""), ==, 1);
+  g_assert_true (conifer_volume_writer_write (first, (ConiferRange){ 0, SLICES }, zeros, NULL));
+  save ("slices", &usual);
+  g_assert_cmpint (count_entries (".slices.0.partial"), ==, SLICES);
+  conifer_volume_writer_free (first);
+  assert_holds ("slices", SLICES, 0);
+  g_assert_cmpint (count_entries (""), ==, 1);
+}
+
 /* Only the last slice is written, so the file takes no room. */
 static void test_past_four_gigabytes (void) {
   const ConiferVolumeInfo info = { .grid = { { 1024, 1024, 1025 }, 0.0123 } };
@@ -188,6 +201,7 @@ int main (int argc, char **argv) {
   g_test_add_func ("/writing/full-disk", test_full_disk);
   g_test_add_func ("/writing/refusals-come-first", test_refusals_come_first);
   g_test_add_func ("/writing/drafts", test_drafts);
+  g_test_add_func ("/writing/folder-drafts", test_folder_drafts);
   g_test_add_func ("/writing/past-four-gigabytes", test_past_four_gigabytes);
   return g_test_run ();
 }
