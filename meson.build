@@ -1,6 +1,6 @@
 project('conifer', 'c',
   version: '0.1.0',
-  meson_version: '>= 0.61',
+  meson_version: '>= 0.64',
   default_options: ['c_std=gnu11', 'warning_level=2', 'optimization=2', 'debug=false', 'b_ndebug=false'],
 )
 
@@ -10,6 +10,7 @@ i18n = import('i18n')
 python = find_program('/usr/bin/python3', 'python3') # the system's first: apt's NumPy is there
 app_id = 'org.conifer_ct.Conifer'
 module_dir = get_option('prefix') / get_option('libdir') / 'conifer'
+schema_dir = get_option('prefix') / get_option('datadir') / 'glib-2.0' / 'schemas'
 
 add_project_arguments(
   '-D_GNU_SOURCE',
@@ -30,6 +31,7 @@ config.set_quoted('CONIFER_VERSION', meson.project_version())
 config.set_quoted('CONIFER_APP_ID', app_id)
 config.set_quoted('CONIFER_LOCALE_DIR', get_option('prefix') / get_option('localedir'))
 config.set_quoted('CONIFER_MODULE_DIR', module_dir)
+config.set_quoted('CONIFER_SCHEMA_DIR', schema_dir)
 
 glib_dep = dependency('glib-2.0', version: '>= 2.74')
 gio_dep = dependency('gio-2.0')

@@ -29,13 +29,13 @@ G_DEFINE_FINAL_TYPE (ConiferPreferences, conifer_preferences, G_TYPE_OBJECT)
 
 static GParamSpec *props[N_PROPS];
 
-/* The installed schema, or else the one compiled beside the program in a build tree. */
+/* The program's own schema comes first, since its prefix need not be one that the desktop searches. */
 static GSettingsSchema *find_schema (void) {
-  GSettingsSchemaSource *installed = g_settings_schema_source_get_default ();
-  g_autofree char *folder = conifer_build_tree_folder ("data");
-  g_autoptr (GSettingsSchemaSource) built =
-      folder ? g_settings_schema_source_new_from_directory (folder, installed, FALSE, NULL) : NULL;
-  GSettingsSchemaSource *source = built ? built : installed;
+  GSettingsSchemaSource *desktop = g_settings_schema_source_get_default ();
+  g_autofree char *built = conifer_build_tree_folder ("data");
+  g_autoptr (GSettingsSchemaSource) own =
+      g_settings_schema_source_new_from_directory (built ? built : CONIFER_SCHEMA_DIR, desktop, FALSE, NULL);
+  GSettingsSchemaSource *source = own ? own : desktop;
   return source ? g_settings_schema_source_lookup (source, CONIFER_APP_ID, TRUE) : NULL;
 }
 
