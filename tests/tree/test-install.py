@@ -28,6 +28,16 @@ def find(prefix: Path, pattern: str) -> Path:
     return path
 
 
+def need_program(name: str) -> None:
+    if shutil.which(name) is None:
+        raise SkipTest(f"{name} is not installed")
+
+
+def need_window(prefix: Path) -> None:
+    if not (prefix / "bin/conifer").exists():
+        raise SkipTest("this build has no window")
+
+
 def assert_found_the_ball(output: str) -> None:
     assert len(re.findall(r"^iteration \d+:", output, re.MULTILINE)) == 12, output
     assert abs(float(re.findall(r"centre: (\S+)", output)[0]) / BALL_PER_MM - 1) < 0.05, output
@@ -51,17 +61,8 @@ def library_exports_its_header_only(prefix: Path) -> None:
 def c_example_builds_and_runs(prefix: Path) -> None:
     package = find(prefix, "**/pkgconfig/conifer.pc")
     flags = run("pkg-config", f"--define-variable=prefix={prefix}", "--cflags", "--libs", package).split()
-    run(
-        "cc",
-        "-std=c99",
-        "-pedantic",
-        "-Wall",
-        "-Werror",
-        ROOT / "examples/ball.c",
-        *flags,
-        "-o",
-        prefix / "ball",
-    )
+    strict = ["-std=c99", "-pedantic", "-Wall", "-Werror"]
+    run("cc", *strict, ROOT / "examples/ball.c", *flags, "-o", prefix / "ball")
     assert_found_the_ball(run(prefix / "ball", LD_LIBRARY_PATH=package.parents[1]))
 
 
@@ -76,11 +77,16 @@ def man_page_has_every_flag(prefix: Path) -> None:
     for command in ("reconstruct", "simulate", "bench"):
         flags = set(re.findall(r"--[a-z-]+", run(prefix / "bin/conifer-cli", command, "--help"))) - {"--help"}
         assert flags and flags <= set(re.findall(r"--[a-z-]+", page.read_text().replace("\\-", "-")))
-    if shutil.which("groff"):
-        checked = subprocess.run(
-            ["groff", "-man", "-ww", "-z", "-Tutf8", page], capture_output=True, check=True
-        )
-        assert checked.stderr == b"", checked.stderr
+
+
+def man_pages_typeset(prefix: Path) -> None:
+    need_program("groff")
+    pages = list(prefix.glob("**/man1/*.1"))
+    assert len(pages) == len(list(prefix.glob("bin/*")))
+    checked = subprocess.run(
+        ["groff", "-man", "-ww", "-z", "-Tutf8", *pages], capture_output=True, check=True
+    )
+    assert checked.stderr == b"", checked.stderr
 
 
 def bash_completes(prefix: Path) -> None:
@@ -102,19 +108,35 @@ def bash_completes(prefix: Path) -> None:
 
 
 def window_has_its_files(prefix: Path) -> None:
-    if not (prefix / "bin/conifer").exists():
-        raise SkipTest("this build has no window")
+    need_window(prefix)
     for pattern in (
         "applications/*.desktop",
         "glib-2.0/schemas/*.gschema.xml",
         "icons/hicolor/scalable/apps/*.svg",
         "metainfo/*.metainfo.xml",
         "mime/packages/*.xml",
-        "man/man1/conifer.1",
     ):
         find(prefix / "share", pattern)
     for language in re.findall(r"^\w+", (ROOT / "po/LINGUAS").read_text(), re.MULTILINE):
         find(prefix, f"share/locale/{language}/LC_MESSAGES/conifer.mo")
+
+
+def desktop_file_is_valid(prefix: Path) -> None:
+    need_window(prefix)
+    need_program("desktop-file-validate")
+    run("desktop-file-validate", find(prefix, "share/applications/*.desktop"))
+
+
+def metainfo_is_valid(prefix: Path) -> None:
+    need_window(prefix)
+    need_program("appstreamcli")
+    metainfo = find(prefix, "share/metainfo/*.xml")
+    version = run(prefix / "bin/conifer-cli", "--version").split()[1]
+    assert re.findall(r'<release version="([^"]+)"', metainfo.read_text(encoding="utf-8"))[0] == version
+    checked = subprocess.run(["appstreamcli", "validate", "--no-net", metainfo], capture_output=True)
+    faults = set(re.findall(rb"^[EW]: \S+ (\S+)", checked.stdout, re.MULTILINE))
+    # AppStream 1.0 asks for a home page, and the project has none.
+    assert checked.returncode == 0 or faults == {b"url-homepage-missing"}, checked
 
 
 def main(build: str, configured_prefix: str) -> int:
@@ -124,8 +146,11 @@ def main(build: str, configured_prefix: str) -> int:
         c_example_builds_and_runs,
         numpy_example_runs,
         man_page_has_every_flag,
+        man_pages_typeset,
         bash_completes,
         window_has_its_files,
+        desktop_file_is_valid,
+        metainfo_is_valid,
     ]
     print(f"1..{len(tests)}")
     status = 0
