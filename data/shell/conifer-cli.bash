@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Completion for conifer-cli and conifer. The flags and their choices come from the program's own help.
 
 _conifer_help () {
