@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What build-aux/run, build-aux/test and .ci/run share. Source it from the top of the tree.
+# What .ci/run and the scripts of this folder share. Source it from the top of the tree.
 
 # Prints the packages in the named groups of build-aux/packages.txt.
 packages_of () {
@@ -56,11 +56,7 @@ cuda_repository () (
   local system=$ID${VERSION_ID:-} machine
   machine=$(uname -m)
   # Derivatives and interim releases use the repository of a long-term Ubuntu.
-  case ${UBUNTU_CODENAME:-} in
-    '') ;;
-    jammy) system=ubuntu2204 ;;
-    *) system=ubuntu2404 ;;
-  esac
+  if [ -n "${UBUNTU_CODENAME:-}" ]; then system=ubuntu2404; fi
   if [ -n "${WSL_DISTRO_NAME:-}" ]; then system=wsl-ubuntu; fi
   echo "https://developer.download.nvidia.com/compute/cuda/repos/${system//./}/${machine/aarch64/sbsa}"
 )

@@ -1,3 +1,8 @@
+toolkit_versions = [
+  '-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8', '-DGDK_VERSION_MAX_ALLOWED=GDK_VERSION_4_8',
+  '-DADW_VERSION_MIN_REQUIRED=ADW_VERSION_1_2', '-DADW_VERSION_MAX_ALLOWED=ADW_VERSION_1_2',
+]
+
 subdir('viewer')
 
 app_sources = files(
@@ -64,13 +69,7 @@ app_resources = gnome.compile_resources('app-resources', meson.project_source_ro
 )
 
 app_deps = [core_dep, viewer_dep, gtk_dep, adwaita_dep, dependency('json-glib-1.0')]
-app_library = static_library('conifer-app', app_sources, app_resources,
-  dependencies: app_deps,
-  c_args: [
-    '-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8', '-DGDK_VERSION_MAX_ALLOWED=GDK_VERSION_4_8',
-    '-DADW_VERSION_MIN_REQUIRED=ADW_VERSION_1_2', '-DADW_VERSION_MAX_ALLOWED=ADW_VERSION_1_2',
-  ],
-)
+app_library = static_library('conifer-app', app_sources, app_resources, dependencies: app_deps, c_args: toolkit_versions)
 # Whole, because nothing refers to the resources by name.
 app_dep = declare_dependency(link_whole: app_library, dependencies: app_deps)
 

@@ -3,7 +3,7 @@ conifer_library = shared_library('conifer', 'conifer.c',
   gnu_symbol_visibility: 'hidden',
   # Its worker threads outlive any call, so it must never be unloaded.
   link_args: '-Wl,-z,nodelete',
-  version: '0.1.0',
+  version: '0.1.0', # the interface's, not the release's: its first number never changes
   install: true,
 )
 install_headers('conifer.h')

@@ -37,7 +37,7 @@ viewer_sources = files(
 
 viewer_dep = declare_dependency(
   link_with: static_library('conifer-viewer', viewer_sources, viewer_resources,
-    c_args: ['-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8', '-DGDK_VERSION_MAX_ALLOWED=GDK_VERSION_4_8'],
+    c_args: toolkit_versions,
     dependencies: [view_dep, gtk_dep, adwaita_dep],
   ),
   dependencies: [view_dep, gtk_dep, adwaita_dep],
