@@ -1,5 +1,14 @@
-core_sources += files('ray-views.c')
-core_sources += files('projector.c', 'shear-schedule.c')
-core_sources += files('device.c', 'device-list.c', 'faults.c', 'host.c', 'ledger.c', 'module-file.c', 'row-filter.c',
-                      'steps.c')
+core_sources += files(
+  'device-list.c',
+  'device.c',
+  'faults.c',
+  'host.c',
+  'ledger.c',
+  'module-file.c',
+  'projector.c',
+  'ray-views.c',
+  'row-filter.c',
+  'shear-schedule.c',
+  'steps.c',
+)
 core_deps += dependency('gmodule-no-export-2.0')
