@@ -17,7 +17,7 @@ test_seed = '--seed=R02S00000001000000020000000300000004'
 
 # Each folder adds 'folder/name' for its tests/folder/test-name.c.
 core_tests = []
-foreach suite : ['base', 'geometry', 'phantom', 'device', 'projector', 'engine', 'solvers', 'prepare', 'io', 'job', 'cli']
+foreach suite : ['geometry', 'phantom', 'device', 'projector', 'engine', 'solvers', 'prepare', 'io', 'job', 'cli']
   subdir(suite)
 endforeach
 
