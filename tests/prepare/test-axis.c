@@ -192,7 +192,7 @@ static void test_rough_tilt (void) {
 
 typedef struct {
   const char *name, *path;
-  ConiferOrbit orbit; /* with the centre that the scan's SOURCE.md gives */
+  ConiferOrbit orbit; /* with the centre that the scan's notes give */
   double step_deg, tolerance;
   gboolean shows_direction;
 } Measured;

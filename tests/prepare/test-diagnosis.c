@@ -217,7 +217,7 @@ static void test_few_views (void) {
   assert_only (scan, "few-views", "mbir", 16, 0.5);
 }
 
-/* As each scan's SOURCE.md describes it. The pictures also show hot pixels behind the fuse, and corners of
+/* As each scan's own notes describe it. The pictures also show hot pixels behind the fuse, and corners of
  * the neutron sample leaving on the left. What dims the cylinder's air is its three ribs, every 120 degrees
  * and on each side in turn, and not the source. */
 static void test_measured_scans (void) {
