@@ -89,11 +89,17 @@ static void test_settings (void) {
   g_assert_cmpuint (G_N_ELEMENTS (SETTINGS), ==, CONIFER_N_KEYS); /* a new setting joins the list */
 }
 
-static void assert_has_keys (const char *json, const char *paths) {
+static void assert_has_keys_in (const char *json, const char *parent, const char *paths) {
   g_autoptr (JsonNode) root = test_json (json);
   g_auto (GStrv) list = g_strsplit (paths, " ", -1);
-  for (char **path = list; *path; path++)
-    g_assert_cmpstr (test_json_at (root, *path) ? *path : NULL, ==, *path);
+  for (char **key = list; *key; key++) {
+    g_autofree char *path = g_strconcat (parent, *key, NULL);
+    g_assert_cmpstr (test_json_at (root, path) ? path : NULL, ==, path);
+  }
+}
+
+static void assert_has_keys (const char *json, const char *paths) {
+  assert_has_keys_in (json, "", paths);
 }
 
 #define SHARED_KEYS                                                                                          \
@@ -119,6 +125,25 @@ static void test_flags_and_json (void) {
                    "iterations.0.objective iterations.0.seconds iterations.0.passes");
   assert_has_keys (test_cli (0, "devices --json"), "why-no-gpu devices.0.name devices.0.description "
                                                    "devices.0.total-bytes devices.0.free-bytes");
+}
+
+static void test_benchmark (void) {
+  test_cli (0, "bench --list --case standard,ray,odd,subset,tilt,fine-voxels,rabbit,rabbit-512,near-source,"
+               "coarse-voxels,laminography,fdk,fdk-files,fdk-small-host,recentre,gradient,four-devices,"
+               "eight-devices,half,streamed,large,live,mbir,sirt-slice,sirt-slab");
+  const char *json =
+      test_cli (0, "bench --case standard --size 32 --repeats 0 --devices cpu --projector shear "
+                   "--precision float --memory 1G --host-memory 1G --json");
+  assert_has_keys (json, "conifer");
+  assert_has_keys_in (json, "cases.0.",
+                      "case kind size hardware devices projector precision memory host-memory failure");
+  assert_has_keys_in (json, "cases.0.scan.",
+                      "size.2 beam voxel columns rows views view-stride angle-step source-axis "
+                      "source-detector pixel tilt elevation");
+  assert_has_keys_in (
+      json, "cases.0.results.0.",
+      "work error tolerance runs ms gups cycles-per-update form limiting-unit share-of-peak "
+      "joules placement peak-bytes planned-bytes host-peak-bytes exchanged-bytes streamed-bytes");
 }
 
 /* The checkpoint was saved at iteration 2, when the volume was version-1.tif. Nothing here depends on the
@@ -147,6 +172,7 @@ int main (int argc, char **argv) {
   test_cli_init (&argc, &argv);
   g_test_add_func ("/released/settings", test_settings);
   g_test_add_func ("/released/flags-and-json", test_flags_and_json);
+  g_test_add_func ("/released/benchmark", test_benchmark);
   g_test_add_func ("/released/version-1-files", test_version_1_files);
   return test_cli_run_tests ();
 }

@@ -114,7 +114,7 @@ JsonObject *conifer_bench_describe (const ConiferBenchScene *scene, const GArray
 
 gboolean conifer_bench_print_json (JsonArray *cases, GError **error) {
   g_autoptr (JsonObject) object = json_object_new ();
-  set_text (object, "version", CONIFER_VERSION);
+  set_text (object, "conifer", CONIFER_VERSION);
   json_object_set_array_member (object, "cases", json_array_ref (cases));
   g_autofree char *text = conifer_json_to_text (object);
   return conifer_console_print (text, error);
