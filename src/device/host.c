@@ -5,8 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* What follows "NAME   : " in a file of such lines, or NULL. */
-static char *read_field (const char *path, const char *name) {
+char *conifer_host_read_field (const char *path, const char *name) {
   g_autofree char *text = NULL;
   const char *line = g_file_get_contents (path, &text, NULL, NULL) ? strstr (text, name) : NULL;
   if (line == NULL)
@@ -18,14 +17,14 @@ static char *read_field (const char *path, const char *name) {
 
 static size_t read_number (const char *folder, const char *file, const char *name, size_t otherwise) {
   g_autofree char *path = g_build_filename (folder, file, NULL);
-  g_autofree char *text = read_field (path, name);
+  g_autofree char *text = conifer_host_read_field (path, name);
   return text != NULL && g_ascii_isdigit (text[0]) ? g_ascii_strtoull (text, NULL, 10) : otherwise;
 }
 
 /* Containers and batch systems limit memory through a control group, at any level above the process. Cached
  * files count as used there, but give way. */
 static size_t control_group_free_bytes (void) {
-  g_autofree char *group = read_field ("/proc/self/cgroup", "0::");
+  g_autofree char *group = conifer_host_read_field ("/proc/self/cgroup", "0::");
   g_autofree char *folder = g_build_filename ("/sys/fs/cgroup", group, NULL);
   size_t least = G_MAXSIZE;
   while (g_str_has_prefix (folder, "/sys/fs/cgroup")) {
@@ -64,7 +63,7 @@ ConiferDeviceInfo conifer_host_describe (void) {
   info.free_bytes = info.host_free_bytes = conifer_host_free_bytes ();
   info.cores = (int) g_get_num_processors ();
   info.speed = 0.7 * info.cores;
-  g_autofree char *model = read_field ("/proc/cpuinfo", "model name");
+  g_autofree char *model = conifer_host_read_field ("/proc/cpuinfo", "model name");
   g_strlcpy (info.description, model != NULL ? model : "CPU", sizeof info.description);
   return info;
 }

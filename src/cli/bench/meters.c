@@ -1,5 +1,7 @@
 #include "cli/bench/meters.h"
 
+#include "device/host.h"
+
 #include <dlfcn.h>
 #include <math.h>
 #include <stdio.h>
@@ -50,12 +52,9 @@ double conifer_bench_joules (const GArray *devices) {
   return sum_over_hardware (devices, joules_of);
 }
 
-/* From the first line of the form "name: number". */
 static double number_in (const char *path, const char *name) {
-  g_autofree char *text = NULL;
-  const char *line = g_file_get_contents (path, &text, NULL, NULL) ? strstr (text, name) : NULL;
-  const char *colon = line != NULL ? strchr (line, ':') : NULL;
-  return colon != NULL ? g_ascii_strtod (colon + 1, NULL) : NAN;
+  g_autofree char *text = conifer_host_read_field (path, name);
+  return text != NULL ? g_ascii_strtod (text, NULL) : NAN;
 }
 
 void conifer_bench_host_peak_reset (void) {
