@@ -12,6 +12,7 @@ enum {
   FRAME_LINES = 48,
   NEIGHBOURS = 2,
   LEAST_CELLS = 20, /* in fewer, a step may change next to nothing by chance */
+  LEAST_VIEWS = 40, /* further apart, one step is no guide to the next */
   MOST_SUSPECTS = 12,
   MOST_LISTED = 8
 };
@@ -215,7 +216,7 @@ gboolean conifer_check_sequence (const ConiferExamination *examination, GError *
                                 examination->cancellable, error))
     return FALSE;
   find_blank_views (&self, &band);
-  if (band.cells >= LEAST_CELLS && !judge_steps (&self, &band, error))
+  if (band.cells >= LEAST_CELLS && self.n_views >= LEAST_VIEWS && !judge_steps (&self, &band, error))
     return FALSE;
   for (Verdict verdict = VIEW_BLANK; verdict <= VIEW_AFTER_GAP; verdict++)
     report (&self, verdict);

@@ -217,6 +217,15 @@ static void test_few_views (void) {
   assert_only (scan, "few-views", "mbir", 16, 0.5);
 }
 
+static void test_wide_steps_are_no_gaps (void) {
+  g_autoptr (ConiferPhantom) head = conifer_phantom_new_shepp_logan (20, 0.1);
+  ConiferOrbit orbit = test_raw_orbit (CONIFER_BEAM_CONE, COLUMNS, ROWS);
+  orbit.pixel_width_mm = orbit.pixel_height_mm = 1;
+  g_autoptr (ConiferGeometry) geometry = conifer_geometry_new_orbit (&orbit, NULL, 12);
+  g_autoptr (TestRawScan) scan = test_raw_scan_new (head, geometry, 50000, 0);
+  assert_only (scan, "few-views", "mbir", 12, 0.5);
+}
+
 /* As each scan's own notes describe it. The pictures also show hot pixels behind the fuse, and corners of
  * the neutron sample leaving on the left. What dims the cylinder's air is its three ribs, every 120 degrees
  * and on each side in turn, and not the source. */
@@ -280,6 +289,7 @@ int main (int argc, char **argv) {
   g_test_add_func ("/diagnosis/blank-frames", test_blank_frames);
   g_test_add_func ("/diagnosis/truncation", test_truncation);
   g_test_add_func ("/diagnosis/few-views", test_few_views);
+  g_test_add_func ("/diagnosis/wide-steps-are-no-gaps", test_wide_steps_are_no_gaps);
   g_test_add_func ("/diagnosis/measured-scans", test_measured_scans);
   return g_test_run ();
 }
