@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "correct.h"
 #include "launch.h"
+#include "pinned.h"
 #include "state.h"
 
 #include <glib/gi18n-lib.h>
@@ -111,22 +112,13 @@ static void release (ConiferDevice *self, void *memory) {
   cudaFree (memory);
 }
 
-/* Pinned memory can run out long before memory does. Copies then only overlap less. */
 static void *allocate_host (ConiferDevice *self, size_t bytes, GError **error) {
-  void *memory = NULL;
-  if (conifer_cuda_check (cudaHostAlloc (&memory, bytes, cudaHostAllocPortable), "", NULL))
-    return memory;
-  return conifer_allocate (bytes, 1, error);
+  return conifer_cuda_pinned_new (bytes, error);
 }
 
 static void release_host (ConiferDevice *self, void *memory) {
-  struct cudaPointerAttributes attributes;
   finish (self, NULL);
-  if (cudaPointerGetAttributes (&attributes, memory) == cudaSuccess
-      && attributes.type == cudaMemoryTypeUnregistered)
-    g_free (memory);
-  else
-    cudaFreeHost (memory);
+  conifer_cuda_pinned_free (memory);
 }
 
 static cudaEvent_t event_of (const ConiferDevice *self, ConiferFence fence) {

@@ -1,4 +1,5 @@
 /* The ray pair on a GPU: the input passes through a texture, in batches of planes that fit the scratch. */
+#include "base/rounding.h"
 #include "context.h"
 #include "device/ray-views.h"
 #include "pace.h"
@@ -64,8 +65,8 @@ static ConiferRayTexture texture_shape (const RayProjector *self, const ConiferB
   };
   size_t limit = (size_t) (layered ? card->maxTexture2DLayered[2] : card->maxTexture3D[2]);
   int most = (int) CLAMP (self->texture_budget_bytes / texture_bytes (&shape), 1, limit);
-  int planes = MAX (input->planes, 1), batches = (planes + most - 1) / most;
-  shape.planes = (planes + batches - 1) / batches;
+  int planes = MAX (input->planes, 1), batches = CONIFER_DIVIDE_UP (planes, most);
+  shape.planes = CONIFER_DIVIDE_UP (planes, batches);
   return shape;
 }
 

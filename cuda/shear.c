@@ -1,4 +1,5 @@
 /* The steps of the shear-warp projector on a GPU. */
+#include "base/rounding.h"
 #include "pace.h"
 #include "shear-forms.h"
 #include "shear-tiling.h"
@@ -41,13 +42,9 @@ G_STATIC_ASSERT (sizeof (ConiferSheet) + 2 * (sizeof (ConiferSlot) + sizeof (Con
                  <= CONIFER_SHEAR_SHEET_TABLE_BYTES);
 G_STATIC_ASSERT (2 * sizeof (ConiferPair) <= CONIFER_SHEAR_PAIR_TABLE_BYTES);
 
-static int round_up (int count, int multiple) {
-  return (count + multiple - 1) / multiple * multiple;
-}
-
 static void *take (char **memory, size_t bytes) {
   void *taken = *memory;
-  *memory += (bytes + 31) / 32 * 32;
+  *memory += CONIFER_ROUND_UP (bytes, 32);
   return taken;
 }
 
@@ -111,7 +108,7 @@ static ConiferSourcePlanes source_planes (const CudaShear *self, const ConiferSh
   const int *size = slabs ? batch->slabs.size : batch->size;
   return (ConiferSourcePlanes){
     .data = slabs ? batch->packed : batch->images,
-    .chunks = round_up (size[0], CONIFER_CHUNK) / CONIFER_CHUNK,
+    .chunks = CONIFER_DIVIDE_UP (size[0], CONIFER_CHUNK),
     .rows = size[1],
     .planes = slabs ? batch->packed_slabs.count : batch->n_sheets,
     .halves = self->form != CONIFER_SHEAR_FLOAT,
@@ -167,7 +164,7 @@ static void shear (CudaShear *self, const ConiferShearBatch *batch, ConiferRange
     launch.n_targets = (int) self->tiles.slots->len;
     launch.target = sheet_sums (self, batch);
   } else {
-    launch.n_targets = round_up (slabs.count, self->tiles.tiling.planes);
+    launch.n_targets = CONIFER_ROUND_UP (slabs.count, self->tiles.tiling.planes);
     launch.target = conifer_shear_batch_slabs (batch, slabs);
   }
 

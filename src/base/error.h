@@ -14,5 +14,10 @@ typedef enum {
   CONIFER_ERROR_DEVICE, /* a device is missing or has failed */
 } ConiferError;
 
+#define CONIFER_HUGE_PAGE_BYTES ((size_t) 2 << 20)
+
+/* Sets the error for an allocation that failed. */
+void conifer_set_memory_error (GError **error, double bytes);
+
 /* Allocates count x element_bytes, uninitialised, for g_free (). Overflow and exhaustion are errors. */
 void *conifer_allocate (size_t count, size_t element_bytes, GError **error);

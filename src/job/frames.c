@@ -126,7 +126,7 @@ gboolean conifer_frame_store_load (ConiferFrameStore *store, size_t budget_bytes
   size_t frame = (size_t) raw->columns * (size_t) raw->rows,
          bytes = frame * (size_t) raw->n_views * sizeof (float);
   g_autofree float *views =
-      g_atomic_pointer_get (&store->views) || bytes > budget_bytes ? NULL : g_try_malloc (bytes);
+      g_atomic_pointer_get (&store->views) || bytes > budget_bytes ? NULL : conifer_allocate (bytes, 1, NULL);
   if (!views)
     return TRUE;
   const char *stage = store->scan ? _ ("Reading images") : _ ("Simulating the scan");

@@ -1,0 +1,42 @@
+/* cudaHostAlloc () faults its pages in one by one, and holds a lock meanwhile for which the window's OpenGL
+ * and other threads' copies wait. Huge pages, touched beforehand, are pinned several times faster. */
+#include "pinned.h"
+
+#include "base/error.h"
+
+#include <cuda_runtime_api.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Kept just before the memory. */
+typedef struct {
+  char *start;
+  size_t bytes;
+} Mapping;
+
+void *conifer_cuda_pinned_new (size_t bytes, GError **error) {
+  size_t page_bytes = (size_t) sysconf (_SC_PAGESIZE);
+  size_t alignment = bytes >= CONIFER_HUGE_PAGE_BYTES ? CONIFER_HUGE_PAGE_BYTES : page_bytes;
+  Mapping mapping = { .bytes = alignment + MAX (bytes, 1) };
+  mapping.start = mmap (NULL, mapping.bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping.start == MAP_FAILED) {
+    conifer_set_memory_error (error, (double) bytes);
+    return NULL;
+  }
+  char *memory = mapping.start + (alignment - (guintptr) mapping.start % alignment);
+  ((Mapping *) memory)[-1] = mapping;
+  madvise (memory, bytes, MADV_HUGEPAGE);
+  madvise (memory, bytes, MADV_DONTFORK); /* or starting ffmpeg would copy every pinned page */
+  for (size_t at = 0; at < bytes; at += page_bytes)
+    ((volatile char *) memory)[at] = 0;
+  if (cudaHostRegister (memory, MAX (bytes, 1), cudaHostRegisterPortable) != cudaSuccess)
+    cudaGetLastError ();
+  return memory;
+}
+
+void conifer_cuda_pinned_free (void *memory) {
+  if (cudaHostUnregister (memory) != cudaSuccess)
+    cudaGetLastError ();
+  Mapping mapping = ((Mapping *) memory)[-1];
+  munmap (mapping.start, mapping.bytes);
+}
