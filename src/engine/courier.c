@@ -1,44 +1,65 @@
 #include "engine/courier.h"
 
+/* One downloads a batch while the other's is in the sink. */
+enum { THREADS = 2 };
+
+typedef struct {
+  ConiferCourier *courier;
+  char *pinned;
+  GError *error;
+  GThread *thread;
+} Runner;
+
 struct ConiferCourier {
   ConiferWorker *worker;
   ConiferBlock slab;
   const ConiferSink *sink;
-  void *pinned;
-  GError *error;
-  GThread *thread;
+  int batch;      /* planes */
+  int next_plane; /* atomic */
+  Runner runners[THREADS];
 };
 
 static void *deliver (void *data) {
-  ConiferCourier *self = data;
-  const ConiferEngine *engine = self->worker->engine;
-  int batch = conifer_even_length (self->slab.planes,
-                                   engine->plan->transfer_bytes / conifer_block_plane_bytes (&self->slab));
-  for (int first = 0; first < self->slab.planes; first += batch) {
-    ConiferBlock from = conifer_block_cut (self->slab, first, batch);
-    ConiferBlock to = conifer_block_dense (from, self->pinned, from.element);
-    if (g_cancellable_set_error_if_cancelled (engine->root->cancellable, &self->error)
-        || !conifer_device_download (self->worker->device, to, from, &self->error)
-        || !self->sink->write (conifer_block_span (&to), to.data, self->sink->data, &self->error))
-      break;
+  Runner *runner = data;
+  ConiferCourier *self = runner->courier;
+  for (int first; (first = g_atomic_int_add (&self->next_plane, self->batch)) < self->slab.planes;) {
+    ConiferBlock from = conifer_block_cut (self->slab, first, self->batch);
+    ConiferBlock to = conifer_block_dense (from, runner->pinned, from.element);
+    if (g_cancellable_set_error_if_cancelled (self->worker->engine->root->cancellable, &runner->error)
+        || !conifer_device_download (self->worker->device, to, from, &runner->error)
+        || !self->sink->write (conifer_block_span (&to), to.data, self->sink->data, &runner->error))
+      g_atomic_int_set (&self->next_plane, self->slab.planes);
   }
   return NULL;
 }
 
-ConiferCourier *conifer_courier_start (ConiferWorker *worker, ConiferBlock slab, const ConiferSink *sink) {
-  g_autofree ConiferCourier *self = g_new (ConiferCourier, 1);
-  *self = (ConiferCourier){ worker, slab, sink, conifer_worker_get_transfer (worker, 2) };
-  if (self->pinned != NULL)
-    self->thread = g_thread_try_new ("courier", deliver, self, &worker->error);
-  return self->thread != NULL ? g_steal_pointer (&self) : NULL;
+ConiferCourier *conifer_courier_new (ConiferWorker *worker, ConiferBlock slab, const ConiferSink *sink) {
+  size_t plane_bytes = conifer_block_plane_bytes (&slab);
+  size_t room_planes = worker->engine->plan->transfer_bytes / plane_bytes;
+  int threads = (int) MIN (room_planes, THREADS);
+  char *pinned = conifer_worker_get_transfer (worker, 2);
+  ConiferCourier *self = g_new (ConiferCourier, 1);
+  *self = (ConiferCourier){ worker, slab, sink, conifer_even_length (slab.planes, room_planes / threads) };
+  for (int i = 0; i < threads && pinned != NULL; i++)
+    self->runners[i] = (Runner){ self, pinned + (size_t) i * self->batch * plane_bytes };
+  return self;
+}
+
+void conifer_courier_start (ConiferCourier *self) {
+  for (Runner *runner = self->runners; runner < self->runners + THREADS; runner++)
+    if (runner->pinned != NULL && self->worker->error == NULL)
+      runner->thread = g_thread_try_new ("courier", deliver, runner, &self->worker->error);
 }
 
 void conifer_courier_join (ConiferCourier *self) {
   if (self == NULL)
     return;
-  g_thread_join (self->thread);
-  if (self->worker->error == NULL)
-    self->worker->error = g_steal_pointer (&self->error);
-  g_clear_error (&self->error);
+  for (Runner *runner = self->runners; runner < self->runners + THREADS; runner++) {
+    if (runner->thread != NULL)
+      g_thread_join (runner->thread);
+    if (self->worker->error == NULL)
+      self->worker->error = g_steal_pointer (&runner->error);
+    g_clear_error (&runner->error);
+  }
   g_free (self);
 }

@@ -3,9 +3,10 @@
 #include "engine/courier.h"
 #include "engine/operation.h"
 #include "engine/scaling.h"
+#include "engine/transfer.h"
 
 /* Each further slab starts the writing sooner, and has some rows read and filtered again. */
-enum { MOST_OVERLAPPED_SLABS = 4, LEAST_OVERLAPPED_SLICES = 128 };
+enum { MOST_OVERLAPPED_SLABS = 8, LEAST_OVERLAPPED_SLICES = 128 };
 
 typedef struct {
   ConiferOperation operation;
@@ -13,29 +14,14 @@ typedef struct {
   ConiferCourier *courier; /* the one device's, while a slab is being stored in the background */
 } Storing;
 
-/* Planes as floats on the host, once the fence has passed. */
-typedef struct {
-  ConiferBlock floats;
-  ConiferFence ready;
-} Delivery;
-
-static Delivery dispatch (ConiferWorker *worker, ConiferBlock planes) {
+static ConiferDelivery dispatch_floats (ConiferWorker *worker, ConiferBlock planes) {
   if (planes.element != CONIFER_ELEMENT_FLOAT) {
     void *stage = conifer_worker_take_stage (worker, CONIFER_QUEUE_COMPUTE);
     ConiferBlock floats = conifer_block_dense (planes, stage, CONIFER_ELEMENT_FLOAT);
     conifer_worker_convert (worker, floats, planes);
     planes = floats;
   }
-  Delivery delivery = { planes };
-  if (worker->share->device.is_gpu) {
-    ConiferBuffer *transfer = conifer_worker_take_transfer (worker);
-    delivery.floats.data = transfer->data;
-    conifer_worker_order (worker, CONIFER_QUEUE_COMPUTE, CONIFER_QUEUE_DOWNLOAD);
-    conifer_worker_copy (worker, CONIFER_QUEUE_DOWNLOAD,
-                         &(ConiferCopy){ delivery.floats, planes, NULL, worker->device });
-    conifer_worker_mark (worker, CONIFER_QUEUE_DOWNLOAD, &transfer->free);
-    delivery.ready = transfer->free;
-  }
+  ConiferDelivery delivery = conifer_worker_dispatch (worker, planes);
   conifer_worker_release_stages (worker, CONIFER_QUEUE_DOWNLOAD);
   return delivery;
 }
@@ -45,17 +31,16 @@ static void store_slab (const ConiferOperation *operation, ConiferWorker *worker
                         ConiferBlock *const *blocks) {
   const ConiferSink *sink = ((const Storing *) operation)->sink;
   ConiferBlock floats = conifer_block_dense (*blocks[0], NULL, CONIFER_ELEMENT_FLOAT);
-  size_t room = MIN (worker->share->staging_bytes, worker->engine->plan->transfer_bytes);
-  int batch = conifer_even_length (floats.planes, room / conifer_block_plane_bytes (&floats));
+  int batch = conifer_worker_dispatch_planes (worker, &floats);
 
-  Delivery next = dispatch (worker, conifer_block_cut (*blocks[0], 0, batch));
+  ConiferDelivery next = dispatch_floats (worker, conifer_block_cut (*blocks[0], 0, batch));
   for (int first = batch; first < floats.planes + batch; first += batch) {
-    Delivery due = next;
+    ConiferDelivery due = next;
     if (first < floats.planes)
-      next = dispatch (worker, conifer_block_cut (*blocks[0], first, batch));
+      next = dispatch_floats (worker, conifer_block_cut (*blocks[0], first, batch));
     conifer_worker_wait (worker, due.ready);
     if (conifer_worker_has_stopped (worker)
-        || !sink->write (conifer_block_span (&due.floats), due.floats.data, sink->data, &worker->error))
+        || !sink->write (conifer_block_span (&due.block), due.block.data, sink->data, &worker->error))
       return;
   }
 }
@@ -63,10 +48,10 @@ static void store_slab (const ConiferOperation *operation, ConiferWorker *worker
 static void store_in_background (const ConiferOperation *operation, ConiferWorker *worker,
                                  ConiferBlock *const *blocks) {
   Storing *self = (Storing *) operation;
+  ConiferCourier *next = conifer_courier_new (worker, *blocks[0], self->sink); /* while the card is busy */
   conifer_worker_finish (worker);
-  conifer_courier_join (g_steal_pointer (&self->courier));
-  if (worker->error == NULL)
-    self->courier = conifer_courier_start (worker, *blocks[0], self->sink);
+  conifer_courier_join (self->courier);
+  conifer_courier_start (self->courier = next);
 }
 
 static void end_storing (const ConiferOperation *operation, ConiferWorker *worker) {

@@ -64,19 +64,30 @@ void conifer_worker_fetch (ConiferWorker *worker, ConiferQueue queue, const Coni
     conifer_worker_fetch_part (worker, queue, array, share, to);
 }
 
+ConiferDelivery conifer_worker_dispatch (ConiferWorker *worker, ConiferBlock block) {
+  if (!worker->share->device.is_gpu)
+    return (ConiferDelivery){ block };
+  ConiferBuffer *transfer = conifer_worker_take_transfer (worker);
+  ConiferBlock pinned = conifer_block_dense (block, transfer->data, block.element);
+  conifer_worker_order (worker, CONIFER_QUEUE_COMPUTE, CONIFER_QUEUE_DOWNLOAD);
+  conifer_worker_copy (worker, CONIFER_QUEUE_DOWNLOAD, &(ConiferCopy){ pinned, block, NULL, worker->device });
+  conifer_worker_mark (worker, CONIFER_QUEUE_DOWNLOAD, &transfer->free);
+  return (ConiferDelivery){ pinned, transfer->free };
+}
+
+int conifer_worker_dispatch_planes (const ConiferWorker *worker, const ConiferBlock *block) {
+  size_t room = MIN (worker->share->staging_bytes, worker->engine->plan->transfer_bytes);
+  return conifer_even_length (block->planes, room / conifer_block_plane_bytes (block));
+}
+
 /* A block that has begun to go home goes whole, cancelled or not, or its unit would be wrong for a part. */
 static void download_to_file (ConiferWorker *worker, ConiferScratchFile file, ConiferBlock from) {
   int batch = planes_a_transfer (worker, &from);
   for (int first = 0; first < from.planes && worker->error == NULL; first += batch) {
-    ConiferBlock piece = conifer_block_cut (from, first, batch);
-    ConiferBuffer *transfer = conifer_worker_take_transfer (worker);
-    ConiferBlock pinned = conifer_block_dense (piece, transfer->data, piece.element);
-    conifer_worker_copy (worker, CONIFER_QUEUE_DOWNLOAD,
-                         &(ConiferCopy){ pinned, piece, NULL, worker->device });
-    conifer_worker_mark (worker, CONIFER_QUEUE_DOWNLOAD, &transfer->free);
-    conifer_worker_wait (worker, transfer->free);
+    ConiferDelivery delivery = conifer_worker_dispatch (worker, conifer_block_cut (from, first, batch));
+    conifer_worker_wait (worker, delivery.ready);
     if (worker->error == NULL)
-      conifer_scratch_write (file, &pinned, &worker->error);
+      conifer_scratch_write (file, &delivery.block, &worker->error);
   }
 }
 

@@ -30,3 +30,15 @@ int conifer_worker_batch (const ConiferWorker *worker, const ConiferArray *array
  * the block. */
 ConiferQueue conifer_source_queue (const ConiferSource *source);
 void conifer_worker_read_source (ConiferWorker *worker, const ConiferSource *source, ConiferBlock to);
+
+/* A block that the host may read once the fence has passed, and until the second dispatch after its own. */
+typedef struct {
+  ConiferBlock block;
+  ConiferFence ready;
+} ConiferDelivery;
+
+/* Sends what the compute queue has made to a pinned buffer; on the CPU, gives the block itself. A copy to
+ * ordinary memory would wait for the card, and be several times slower. */
+ConiferDelivery conifer_worker_dispatch (ConiferWorker *worker, ConiferBlock block);
+/* How many of a block's planes to dispatch at once, so that they also fit a stage. */
+int conifer_worker_dispatch_planes (const ConiferWorker *worker, const ConiferBlock *block);

@@ -7,6 +7,7 @@ enum { SLOTS = 2 }; /* one is read into while the device works on the other */
 
 typedef struct {
   float *host, *device; /* the same memory on the CPU */
+  size_t pinned_bytes;  /* of `host`, which on a GPU outlasts a band: pinning is slower than reading */
   ConiferRange views;   /* in flight */
   ConiferFence done;
 } Slot;
@@ -68,18 +69,23 @@ static void release_buffers (ConiferLane *self) {
   for (int i = 0; i < SLOTS; i++) {
     Slot *slot = &self->slots[i];
     retire (self, slot, NULL); /* a failed device fails its next call too */
-    conifer_device_release (self->device, slot->device);
-    if (self->on_gpu && slot->host != NULL)
-      conifer_device_release_host (self->device, slot->host);
-    *slot = (Slot){ 0 };
+    conifer_device_release (self->device, g_steal_pointer (&slot->device));
   }
   conifer_device_release (self->device, g_steal_pointer (&self->tables));
   conifer_device_release (self->device, g_steal_pointer (&self->unfiltered));
   self->batch = 0;
 }
 
+static void unpin (ConiferLane *self, Slot *slot) {
+  if (slot->pinned_bytes > 0)
+    conifer_device_release_host (self->device, slot->host);
+  slot->pinned_bytes = 0;
+}
+
 void conifer_lane_free (ConiferLane *self) {
   release_buffers (self);
+  for (int i = 0; i < SLOTS; i++)
+    unpin (self, &self->slots[i]);
   conifer_device_unref (self->device);
   g_free (self);
 }
@@ -143,14 +149,23 @@ static gboolean set_band (ConiferLane *self, ConiferRange rows, GError **error) 
   return TRUE;
 }
 
+static gboolean pin (ConiferLane *self, Slot *slot, size_t bytes, GError **error) {
+  if (bytes <= slot->pinned_bytes)
+    return TRUE;
+  unpin (self, slot);
+  bytes = MAX (bytes, MIN (2 * bytes, self->budget_bytes / SLOTS)); /* the next band may be taller */
+  slot->host = conifer_device_allocate_host (self->device, bytes, error);
+  slot->pinned_bytes = slot->host != NULL ? bytes : 0;
+  return slot->host != NULL;
+}
+
 static gboolean make_ready (ConiferLane *self, Slot *slot, GError **error) {
   size_t count = self->band.staged_floats * self->batch;
   if (slot->device == NULL && !allocate_floats (self, &slot->device, count, error))
     return FALSE;
-  if (slot->host == NULL)
-    slot->host = self->on_gpu ? conifer_device_allocate_host (self->device, count * sizeof (float), error)
-                              : slot->device;
-  return slot->host != NULL && retire (self, slot, error);
+  if (!self->on_gpu)
+    slot->host = slot->device;
+  return retire (self, slot, error) && (!self->on_gpu || pin (self, slot, count * sizeof (float), error));
 }
 
 static gboolean download_counts (ConiferLane *self, const Slot *slot, int views, GError **error) {
