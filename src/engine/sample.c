@@ -1,7 +1,9 @@
 /* Previews, slices and other parts of an array, made where each block lies so that only the result travels.
  */
+#include "cpu/operations.h"
 #include "engine/operation.h"
 #include "engine/scaling.h"
+#include "engine/transfer.h"
 
 #include <string.h>
 
@@ -39,7 +41,29 @@ static ConiferRange claim (const ConiferSample *sample, int axis, ConiferRange h
   return (ConiferRange){ first, end - first };
 }
 
-static void take_sample (const ConiferSample *sample, ConiferWorker *worker, const ConiferBlock *block) {
+/* A piece on its way to the caller's memory. It is copied there while the device makes the next. */
+typedef struct {
+  ConiferBlock to;
+  ConiferDelivery delivery;
+} Arrival;
+
+static void receive (ConiferWorker *worker, const Arrival *arrival) {
+  conifer_worker_wait (worker, arrival->delivery.ready);
+  if (arrival->to.data != NULL && worker->error == NULL)
+    conifer_cpu_copy (&(ConiferCopy){ arrival->to, arrival->delivery.block });
+}
+
+static Arrival send_off (ConiferWorker *worker, ConiferBlock made, ConiferBlock to,
+                         ConiferDevice *to_device) {
+  if (to_device == NULL)
+    return (Arrival){ to, conifer_worker_dispatch (worker, made) };
+  conifer_worker_order (worker, CONIFER_QUEUE_COMPUTE, CONIFER_QUEUE_DOWNLOAD);
+  conifer_worker_copy (worker, CONIFER_QUEUE_DOWNLOAD, &(ConiferCopy){ to, made, to_device, worker->device });
+  return (Arrival){ 0 };
+}
+
+static void take_sample (const ConiferSample *sample, ConiferWorker *worker, const ConiferBlock *block,
+                         Arrival *due) {
   ConiferSampleCall call = { .input = *block, .factor = factor_of (sample) };
   claim (sample, 0, (ConiferRange){ 0, block->width }, &call);
   ConiferRange rows = claim (sample, 1, conifer_block_rows (block), &call);
@@ -48,8 +72,7 @@ static void take_sample (const ConiferSample *sample, ConiferWorker *worker, con
   if (conifer_block_is_empty (&destination))
     return;
 
-  int batch = conifer_even_length (planes.count,
-                                   worker->share->staging_bytes / conifer_block_plane_bytes (&destination));
+  int batch = conifer_worker_dispatch_planes (worker, &destination);
   for (int first = 0; first < planes.count && !conifer_worker_has_stopped (worker); first += batch) {
     ConiferBlock piece = conifer_block_cut (destination, first, batch);
     call.output =
@@ -59,10 +82,10 @@ static void take_sample (const ConiferSample *sample, ConiferWorker *worker, con
     if (worker->error == NULL)
       conifer_device_sample (worker->device, &call, &worker->error);
     conifer_worker_forbid_stop (worker);
-    conifer_worker_order (worker, CONIFER_QUEUE_COMPUTE, CONIFER_QUEUE_DOWNLOAD);
-    conifer_worker_copy (worker, CONIFER_QUEUE_DOWNLOAD,
-                         &(ConiferCopy){ piece, call.output, sample->device, worker->device });
+    Arrival next = send_off (worker, call.output, piece, sample->device);
     conifer_worker_release_stages (worker, CONIFER_QUEUE_DOWNLOAD);
+    receive (worker, due);
+    *due = next;
     call.first[2] += batch * call.factor;
   }
 }
@@ -70,8 +93,10 @@ static void take_sample (const ConiferSample *sample, ConiferWorker *worker, con
 static void sample_block (const ConiferOperation *operation, ConiferWorker *worker,
                           ConiferBlock *const *blocks) {
   const Sampling *self = (const Sampling *) operation;
+  Arrival due = { 0 };
   for (int i = 0; i < self->n_samples; i++)
-    take_sample (&self->samples[i], worker, blocks[0]);
+    take_sample (&self->samples[i], worker, blocks[0], &due);
+  receive (worker, &due);
 }
 
 static gboolean is_well_formed (const ConiferArray *array, const ConiferSample *sample) {

@@ -140,7 +140,8 @@ static gboolean refresh (Preview *preview, const ConiferGrid *grid, GArray *samp
     .values = (void *) g_bytes_get_data (preview->current, NULL),
     .device = preview->pool->device,
   };
-  g_array_append_val (samples, sample);
+  g_array_prepend_val (samples,
+                       sample); /* so that the host copies its preview while the card makes the rest */
   return TRUE;
 }
 

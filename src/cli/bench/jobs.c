@@ -8,7 +8,7 @@
 #include <glib/gi18n-lib.h>
 #include <glib/gstdio.h>
 
-enum { LIVE_ITERATIONS = 10, HOST_PREVIEW_EDGE = 64 };
+enum { LIVE_ITERATIONS = 10, HOST_PREVIEW_EDGE = 256 /* as the window asks where it has interop */ };
 
 typedef struct {
   const ConiferBenchScene *scene;
