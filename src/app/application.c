@@ -2,9 +2,9 @@
 
 #include "app/model/preferences.h"
 #include "app/preferences-window.h"
+#include "app/support/display-setup.h"
 #include "app/support/latest-task.h"
 #include "app/support/lost-focus.h"
-#include "app/support/software-display.h"
 #include "app/support/widgets.h"
 #include "app/timings.h"
 #include "app/window.h"
@@ -98,7 +98,7 @@ static void conifer_application_startup (GApplication *application) {
   G_APPLICATION_CLASS (conifer_application_parent_class)->startup (application);
   g_action_map_add_action_entries (G_ACTION_MAP (application), entries, G_N_ELEMENTS (entries), application);
   add_toggles (application);
-  conifer_display_avoid_software_gl (gdk_display_get_default ());
+  conifer_display_set_up (gdk_display_get_default ());
   conifer_keep_keys_after_lost_focus ();
   set_shortcuts (GTK_APPLICATION (application));
   gtk_window_set_default_icon_name (CONIFER_APP_ID);

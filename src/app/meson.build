@@ -51,7 +51,7 @@ app_sources = files(
   'support/file-dialog.c',
   'support/latest-task.c',
   'support/lost-focus.c',
-  'support/software-display.c',
+  'support/display-setup.c',
   'support/stall-monitor.c',
   'support/toast.c',
   'support/widgets.c',

@@ -52,10 +52,9 @@ static gboolean compiles_in_parallel (void) {
   return epoxy_has_gl_extension ("GL_KHR_parallel_shader_compile");
 }
 
-/* Asks for no log or status, since that would wait for the compiler. */
+/* Asks for no log or status, since that would wait for the compiler. Nor for more compiler threads: NVIDIA's
+ * driver then sleeps for 0.1 s at a time. */
 GLuint conifer_gl_program_begin (GLenum stage, const char *const *files) {
-  if (compiles_in_parallel ())
-    glMaxShaderCompilerThreadsKHR (G_MAXUINT32); /* as many as the driver likes */
   GLuint program = glCreateProgram ();
   if (stage == GL_FRAGMENT_SHADER)
     attach_stage (program, GL_VERTEX_SHADER, (const char *const[]){ "cover.vert", NULL });

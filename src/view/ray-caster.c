@@ -77,8 +77,12 @@ static ConiferRendering rendering_of (const ConiferVolumeView *view, const Conif
   return subtracts ? CONIFER_RENDERING_DIFFERENCE : view->look.rendering;
 }
 
-void conifer_ray_caster_warm_up (ConiferRayCaster *self) {
-  begin_program (self, CONIFER_RENDERING_SHADED);
+void conifer_ray_caster_fill_driver_cache (void) {
+  if (!conifer_gl_check_version (NULL))
+    return;
+  ConiferRayCaster *caster = conifer_ray_caster_new (TRUE);
+  get_program (caster, CONIFER_RENDERING_SHADED, NULL);
+  conifer_ray_caster_free (caster);
 }
 
 gboolean conifer_ray_caster_is_ready (ConiferRayCaster *self, const ConiferVolumeView *view,

@@ -17,8 +17,9 @@ typedef struct {
 /* A compute shader runs on all of a card. Fragment shaders get only two of an H100's 66 clusters. */
 ConiferRayCaster *conifer_ray_caster_new (gboolean prefer_compute);
 void conifer_ray_caster_free (ConiferRayCaster *self);
-/* Begins to compile the usual shader, so that the first picture of a run is not held up. */
-void conifer_ray_caster_warm_up (ConiferRayCaster *self);
+/* Compiles the usual shader and drops it. NVIDIA's driver takes up to 0.2 s over that on the calling thread,
+ * but then remembers it. */
+void conifer_ray_caster_fill_driver_cache (void);
 /* FALSE while the driver is still compiling the shader for this view, which casting would wait for. */
 gboolean conifer_ray_caster_is_ready (ConiferRayCaster *self, const ConiferVolumeView *view,
                                       const ConiferVolumeTexture *volumes);

@@ -78,7 +78,6 @@ ConiferVolumeRenderer *conifer_volume_renderer_new (const ConiferRendererOptions
   glGenVertexArrays (1, &self->vertex_array);
   conifer_gl_timer_init (&self->timer);
   choose_upload (self);
-  conifer_ray_caster_warm_up (self->caster);
   return self;
 }
 

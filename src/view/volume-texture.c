@@ -28,7 +28,11 @@ static gboolean allocate (ConiferVolumeTexture *texture, const int size[3], GErr
   memcpy (texture->size, size, sizeof texture->size);
 
   (void) glGetError (); /* forgets any earlier failure */
-  glTexImage3D (GL_TEXTURE_3D, 0, GL_R16F, size[0], size[1], size[2], 0, GL_RED, GL_HALF_FLOAT, NULL);
+  /* Of a texture that could still change its shape, NVIDIA's driver first makes a copy on the host. */
+  if (!epoxy_is_desktop_gl () || epoxy_has_gl_extension ("GL_ARB_texture_storage"))
+    glTexStorage3D (GL_TEXTURE_3D, 1, GL_R16F, size[0], size[1], size[2]);
+  else
+    glTexImage3D (GL_TEXTURE_3D, 0, GL_R16F, size[0], size[1], size[2], 0, GL_RED, GL_HALF_FLOAT, NULL);
   if (glGetError () == GL_NO_ERROR)
     return TRUE;
 
