@@ -38,15 +38,10 @@ compile_kernels = generator(nvcc,
   arguments: nvcc_arguments + ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
 )
 
-cuda_sources = files('back-end.c', 'copy.c', 'filter.c', 'module.c', 'table.c')
-kernel_sources = files('filter-kernels.cu', 'sample.cu', 'steps.cu')
-cuda_sources += files('correct-phase.c')
-kernel_sources += files('correct-kernels.cu')
-cuda_sources += files('pace.c', 'pinned.c', 'shear.c', 'shear-forms.c', 'shear-tiling.c')
-kernel_sources += files('shear-float.cu', 'shear-inputs.cu', 'shear-tensor.cu', 'shear-warp.cu')
-cuda_sources += files('ray.c')
-kernel_sources += files('ray-kernels.cu')
-cuda_sources += files(have_window ? 'interop.c' : 'interop-absent.c')
+cuda_sources = files('back-end.c', 'copy.c', 'correct-phase.c', 'filter.c', 'module.c', 'pace.c', 'pinned.c', 'ray.c',
+  'shear.c', 'shear-forms.c', 'shear-tiling.c', 'table.c', have_window ? 'interop.c' : 'interop-absent.c')
+kernel_sources = files('correct-kernels.cu', 'filter-kernels.cu', 'ray-kernels.cu', 'sample.cu', 'shear-float.cu',
+  'shear-inputs.cu', 'shear-tensor.cu', 'shear-warp.cu', 'steps.cu')
 
 cuda_module = shared_module('conifer-cuda', cuda_sources, compile_kernels.process(kernel_sources),
   dependencies: [core_dep, cuda_dep, cc.find_library('stdc++'), have_window ? epoxy_dep : []],
@@ -54,4 +49,5 @@ cuda_module = shared_module('conifer-cuda', cuda_sources, compile_kernels.proces
   link_args: get_option('b_sanitize') == 'none' ? '-Wl,--no-undefined' : [],
   install: true,
   install_dir: module_dir,
+  install_rpath: toolkit == '/usr' ? '' : '@0@/lib64:@0@/lib'.format(toolkit), # which ldconfig may not know
 )
