@@ -55,7 +55,7 @@ static void receive (ConiferWorker *worker, const Arrival *arrival) {
 
 static Arrival send_off (ConiferWorker *worker, ConiferBlock made, ConiferBlock to,
                          ConiferDevice *to_device) {
-  if (to_device == NULL)
+  if (to_device == NULL && worker->share->device.is_gpu)
     return (Arrival){ to, conifer_worker_dispatch (worker, made) };
   conifer_worker_order (worker, CONIFER_QUEUE_COMPUTE, CONIFER_QUEUE_DOWNLOAD);
   conifer_worker_copy (worker, CONIFER_QUEUE_DOWNLOAD, &(ConiferCopy){ to, made, to_device, worker->device });
