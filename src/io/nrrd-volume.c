@@ -122,6 +122,14 @@ static gboolean parse_space (ConiferFields *fields, const char *path, const doub
   return TRUE;
 }
 
+static gboolean check_nothing_skipped (ConiferFields *fields, const char *path, GError **error) {
+  static const char *const keys[] = { "byte skip", "byteskip", "line skip", "lineskip" };
+  for (size_t i = 0; i < G_N_ELEMENTS (keys); i++)
+    if (!g_str_equal (conifer_fields_text (fields, "", keys[i], "0"), "0"))
+      return conifer_fail_input (error, path, _ ("NRRD volumes with “%s” cannot be read"), keys[i]);
+  return TRUE;
+}
+
 static ConiferFrames *open_nrrd (const char *path, ConiferGrid *grid, ConiferGreyScale *scale,
                                  GError **error) {
   ConiferPage page = { .plain = TRUE };
@@ -136,7 +144,8 @@ static ConiferFrames *open_nrrd (const char *path, ConiferGrid *grid, ConiferGre
                         _ ("only NRRD volumes of three dimensions without compression can be read"));
     return NULL;
   }
-  if (!conifer_check_image_size (path, size[0], size[1], error)
+  if (!check_nothing_skipped (fields, path, error)
+      || !conifer_check_image_size (path, size[0], size[1], error)
       || !parse_space (fields, path, size, grid, error))
     return NULL;
   page.columns = (int) size[0];

@@ -151,6 +151,26 @@ static void test_refusals_come_first (void) {
   g_assert_cmpint (count_entries (""), ==, 2);
 }
 
+static void test_nrrd_that_would_be_misread (void) {
+  static const char *const cases[][2] = {
+    { "encoding: gzip", "compression" },
+    { "encoding: raw\nbyte skip: 4", "byte skip" },
+    { "encoding: raw\nspace directions: (1,0,0) (0,1,0) (0,0,-1)", "mirrored" },
+    { "encoding: raw\nbyte skip: 0", NULL },
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autofree char *text = g_strdup_printf (
+        "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 2 2 2\n%s\n\n0123456789ab", cases[i][0]);
+    test_write_file (test_path ("other.nrrd"), text);
+    g_autoptr (GError) error = NULL;
+    g_autoptr (ConiferVolumeReader) reader = conifer_volume_reader_new (test_path ("other.nrrd"), &error);
+    if (cases[i][1] != NULL)
+      test_assert_message (error, cases[i][1]);
+    else
+      g_assert_nonnull (reader);
+  }
+}
+
 static void test_drafts (void) {
   test_write_text (".notes.txt.0.partial", "left by a process that was killed");
   g_autoptr (ConiferAtomicFile) first = conifer_atomic_file_new (test_path ("notes.txt"), NULL);
@@ -200,6 +220,7 @@ int main (int argc, char **argv) {
                    test_abandoned_writer_keeps_the_earlier_result);
   g_test_add_func ("/writing/full-disk", test_full_disk);
   g_test_add_func ("/writing/refusals-come-first", test_refusals_come_first);
+  g_test_add_func ("/writing/nrrd-that-would-be-misread", test_nrrd_that_would_be_misread);
   g_test_add_func ("/writing/drafts", test_drafts);
   g_test_add_func ("/writing/folder-drafts", test_folder_drafts);
   g_test_add_func ("/writing/past-four-gigabytes", test_past_four_gigabytes);
