@@ -107,6 +107,10 @@ gboolean conifer_array_store (ConiferArray *self, const ConiferSink *sink, GErro
   if (cluster != NULL || self->space != CONIFER_SPACE_VOLUME)
     return conifer_array_visit (self, conifer_cluster_rank (cluster) == 0 ? sink : &(ConiferSink){ 0 },
                                 error);
+  if (!conifer_engine_check (self->engine, error))
+    return FALSE;
   conifer_queue_store (self, sink, FALSE, FALSE);
-  return conifer_engine_check (self->engine, error);
+  gboolean stored = conifer_engine_check (self->engine, error);
+  g_clear_error (&self->engine->error); /* nothing has changed, so the volume can still be saved elsewhere */
+  return stored;
 }

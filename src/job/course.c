@@ -305,10 +305,13 @@ static gboolean store_volume (ConiferCourse *self, GError **error) {
                                       error));
 }
 
-/* Neither a checkpoint that cannot be written nor a volume that cannot take its name costs the other. */
+/* Of the checkpoint and the volume, one that cannot be written does not cost the other. */
 static gboolean save_both (ConiferCourse *self, GError **error) {
-  if (!store_volume (self, error))
+  if (!store_volume (self, error)) {
+    if (!self->options->cluster) /* where all ranks would have to save together */
+      conifer_checkpoint_save (self, NULL);
     return FALSE;
+  }
   g_autoptr (ConiferProject) project = conifer_course_dup_project (self);
   gboolean has_checkpoint = conifer_checkpoint_save (self, error);
   return (!self->output || conifer_output_commit (self->output, project, has_checkpoint ? error : NULL))

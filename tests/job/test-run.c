@@ -57,8 +57,8 @@ static void test_stop_at_any_moment (void) {
   }
 }
 
-static void assert_shows (const ConiferSnapshot *snapshot, const ConiferResult *volume,
-                          const int position[3]) {
+static void assert_slices_show (const ConiferSnapshot *snapshot, const ConiferResult *volume,
+                                const int position[3]) {
   g_assert_cmpmem (snapshot->position, sizeof snapshot->position, position, 3 * sizeof (int));
   g_assert_cmpint (snapshot->iteration, ==, volume->iteration);
   float voxel = volume->voxels[(position[2] * 27 + position[1]) * 30 + position[0]];
@@ -66,16 +66,24 @@ static void assert_shows (const ConiferSnapshot *snapshot, const ConiferResult *
   g_assert_cmpfloat (snapshot->slices[0]->pixels[position[2] * 27 + position[1]], ==, voxel);
   g_assert_cmpfloat (snapshot->slices[1]->pixels[position[2] * 30 + position[0]], ==, voxel);
   g_assert_cmpfloat (snapshot->slices[2]->pixels[position[1] * 30 + position[0]], ==, voxel);
+}
 
+/* Whether a cell of the preview is the mean of its voxels in its first one or two slices. */
+static gboolean previews_mean (const ConiferSnapshot *snapshot, const ConiferResult *volume, int slices) {
   const ConiferPreview *preview = &snapshot->preview;
   g_assert_cmpint (preview->reduction, ==, 2);
   g_assert_cmpint (preview->size[1], ==, 14);
   double mean = 0;
-  for (int i = 0; i < 8; i++)
-    mean += volume->voxels[((10 + i / 4) * 27 + 12 + i / 2 % 2) * 30 + 14 + i % 2] / 8;
-  g_assert_cmpfloat_with_epsilon (conifer_half_to_float (preview->halves[(5 * 14 + 6) * 15 + 7])
-                                      * preview->unit,
-                                  mean, 1e-3 * fabs (mean));
+  for (int i = 0; i < 4 * slices; i++)
+    mean += volume->voxels[((10 + i / 4) * 27 + 12 + i / 2 % 2) * 30 + 14 + i % 2] / (4.0 * slices);
+  double shown = conifer_half_to_float (preview->halves[(5 * 14 + 6) * 15 + 7]) * preview->unit;
+  return fabs (shown - mean) < 1e-3 * fabs (mean);
+}
+
+static void assert_shows (const ConiferSnapshot *snapshot, const ConiferResult *volume,
+                          const int position[3]) {
+  assert_slices_show (snapshot, volume, position);
+  g_assert_true (previews_mean (snapshot, volume, 2));
 }
 
 static void test_snapshots (const char *device) {
@@ -104,6 +112,27 @@ static void test_snapshots (const char *device) {
   assert_shows (kept, end, request.position);
   g_autoptr (ConiferSnapshot) pinned = conifer_result_snapshot (end, &request, NULL);
   assert_shows (pinned, end, request.position);
+}
+
+static void test_snapshots_in_every_placement (const char *device) {
+  const char *flags[] = { [CONIFER_PLACEMENT_RESIDENT] = "",
+                          [CONIFER_PLACEMENT_STREAMED] = "--memory 300K",
+                          [CONIFER_PLACEMENT_SPILLED] = g_str_equal (device, "cpu")
+                                                            ? "--memory 300K --host-memory 1200K"
+                                                            : "--memory 300K --host-memory 400K" };
+  ConiferSnapshotRequest request = { { -1, -1, -1 }, .host_edge = 16 };
+  for (ConiferPlacement placement = 0; placement <= CONIFER_PLACEMENT_SPILLED; placement++) {
+    g_autoptr (ConiferProject) project = test_project (SCAN " --method cg --iterations 2 --devices %s,%s %s",
+                                                       device, device, flags[placement]);
+    g_autoptr (ConiferRun) run = test_run (project, (ConiferRunOptions){ .snapshots = &request });
+    test_await (run, CONIFER_RUN_FINISHED, 2);
+    g_autoptr (ConiferSetup) setup = conifer_run_dup_setup (run);
+    g_assert_cmpint (setup->plan->placement, ==, placement);
+    g_autoptr (ConiferResult) end = test_pin (run);
+    g_autoptr (ConiferSnapshot) last = conifer_run_take_snapshot (run);
+    assert_slices_show (last, end, (int[]){ 15, 13, 11 });
+    g_assert_true (previews_mean (last, end, 1)); /* the seam between the devices cuts this cell */
+  }
 }
 
 static void test_snapshot_without_memory (void) {
@@ -233,10 +262,38 @@ static void test_saving (void) {
   g_assert_cmpfloat (test_files_difference ("pinned.nrrd", "paused.tif"), ==, 0);
 }
 
-/* Fails the 1st, 2nd, 3rd, 5th, 7th ... such operation, until the run has no more of them. */
+static void test_input_vanishes (void) {
+  test_cli (0, "simulate --detector 16,16 --views 12 -o fleeting");
+  test_write_file ("kept.tif", "earlier");
+  g_autoptr (ConiferProject) project = conifer_project_open ("fleeting", NULL, NULL);
+  g_autoptr (ConiferSession) session = conifer_session_open (project, NULL, NULL);
+  g_assert_cmpint (g_remove ("fleeting/view_0005.tif"), ==, 0);
+  g_autoptr (ConiferRun) run =
+      conifer_run_new (session, project, &(ConiferRunOptions){ .output = "kept.tif" });
+  g_assert_cmpint (conifer_run_wait (run).state, ==, CONIFER_RUN_FAILED);
+  g_autoptr (GError) error = conifer_run_dup_error (run);
+  test_assert_contains (error->message, "view_0005.tif");
+  g_assert_cmpstr (test_command (0, "cat kept.tif"), ==, "earlier");
+}
+
+static void test_checkpoint_outlives_its_volume (void) {
+  test_command (0, "mkdir doomed");
+  g_autoptr (ConiferProject) project =
+      test_project (SCAN " --method cg --iterations 2 --checkpoint survivor");
+  g_autoptr (ConiferRun) run =
+      test_run (project, (ConiferRunOptions){ .output = "doomed/slices/", .paused = TRUE });
+  test_await (run, CONIFER_RUN_PAUSED, 0);
+  test_command (0, "rm -r doomed");
+  conifer_run_continue (run);
+  g_assert_cmpint (conifer_run_wait (run).state, ==, CONIFER_RUN_FAILED);
+  g_assert_true (g_file_test ("survivor", G_FILE_TEST_EXISTS));
+}
+
+/* Fails the 1st, 2nd, 3rd, 5th, 7th ... such operation, or each with `-m thorough`, until the run has no
+ * more. */
 static void sweep_faults (const ConiferProject *project, ConiferFault kind) {
   gboolean unused = FALSE;
-  for (int nth = 1; !unused; nth += 1 + nth / 3) {
+  for (int nth = 1; !unused; nth += g_test_thorough () ? 1 : 1 + nth / 3) {
     conifer_fault_arm (kind, nth);
     g_autoptr (ConiferRun) run = test_run (project, (ConiferRunOptions){ .output = "faulty.tif" });
     ConiferRunState state = conifer_run_wait (run).state;
@@ -254,6 +311,9 @@ static void test_device_faults (const char *device) {
     test_set (project->settings, "--method mbir");
     sweep_faults (project, kind);
   }
+  /* A card writes the first slabs of so tall a volume while it makes the next. */
+  test_set (project->settings, "--method fdk --size 6,6,300 --voxel 0.1");
+  sweep_faults (project, CONIFER_FAULT_COPY);
 }
 
 int main (int argc, char **argv) {
@@ -261,12 +321,15 @@ int main (int argc, char **argv) {
   g_test_add_func ("/run/pace", test_pace);
   g_test_add_func ("/run/stop-at-any-moment", test_stop_at_any_moment);
   test_add_for_devices ("/run/snapshots", test_snapshots);
+  test_add_for_devices ("/run/snapshots-in-every-placement", test_snapshots_in_every_placement);
   g_test_add_func ("/run/snapshot-without-memory", test_snapshot_without_memory);
   g_test_add_func ("/run/dragging", test_dragging_leaves_the_solver_its_turn);
   g_test_add_func ("/run/first-image-precedes-the-outside", test_first_image_precedes_the_outside);
   g_test_add_func ("/run/continue-from-a-pin", test_continue_from_a_pin);
   test_add_for_devices ("/run/residual", test_residual);
   g_test_add_func ("/run/saving", test_saving);
+  g_test_add_func ("/run/input-vanishes", test_input_vanishes);
+  g_test_add_func ("/run/checkpoint-outlives-its-volume", test_checkpoint_outlives_its_volume);
   test_add_for_devices ("/run/device-faults", test_device_faults);
   return test_cli_run_tests ();
 }
