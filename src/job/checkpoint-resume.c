@@ -113,8 +113,10 @@ static gboolean check_scan (ConiferCourse *course, const ConiferCheckpointFile *
         _ ("the checkpoint is of other views, angles, shifts or vectors. Remove it to start again"));
   if (!conifer_checkpoint_take_fingerprint (course, error))
     return FALSE;
-  size_t n_different = conifer_fingerprint_count_differences (
-      projections, course->fingerprint, has_same_arithmetic (file, course->setup->plan));
+  /* Phase retrieval works on bands of rows, whose height follows the memory. */
+  gboolean in_any_bit = has_same_arithmetic (file, course->setup->plan)
+                        && conifer_settings_number (course->wanted, CONIFER_KEY_DELTA_BETA, 0) == 0;
+  size_t n_different = conifer_fingerprint_count_differences (projections, course->fingerprint, in_any_bit);
   return n_different == 0
          || conifer_fail_input (error, conifer_checkpoint_path (course),
                                 _ ("the checkpoint is of other data: the projections differ (%zu of %d). "

@@ -101,15 +101,31 @@ static void test_refusals (void) {
   g_assert_false (g_file_test ("x.tif", G_FILE_TEST_EXISTS));
 }
 
+static void test_phase_retrieval_in_less_memory (void) {
+  static const char RUN[] = "reconstruct tall --method sirt --delta-beta 200 --energy 20 --propagation 20000 "
+                            "--checkpoint phase -o phase.tif";
+  test_cli (0, "simulate --detector 64,64 --views 24 -o tall");
+  test_cli (0, "%s --iterations 1", RUN);
+  test_cli (0, "%s --iterations 2 --memory 1M --report phase.json", RUN);
+  g_autoptr (JsonNode) report = test_json ("phase.json");
+  g_assert_cmpfloat (test_json_number (report, "resumed-at"), ==, 1);
+}
+
 static void test_interrupt (void) {
   simulate ();
   test_write_file ("endless.tif", "earlier");
   g_autoptr (GSubprocess) plain = test_cli_start (ENDLESS);
   await_file ("^\\..*endless");
   g_assert_cmpint (signal_and_wait (plain, SIGINT), ==, 130);
-  g_autoptr (GSubprocess) saving = test_cli_start (ENDLESS " --checkpoint stopped --checkpoint-seconds 0");
-  await_file ("^stopped$");
-  g_assert_cmpint (signal_and_wait (saving, SIGTERM), ==, 130);
+  /* Only the signal can save it, once an iteration is done. */
+  for (gulong wait_us = 20000; !g_file_test ("stopped", G_FILE_TEST_EXISTS); wait_us *= 2) {
+    g_assert_cmpuint (wait_us, <, 60000000);
+    g_autoptr (GSubprocess) saving =
+        test_cli_start (ENDLESS " --checkpoint stopped --checkpoint-seconds 1e5");
+    await_file ("^\\..*endless");
+    g_usleep (wait_us);
+    g_assert_cmpint (signal_and_wait (saving, SIGTERM), ==, 130);
+  }
   g_assert_cmpstr (test_command (0, "cat endless.tif"), ==, "earlier");
   g_assert_cmpstr (test_command (0, "find . -name '.*endless*' -o -name '.*stopped*'"), ==, "");
 }
@@ -120,6 +136,7 @@ int main (int argc, char **argv) {
   g_test_add_func ("/checkpoint/killed", test_killed);
   g_test_add_func ("/checkpoint/replay", test_replay);
   g_test_add_func ("/checkpoint/refusals", test_refusals);
+  g_test_add_func ("/checkpoint/phase-retrieval-in-less-memory", test_phase_retrieval_in_less_memory);
   g_test_add_func ("/checkpoint/interrupt", test_interrupt);
   return test_cli_run_tests ();
 }
