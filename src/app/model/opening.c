@@ -91,27 +91,23 @@ static gboolean read_input (ConiferOpening *self, const ConiferMonitor *monitor,
   return TRUE;
 }
 
-/* Asking how much memory a card has free makes its context. */
-static gpointer start_cuda (gpointer names) {
-  g_autoptr (GArray) devices = conifer_devices_parse (names, NULL);
+static gpointer start_cuda (gpointer unused) {
   return (gpointer) conifer_devices_why_no_gpu ();
-}
-
-static const char *likely_devices (const ConiferOpening *self) {
-  gboolean is_typed =
-      self->typed && conifer_settings_origin (self->typed, CONIFER_KEY_DEVICES) != CONIFER_ORIGIN_DEFAULT;
-  const ConiferSettings *settings = is_typed ? self->typed : self->fallback;
-  return settings ? conifer_settings_text (settings, CONIFER_KEY_DEVICES) : NULL;
 }
 
 /* CUDA may take seconds to start, and whoever asks about it meanwhile waits. It starts beside the reading, so
  * that it is ready before the main thread has a picture to ask about. */
 gboolean conifer_opening_run (ConiferOpening *self, const ConiferMonitor *monitor, GError **error) {
-  GThread *starter = g_thread_try_new ("conifer-cuda", start_cuda, (gpointer) likely_devices (self), NULL);
+  GThread *starter = g_thread_try_new ("conifer-cuda", start_cuda, NULL, NULL);
   gboolean is_read = read_input (self, monitor, error)
                      && conifer_monitor_update (monitor, _ ("Looking for graphics cards"), 1, error);
   if (starter)
     g_thread_join (starter);
+  /* Making a card's context holds up OpenGL, so that too is done before the 3D view is made. */
+  g_autoptr (GArray) devices =
+      is_read && self->project
+          ? conifer_devices_parse (conifer_settings_text (self->project->settings, CONIFER_KEY_DEVICES), NULL)
+          : NULL;
   return is_read;
 }
 
