@@ -64,6 +64,30 @@ static void test_refusals (void) {
   }
 }
 
+static void test_limits_in_four_gigabytes (void) {
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
+  g_test_skip ("a sanitizer needs more address space");
+#else
+  static const char *const BEYOND[][2] = {
+    { "info huge --raw-size 60000,60000", "60000" },
+    { "simulate --detector 8,8 --views 2000000 -o many", "views" },
+    { "reconstruct small --size 60000,60000,60000 --voxel 0.001 -o vast.tif", "size" },
+    { "info small --angles long.txt", "long.txt" },
+    { "info deep.xml", "deep.xml" },
+  };
+  test_cli (0, "simulate --detector 16,16 --views 12 -o small");
+  test_command (0, "sh -c 'mkdir huge && truncate -s 7200000000 huge/a0.raw && truncate -s 5G long.txt && "
+                   "(echo \"<unireconstruction>\"; yes \"<a>\" | head -100000) > deep.xml'");
+  for (size_t i = 0; i < G_N_ELEMENTS (BEYOND); i++) {
+    g_autofree char *capped = g_strdup_printf ("sh -c 'ulimit -v 4000000; exec \"$0\" %s --devices cpu' '%s'",
+                                               BEYOND[i][0], test_cli_path ());
+    const char *message = test_command (2, capped);
+    g_test_message ("%s", message);
+    test_assert_contains (message, BEYOND[i][1]);
+  }
+#endif
+}
+
 static void test_missing_frame (void) {
   test_cli (0, "simulate --detector 24,8 --views 30 -o gap");
   test_cli (0, "reconstruct gap --skip-views 11 -o skipped.tif");
@@ -148,6 +172,7 @@ static void test_dark_is_named (void) {
 int main (int argc, char **argv) {
   test_cli_init (&argc, &argv);
   g_test_add_func ("/bad-input/refusals", test_refusals);
+  g_test_add_func ("/bad-input/limits-in-four-gigabytes", test_limits_in_four_gigabytes);
   g_test_add_func ("/bad-input/missing-frame", test_missing_frame);
   g_test_add_func ("/bad-input/repaired-pixels", test_repaired_pixels);
   g_test_add_func ("/bad-input/warnings", test_warnings);
