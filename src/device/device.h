@@ -46,7 +46,6 @@ void conifer_device_unref (ConiferDevice *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferDevice, conifer_device_unref)
 
 const ConiferDeviceInfo *conifer_device_get_info (const ConiferDevice *self);
-size_t conifer_device_used_bytes (ConiferDevice *self);
 size_t conifer_device_peak_bytes (ConiferDevice *self);
 
 /* Uninitialised. Releasing waits for the work that is queued, and takes NULL. */

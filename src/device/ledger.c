@@ -47,11 +47,6 @@ void conifer_ledger_clear (ConiferDevice *device) {
   pthread_mutex_destroy (&device->lock);
 }
 
-size_t conifer_device_used_bytes (ConiferDevice *self) {
-  CONIFER_LOCK_FOR_SCOPE (&self->lock);
-  return self->used_bytes;
-}
-
 size_t conifer_device_peak_bytes (ConiferDevice *self) {
   CONIFER_LOCK_FOR_SCOPE (&self->lock);
   return self->peak_bytes;

@@ -7,7 +7,6 @@
 #include "engine/mpi-table.h"
 
 #include <glib/gi18n-lib.h>
-#include <string.h>
 
 struct ConiferCluster {
   const ConiferMpiTable *mpi;
@@ -75,12 +74,6 @@ void conifer_cluster_broadcast (ConiferCluster *self, void *data, size_t bytes, 
 void conifer_cluster_merge (ConiferCluster *self, void *data, size_t bytes) {
   if (self != NULL)
     self->mpi->merge (data, bytes);
-}
-
-void conifer_cluster_gather (ConiferCluster *self, const void *own, size_t bytes, void *all) {
-  memset (all, 0, (size_t) conifer_cluster_size (self) * bytes);
-  memcpy ((char *) all + (size_t) conifer_cluster_rank (self) * bytes, own, bytes);
-  conifer_cluster_merge (self, all, (size_t) conifer_cluster_size (self) * bytes);
 }
 
 void conifer_cluster_exchange (ConiferCluster *self, const ConiferMessage *messages, int count) {

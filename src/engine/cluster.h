@@ -26,8 +26,6 @@ int conifer_cluster_size (const ConiferCluster *self);
  * machine share out its cards. */
 GArray *conifer_cluster_share_devices (ConiferCluster *self, const char *names, GError **error);
 void conifer_cluster_broadcast (ConiferCluster *self, void *data, size_t bytes, int from_rank);
-/* `all` receives bytes from each rank in turn. */
-void conifer_cluster_gather (ConiferCluster *self, const void *own, size_t bytes, void *all);
 /* Each byte is zero on all ranks but one at most, and every rank receives that one's. */
 void conifer_cluster_merge (ConiferCluster *self, void *data, size_t bytes);
 

@@ -24,7 +24,10 @@ static void test_cap_and_peak (const char *name) {
   g_assert_error (error, CONIFER_ERROR, CONIFER_ERROR_MEMORY);
   void *second = conifer_device_allocate (device, 400, NULL);
   conifer_device_release (device, first);
-  g_assert_cmpuint (conifer_device_used_bytes (device), ==, 400);
+  g_assert_null (conifer_device_allocate (device, 601, NULL));
+  first = conifer_device_allocate (device, 600, NULL);
+  g_assert_nonnull (first);
+  conifer_device_release (device, first);
   g_assert_cmpuint (conifer_device_peak_bytes (device), ==, 1000);
   conifer_device_release (device, second);
 }
