@@ -131,17 +131,28 @@ static void present (GSimpleAction *action, GVariant *target, gpointer data) {
       conifer_viewer_get_pane (conifer_volume_page_get_viewer (self->volume_page), CONIFER_PANE_3D));
 }
 
+static gboolean was_steered (ConiferWindow *self) {
+  const GArray *steps = conifer_reconstruction_get_timeline (self->models.reconstruction)->steps;
+  for (guint i = 0; i < steps->len; i++)
+    if (g_array_index (steps, ConiferTimelineStep, i).iteration.edited)
+      return TRUE;
+  return FALSE;
+}
+
 static void copy_command (GSimpleAction *action, GVariant *target, gpointer data) {
   ConiferWindow *self = data;
   if (!conifer_sidebar_commit (self->sidebar))
     return;
   g_autoptr (ConiferProject) project = conifer_document_dup_project (self->models.document);
-  g_autofree char *output = project->input ? conifer_output_path_for (project->input, NULL, "-volume.tif")
-                                           : g_strdup ("volume.tif");
+  g_autofree char *output = project->input ? conifer_unused_volume_path (project->input, NULL) : NULL;
   g_autofree char *command = conifer_project_command_line (project, output);
   g_autofree char *text = g_utf8_make_valid (command, -1);
   gdk_clipboard_set_text (gtk_widget_get_clipboard (GTK_WIDGET (self)), text);
-  conifer_toast (GTK_WIDGET (self), _ ("The command line is on the clipboard"));
+  conifer_toast (GTK_WIDGET (self), "%s",
+                 was_steered (self)
+                     ? _ ("The command line is on the clipboard. It has only the present settings; "
+                          "the project beside a saved volume also repeats the changes made during the run.")
+                     : _ ("The command line is on the clipboard"));
 }
 
 static void cancel (GSimpleAction *action, GVariant *target, gpointer data) {

@@ -31,7 +31,8 @@ static char *with_ending (ConiferWindow *self, const char *path, const char *end
   if (!g_file_test (completed, G_FILE_TEST_EXISTS))
     return g_steal_pointer (&completed);
   g_autoptr (GError) error =
-      g_error_new (CONIFER_ERROR, CONIFER_ERROR_OUTPUT, _ ("“%s” already exists"), completed);
+      g_error_new (CONIFER_ERROR, CONIFER_ERROR_OUTPUT,
+                   _ ("“%s” already exists. To replace it, type the name with its ending."), completed);
   conifer_toast_error (GTK_WIDGET (self), error);
   conifer_window_forget_intent (self);
   return NULL;
@@ -57,7 +58,10 @@ static void save_volume (GSimpleAction *action, GVariant *target, gpointer data)
     { ".h5", "HDF5" },
     { NULL },
   };
-  g_autofree char *path = suggest_path (self, "-volume");
+  const char *input = conifer_document_get_path (self->models.document);
+  g_autofree char *path =
+      input ? conifer_unused_volume_path (input, NULL) : suggest_path (self, "-volume.tif");
+  *strrchr (path, '.') = '\0'; /* the format gives the ending */
   if (conifer_sidebar_commit (self->sidebar))
     conifer_choose_file (GTK_WIDGET (self),
                          &(ConiferFileRequest){ CONIFER_CHOOSE_SAVE, _ ("Save the Volume"), path,

@@ -31,11 +31,11 @@ char *conifer_output_path_for (const char *input, const char *folder, const char
   return g_strconcat (folder ? folder : parent, G_DIR_SEPARATOR_S, name, ending, NULL);
 }
 
-static char *unused_output (const Job *job) {
+char *conifer_unused_volume_path (const char *input, const char *folder) {
   for (int number = 1;; number++) {
     g_autofree char *ending =
         number == 1 ? g_strdup ("-volume.tif") : g_strdup_printf ("-volume-%d.tif", number);
-    g_autofree char *path = conifer_output_path_for (job->input, job->folder, ending);
+    g_autofree char *path = conifer_output_path_for (input, folder, ending);
     g_autofree char *beside = conifer_project_path_beside (path);
     if (!g_file_test (path, G_FILE_TEST_EXISTS) && !g_file_test (beside, G_FILE_TEST_EXISTS))
       return g_steal_pointer (&path);
@@ -48,7 +48,7 @@ static gboolean reconstruct (gpointer data, const ConiferMonitor *monitor, GErro
   g_autoptr (ConiferSession) session = project ? conifer_session_open (project, monitor, error) : NULL;
   if (!session)
     return FALSE;
-  job->output = unused_output (job);
+  job->output = conifer_unused_volume_path (job->input, job->folder);
   g_autoptr (ConiferRun) run =
       conifer_run_new (session, project, &(ConiferRunOptions){ .output = job->output });
   return conifer_await_run (run, monitor, error);

@@ -42,3 +42,6 @@ guint conifer_queue_count (ConiferQueue *self, ConiferQueuedState state);
 /* "FOLDER/NAME" followed by the ending, for a scan. The folder may be NULL, for the one that holds the scan.
  */
 char *conifer_output_path_for (const char *input, const char *folder, const char *ending);
+/* The same with "-volume.tif", "-volume-2.tif" and so on: the first that neither a volume nor its project
+ * has. */
+char *conifer_unused_volume_path (const char *input, const char *folder);
