@@ -86,6 +86,9 @@ static void summarise (ConiferRun *run, const Item *item) {
   g_autoptr (ConiferSetup) setup = conifer_run_dup_setup (run);
   g_autofree char *name = g_filename_display_name (item->output);
   const int *size = setup->grid.size;
+  int resumed_at = conifer_run_status (run).resumed_at;
+  if (resumed_at > 0)
+    conifer_console_say (_ ("Resumed from the checkpoint of iteration %d"), resumed_at);
   conifer_console_say (_ ("Wrote %s: %d × %d × %d voxels of %g mm, in %.1f s on %s"), name, size[0], size[1],
                        size[2], setup->grid.voxel_mm, conifer_run_status (run).seconds,
                        conifer_settings_text (setup->settings, CONIFER_KEY_DEVICES));
@@ -110,8 +113,10 @@ static void warn_of_idle_flags (const ConiferProject *project) {
   g_autoptr (ConiferSettings) settings = conifer_project_final_settings (project);
   for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++) {
     const ConiferSettingInfo *info = conifer_setting_info (key);
-    if (info->group != CONIFER_GROUP_METHOD || conifer_settings_origin (settings, key) != CONIFER_ORIGIN_TYPED
-        || conifer_settings_applies (settings, key))
+    gboolean is_idle = key == CONIFER_KEY_CHECKPOINT
+                           ? conifer_settings_is (settings, CONIFER_KEY_METHOD, "fdk")
+                           : info->group == CONIFER_GROUP_METHOD && !conifer_settings_applies (settings, key);
+    if (!is_idle || conifer_settings_origin (settings, key) != CONIFER_ORIGIN_TYPED)
       continue;
     g_autofree char *message =
         g_strdup_printf (_ ("“%s” has no effect with this method and prior."), info->name);

@@ -94,8 +94,10 @@ ConiferSetup *conifer_setup_describe (ConiferSession *session, const ConiferSett
       || !lay_out (&trajectory, setup, depth, &stored_geometry, error) || !choose_method (setup, depth, error)
       || !calibrate (session, &trajectory, setup, may_read, monitor, error))
     return NULL;
+  /* Whoever waits for the centre will also wait to hear that the volume is mirrored. */
+  gboolean may_search = thorough || conifer_settings_is (settings, CONIFER_KEY_CENTRE, "auto");
   if (checks && stored_geometry && setup->preparation
-      && !conifer_check_default_axis (session, &trajectory, settings, setup, thorough, monitor, error))
+      && !conifer_check_default_axis (session, &trajectory, settings, setup, may_search, monitor, error))
     return NULL;
   if (checks && setup->preparation
       && !conifer_measure_faults (session, setup, stored_geometry, thorough, monitor, error))

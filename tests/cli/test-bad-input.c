@@ -126,6 +126,7 @@ static void test_warnings (void) {
     { "backproject Hf.tif " ORBIT " -o out.tif", NULL },
     { "backproject Hf.tif --white-level 5000 " ORBIT " -o out.tif", "“values”" },
     { "backproject sound -o out.tif", NULL },
+    { "reconstruct sound --checkpoint unused -o out.tif", "“checkpoint” has no effect" },
     { "reconstruct sound --pixel 1,3 -o out.tif", "1 mm wide and 3 mm high" },
     { "reconstruct sound --pixel 1.0,3.0 -o pair.tif", NULL },
     { "reconstruct pair.conifer -o out.tif", NULL },

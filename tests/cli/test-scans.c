@@ -188,6 +188,9 @@ static void test_default_axis_is_questioned (void) {
   g_autofree char *plain =
       g_strdup_printf ("sh -c '\"%s\" reconstruct bare %s -o bare.tif 2>&1'", test_cli_path (), ORBIT);
   test_assert_contains (test_command (0, plain), "No centre was given");
+  g_autofree char *centred = g_strdup_printf (
+      "sh -c '\"%s\" reconstruct bare %s --centre auto -o bare.tif 2>&1'", test_cli_path (), ORBIT);
+  test_assert_contains (test_command (0, centred), "mirrored");
 }
 
 int main (int argc, char **argv) {
