@@ -216,7 +216,10 @@ gboolean conifer_check_sequence (const ConiferExamination *examination, GError *
                                 examination->cancellable, error))
     return FALSE;
   find_blank_views (&self, &band);
-  if (band.cells >= LEAST_CELLS && self.n_views >= LEAST_VIEWS && !judge_steps (&self, &band, error))
+  /* Among every Nth view, a frame more or less changes a step by no more than a real stage's jitter. */
+  gboolean is_strided = preparation->options.framing.view_stride > 1;
+  if (band.cells >= LEAST_CELLS && self.n_views >= LEAST_VIEWS && !is_strided
+      && !judge_steps (&self, &band, error))
     return FALSE;
   for (Verdict verdict = VIEW_BLANK; verdict <= VIEW_AFTER_GAP; verdict++)
     report (&self, verdict);
