@@ -111,7 +111,7 @@ static const ConiferSettingInfo TABLE[CONIFER_N_KEYS] = {
   [CONIFER_KEY_RINGS] = { "rings", IN (CORRECTIONS, PROJECTIONS), .label = N_ ("Ring removal"),
     NUMBERS (1, 1, 1000), WORDS ("off", "auto"), .default_text = "off", .unit = N_ ("pixels"),
     .placeholder = "WIDTH",
-    .tooltip = N_ ("Remove rings up to this width") },
+    .tooltip = N_ ("Remove rings up to this width, counted after binning") },
   [CONIFER_KEY_BEAM_HARDENING] = { "beam-hardening", IN (CORRECTIONS, PROJECTIONS),
     .label = N_ ("Beam hardening"), NUMBERS (1, -1, 10), WORDS ("off", "auto"), .default_text = "off",
     .placeholder = "C",
