@@ -6,7 +6,7 @@
 
 #include <glib/gi18n-lib.h>
 
-static const size_t part_bytes = (size_t) 48 << 20; /* some 12 ms */
+static const size_t part_bytes = (size_t) 12 << 20; /* 3 to 12 ms */
 
 void conifer_volume_texture_detach (ConiferVolumeTexture *texture) {
   if (texture->attachment)
@@ -22,19 +22,35 @@ void conifer_volume_texture_clear (ConiferVolumeTexture *texture) {
   *texture = (ConiferVolumeTexture){ 0 };
 }
 
+/* NVIDIA's driver gathers what is uploaded on the host, and sends it all at the first draw, unless the
+ * texture is on the card already and the upload comes from a buffer. Drawing into it puts it there. */
+static void make_resident (GLuint texture) {
+  GLint previous = 0;
+  GLuint framebuffer = 0;
+  glGetIntegerv (GL_FRAMEBUFFER_BINDING, &previous);
+  glGenFramebuffers (1, &framebuffer);
+  glBindFramebuffer (GL_FRAMEBUFFER, framebuffer);
+  glFramebufferTextureLayer (GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, texture, 0, 0);
+  if (glCheckFramebufferStatus (GL_FRAMEBUFFER) == GL_FRAMEBUFFER_COMPLETE)
+    glClear (GL_COLOR_BUFFER_BIT);
+  glBindFramebuffer (GL_FRAMEBUFFER, (GLuint) previous);
+  glDeleteFramebuffers (1, &framebuffer);
+}
+
 static gboolean allocate (ConiferVolumeTexture *texture, const int size[3], GError **error) {
   conifer_volume_texture_clear (texture);
   texture->name = conifer_gl_texture_new (GL_TEXTURE_3D);
   memcpy (texture->size, size, sizeof texture->size);
 
   (void) glGetError (); /* forgets any earlier failure */
-  /* Of a texture that could still change its shape, NVIDIA's driver first makes a copy on the host. */
   if (!epoxy_is_desktop_gl () || epoxy_has_gl_extension ("GL_ARB_texture_storage"))
     glTexStorage3D (GL_TEXTURE_3D, 1, GL_R16F, size[0], size[1], size[2]);
   else
     glTexImage3D (GL_TEXTURE_3D, 0, GL_R16F, size[0], size[1], size[2], 0, GL_RED, GL_HALF_FLOAT, NULL);
-  if (glGetError () == GL_NO_ERROR)
+  if (glGetError () == GL_NO_ERROR) {
+    make_resident (texture->name);
     return TRUE;
+  }
 
   conifer_volume_texture_clear (texture);
   g_set_error (error, CONIFER_ERROR, CONIFER_ERROR_MEMORY,
@@ -86,9 +102,14 @@ static void upload_slices (ConiferVolumeTexture *texture, size_t most_bytes) {
 
   glBindTexture (GL_TEXTURE_3D, texture->name);
   glPixelStorei (GL_UNPACK_ALIGNMENT, 1); /* the default of 4 shears odd widths */
+  GLuint buffer = 0;
+  glGenBuffers (1, &buffer);
+  glBindBuffer (GL_PIXEL_UNPACK_BUFFER, buffer);
+  glBufferData (GL_PIXEL_UNPACK_BUFFER, (GLsizeiptr) (plane * (size_t) slices * sizeof (uint16_t)),
+                texture->arriving->preview.halves + plane * (size_t) texture->arrived_slices, GL_STREAM_DRAW);
   glTexSubImage3D (GL_TEXTURE_3D, 0, 0, 0, texture->arrived_slices, size[0], size[1], slices, GL_RED,
-                   GL_HALF_FLOAT,
-                   texture->arriving->preview.halves + plane * (size_t) texture->arrived_slices);
+                   GL_HALF_FLOAT, NULL);
+  glDeleteBuffers (1, &buffer); /* which also unbinds it */
   texture->arrived_slices += slices;
   if (texture->arrived_slices == size[2])
     g_clear_pointer (&texture->arriving, conifer_snapshot_unref);
