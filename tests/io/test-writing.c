@@ -161,7 +161,7 @@ static void test_nrrd_that_would_be_misread (void) {
   for (size_t i = 0; i < G_N_ELEMENTS (cases); i++) {
     g_autofree char *text = g_strdup_printf (
         "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 2 2 2\n%s\n\n0123456789ab", cases[i][0]);
-    test_write_file (test_path ("other.nrrd"), text);
+    test_write_text ("other.nrrd", text);
     g_autoptr (GError) error = NULL;
     g_autoptr (ConiferVolumeReader) reader = conifer_volume_reader_new (test_path ("other.nrrd"), &error);
     if (cases[i][1] != NULL)
