@@ -1,5 +1,5 @@
-/* cudaHostAlloc () faults its pages in one by one, and holds a lock meanwhile for which the window's OpenGL
- * and other threads' copies wait. Huge pages, touched beforehand, are pinned several times faster. */
+/* Huge pages, touched beforehand, are pinned in half the time that cudaHostAlloc () takes, and only an eighth
+ * of that is inside the driver, where other threads' copies would wait for it. */
 #include "pinned.h"
 
 #include "base/error.h"

@@ -12,9 +12,7 @@ void conifer_set_memory_error (GError **error, double bytes) {
                bytes / 1e9);
 }
 
-/* In small pages, first touching a volume takes longer than filling it, and freeing it holds up other
- * threads.
- */
+/* In small pages, first touching a volume takes longer than filling it. */
 static void ask_for_huge_pages (char *memory, size_t bytes) {
   size_t skipped = -(guintptr) memory % CONIFER_HUGE_PAGE_BYTES;
   if (bytes >= 2 * CONIFER_HUGE_PAGE_BYTES)

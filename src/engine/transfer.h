@@ -38,7 +38,7 @@ typedef struct {
 } ConiferDelivery;
 
 /* Sends what the compute queue has made to a pinned buffer; on the CPU, gives the block itself. A copy to
- * ordinary memory would wait for the card, and be several times slower. */
+ * ordinary memory would keep the thread waiting for the card. */
 ConiferDelivery conifer_worker_dispatch (ConiferWorker *worker, ConiferBlock block);
 /* How many of a block's planes to dispatch at once, so that they also fit a stage. */
 int conifer_worker_dispatch_planes (const ConiferWorker *worker, const ConiferBlock *block);

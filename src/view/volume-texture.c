@@ -6,7 +6,7 @@
 
 #include <glib/gi18n-lib.h>
 
-static const size_t part_bytes = (size_t) 12 << 20; /* 3 to 12 ms */
+static const size_t part_bytes = (size_t) 12 << 20;
 
 void conifer_volume_texture_detach (ConiferVolumeTexture *texture) {
   if (texture->attachment)

@@ -103,7 +103,7 @@ gboolean conifer_opening_run (ConiferOpening *self, const ConiferMonitor *monito
                      && conifer_monitor_update (monitor, _ ("Looking for graphics cards"), 1, error);
   if (starter)
     g_thread_join (starter);
-  /* Making a card's context holds up OpenGL, so that too is done before the 3D view is made. */
+  /* Making a card's context can hold up OpenGL, so that too is done before the 3D view is made. */
   g_autoptr (GArray) devices =
       is_read && self->project
           ? conifer_devices_parse (conifer_settings_text (self->project->settings, CONIFER_KEY_DEVICES), NULL)
