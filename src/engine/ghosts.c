@@ -1,6 +1,7 @@
 #include "engine/ghosts.h"
 
 #include "base/error.h"
+#include "cpu/operations.h"
 #include "engine/scaling.h"
 #include "engine/scratch-file.h"
 
@@ -54,9 +55,7 @@ static gboolean pack (const ConiferArray *array, const ConiferPart *part, const 
     return conifer_device_copy (part->device, CONIFER_QUEUE_DOWNLOAD,
                                 &(ConiferCopy){ *message, from, NULL, part->device }, error)
            && conifer_device_finish (part->device, error);
-  for (int plane = 0; plane < from.planes; plane++)
-    memcpy (conifer_block_cut (*message, plane, 1).data, conifer_block_cut (from, plane, 1).data,
-            conifer_block_plane_bytes (&from));
+  conifer_cpu_copy (&(ConiferCopy){ *message, from });
   return TRUE;
 }
 
