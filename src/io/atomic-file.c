@@ -52,9 +52,8 @@ static void remove_if_abandoned (const char *draft_path) {
 
 static gboolean create_draft (ConiferAtomicFile *file, GError **error) {
   g_autofree char *folder = g_path_get_dirname (file->target_path);
-  g_autofree char *name = g_path_get_basename (file->target_path);
   for (int attempt = 0;; attempt++) {
-    g_autofree char *draft_path = g_strdup_printf ("%s/.%.200s.%d.partial", folder, name, attempt);
+    g_autofree char *draft_path = conifer_path_of_draft (file->target_path, folder, attempt);
     remove_if_abandoned (draft_path);
     file->descriptor = open (draft_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file->descriptor < 0 && errno != EEXIST)

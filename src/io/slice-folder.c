@@ -54,9 +54,8 @@ static void remove_if_abandoned (const char *draft_path) {
 }
 
 static gboolean create_draft (ConiferSliceFolder *folder, const char *parent, GError **error) {
-  g_autofree char *name = g_path_get_basename (folder->path);
   for (int attempt = 0;; attempt++) {
-    g_autofree char *draft_path = g_strdup_printf ("%s/.%.200s.%d.partial", parent, name, attempt);
+    g_autofree char *draft_path = conifer_path_of_draft (folder->path, parent, attempt);
     remove_if_abandoned (draft_path);
     if (g_mkdir (draft_path, 0777) == 0) {
       folder->claim = claim_folder (draft_path);
