@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "device/device-list.h"
-#include "io/text.h"
+#include "io/text/text.h"
 #include "job/options.h"
 #include "job/report.h"
 #include "job/setup.h"

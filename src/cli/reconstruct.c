@@ -2,7 +2,7 @@
 #include "cli/batch.h"
 #include "cli/commands.h"
 #include "device/device-list.h"
-#include "io/atomic-file.h"
+#include "io/writing/atomic-file.h"
 #include "job/options.h"
 #include "job/paths.h"
 #include "job/report.h"

@@ -44,6 +44,7 @@ typedef struct {
   int size[3]; /* columns, rows, slices */
   double voxel_mm;
   ConiferVec3 centre_mm;
+  gboolean in_pixels; /* the scan gave no pixel size, so each "mm" here is one of its stored pixels */
 } ConiferGrid;
 
 typedef struct {

@@ -1,48 +1,5 @@
-core_sources += files(
-  'atomic-file.c',
-  'fields.c',
-  'file-error.c',
-  'files.c',
-  'frames.c',
-  'hdf5-file.c',
-  'hdf5-volume.c',
-  'image-role.c',
-  'imagej.c',
-  'import-choice.c',
-  'import-folder.c',
-  'import-references.c',
-  'import-series.c',
-  'import-vectors.c',
-  'import.c',
-  'nrrd-volume.c',
-  'number-table.c',
-  'page.c',
-  'parallel-try.c',
-  'samples.c',
-  'scan.c',
-  'series.c',
-  'slice-folder.c',
-  'text.c',
-  'tiff-reader.c',
-  'tiff-volume.c',
-  'view-lists.c',
-  'volume-format.c',
-  'volume-reader.c',
-  'volume-writer.c',
-  'scanners/bruker.c',
-  'scanners/flexray.c',
-  'scanners/hdf5-scan.c',
-  'scanners/helsinki.c',
-  'scanners/nikon.c',
-  'scanners/rtk.c',
-  'scanners/rx-solutions.c',
-  'scanners/scanner.c',
-  'scanners/waygate.c',
-  'scanners/xml.c',
-  'scanners/zeiss.c',
-)
-core_deps += [
-  dependency('libtiff-4', version: '>= 4.5', include_type: 'system'),
-  dependency('hdf5', language: 'c', version: '>= 1.10.7', include_type: 'system'),
-  dependency('libgsf-1', include_type: 'system'),
-]
+core_sources += files('file-error.c', 'files.c', 'parallel-try.c', 'scan.c')
+
+foreach folder : ['text', 'writing', 'images', 'hdf5', 'import', 'scanners', 'volumes']
+  subdir(folder)
+endforeach

@@ -4,7 +4,7 @@
 #include "base/setting-error.h"
 #include "io/file-error.h"
 #include "io/files.h"
-#include "io/import.h"
+#include "io/import/import.h"
 #include "io/parallel-try.h"
 #include "io/scanners/scanner.h"
 

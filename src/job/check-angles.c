@@ -1,6 +1,6 @@
 #include "job/check-angles.h"
 
-#include "io/text.h"
+#include "io/text/text.h"
 #include "job/options.h"
 #include "job/setup.h"
 

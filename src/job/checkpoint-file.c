@@ -1,9 +1,9 @@
 #include "job/checkpoint-file.h"
 
 #include "base/error.h"
-#include "io/atomic-file.h"
 #include "io/file-error.h"
 #include "io/files.h"
+#include "io/writing/atomic-file.h"
 
 #include <glib/gi18n-lib.h>
 #include <unistd.h>

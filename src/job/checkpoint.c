@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "config.h"
-#include "io/atomic-file.h"
+#include "io/writing/atomic-file.h"
 #include "job/checkpoint-file.h"
 #include "job/fingerprint.h"
 #include "job/options.h"

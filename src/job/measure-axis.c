@@ -2,7 +2,7 @@
  */
 #include "job/measure.h"
 
-#include "io/text.h"
+#include "io/text/text.h"
 #include "job/options.h"
 #include "job/setup.h"
 #include "prepare/axis.h"

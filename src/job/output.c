@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/setting-error.h"
-#include "io/atomic-file.h"
-#include "io/volume-file.h"
+#include "io/volumes/volume-file.h"
+#include "io/writing/atomic-file.h"
 #include "job/paths.h"
 
 #include <glib/gi18n-lib.h>

@@ -2,8 +2,8 @@
 #include "job/project.h"
 
 #include "base/error.h"
-#include "io/atomic-file.h"
-#include "io/text.h"
+#include "io/text/text.h"
+#include "io/writing/atomic-file.h"
 #include "job/paths.h"
 #include "job/setting-value.h"
 

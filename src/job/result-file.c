@@ -1,6 +1,6 @@
 #include "job/result.h"
 
-#include "io/volume-file.h"
+#include "io/volumes/volume-file.h"
 #include "job/output.h"
 
 #include <glib/gi18n-lib.h>

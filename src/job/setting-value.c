@@ -1,7 +1,7 @@
 #include "job/setting-value.h"
 
 #include "base/setting-error.h"
-#include "io/text.h"
+#include "io/text/text.h"
 #include "job/paths.h"
 
 #include <glib/gi18n-lib.h>

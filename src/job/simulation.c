@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/setting-error.h"
-#include "io/volume-file.h"
+#include "io/volumes/volume-file.h"
 #include "job/field-of-view.h"
 #include "job/options.h"
 #include "job/project.h"

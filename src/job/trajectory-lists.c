@@ -3,7 +3,7 @@
 
 #include "base/setting-error.h"
 #include "io/input-limits.h"
-#include "io/view-lists.h"
+#include "io/text/view-lists.h"
 #include "job/options.h"
 
 #include <glib/gi18n-lib.h>

@@ -3,7 +3,7 @@
 #include "base/setting-error.h"
 #include "geometry/picture-shift.h"
 #include "geometry/ray.h"
-#include "io/text.h"
+#include "io/text/text.h"
 
 #include <glib/gi18n-lib.h>
 

@@ -1,5 +1,5 @@
 /* The commands, and the keys of their JSON that scripts rely on. */
-#include "io/volume-file.h"
+#include "io/volumes/volume-file.h"
 #include "support/cli.h"
 #include "support/devices.h"
 

@@ -2,7 +2,7 @@
  * them, so an input describes the contents, a line for each, and the library packs those. */
 #include "fuzz-readers.h"
 
-#include "io/hdf5-file.h"
+#include "io/hdf5/hdf5-file.h"
 
 #include <gsf/gsf.h>
 #include <math.h>

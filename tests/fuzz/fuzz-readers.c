@@ -2,8 +2,8 @@
 #include "fuzz-readers.h"
 
 #include "io/scan.h"
-#include "io/view-lists.h"
-#include "io/volume-file.h"
+#include "io/text/view-lists.h"
+#include "io/volumes/volume-file.h"
 
 #include <ftw.h>
 #include <glib/gstdio.h>

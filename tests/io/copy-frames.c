@@ -5,7 +5,7 @@
  * Copies a scan's views to a volume with voxels of 0.0123 mm about (1, -2, 3) and grey values from -100 to
  * 900, in the user's locale, and prints the first angle and the pitch if the scan has them. */
 #include "io/scan.h"
-#include "io/volume-file.h"
+#include "io/volumes/volume-file.h"
 
 #include <locale.h>
 

@@ -1,7 +1,7 @@
 /* Lists as people save them give the clean file's numbers, or a message that says why not. */
-#include "io/fields.h"
-#include "io/text.h"
-#include "io/view-lists.h"
+#include "io/text/fields.h"
+#include "io/text/text.h"
+#include "io/text/view-lists.h"
 #include "support/scan-files.h"
 
 #include <sys/stat.h>

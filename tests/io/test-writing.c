@@ -1,5 +1,5 @@
 /* Volumes come back as written, and a failure loses nothing. */
-#include "io/volume-format.h"
+#include "io/volumes/volume-format.h"
 #include "support/scan-files.h"
 
 #include <signal.h>

@@ -1,5 +1,5 @@
 /* Checkpoints that a stop, another release or a fuller machine left. tests/cli has the everyday cases. */
-#include "io/volume-file.h"
+#include "io/volumes/volume-file.h"
 #include "job/checkpoint-file.h"
 #include "support/cli.h"
 #include "support/devices.h"

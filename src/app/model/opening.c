@@ -2,7 +2,7 @@
 
 #include "base/setting-error.h"
 #include "device/device-list.h"
-#include "io/volume-file.h"
+#include "io/volumes/volume-file.h"
 
 #include <glib/gi18n.h>
 

@@ -2,7 +2,7 @@
 
 #include "app/support/latest-task.h"
 #include "app/support/signals.h"
-#include "io/atomic-file.h"
+#include "io/writing/atomic-file.h"
 
 /* Exactly one of the five things to write is set. */
 typedef struct {

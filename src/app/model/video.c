@@ -1,7 +1,7 @@
 #include "app/model/video.h"
 
 #include "base/error.h"
-#include "io/atomic-file.h"
+#include "io/writing/atomic-file.h"
 
 #include <glib/gi18n.h>
 #include <glib/gstdio.h>

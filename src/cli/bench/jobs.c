@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "cli/bench/scan-folder.h"
 #include "cli/bench/work.h"
-#include "io/volume-file.h"
+#include "io/volumes/volume-file.h"
 #include "job/run.h"
 
 #include <glib/gi18n-lib.h>

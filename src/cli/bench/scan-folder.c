@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "cli/bench/timer.h"
-#include "io/volume-file.h"
+#include "io/volumes/volume-file.h"
 
 #include <glib/gstdio.h>
 #include <string.h>

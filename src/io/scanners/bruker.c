@@ -3,7 +3,7 @@
 #include "io/file-error.h"
 #include "io/files.h"
 #include "io/scanners/scanner.h"
-#include "io/view-lists.h"
+#include "io/text/view-lists.h"
 
 #include <glib/gi18n-lib.h>
 

@@ -2,8 +2,8 @@
  * the .geom files of CWI's walnut collection. */
 #include "io/files.h"
 #include "io/scanners/scanner.h"
-#include "io/text.h"
-#include "io/view-lists.h"
+#include "io/text/text.h"
+#include "io/text/view-lists.h"
 
 #include <glib/gi18n-lib.h>
 

@@ -1,8 +1,8 @@
 /* HDF5: Data Exchange, and NeXus files with an image_key, as NXtomo has. */
 #include "io/file-error.h"
-#include "io/hdf5-file.h"
+#include "io/hdf5/hdf5-file.h"
 #include "io/scanners/scanner.h"
-#include "io/text.h"
+#include "io/text/text.h"
 
 #include <glib/gi18n-lib.h>
 

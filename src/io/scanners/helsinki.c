@@ -1,6 +1,6 @@
 /* The University of Helsinki's scan parameter file. Its scanner turns the sample clockwise. */
 #include "io/scanners/scanner.h"
-#include "io/text.h"
+#include "io/text/text.h"
 
 static double length_mm (ConiferFields *fields, const char *section, const char *key, const char *unit_key) {
   return conifer_fields_number (fields, section, key, NAN)

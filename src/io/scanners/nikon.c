@@ -2,10 +2,10 @@
  * are those of the Core Imaging Library's reader. */
 #include "io/file-error.h"
 #include "io/files.h"
-#include "io/number-table.h"
 #include "io/scanners/scanner.h"
-#include "io/text.h"
-#include "io/view-lists.h"
+#include "io/text/number-table.h"
+#include "io/text/text.h"
+#include "io/text/view-lists.h"
 
 #include <glib/gi18n-lib.h>
 

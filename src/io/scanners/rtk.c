@@ -4,7 +4,7 @@
 #include "io/input-limits.h"
 #include "io/scanners/scanner.h"
 #include "io/scanners/xml.h"
-#include "io/text.h"
+#include "io/text/text.h"
 
 #include <glib/gi18n-lib.h>
 

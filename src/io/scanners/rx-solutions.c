@@ -4,10 +4,10 @@
 #include "io/file-error.h"
 #include "io/files.h"
 #include "io/input-limits.h"
-#include "io/number-table.h"
 #include "io/scanners/scanner.h"
 #include "io/scanners/xml.h"
-#include "io/text.h"
+#include "io/text/number-table.h"
+#include "io/text/text.h"
 
 #include <glib/gi18n-lib.h>
 

@@ -2,7 +2,7 @@
 
 #include "io/file-error.h"
 #include "io/files.h"
-#include "io/text.h"
+#include "io/text/text.h"
 
 #include <glib/gi18n-lib.h>
 #include <sys/stat.h>

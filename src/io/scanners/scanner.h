@@ -1,7 +1,7 @@
 /* The scanners' formats. To add one, write a file that defines a ConiferScanner and list it in scanner.c. */
 #pragma once
 
-#include "io/import.h"
+#include "io/import/import.h"
 
 typedef struct {
   const char *name;

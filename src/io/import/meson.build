@@ -1,0 +1,10 @@
+core_sources += files(
+  'image-role.c',
+  'import-choice.c',
+  'import-folder.c',
+  'import-references.c',
+  'import-series.c',
+  'import-vectors.c',
+  'import.c',
+  'series.c',
+)

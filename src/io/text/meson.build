@@ -1,0 +1,6 @@
+core_sources += files(
+  'fields.c',
+  'number-table.c',
+  'text.c',
+  'view-lists.c',
+)

@@ -1,0 +1,146 @@
+#include "io/text/text.h"
+
+#include "io/file-error.h"
+#include "io/input-limits.h"
+
+#include <fcntl.h>
+#include <glib/gi18n-lib.h>
+#include <unistd.h>
+
+enum { SNIFFED_BYTES = 512 };
+
+/* Without a byte-order mark, UTF-16 shows in the zero halves of its ASCII characters. */
+static const char *guess_encoding (const guint8 *bytes, size_t n_bytes) {
+  size_t zeros[2] = { 0, 0 }, sniffed = MIN (n_bytes, SNIFFED_BYTES);
+  for (size_t i = 0; i < sniffed; i++)
+    zeros[i % 2] += bytes[i] == 0;
+  if (n_bytes >= 4 && memcmp (bytes, "\xff\xfe\0\0", 4) == 0)
+    return "UTF-32LE";
+  if (n_bytes >= 2 && (memcmp (bytes, "\xff\xfe", 2) == 0 || (zeros[1] > sniffed / 4 && zeros[0] == 0)))
+    return "UTF-16LE";
+  if (n_bytes >= 2 && (memcmp (bytes, "\xfe\xff", 2) == 0 || (zeros[0] > sniffed / 4 && zeros[1] == 0)))
+    return "UTF-16BE";
+  return NULL;
+}
+
+static char *to_utf8 (const char *bytes, size_t n_bytes, gsize *length) {
+  const char *wide = guess_encoding ((const guint8 *) bytes, n_bytes);
+  if (wide != NULL)
+    return g_convert (bytes, (gssize) n_bytes, "UTF-8", wide, NULL, length, NULL);
+  while (n_bytes > 0 && (bytes[n_bytes - 1] == '\0' || bytes[n_bytes - 1] == '\x1a')) /* DOS's end of file */
+    n_bytes--;
+  *length = n_bytes;
+  if (n_bytes == 0 || g_utf8_validate_len (bytes, n_bytes, NULL))
+    return g_strndup (n_bytes > 0 ? bytes : "", n_bytes);
+  char *text = g_convert (bytes, (gssize) n_bytes, "UTF-8", "WINDOWS-1252", NULL, length, NULL);
+  return text != NULL ? text : g_convert (bytes, (gssize) n_bytes, "UTF-8", "ISO-8859-1", NULL, length, NULL);
+}
+
+static void normalise_lines (char *text) {
+  const char *from = text;
+  while (g_str_has_prefix (from, "\xef\xbb\xbf"))
+    from += 3;
+  for (; *from != '\0'; from++)
+    if (*from != '\r')
+      *text++ = *from;
+    else if (from[1] != '\n')
+      *text++ = '\n';
+  *text = '\0';
+}
+
+char *conifer_text_decode (const void *bytes, size_t n_bytes, const char *name, GError **error) {
+  if (n_bytes > CONIFER_MAX_TEXT_BYTES) {
+    conifer_fail_input (error, name, _ ("is past the limit of %d MiB for a text file"),
+                        CONIFER_MAX_TEXT_BYTES >> 20);
+    return NULL;
+  }
+  gsize length = 0;
+  g_autofree char *text = to_utf8 (bytes, n_bytes, &length);
+  if (text == NULL || strlen (text) != length) {
+    conifer_fail_input (error, name, _ ("is not a text file"));
+    return NULL;
+  }
+  normalise_lines (text);
+  return g_steal_pointer (&text);
+}
+
+/* Reads to the end, as a shell's <(command) has no length. A pipe without a writer reads as empty. */
+static GByteArray *load_bytes (const char *path) {
+  int descriptor = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0)
+    return NULL;
+  fcntl (descriptor, F_SETFL, 0);
+  GByteArray *bytes = g_byte_array_new ();
+  guint8 piece[1 << 16];
+  ssize_t got = 0;
+  while (bytes->len <= CONIFER_MAX_TEXT_BYTES
+         && (got = TEMP_FAILURE_RETRY (read (descriptor, piece, sizeof piece))) > 0)
+    g_byte_array_append (bytes, piece, (guint) got);
+  if (got < 0)
+    g_clear_pointer (&bytes, g_byte_array_unref);
+  close (descriptor);
+  return bytes;
+}
+
+char *conifer_text_load (const char *path, GError **error) {
+  g_autoptr (GByteArray) bytes = load_bytes (path);
+  if (bytes == NULL) {
+    conifer_fail_reading (error, path);
+    return NULL;
+  }
+  return conifer_text_decode (bytes->data, bytes->len, path, error);
+}
+
+char *conifer_text_next_line (char **text) {
+  char *line = strsep (text, "\n");
+  return line != NULL ? g_strstrip (line) : NULL;
+}
+
+gboolean conifer_text_to_number (const char *text, double *number) {
+  /* What word processors and spreadsheets put for a minus sign and a space. */
+  static const struct {
+    const char *typeset;
+    char plain;
+  } signs[] = { { "\u2212", '-' }, { "\u2013", '-' }, { "\u00a0", ' ' }, { "\u202f", ' ' }, { ",", '.' } };
+  char plain[128], *end;
+  size_t length = 0;
+  for (; *text != '\0' && length < sizeof plain - 1; length++) {
+    size_t sign = 0;
+    while (sign < G_N_ELEMENTS (signs) && !g_str_has_prefix (text, signs[sign].typeset))
+      sign++;
+    plain[length] = sign < G_N_ELEMENTS (signs) ? signs[sign].plain : *text;
+    text += sign < G_N_ELEMENTS (signs) ? strlen (signs[sign].typeset) : 1;
+  }
+  plain[length] = '\0';
+  g_strstrip (plain);
+  double value = g_ascii_strtod (plain, &end);
+  if (*text != '\0' || end == plain || *end != '\0' || !isfinite (value) || strpbrk (plain, "xX") != NULL)
+    return FALSE;
+  *number = value;
+  return TRUE;
+}
+
+char *conifer_text_from_number (char buffer[G_ASCII_DTOSTR_BUF_SIZE], double number) {
+  static const char *const formats[] = { "%.15g", "%.16g", "%.17g" };
+  for (size_t i = 0; i < G_N_ELEMENTS (formats); i++)
+    if (g_ascii_strtod (g_ascii_formatd (buffer, G_ASCII_DTOSTR_BUF_SIZE, formats[i], number), NULL)
+        == number)
+      break;
+  return buffer;
+}
+
+double conifer_text_unit_mm (const char *unit) {
+  static const struct {
+    const char *name;
+    double mm;
+  } units[] = {
+    { "mm", 1 },         { "millimeter", 1 },    { "millimetre", 1 },    { "um", 1e-3 },
+    { "\u00b5m", 1e-3 }, { "\u03bcm", 1e-3 },    { "\\u00b5m", 1e-3 },   { "micron", 1e-3 },
+    { "microns", 1e-3 }, { "micrometer", 1e-3 }, { "micrometre", 1e-3 }, { "nm", 1e-6 },
+    { "cm", 10 },        { "m", 1000 },          { "in", 25.4 },         { "inch", 25.4 },
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS (units); i++)
+    if (g_ascii_strcasecmp (unit, units[i].name) == 0)
+      return units[i].mm;
+  return 0;
+}

@@ -1,0 +1,4 @@
+core_sources += files(
+  'atomic-file.c',
+  'slice-folder.c',
+)
