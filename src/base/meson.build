@@ -1,1 +1,1 @@
-core_sources += files('error.c', 'parallel.c', 'quantile.c', 'setting-error.c')
+core_sources += files('error.c', 'module-file.c', 'parallel.c', 'quantile.c', 'setting-error.c')

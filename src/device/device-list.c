@@ -1,10 +1,10 @@
 #include "device/device-list.h"
 
+#include "base/module-file.h"
 #include "base/setting-error.h"
 #include "config.h"
 #include "device/back-end.h"
 #include "device/host.h"
-#include "device/module-file.h"
 
 #include <glib/gi18n-lib.h>
 

@@ -4,7 +4,6 @@ core_sources += files(
   'faults.c',
   'host.c',
   'ledger.c',
-  'module-file.c',
   'projector.c',
   'ray-views.c',
   'row-filter.c',

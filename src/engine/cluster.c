@@ -1,9 +1,9 @@
 #include "engine/cluster.h"
 
 #include "base/error.h"
+#include "base/module-file.h"
 #include "config.h"
 #include "device/device-list.h"
-#include "device/module-file.h"
 #include "engine/mpi-table.h"
 
 #include <glib/gi18n-lib.h>

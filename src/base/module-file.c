@@ -1,4 +1,4 @@
-#include "device/module-file.h"
+#include "base/module-file.h"
 
 #include "base/error.h"
 #include "config.h"
