@@ -35,7 +35,7 @@ static gboolean geometry_key_applies (const ConiferSettings *settings, ConiferKe
     return key == CONIFER_KEY_VECTORS || key == CONIFER_KEY_BEAM || key == CONIFER_KEY_SHIFTS;
   if (key == CONIFER_KEY_SOURCE_AXIS || key == CONIFER_KEY_SOURCE_DETECTOR)
     return conifer_settings_is (settings, CONIFER_KEY_BEAM, "cone");
-  return TRUE;
+  return key != CONIFER_KEY_ANGLES_COLUMN || conifer_settings_text (settings, CONIFER_KEY_ANGLES) != NULL;
 }
 
 gboolean conifer_settings_applies (const ConiferSettings *settings, ConiferKey key) {
