@@ -127,14 +127,14 @@ static cudaEvent_t event_of (const ConiferDevice *self, ConiferFence fence) {
       .events[fence.serial % CONIFER_FENCE_RING];
 }
 
-static gboolean mark (ConiferDevice *self, ConiferQueue queue, ConiferFence *fence, GError **error) {
+static gboolean mark (ConiferDevice *self, ConiferDeviceQueue queue, ConiferFence *fence, GError **error) {
   ConiferCudaQueue *marked = &((ConiferCudaState *) self->state)->queues[queue];
   fence->serial = ++marked->marks;
   return conifer_cuda_check (cudaEventRecord (event_of (self, *fence), marked->stream), _ ("computing"),
                              error);
 }
 
-static gboolean hold (ConiferDevice *self, ConiferQueue queue, ConiferFence until, GError **error) {
+static gboolean hold (ConiferDevice *self, ConiferDeviceQueue queue, ConiferFence until, GError **error) {
   const ConiferCudaState *state = self->state;
   return conifer_cuda_check (cudaStreamWaitEvent (state->queues[queue].stream, event_of (self, until), 0),
                              _ ("computing"), error);

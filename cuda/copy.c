@@ -71,7 +71,7 @@ static cudaError_t copy_block (const ConiferCudaState *state, const ConiferCopy 
   return status;
 }
 
-gboolean conifer_cuda_copy (ConiferDevice *device, ConiferQueue queue, const ConiferCopy *copy,
+gboolean conifer_cuda_copy (ConiferDevice *device, ConiferDeviceQueue queue, const ConiferCopy *copy,
                             GError **error) {
   const ConiferCudaState *state = device->state;
   return conifer_cuda_check (copy_block (state, copy, state->queues[queue].stream), _ ("copying"), error);

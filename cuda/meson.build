@@ -38,7 +38,7 @@ compile_kernels = generator(nvcc,
   arguments: nvcc_arguments + ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
 )
 
-cuda_sources = files('back-end.c', 'copy.c', 'correct-phase.c', 'filter.c', 'module.c', 'pace.c', 'pinned.c', 'ray.c',
+cuda_sources = files('back-end.c', 'copy.c', 'correct-phase.c', 'filter.c', 'module.c', 'throttle.c', 'pinned.c', 'ray.c',
   'shear.c', 'shear-forms.c', 'shear-tiling.c', 'table.c', have_window ? 'interop.c' : 'interop-absent.c')
 kernel_sources = files('correct-kernels.cu', 'filter-kernels.cu', 'ray-kernels.cu', 'sample.cu', 'shear-float.cu',
   'shear-inputs.cu', 'shear-tensor.cu', 'shear-warp.cu', 'steps.cu')

@@ -2,8 +2,8 @@
 #include "base/rounding.h"
 #include "context.h"
 #include "device/ray-views.h"
-#include "pace.h"
 #include "ray-kernels.h"
+#include "throttle.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -16,7 +16,7 @@ typedef struct {
   ConiferRayCamera *cameras;
   size_t texture_budget_bytes;
   ConiferRayTexture slices, views; /* kept between calls while both fit */
-  ConiferCudaPace pace;
+  ConiferCudaThrottle throttle;
   GCancellable *cancellable; /* of the current call */
 } RayProjector;
 
@@ -100,7 +100,7 @@ static ConiferBlock batch_of (const ConiferBlock *block, int first, int most) {
 /* A failure here stays in cudaGetLastError (), where the launcher finds it. */
 static int may_go_on (void *data) {
   RayProjector *self = data;
-  return conifer_cuda_pace_step (&self->pace, self->context->stream) == cudaSuccess
+  return conifer_cuda_throttle_step (&self->throttle, self->context->stream) == cudaSuccess
          && !g_cancellable_is_cancelled (self->cancellable);
 }
 
@@ -150,7 +150,7 @@ static void free_projector (ConiferProjector *projector) {
   RayProjector *self = (RayProjector *) projector;
   drop_texture (self, &self->slices);
   drop_texture (self, &self->views);
-  conifer_cuda_pace_clear (&self->pace);
+  conifer_cuda_throttle_clear (&self->throttle);
   if (self->fans != NULL)
     self->context->release (self->context, self->fans);
   if (self->cameras != NULL)

@@ -1,8 +1,8 @@
 /* The steps of the shear-warp projector on a GPU. */
 #include "base/rounding.h"
-#include "pace.h"
 #include "shear-forms.h"
 #include "shear-tiling.h"
+#include "throttle.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -27,7 +27,7 @@ typedef struct {
   ConiferShearTiles tiles;
   GByteArray *upload;
   cudaEvent_t uploaded;
-  ConiferCudaPace pace;
+  ConiferCudaThrottle throttle;
 } CudaShear;
 
 /* Where the batch's tables are on the device. */
@@ -224,8 +224,8 @@ static gboolean apply (ConiferProjector *projector, const ConiferProjection *cal
 static gboolean catch_up (ConiferShearProjector *projector, GError **error) {
   CudaShear *self = (CudaShear *) projector;
   return conifer_cuda_check (cudaGetLastError (), _ ("projecting"), error)
-         && conifer_cuda_check (conifer_cuda_pace_step (&self->pace, self->context->stream), _ ("projecting"),
-                                error);
+         && conifer_cuda_check (conifer_cuda_throttle_step (&self->throttle, self->context->stream),
+                                _ ("projecting"), error);
 }
 
 static void free_projector (ConiferProjector *projector) {
@@ -236,7 +236,7 @@ static void free_projector (ConiferProjector *projector) {
     self->context->release (self->context, self->peak);
   if (self->uploaded != NULL)
     cudaEventDestroy (self->uploaded);
-  conifer_cuda_pace_clear (&self->pace);
+  conifer_cuda_throttle_clear (&self->throttle);
   g_byte_array_unref (self->upload);
   g_array_unref (self->tiles.slots);
   conifer_shear_projector_clear (&self->parent);

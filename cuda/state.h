@@ -51,6 +51,6 @@ gboolean conifer_cuda_filter (ConiferDevice *device, const ConiferFilterCall *ca
 void conifer_cuda_filter_clear (ConiferCudaState *state);
 
 gboolean conifer_cuda_connect (ConiferDevice *device, ConiferDevice *other);
-gboolean conifer_cuda_copy (ConiferDevice *device, ConiferQueue queue, const ConiferCopy *copy,
+gboolean conifer_cuda_copy (ConiferDevice *device, ConiferDeviceQueue queue, const ConiferCopy *copy,
                             GError **error);
 gboolean conifer_cuda_copy_now (ConiferDevice *device, const ConiferCopy *copy, GError **error);

@@ -163,7 +163,7 @@ __device__ __forceinline__ void run_group (const ConiferStepCall &call, int colu
   tally.carry ();
 #pragma unroll
   for (int a = 0; a < Step::arrays; a++)
-    if (conifer_access_writes (Step::access (a)) && !call.rehearsal)
+    if (conifer_access_writes (Step::access (a)) && !call.dry_run)
       store_group (call.blocks[a], conifer_block_offset (&call.blocks[a], column, row, plane), count, aligned,
                    values[a], call.written_units[a]);
 }
@@ -246,7 +246,7 @@ template <typename Step> struct Tile {
     tally.add (point);
 #pragma unroll
     for (int a = 0; a < Step::arrays; a++)
-      if (conifer_access_writes (Step::access (a)) && !call.rehearsal)
+      if (conifer_access_writes (Step::access (a)) && !call.dry_run)
         store_element (call.blocks[a], conifer_block_offset (&call.blocks[a], column, row, plane),
                        point.value[a], call.written_units[a]);
   }

@@ -45,7 +45,7 @@ void conifer_cpu_copy (const ConiferCopy *copy) {
   conifer_parallel_for (CONIFER_DIVIDE_UP ((size_t) copy->to.planes, work.planes_a_task), copy_planes, &work);
 }
 
-static gboolean copy_block (ConiferDevice *self, ConiferQueue queue, const ConiferCopy *copy,
+static gboolean copy_block (ConiferDevice *self, ConiferDeviceQueue queue, const ConiferCopy *copy,
                             GError **error) {
   conifer_cpu_copy (copy);
   return TRUE;

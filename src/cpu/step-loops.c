@@ -9,8 +9,8 @@
 #endif
 
 /* With constant arguments, the loops over arrays and sums unroll and the one over columns vectorises. */
-CONIFER_PORTABLE void run_elements (ConiferRun *run, void (*function) (ConiferPoint *), const char *access,
-                                    int n_arrays, int n_sums) {
+CONIFER_PORTABLE void run_elements (ConiferStepRow *run, void (*function) (ConiferPoint *),
+                                    const char *access, int n_arrays, int n_sums) {
   float scalars[CONIFER_STEP_SCALARS];
   const float *read[CONIFER_STEP_ARRAYS];
   float *written[CONIFER_STEP_ARRAYS];
@@ -55,7 +55,7 @@ CONIFER_PORTABLE void run_elements (ConiferRun *run, void (*function) (ConiferPo
 }
 
 #define DEFINE_LOOP(name, function, access, radius, sums)                                                    \
-  CONIFER_VECTORISED static void loop_##name (ConiferRun *run) {                                             \
+  CONIFER_VECTORISED static void loop_##name (ConiferStepRow *run) {                                         \
     run_elements (run, function, access, sizeof (access) - 1, sums);                                         \
   }
 CONIFER_STEPS (DEFINE_LOOP)
@@ -65,7 +65,7 @@ CONIFER_STEPS (DEFINE_LOOP)
     loop_##name (run);                                                                                       \
     break;
 
-void conifer_cpu_run_step (ConiferStepKind kind, ConiferRun *run) {
+void conifer_cpu_run_step (ConiferStepKind kind, ConiferStepRow *run) {
   switch (kind) {
     CONIFER_STEPS (CALL_LOOP)
   case CONIFER_N_STEPS:

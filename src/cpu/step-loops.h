@@ -20,6 +20,6 @@ typedef struct {
   float *written[CONIFER_STEP_ARRAYS];
   float terms[CONIFER_STEP_SUMS][CONIFER_TILE_COLUMNS];
   float largest[CONIFER_TILE_COLUMNS];
-} ConiferRun;
+} ConiferStepRow;
 
-void conifer_cpu_run_step (ConiferStepKind kind, ConiferRun *run);
+void conifer_cpu_run_step (ConiferStepKind kind, ConiferStepRow *run);

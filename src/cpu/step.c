@@ -25,7 +25,7 @@ typedef struct {
 } Tile;
 
 typedef struct {
-  ConiferRun run;
+  ConiferStepRow run;
   float read[CONIFER_STEP_ARRAYS][CONIFER_TILE_COLUMNS], written[CONIFER_STEP_ARRAYS][CONIFER_TILE_COLUMNS];
   float near[CONIFER_STEP_HALO * CONIFER_NEAR_ARRAY];
 } Buffers;
@@ -83,7 +83,7 @@ static void copy_surroundings (const Work *work, const Tile *tile, int array, Bu
 }
 
 static void open_row (const Work *work, const Tile *tile, int row, int plane, Buffers *buffers) {
-  ConiferRun *run = &buffers->run;
+  ConiferStepRow *run = &buffers->run;
   const ConiferBlock *blocks = work->call->blocks;
   run->count = tile->columns;
   run->first.column = tile->column;
@@ -96,19 +96,19 @@ static void open_row (const Work *work, const Tile *tile, int row, int plane, Bu
       run->read[a] = near_row (buffers, a, row, plane);
     else if (conifer_access_reads (work->shape->access[a]))
       run->read[a] = conifer_row_load (&blocks[a], offset, run->count, buffers->read[a]);
-    gboolean direct = blocks[a].element == CONIFER_ELEMENT_FLOAT && !work->call->rehearsal;
+    gboolean direct = blocks[a].element == CONIFER_ELEMENT_FLOAT && !work->call->dry_run;
     run->written[a] = direct ? (float *) blocks[a].data + offset : buffers->written[a];
   }
 }
 
-static void close_row (const Work *work, const Tile *tile, int row, int plane, const ConiferRun *run,
+static void close_row (const Work *work, const Tile *tile, int row, int plane, const ConiferStepRow *run,
                        ConiferTotals *totals) {
   for (int a = 0; a < work->shape->n_arrays; a++) {
     if (!conifer_access_writes (work->shape->access[a]))
       continue;
     ConiferBlock block = work->call->blocks[a];
     block.unit = work->call->written_units[a];
-    if (work->call->rehearsal)
+    if (work->call->dry_run)
       totals->peak[a] = raise_maximum (totals->peak[a], run->written[a], run->count, 0x7fffffffU, 0x7f7fffff);
     else
       conifer_row_store (&block,
@@ -146,11 +146,11 @@ static void run_task (size_t task, void *data) {
   const Tile whole = strip_shape (work->shape);
   ConiferTotals totals = { 0 };
   Buffers buffers;
-  buffers.run = (ConiferRun){ .first = { .scalar = call->scalars,
-                                         .table = call->table,
-                                         .columns = block->width,
-                                         .rows = call->rows,
-                                         .planes = call->planes } };
+  buffers.run = (ConiferStepRow){ .first = { .scalar = call->scalars,
+                                             .table = call->table,
+                                             .columns = block->width,
+                                             .rows = call->rows,
+                                             .planes = call->planes } };
 
   size_t end = MIN ((task + 1) * work->strips_a_task, work->n_strips);
   for (size_t strip = task * work->strips_a_task; strip < end; strip++) {
@@ -172,7 +172,7 @@ gboolean conifer_cpu_step (ConiferDevice *device, const ConiferStepCall *call, C
   Work work;
   work.call = call;
   work.shape = conifer_step_shape (call->kind);
-  work.totalling = totals != NULL && !call->rehearsal;
+  work.totalling = totals != NULL && !call->dry_run;
   Tile strip = strip_shape (work.shape);
   work.strips_across = CONIFER_DIVIDE_UP ((size_t) block->rows, (size_t) strip.rows);
   work.n_strips = work.strips_across * CONIFER_DIVIDE_UP ((size_t) block->planes, (size_t) strip.planes);

@@ -13,7 +13,7 @@ typedef struct {
   void (*release) (ConiferDevice *self, void *memory);
   void *(*allocate_host) (ConiferDevice *self, size_t bytes, GError **error);
   void (*release_host) (ConiferDevice *self, void *memory);
-  gboolean (*copy) (ConiferDevice *self, ConiferQueue queue, const ConiferCopy *copy, GError **error);
+  gboolean (*copy) (ConiferDevice *self, ConiferDeviceQueue queue, const ConiferCopy *copy, GError **error);
   gboolean (*step) (ConiferDevice *self, const ConiferStepCall *call, ConiferTotals *totals, GError **error);
   gboolean (*filter) (ConiferDevice *self, const ConiferFilterCall *call, GError **error);
   gboolean (*sample) (ConiferDevice *self, const ConiferSampleCall *call, GError **error);
@@ -26,8 +26,8 @@ typedef struct {
   gboolean (*connect) (ConiferDevice *self, ConiferDevice *other);
   /* A copy between this device and the host that any thread may make, and that returns when it is done. */
   gboolean (*copy_now) (ConiferDevice *self, const ConiferCopy *copy, GError **error);
-  gboolean (*mark) (ConiferDevice *self, ConiferQueue queue, ConiferFence *fence, GError **error);
-  gboolean (*hold) (ConiferDevice *self, ConiferQueue queue, ConiferFence until, GError **error);
+  gboolean (*mark) (ConiferDevice *self, ConiferDeviceQueue queue, ConiferFence *fence, GError **error);
+  gboolean (*hold) (ConiferDevice *self, ConiferDeviceQueue queue, ConiferFence until, GError **error);
   gboolean (*wait) (ConiferDevice *self, ConiferFence fence, GError **error);
   gboolean (*finish) (ConiferDevice *self, GError **error);
   void (*trim) (ConiferDevice *self);

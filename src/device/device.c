@@ -66,7 +66,7 @@ static gboolean is_empty (const ConiferBlock *block) {
   return block->width == 0 || block->rows == 0 || block->planes == 0;
 }
 
-gboolean conifer_device_copy (ConiferDevice *self, ConiferQueue queue, const ConiferCopy *copy,
+gboolean conifer_device_copy (ConiferDevice *self, ConiferDeviceQueue queue, const ConiferCopy *copy,
                               GError **error) {
   g_return_val_if_fail (copy->to_device == self || copy->from_device == self, FALSE);
   g_return_val_if_fail (copy->to.element == copy->from.element && copy->to.width == copy->from.width
@@ -91,7 +91,8 @@ gboolean conifer_device_download (ConiferDevice *self, ConiferBlock to, ConiferB
          && self->back_end->copy_now (self, &(ConiferCopy){ to, from, NULL, self }, error);
 }
 
-gboolean conifer_device_mark (ConiferDevice *self, ConiferQueue queue, ConiferFence *fence, GError **error) {
+gboolean conifer_device_mark (ConiferDevice *self, ConiferDeviceQueue queue, ConiferFence *fence,
+                              GError **error) {
   *fence = (ConiferFence){ .device = self, .queue = queue };
   return self->back_end->mark == NULL
          || (conifer_device_enter (self, error) && self->back_end->mark (self, queue, fence, error));
@@ -105,7 +106,8 @@ static gboolean check_fence (ConiferDevice *self, ConiferFence fence, GError **e
   return FALSE;
 }
 
-gboolean conifer_device_hold (ConiferDevice *self, ConiferQueue queue, ConiferFence until, GError **error) {
+gboolean conifer_device_hold (ConiferDevice *self, ConiferDeviceQueue queue, ConiferFence until,
+                              GError **error) {
   return check_fence (self, until, error)
          && (until.serial == 0
              || (conifer_device_enter (self, error) && self->back_end->hold (self, queue, until, error)));

@@ -24,12 +24,12 @@ typedef enum {
   CONIFER_QUEUE_GATHER,
   CONIFER_QUEUE_DOWNLOAD,
   CONIFER_N_QUEUES,
-} ConiferQueue;
+} ConiferDeviceQueue;
 
 /* The end of what a queue held when it was marked. All zeros is a fence long passed. */
 typedef struct {
   const ConiferDevice *device;
-  ConiferQueue queue;
+  ConiferDeviceQueue queue;
   guint64 serial;
 } ConiferFence;
 
@@ -60,15 +60,17 @@ void conifer_device_release_host (ConiferDevice *self, void *memory);
 gboolean conifer_device_connect (ConiferDevice *self, ConiferDevice *other);
 
 /* One end is on this device. What another device wrote must be complete. */
-gboolean conifer_device_copy (ConiferDevice *self, ConiferQueue queue, const ConiferCopy *copy,
+gboolean conifer_device_copy (ConiferDevice *self, ConiferDeviceQueue queue, const ConiferCopy *copy,
                               GError **error);
 
 /* To the host, from a block of a GPU's that is complete. Any thread; returns when it is done. */
 gboolean conifer_device_download (ConiferDevice *self, ConiferBlock to, ConiferBlock from, GError **error);
 
-gboolean conifer_device_mark (ConiferDevice *self, ConiferQueue queue, ConiferFence *fence, GError **error);
+gboolean conifer_device_mark (ConiferDevice *self, ConiferDeviceQueue queue, ConiferFence *fence,
+                              GError **error);
 /* Holds back what is queued from now on. */
-gboolean conifer_device_hold (ConiferDevice *self, ConiferQueue queue, ConiferFence until, GError **error);
+gboolean conifer_device_hold (ConiferDevice *self, ConiferDeviceQueue queue, ConiferFence until,
+                              GError **error);
 /* These two put the caller to sleep. */
 gboolean conifer_device_wait (ConiferDevice *self, ConiferFence fence, GError **error);
 gboolean conifer_device_finish (ConiferDevice *self, GError **error);

@@ -41,13 +41,13 @@ typedef struct {
   const float *table; /* on the host */
   size_t table_length;
   int rows, planes; /* of the whole array */
-  int rehearsal;    /* nothing is written */
+  int dry_run;      /* nothing is written */
 } ConiferStepCall;
 
 typedef struct {
   double sum[CONIFER_STEP_SUMS];
   float largest;
-  float peak[CONIFER_STEP_ARRAYS]; /* of a rehearsal: the largest finite magnitude for each array */
+  float peak[CONIFER_STEP_ARRAYS]; /* of a dry run: the largest finite magnitude for each array */
 } ConiferTotals;
 
 /* The block that holds a plane of an array marked n. *plane counts from the call's first plane on entry, and

@@ -89,7 +89,7 @@ ConiferArray *conifer_array_new (ConiferEngine *engine, ConiferSpace space, GErr
 
   /* A refused array is the caller's to deal with, and leaves the engine as it was. */
   GError *earlier = g_steal_pointer (&engine->error);
-  conifer_crew_run (engine, allocate_part, self);
+  conifer_workers_run (engine, allocate_part, self);
   GError *refusal = engine->error;
   engine->error = earlier;
   if (refusal == NULL)

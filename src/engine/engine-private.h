@@ -3,7 +3,7 @@
 #include "engine/array.h"
 #include "engine/plan-private.h"
 #include "engine/region.h"
-#include "engine/strata.h"
+#include "engine/visibility.h"
 #include "engine/worker.h"
 
 typedef void (*ConiferWorkerTask) (ConiferWorker *worker, void *data);
@@ -16,7 +16,7 @@ typedef struct {
   void *data;
   guint64 round;
   int working;
-} ConiferCrew;
+} ConiferBarrier;
 
 struct ConiferEngine {
   ConiferPlan *plan;
@@ -26,26 +26,26 @@ struct ConiferEngine {
 
   /* The root's alone. */
   GCancellable *cancellable;
-  ConiferEngine *tenant; /* the engine whose workspace is on the devices */
+  ConiferEngine *active; /* the engine whose workspace is on the devices */
 
   ConiferWorker *workers; /* this rank's, for consecutive shares */
   int n_workers;
-  ConiferCrew crew;
+  ConiferBarrier barrier;
   int failed; /* atomic: a worker has an error, so the others may stop */
   GError *error;
 
   GPtrArray *queue; /* of ConiferOperation, which will run in one pass */
-  ConiferStrata strata;
+  ConiferVisibility visibility;
 };
 
-gboolean conifer_crew_start (ConiferEngine *engine, GError **error);
-void conifer_crew_stop (ConiferEngine *engine);
+gboolean conifer_workers_start (ConiferEngine *engine, GError **error);
+void conifer_workers_stop (ConiferEngine *engine);
 
 /* Runs the task on each worker, waits for all of them and their devices, and keeps the first error. */
-void conifer_crew_run (ConiferEngine *engine, ConiferWorkerTask task, void *data);
+void conifer_workers_run (ConiferEngine *engine, ConiferWorkerTask task, void *data);
 
 /* Clears the devices of a relative's workspace: an engine and its helper were promised the same memory. */
-void conifer_engine_move_in (ConiferEngine *self);
+void conifer_engine_activate (ConiferEngine *self);
 
 /* NULL for another rank's share. */
 ConiferWorker *conifer_engine_worker_of (const ConiferEngine *self, int share);

@@ -25,7 +25,7 @@ static gboolean open_workers (ConiferEngine *self, const char *form, GError **er
   for (int i = 0; i < self->n_workers; i++)
     for (int j = 0; j < self->n_workers; j++)
       conifer_device_connect (self->workers[i].device, self->workers[j].device);
-  return conifer_crew_start (self, error);
+  return conifer_workers_start (self, error);
 }
 
 /* A lone volume may be FDK's, which goes straight to its sink and never touches the file. */
@@ -45,10 +45,11 @@ static ConiferEngine *engine_new (const ConiferPlan *plan, const ConiferEngineOp
   self->scratch_folder = g_strdup (options->scratch_folder != NULL ? options->scratch_folder
                                                                    : conifer_scratch_default_folder ());
   self->root = root != NULL ? root : self;
-  self->crew = (ConiferCrew){ PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER };
+  self->barrier =
+      (ConiferBarrier){ PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER };
   self->queue = g_ptr_array_new_with_free_func ((GDestroyNotify) conifer_operation_free);
   g_set_object (&self->cancellable, options->cancellable);
-  conifer_strata_survey (&self->strata, self->plan);
+  conifer_visibility_survey (&self->visibility, self->plan);
   return check_scratch_space (self, error) && open_workers (self, options->form, error)
              ? g_steal_pointer (&self)
              : NULL;
@@ -82,7 +83,7 @@ static gboolean has_room_for (const ConiferPlan *old, const ConiferPlan *plan) {
   for (int i = 0; has_room && i < plan->n_shares; i++) {
     const ConiferShare *had = &old->shares[i], *share = &plan->shares[i];
     has_room = g_str_equal (had->device.name, share->device.name)
-               && share->staging_bytes <= had->staging_bytes && share->passage_bytes <= had->passage_bytes
+               && share->staging_bytes <= had->staging_bytes && share->slot_bytes <= had->slot_bytes
                && share->array_bytes <= had->array_bytes
                && share->projector_bytes <= had->cap_bytes - (had->bytes - had->projector_bytes);
   }
@@ -98,21 +99,21 @@ gboolean conifer_engine_replan (ConiferEngine *self, const ConiferPlan *plan) {
     conifer_worker_drop_projector (worker);
     worker->share = &self->plan->shares[worker->index];
   }
-  conifer_strata_survey (&self->strata, self->plan);
+  conifer_visibility_survey (&self->visibility, self->plan);
   return TRUE;
 }
 
 void conifer_engine_free (ConiferEngine *self) {
   if (self == NULL)
     return;
-  conifer_crew_stop (self);
+  conifer_workers_stop (self);
   for (ConiferWorker *worker = self->workers; worker < self->workers + self->n_workers; worker++) {
     conifer_worker_drop_workspace (worker);
     conifer_device_unref (worker->device);
     g_free (worker->form);
   }
-  if (self->root->tenant == self)
-    self->root->tenant = NULL;
+  if (self->root->active == self)
+    self->root->active = NULL;
   g_ptr_array_unref (self->queue);
   g_clear_error (&self->error);
   g_clear_object (&self->cancellable);
@@ -122,11 +123,11 @@ void conifer_engine_free (ConiferEngine *self) {
   g_free (self);
 }
 
-void conifer_engine_move_in (ConiferEngine *self) {
-  ConiferEngine *tenant = self->root->tenant;
-  for (int i = 0; tenant != NULL && tenant != self && i < tenant->n_workers; i++)
-    conifer_worker_drop_workspace (&tenant->workers[i]);
-  self->root->tenant = self;
+void conifer_engine_activate (ConiferEngine *self) {
+  ConiferEngine *active = self->root->active;
+  for (int i = 0; active != NULL && active != self && i < active->n_workers; i++)
+    conifer_worker_drop_workspace (&active->workers[i]);
+  self->root->active = self;
 }
 
 static gboolean is_cancellation (const GError *error) {

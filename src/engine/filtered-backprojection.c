@@ -1,7 +1,7 @@
 /* Each slab takes its shadow in batches of views. While the device filters and backprojects one batch, its
  * thread reads and uploads the next. */
 #include "device/scoped-lock.h"
-#include "engine/operator.h"
+#include "engine/project.h"
 #include "engine/scaling.h"
 #include "engine/transfer.h"
 
@@ -22,8 +22,8 @@ typedef struct {
 
 static ConiferBlock reach_into_scan (const ConiferOperation *operation, ConiferBlock slab) {
   const Operation *self = (const Operation *) operation;
-  return conifer_strata_crop_to_shadow (&self->job->volume->engine->strata, self->views,
-                                        conifer_block_span (&slab));
+  return conifer_visibility_crop_to_shadow (&self->job->volume->engine->visibility, self->views,
+                                            conifer_block_span (&slab));
 }
 
 static ConiferBlock obtain (const Operation *self, ConiferWorker *worker, ConiferBlock shape) {
@@ -128,7 +128,7 @@ gboolean conifer_filtered_backproject (const ConiferFilteredBackprojection *job,
     .repeats = conifer_plan_repeated_rows (engine->plan),
     .views = job->projections != NULL ? conifer_array_shape (job->projections, job->views)
                                       : (ConiferBlock){ .width = scan->columns, .rows = scan->rows, .planes = scan->n_views, .plane_step = 1 },
-    .norm = conifer_operator_norm (engine->plan, CONIFER_BACKPROJECT_FDK),
+    .norm = conifer_projection_norm (engine->plan, CONIFER_BACKPROJECT_FDK),
     .progress = &progress,
   };
   for (int i = 0; i < engine->n_workers; i++)

@@ -1,7 +1,7 @@
 core_sources += files(
-  'array.c', 'cluster.c', 'courier.c', 'crew.c', 'engine.c', 'filter.c', 'filtered-backprojection.c', 'ghosts.c', 'host-cap.c',
-  'load.c', 'operator.c', 'pass.c', 'plan.c', 'plan-budget.c', 'project-by-slabs.c', 'queue.c', 'region.c',
-  'sample.c', 'scaling.c', 'scratch-file.c', 'step.c', 'store.c', 'strata.c', 'transfer.c', 'worker.c',
+  'array.c', 'cluster.c', 'slab-writer.c', 'threads.c', 'engine.c', 'filter.c', 'filtered-backprojection.c', 'ghosts.c', 'host-cap.c',
+  'load.c', 'project.c', 'pass.c', 'plan.c', 'plan-budget.c', 'project-by-slabs.c', 'queue.c', 'region.c',
+  'sample.c', 'scaling.c', 'scratch-file.c', 'step.c', 'store.c', 'visibility.c', 'transfer.c', 'worker.c',
 )
 
 # A module, so that a machine without MPI runs the same programs.

@@ -56,7 +56,7 @@ static gboolean choose_blocks (Stream *stream) {
   const ConiferShare *share = stream->worker->share;
   const ConiferPass *pass = stream->pass;
   stream->depth = conifer_share_depth (share);
-  stream->block_bytes = share->passage_bytes / (size_t) (stream->depth * pass->n_arrays)
+  stream->block_bytes = share->slot_bytes / (size_t) (stream->depth * pass->n_arrays)
                         / CONIFER_BLOCK_ALIGNMENT * CONIFER_BLOCK_ALIGNMENT;
   size_t most = stream->block_bytes / conifer_block_plane_bytes (&stream->share);
   if (pass->arrays[0]->space == CONIFER_SPACE_VOLUME)
@@ -82,7 +82,7 @@ static ConiferBlock shape_of_block (const Stream *stream, int index) {
   return conifer_block_crop (stream->share, rows, conifer_block_span (&stream->share));
 }
 
-static void bring_in (Stream *stream, int index, char *passage) {
+static void bring_in (Stream *stream, int index, char *slots) {
   const ConiferPass *pass = stream->pass;
   Slot *slot = &stream->slots[index % stream->depth];
   ConiferBlock shape = shape_of_block (stream, index);
@@ -90,7 +90,7 @@ static void bring_in (Stream *stream, int index, char *passage) {
   for (int i = 0; i < pass->n_arrays; i++) {
     int place = index % stream->depth * pass->n_arrays + i;
     slot->blocks[i] =
-        conifer_block_dense (shape, passage + (size_t) place * stream->block_bytes, shape.element);
+        conifer_block_dense (shape, slots + (size_t) place * stream->block_bytes, shape.element);
     if (pass->fetched[i])
       conifer_worker_fetch (stream->worker, CONIFER_QUEUE_UPLOAD, pass->arrays[i], slot->blocks[i]);
   }
@@ -115,13 +115,13 @@ static void work_and_send_home (Stream *stream, Slot *slot) {
 
 static void run_streamed (const ConiferPass *pass, ConiferWorker *worker, ConiferBlock share) {
   Stream stream = { .pass = pass, .worker = worker, .share = share };
-  char *passage = conifer_worker_get_passage (worker);
-  if (passage == NULL || !choose_blocks (&stream))
+  char *slots = conifer_worker_get_slots (worker);
+  if (slots == NULL || !choose_blocks (&stream))
     return;
   int brought = 0;
   for (int index = 0; index < stream.n_blocks && !conifer_worker_has_stopped (worker); index++) {
     while (brought < MIN (index + stream.depth, stream.n_blocks))
-      bring_in (&stream, brought++, passage);
+      bring_in (&stream, brought++, slots);
     work_and_send_home (&stream, &stream.slots[index % stream.depth]);
     /* Keeps the thread within a block of its device, where it notices a cancellation in time. */
     conifer_worker_wait (worker, stream.slots[(index + 1) % stream.depth].free);

@@ -33,7 +33,7 @@ typedef struct {
 
 typedef struct {
   double fixed;
-  Want passage, staging, projector, filter;
+  Want slots, staging, projector, filter;
 } Wants;
 
 static double element_bytes (const ConiferPlan *plan) {
@@ -71,8 +71,8 @@ static size_t to_size (double bytes) {
   return (size_t) fmin (fmax (bytes, 0), 0x1p62);
 }
 
-/* Blocks in passage: at least a slice, a view, or a row of every view, for each array of a step. */
-static Want want_passing_blocks (const ConiferPlan *plan, const ConiferShare *share) {
+/* Blocks that stream through: at least a slice, a view, or a row of every view, for each array of a step. */
+static Want want_slots (const ConiferPlan *plan, const ConiferShare *share) {
   if (plan->placement == CONIFER_PLACEMENT_RESIDENT)
     return (Want){ 0 };
   double volumes =
@@ -131,7 +131,7 @@ static Wants want (const ConiferPlanner *planner, const ConiferShare *share, int
   const ConiferPlan *plan = planner->plan;
   return (Wants){
     .fixed = share_bytes (plan, share, TRUE) + (double) plan->needs.extra_device_bytes,
-    .passage = want_passing_blocks (plan, share),
+    .slots = want_slots (plan, share),
     .staging = want_staging (plan, share),
     .projector = want_projector (planner, share, block_slices),
     .filter = want_filter (plan, share),
@@ -139,7 +139,7 @@ static Wants want (const ConiferPlanner *planner, const ConiferShare *share, int
 }
 
 static double least_bytes (const Wants *wants) {
-  return wants->fixed + wants->passage.least + CONIFER_STAGES * wants->staging.least + wants->projector.least
+  return wants->fixed + wants->slots.least + CONIFER_STAGES * wants->staging.least + wants->projector.least
          + wants->filter.least;
 }
 
@@ -168,12 +168,12 @@ static gboolean spend_on_blocks_of (const ConiferPlanner *planner, ConiferShare 
   share->block_slices = block_slices;
   share->filter_bytes = grant (wants.filter, 1, 0.03, &spare);
   share->array_bytes = to_size (share_bytes (plan, share, TRUE));
-  share->passage_bytes = grant (wants.passage, 1, 0.55, &spare);
+  share->slot_bytes = grant (wants.slots, 1, 0.55, &spare);
   share->projector_bytes = grant (wants.projector, 1, 0.55, &spare);
   share->staging_bytes = grant (wants.staging, CONIFER_STAGES, 1, &spare);
   share->projector_bytes =
       grant ((Want){ (double) share->projector_bytes, wants.projector.ample }, 1, 1, &spare);
-  share->bytes = share->array_bytes + share->passage_bytes + CONIFER_STAGES * share->staging_bytes
+  share->bytes = share->array_bytes + share->slot_bytes + CONIFER_STAGES * share->staging_bytes
                  + share->projector_bytes + share->filter_bytes + plan->needs.extra_device_bytes;
   return TRUE;
 }
@@ -201,11 +201,11 @@ size_t conifer_plan_device_cap (const ConiferPlan *plan, const ConiferPlanReques
   size_t cap = request->memory_bytes > 0 ? request->memory_bytes : to_size (INFINITY);
   if (!device->is_gpu)
     return cap;
-  int tenants = 0;
+  int sharers = 0;
   for (int i = 0; i < plan->n_shares; i++)
-    tenants += plan->shares[i].device.rank == device->rank
+    sharers += plan->shares[i].device.rank == device->rank
                && g_str_equal (plan->shares[i].device.name, device->name);
-  return MIN (cap, to_size ((0.97 * (double) device->free_bytes - CARD_MARGIN_BYTES) / tenants));
+  return MIN (cap, to_size ((0.97 * (double) device->free_bytes - CARD_MARGIN_BYTES) / sharers));
 }
 
 /* The shares of one rank lie together. */

@@ -45,7 +45,7 @@ typedef struct {
   size_t cap_bytes;
   size_t bytes;         /* the expected peak: the sum of what follows, and the extra */
   size_t array_bytes;   /* of the arrays that stay on it */
-  size_t passage_bytes; /* for blocks of the others */
+  size_t slot_bytes;    /* for blocks of the others */
   size_t staging_bytes; /* of each of CONIFER_STAGES buffers, for batches of views and for halos */
   size_t projector_bytes, filter_bytes;
 } ConiferShare;

@@ -3,12 +3,12 @@
  * proportion to the views, so a subset costs no more than its share. */
 #include "base/rounding.h"
 #include "engine/ghosts.h"
-#include "engine/operator.h"
+#include "engine/project.h"
 #include "engine/scaling.h"
 #include "engine/transfer.h"
 
 typedef struct {
-  ConiferOperator terms;
+  ConiferProjectionTerms terms;
   ConiferBlock views;
   int batch, n_batches, round;
   double bound;          /* on what the slabs add to a pixel */
@@ -132,7 +132,7 @@ static ConiferBlock band_of_last_round (int share, const void *data) {
   return conifer_array_share_of (self->terms.projections, share, batch_of (self, self->round - 1));
 }
 
-gboolean conifer_project_by_slabs (const ConiferOperator *terms) {
+gboolean conifer_project_by_slabs (const ConiferProjectionTerms *terms) {
   ConiferEngine *engine = terms->volume->engine;
   const ConiferPlan *plan = engine->plan;
   if (plan->n_shares == 1 || plan->placement != CONIFER_PLACEMENT_RESIDENT || plan->split_by_views)
@@ -148,8 +148,8 @@ gboolean conifer_project_by_slabs (const ConiferOperator *terms) {
   self.batch = conifer_even_length (self.views.planes, most);
   self.n_batches = CONIFER_DIVIDE_UP (self.views.planes, self.batch);
   if (plan->precision == CONIFER_PRECISION_HALF)
-    self.bound =
-        fabsf (terms->gain) * conifer_operator_norm (plan, CONIFER_PROJECT) * bound_of_volume (terms->volume);
+    self.bound = fabsf (terms->gain) * conifer_projection_norm (plan, CONIFER_PROJECT)
+                 * bound_of_volume (terms->volume);
   g_autofree ConiferPart *parts = g_new0 (ConiferPart, 2 * (size_t) plan->n_shares);
   g_autofree ConiferBlock *bands = self.bands = g_new0 (ConiferBlock, plan->n_shares);
   self.casts[0] = (ConiferArray){ .engine = engine, .parts = parts };
@@ -161,7 +161,7 @@ gboolean conifer_project_by_slabs (const ConiferOperator *terms) {
     if (self.round > 0 && engine->cluster != NULL)
       conifer_ghosts_exchange (last, band_of_last_round, &self);
     if (engine->error == NULL)
-      conifer_crew_run (engine, run_round, &self);
+      conifer_workers_run (engine, run_round, &self);
     conifer_ghosts_clear (last);
   }
   return TRUE;

@@ -98,25 +98,25 @@ static ConiferBlock reach_of_share (int share, const void *data) {
   return conifer_block_crop (operation->shape, conifer_block_rows (&own), slices);
 }
 
-static void summon_ghosts (const ConiferOperation *operation, GPtrArray *haunted) {
-  guint before = haunted->len;
+static void exchange_ghosts (const ConiferOperation *operation, GPtrArray *with_ghosts) {
+  guint before = with_ghosts->len;
   if (operation->input != NULL)
-    g_ptr_array_add (haunted, operation->input);
+    g_ptr_array_add (with_ghosts, operation->input);
   for (int a = 0; operation->radius > 0 && operation->access[a] == 'n'; a++)
-    if (!g_ptr_array_find (haunted, operation->arrays[a], NULL))
-      g_ptr_array_add (haunted, operation->arrays[a]);
-  for (guint i = before; i < haunted->len; i++)
-    conifer_ghosts_exchange (haunted->pdata[i], reach_of_share, operation);
+    if (!g_ptr_array_find (with_ghosts, operation->arrays[a], NULL))
+      g_ptr_array_add (with_ghosts, operation->arrays[a]);
+  for (guint i = before; i < with_ghosts->len; i++)
+    conifer_ghosts_exchange (with_ghosts->pdata[i], reach_of_share, operation);
 }
 
 void conifer_engine_flush (ConiferEngine *engine) {
   if (engine->queue->len == 0)
     return;
   ConiferPass pass = describe (engine->queue);
-  g_autoptr (GPtrArray) haunted = g_ptr_array_new_with_free_func ((GDestroyNotify) conifer_ghosts_clear);
+  g_autoptr (GPtrArray) with_ghosts = g_ptr_array_new_with_free_func ((GDestroyNotify) conifer_ghosts_clear);
   for (int i = 0; i < pass.n_operations && engine->cluster != NULL; i++)
-    summon_ghosts (pass.operations[i], haunted);
+    exchange_ghosts (pass.operations[i], with_ghosts);
   if (engine->error == NULL)
-    conifer_crew_run (engine, conifer_pass_run, &pass);
+    conifer_workers_run (engine, conifer_pass_run, &pass);
   g_ptr_array_set_size (engine->queue, 0);
 }

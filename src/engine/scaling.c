@@ -91,21 +91,21 @@ void conifer_scaling_unify (ConiferWorker *worker, const ConiferArray *array, Co
 void conifer_worker_step (ConiferWorker *worker, ConiferStepCall *call, ConiferBlock *const *blocks,
                           ConiferTotals *totals) {
   const ConiferStepShape *shape = conifer_step_shape (call->kind);
-  call->rehearsal = FALSE;
+  call->dry_run = FALSE;
   for (int a = 0; a < shape->n_arrays; a++) {
     call->blocks[a] = *blocks[a];
-    call->rehearsal |= is_half (blocks[a]) && conifer_access_writes (shape->access[a]);
+    call->dry_run |= is_half (blocks[a]) && conifer_access_writes (shape->access[a]);
   }
-  ConiferTotals rehearsed = { 0 };
-  if (call->rehearsal)
-    run (worker, call, &rehearsed);
+  ConiferTotals measured = { 0 };
+  if (call->dry_run)
+    run (worker, call, &measured);
   for (int a = 0; a < shape->n_arrays; a++) {
     float peak = 0; /* over every place where this block is given */
     for (int other = 0; other < shape->n_arrays; other++)
-      peak = blocks[other] == blocks[a] ? fmaxf (peak, rehearsed.peak[other]) : peak;
+      peak = blocks[other] == blocks[a] ? fmaxf (peak, measured.peak[other]) : peak;
     call->written_units[a] = is_half (blocks[a]) ? conifer_unit_for (peak) : 1;
   }
-  call->rehearsal = FALSE;
+  call->dry_run = FALSE;
   run (worker, call, totals);
   for (int a = 0; a < shape->n_arrays && worker->error == NULL; a++)
     if (conifer_access_writes (shape->access[a]))
@@ -133,7 +133,7 @@ void conifer_worker_add (ConiferWorker *worker, ConiferBlock to, ConiferBlock fr
 
 double conifer_worker_measure (ConiferWorker *worker, ConiferBlock block) {
   ConiferTotals totals = { 0 };
-  run (worker, &(ConiferStepCall){ CONIFER_STEP_SCALE, { block }, .scalars = { 1 }, .rehearsal = TRUE },
+  run (worker, &(ConiferStepCall){ CONIFER_STEP_SCALE, { block }, .scalars = { 1 }, .dry_run = TRUE },
        &totals);
   return totals.peak[0];
 }

@@ -2,7 +2,7 @@
  *
  * An array records a power of two, its unit, for each row of each plane, so that any subset of views or band
  * of rows can be written alone. A block has one unit, the largest of its rows'. No stored magnitude exceeds
- * 2^15, so a unit is also a bound on the values. A step finds its unit exactly, by a rehearsal. An operator
+ * 2^15, so a unit is also a bound on the values. A step finds its unit exactly, by a dry run. An operator
  * starts from a bound, and its result is tightened afterwards. */
 #pragma once
 

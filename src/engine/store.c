@@ -1,8 +1,8 @@
 /* Handing an array's planes to a sink. */
 #include "base/error.h"
-#include "engine/courier.h"
 #include "engine/operation.h"
 #include "engine/scaling.h"
+#include "engine/slab-writer.h"
 #include "engine/transfer.h"
 
 /* Each further slab starts the writing sooner, and has some rows read and filtered again. */
@@ -11,7 +11,7 @@ enum { MOST_OVERLAPPED_SLABS = 8, LEAST_OVERLAPPED_SLICES = 128 };
 typedef struct {
   ConiferOperation operation;
   const ConiferSink *sink;
-  ConiferCourier *courier; /* the one device's, while a slab is being stored in the background */
+  ConiferSlabWriter *writer; /* the one device's, while a slab is being stored in the background */
 } Storing;
 
 static ConiferDelivery dispatch_floats (ConiferWorker *worker, ConiferBlock planes) {
@@ -48,14 +48,15 @@ static void store_slab (const ConiferOperation *operation, ConiferWorker *worker
 static void store_in_background (const ConiferOperation *operation, ConiferWorker *worker,
                                  ConiferBlock *const *blocks) {
   Storing *self = (Storing *) operation;
-  ConiferCourier *next = conifer_courier_new (worker, *blocks[0], self->sink); /* while the card is busy */
+  ConiferSlabWriter *next =
+      conifer_slab_writer_new (worker, *blocks[0], self->sink); /* while the card is busy */
   conifer_worker_finish (worker);
-  conifer_courier_join (self->courier);
-  conifer_courier_start (self->courier = next);
+  conifer_slab_writer_join (self->writer);
+  conifer_slab_writer_start (self->writer = next);
 }
 
 static void end_storing (const ConiferOperation *operation, ConiferWorker *worker) {
-  conifer_courier_join (g_steal_pointer (&((Storing *) operation)->courier));
+  conifer_slab_writer_join (g_steal_pointer (&((Storing *) operation)->writer));
 }
 
 /* Several devices already write side by side, and the CPU has no time to spare while it computes. */
@@ -79,7 +80,7 @@ void conifer_queue_store (ConiferArray *volume, const ConiferSink *sink, gboolea
     .discard = discard,
   };
   self->sink = sink;
-  self->courier = NULL;
+  self->writer = NULL;
   conifer_operation_queue (&self->operation);
 }
 

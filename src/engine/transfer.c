@@ -15,7 +15,7 @@ static int planes_a_transfer (const ConiferWorker *worker, const ConiferBlock *b
 }
 
 /* The reader fills one pinned buffer while the other is on its way to the card. */
-static void upload (ConiferWorker *worker, ConiferQueue queue, ConiferBlock to, HostReader read,
+static void upload (ConiferWorker *worker, ConiferDeviceQueue queue, ConiferBlock to, HostReader read,
                     const void *data) {
   int batch = planes_a_transfer (worker, &to);
   for (int first = 0; first < to.planes && !conifer_worker_has_stopped (worker); first += batch) {
@@ -32,7 +32,7 @@ static gboolean read_file (const void *file, const ConiferBlock *to, GError **er
   return conifer_scratch_read (*(const ConiferScratchFile *) file, to, error);
 }
 
-void conifer_worker_fetch_part (ConiferWorker *worker, ConiferQueue queue, const ConiferArray *array,
+void conifer_worker_fetch_part (ConiferWorker *worker, ConiferDeviceQueue queue, const ConiferArray *array,
                                 int share, ConiferBlock to) {
   const ConiferPart *part = &array->parts[share];
   to = conifer_array_share_of (array, share, to);
@@ -58,7 +58,7 @@ void conifer_worker_fetch_part (ConiferWorker *worker, ConiferQueue queue, const
     worker->usage.exchanged_bytes += conifer_block_bytes (&to);
 }
 
-void conifer_worker_fetch (ConiferWorker *worker, ConiferQueue queue, const ConiferArray *array,
+void conifer_worker_fetch (ConiferWorker *worker, ConiferDeviceQueue queue, const ConiferArray *array,
                            ConiferBlock to) {
   for (int share = 0; share < array->engine->plan->n_shares; share++)
     conifer_worker_fetch_part (worker, queue, array, share, to);
@@ -145,7 +145,7 @@ static gboolean read_source (const void *data, const ConiferBlock *to, GError **
                        source->data, error);
 }
 
-ConiferQueue conifer_source_queue (const ConiferSource *source) {
+ConiferDeviceQueue conifer_source_queue (const ConiferSource *source) {
   return source->fill != NULL ? CONIFER_QUEUE_COMPUTE : CONIFER_QUEUE_GATHER;
 }
 

@@ -4,9 +4,9 @@
 #include "engine/array-private.h"
 
 /* Queues the stored bits at a block's shape into it, from one part or from all. Units are not touched. */
-void conifer_worker_fetch_part (ConiferWorker *worker, ConiferQueue queue, const ConiferArray *array,
+void conifer_worker_fetch_part (ConiferWorker *worker, ConiferDeviceQueue queue, const ConiferArray *array,
                                 int share, ConiferBlock to);
-void conifer_worker_fetch (ConiferWorker *worker, ConiferQueue queue, const ConiferArray *array,
+void conifer_worker_fetch (ConiferWorker *worker, ConiferDeviceQueue queue, const ConiferArray *array,
                            ConiferBlock to);
 
 /* Queues a block's return to the worker's own part, on the host or in a file. */
@@ -28,7 +28,7 @@ int conifer_worker_batch (const ConiferWorker *worker, const ConiferArray *array
 
 /* The source's floats at a block's shape, into it, for the compute queue. The queue that it names may write
  * the block. */
-ConiferQueue conifer_source_queue (const ConiferSource *source);
+ConiferDeviceQueue conifer_source_queue (const ConiferSource *source);
 void conifer_worker_read_source (ConiferWorker *worker, const ConiferSource *source, ConiferBlock to);
 
 /* A block that the host may read once the fence has passed, and until the second dispatch after its own. */

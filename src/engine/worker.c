@@ -18,17 +18,17 @@ void conifer_worker_forbid_stop (ConiferWorker *self) {
     g_cancellable_set_error_if_cancelled (self->engine->root->cancellable, &self->error);
 }
 
-void conifer_worker_copy (ConiferWorker *self, ConiferQueue queue, const ConiferCopy *copy) {
+void conifer_worker_copy (ConiferWorker *self, ConiferDeviceQueue queue, const ConiferCopy *copy) {
   if (self->error == NULL)
     conifer_device_copy (self->device, queue, copy, &self->error);
 }
 
-void conifer_worker_mark (ConiferWorker *self, ConiferQueue queue, ConiferFence *fence) {
+void conifer_worker_mark (ConiferWorker *self, ConiferDeviceQueue queue, ConiferFence *fence) {
   if (self->error == NULL)
     conifer_device_mark (self->device, queue, fence, &self->error);
 }
 
-void conifer_worker_hold (ConiferWorker *self, ConiferQueue queue, ConiferFence until) {
+void conifer_worker_hold (ConiferWorker *self, ConiferDeviceQueue queue, ConiferFence until) {
   if (self->error == NULL)
     conifer_device_hold (self->device, queue, until, &self->error);
 }
@@ -38,7 +38,7 @@ void conifer_worker_wait (ConiferWorker *self, ConiferFence fence) {
     conifer_device_wait (self->device, fence, &self->error);
 }
 
-void conifer_worker_order (ConiferWorker *self, ConiferQueue first, ConiferQueue then) {
+void conifer_worker_order (ConiferWorker *self, ConiferDeviceQueue first, ConiferDeviceQueue then) {
   ConiferFence fence = { 0 };
   conifer_worker_mark (self, first, &fence);
   conifer_worker_hold (self, then, fence);
@@ -61,14 +61,14 @@ void *conifer_worker_get_stage (ConiferWorker *self, int index) {
   return self->stages[index].data;
 }
 
-void *conifer_worker_take_stage (ConiferWorker *self, ConiferQueue queue) {
+void *conifer_worker_take_stage (ConiferWorker *self, ConiferDeviceQueue queue) {
   int index = (int) (self->stage_turn++ % 2);
   self->stages[index].taken = TRUE;
   conifer_worker_hold (self, queue, self->stages[index].free);
   return conifer_worker_get_stage (self, index);
 }
 
-void conifer_worker_release_stages (ConiferWorker *self, ConiferQueue queue) {
+void conifer_worker_release_stages (ConiferWorker *self, ConiferDeviceQueue queue) {
   for (ConiferBuffer *stage = self->stages; stage < self->stages + CONIFER_STAGES; stage++)
     if (stage->taken) {
       /* Keeps the thread within two batches of its device, where it notices a cancellation in time. */
@@ -92,8 +92,8 @@ ConiferBuffer *conifer_worker_take_transfer (ConiferWorker *self) {
   return &self->transfers[index];
 }
 
-void *conifer_worker_get_passage (ConiferWorker *self) {
-  return allocate_once (self, &self->passage, self->share->passage_bytes);
+void *conifer_worker_get_slots (ConiferWorker *self) {
+  return allocate_once (self, &self->slots, self->share->slot_bytes);
 }
 
 void conifer_worker_drop_projector (ConiferWorker *self) {
@@ -143,7 +143,7 @@ void conifer_worker_filter (ConiferWorker *self, const ConiferRowFilter *filter,
 void conifer_worker_drop_workspace (ConiferWorker *self) {
   conifer_worker_drop_projector (self);
   conifer_device_trim (self->device);
-  conifer_device_release (self->device, g_steal_pointer (&self->passage));
+  conifer_device_release (self->device, g_steal_pointer (&self->slots));
   for (int i = 0; i < CONIFER_STAGES; i++)
     conifer_device_release (self->device, g_steal_pointer (&self->stages[i].data));
   for (int i = 0; i < CONIFER_TRANSFERS; i++)

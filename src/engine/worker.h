@@ -26,9 +26,10 @@ typedef struct {
 
   /* The workspace, allocated when it is first needed. */
   ConiferBuffer stages[CONIFER_STAGES]; /* the first two take turns; the third is for the compute queue */
-  ConiferBuffer transfers[CONIFER_TRANSFERS]; /* pinned; the first two take turns, the third is a courier's */
+  ConiferBuffer
+      transfers[CONIFER_TRANSFERS]; /* pinned; the first two take turns, the third is a slab writer's */
   unsigned stage_turn, transfer_turn;
-  void *passage; /* for the blocks of arrays that are not resident */
+  void *slots; /* for the blocks of arrays that are not resident */
   ConiferProjector *projector;
   ConiferGeometry *projector_geometry;
   char *form; /* kept, so that a projector made again gives the same bits */
@@ -44,24 +45,24 @@ gboolean conifer_worker_has_stopped (ConiferWorker *self);
 void conifer_worker_allow_stop (ConiferWorker *self);
 void conifer_worker_forbid_stop (ConiferWorker *self);
 
-void conifer_worker_copy (ConiferWorker *self, ConiferQueue queue, const ConiferCopy *copy);
-void conifer_worker_mark (ConiferWorker *self, ConiferQueue queue, ConiferFence *fence);
-void conifer_worker_hold (ConiferWorker *self, ConiferQueue queue, ConiferFence until);
+void conifer_worker_copy (ConiferWorker *self, ConiferDeviceQueue queue, const ConiferCopy *copy);
+void conifer_worker_mark (ConiferWorker *self, ConiferDeviceQueue queue, ConiferFence *fence);
+void conifer_worker_hold (ConiferWorker *self, ConiferDeviceQueue queue, ConiferFence until);
 void conifer_worker_wait (ConiferWorker *self, ConiferFence fence);
 /* What `then` is given from now on runs after what `first` holds. */
-void conifer_worker_order (ConiferWorker *self, ConiferQueue first, ConiferQueue then);
+void conifer_worker_order (ConiferWorker *self, ConiferDeviceQueue first, ConiferDeviceQueue then);
 /* Waits for the device even after an error, since queued work may use memory that is about to be freed. */
 void conifer_worker_finish (ConiferWorker *self);
 
 /* The stage whose turn it is, for this queue to fill. It stays taken until the stages are released, by the
  * queue that is the last to use them. */
-void *conifer_worker_take_stage (ConiferWorker *self, ConiferQueue queue);
-void conifer_worker_release_stages (ConiferWorker *self, ConiferQueue queue);
+void *conifer_worker_take_stage (ConiferWorker *self, ConiferDeviceQueue queue);
+void conifer_worker_release_stages (ConiferWorker *self, ConiferDeviceQueue queue);
 void *conifer_worker_get_stage (ConiferWorker *self, int index);
 /* Waits until the pinned buffer whose turn it is can be used. Mark its fence after queueing a copy. */
 ConiferBuffer *conifer_worker_take_transfer (ConiferWorker *self);
 void *conifer_worker_get_transfer (ConiferWorker *self, int index);
-void *conifer_worker_get_passage (ConiferWorker *self);
+void *conifer_worker_get_slots (ConiferWorker *self);
 
 /* The geometry is the plan's, or FDK's widened one. */
 void conifer_worker_project (ConiferWorker *self, const ConiferGeometry *geometry, ConiferProjection call);

@@ -2,9 +2,9 @@
  * rest. */
 #include "base/rounding.h"
 #include "solvers/fdk.h"
-#include "solvers/layer.h"
 #include "solvers/slab.h"
 #include "solvers/solver-private.h"
+#include "solvers/subscan.h"
 
 #include <stdlib.h>
 
@@ -68,7 +68,7 @@ static double held_out_error (ConiferProblem *problem, const ConiferSlab *slab) 
   weigh_as_in_the_image (predicted, views, problem->survey.voxel_pixels);
   int rows = slab->engine != NULL ? slab->core.count : size[1];
   if (slab->engine != NULL)
-    conifer_layer_mask (predicted, slab->core, 1);
+    conifer_subscan_mask (predicted, slab->core, 1);
   return sqrt (conifer_sum_of_squares (predicted, views) / ((double) size[0] * rows * n_views));
 }
 

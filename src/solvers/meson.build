@@ -4,7 +4,7 @@ core_sources += files(
   'fdk-weights.c',
   'fdk.c',
   'held-out.c',
-  'layer.c',
+  'subscan.c',
   'mbir.c',
   'method.c',
   'options.c',

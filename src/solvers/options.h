@@ -30,8 +30,8 @@ typedef enum {
 
 typedef enum { CONIFER_START_FDK, CONIFER_START_ZERO } ConiferStart;
 
-/* How the sample outside the volume is modelled. Coarse and ends both have caps where it runs on above or
- * below; ends has no coarse grid. Auto takes what the scan needs. */
+/* How the sample outside the volume is modelled. Coarse and ends both have end slabs where it runs on above
+ * or below; ends has no coarse grid. Auto takes what the scan needs. */
 typedef enum {
   CONIFER_OUTSIDE_AUTO,
   CONIFER_OUTSIDE_COARSE,

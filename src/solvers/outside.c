@@ -2,21 +2,21 @@
  *
  * What lies beside the volume is modelled on a coarse grid. That will not do above and below it, where whole
  * rays run along a face and every error of the model falls on the end slices. So each end at which the sample
- * runs on has a cap: the band of rows that sees the face is reconstructed at full resolution, with all the
- * slices that it crosses, and the projections of those beyond the face are taken away. */
+ * runs on has an end slab: the band of rows that sees the face is reconstructed at full resolution, with all
+ * the slices that it crosses, and the projections of those beyond the face are taken away. */
 #include "engine/region.h"
 #include "solvers/fdk-weights.h"
-#include "solvers/layer.h"
 #include "solvers/outside-coarse.h"
 #include "solvers/outside-grid.h"
 #include "solvers/solver-private.h"
+#include "solvers/subscan.h"
 
-/* A cap may always have so many slices, and else as many as the volume. */
-enum { THIN_CAP_SLICES = 96 };
+/* An end slab may always have so many slices, and else as many as the volume. */
+enum { THIN_SLAB_SLICES = 96 };
 
 /* Only the models' projections are used, and those settle long before their images do. */
 typedef struct {
-  int cap, coarse;
+  int end_slab, coarse;
 } Iterations;
 
 static Iterations iterations_for (const ConiferProblem *problem, gboolean truncated) {
@@ -28,21 +28,21 @@ static Iterations iterations_for (const ConiferProblem *problem, gboolean trunca
 }
 
 typedef struct {
-  ConiferLayer layer;
+  ConiferSubscan subscan;
   ConiferEngine *engine;
-} Cap;
+} EndSlab;
 
 typedef struct {
-  Cap caps[2];
-  int n_caps;
+  EndSlab slabs[2];
+  int n_slabs;
   gboolean open[2]; /* the coarse grid need not model what is beyond this end */
   ConiferFringe fringe;
   Iterations iterations;
 } Outside;
 
 static void outside_clear (Outside *outside) {
-  for (int i = 0; i < outside->n_caps; i++)
-    conifer_engine_free (outside->caps[i].engine);
+  for (int i = 0; i < outside->n_slabs; i++)
+    conifer_engine_free (outside->slabs[i].engine);
   g_free (outside->fringe.sample.values);
 }
 
@@ -50,9 +50,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Outside, outside_clear)
 
 /* The rows that these slices and the two next to them on each side reach, were the detector taller. */
 static ConiferRange rows_near (const ConiferPlan *plan, int first_slice, int n_slices) {
-  int more = plan->geometry->rows + THIN_CAP_SLICES;
+  int more = plan->geometry->rows + THIN_SLAB_SLICES;
   g_autoptr (ConiferGeometry) tall =
-      conifer_layer_geometry_new (plan->geometry, (ConiferRange){ -more, plan->geometry->rows + 2 * more });
+      conifer_subscan_geometry_new (plan->geometry, (ConiferRange){ -more, plan->geometry->rows + 2 * more });
   ConiferProjectorInfo info = { .geometry = tall, .grid = plan->grid, .kind = CONIFER_PROJECTOR_RAY };
   ConiferRange rows =
       conifer_projector_rows_of_slices (&info, (ConiferRange){ first_slice - 2, n_slices + 4 });
@@ -60,38 +60,39 @@ static ConiferRange rows_near (const ConiferPlan *plan, int first_slice, int n_s
 }
 
 /* FALSE where it would cost too much time or memory. */
-static gboolean add_cap (Outside *outside, const ConiferProblem *problem, ConiferRange rows) {
+static gboolean add_end_slab (Outside *outside, const ConiferProblem *problem, ConiferRange rows) {
   const ConiferPlan *plan = problem->plan;
-  ConiferLayer layer = conifer_layer_of_rows (plan, rows);
+  ConiferSubscan subscan = conifer_subscan_of_rows (plan, rows);
   double host_bytes =
       (double) sizeof (float) * plan->geometry->columns * rows.count * plan->geometry->n_views;
-  if (rows.count == 0 || layer.slices.count == 0
-      || layer.slices.count > MAX (plan->grid.size[2], THIN_CAP_SLICES)
+  if (rows.count == 0 || subscan.slices.count == 0
+      || subscan.slices.count > MAX (plan->grid.size[2], THIN_SLAB_SLICES)
       || host_bytes > (double) plan->host_cap_bytes - (double) plan->host_array_bytes)
     return FALSE;
   ConiferSolverOptions options = conifer_outside_options ();
   ConiferEngine *engine =
-      conifer_layer_engine_new (problem->engine, layer, conifer_solver_arrays_needed (&options), NULL);
+      conifer_subscan_engine_new (problem->engine, subscan, conifer_solver_arrays_needed (&options), NULL);
   if (engine != NULL)
-    outside->caps[outside->n_caps++] = (Cap){ layer, engine };
+    outside->slabs[outside->n_slabs++] = (EndSlab){ subscan, engine };
   return engine != NULL;
 }
 
 /* Only a circular scan has a narrow band of rows that sees a face. */
-static void plan_caps (Outside *outside, const ConiferProblem *problem, const ConiferEnd ends[2]) {
+static void plan_slabs (Outside *outside, const ConiferProblem *problem, const ConiferEnd ends[2]) {
   const ConiferPlan *plan = problem->plan;
   ConiferRange rows[2] = { rows_near (plan, 0, 0), rows_near (plan, plan->grid.size[2], 0) };
   gboolean circular = conifer_fdk_obstacle (plan->geometry) == NULL;
   gboolean shared = circular && ends[0] == CONIFER_END_CROSSED && ends[1] == CONIFER_END_CROSSED
                     && conifer_range_overlap (rows[0], rows[1]).count > 0;
   if (shared) {
-    outside->open[0] = outside->open[1] = add_cap (outside, problem, conifer_range_hull (rows[0], rows[1]));
+    outside->open[0] = outside->open[1] =
+        add_end_slab (outside, problem, conifer_range_hull (rows[0], rows[1]));
     return;
   }
   for (int end = 0; end < 2; end++)
     outside->open[end] =
         ends[end] == CONIFER_END_ALIGNED
-        || (ends[end] == CONIFER_END_CROSSED && circular && add_cap (outside, problem, rows[end]));
+        || (ends[end] == CONIFER_END_CROSSED && circular && add_end_slab (outside, problem, rows[end]));
 }
 
 static gboolean give_fringe_back (const ConiferFringe *fringe, ConiferArray *data, GError **error) {
@@ -103,49 +104,51 @@ static gboolean give_fringe_back (const ConiferFringe *fringe, ConiferArray *dat
   return conifer_engine_check (engine, error);
 }
 
-/* Replaces the cap's data with what is to be added to the volume's. */
-static gboolean solve_cap (ConiferProblem *problem, const Cap *cap, ConiferArray *data,
-                           const Outside *outside, GError **error) {
+/* Replaces the slab's data with what is to be added to the volume's. */
+static gboolean solve_end_slab (ConiferProblem *problem, const EndSlab *slab, ConiferArray *data,
+                                const Outside *outside, GError **error) {
   const ConiferFringe *fringe = &outside->fringe;
   gboolean has_fringe = fringe->sample.values != NULL;
   if (has_fringe && !give_fringe_back (fringe, data, error))
     return FALSE;
-  g_autoptr (ConiferSolver) solver = conifer_outside_solve (problem, data, outside->iterations.cap, error);
+  g_autoptr (ConiferSolver) solver =
+      conifer_outside_solve (problem, data, outside->iterations.end_slab, error);
   if (solver == NULL)
     return FALSE;
   ConiferArray *beyond = conifer_solver_image (solver);
   conifer_array_copy (beyond, conifer_mbir_sharpened_image (&solver->problem));
   conifer_solver_drop_work (solver);
   if (has_fringe) { /* which the coarse grid has taken away already */
-    g_autoptr (ConiferArray) refined = conifer_fringe_refine (fringe, cap->engine, error);
+    g_autoptr (ConiferArray) refined = conifer_fringe_refine (fringe, slab->engine, error);
     if (refined == NULL)
       return FALSE;
     conifer_array_axpby (beyond, -1, refined, 1);
   }
-  conifer_layer_mask (beyond, (ConiferRange){ -cap->layer.slices.first, problem->plan->grid.size[2] }, 0);
+  conifer_subscan_mask (beyond, (ConiferRange){ -slab->subscan.slices.first, problem->plan->grid.size[2] },
+                        0);
   conifer_project (data, beyond, CONIFER_ALL_VIEWS, -1, 0);
-  return conifer_engine_check (cap->engine, error);
+  return conifer_engine_check (slab->engine, error);
 }
 
-/* `data` still lacks the fringe. The caps take turns with the memory. */
-static gboolean subtract_caps (ConiferProblem *problem, Outside *outside, ConiferArray *data,
-                               GError **error) {
-  for (Cap *cap = outside->caps; cap < outside->caps + outside->n_caps; cap++) {
-    g_autoptr (ConiferArray) part = conifer_layer_extract (cap->engine, cap->layer, data, error);
-    if (part == NULL || !solve_cap (problem, cap, part, outside, error)
-        || !conifer_layer_add (data, cap->layer, part, error))
+/* `data` still lacks the fringe. The slabs take turns with the memory. */
+static gboolean subtract_end_slabs (ConiferProblem *problem, Outside *outside, ConiferArray *data,
+                                    GError **error) {
+  for (EndSlab *slab = outside->slabs; slab < outside->slabs + outside->n_slabs; slab++) {
+    g_autoptr (ConiferArray) part = conifer_subscan_extract (slab->engine, slab->subscan, data, error);
+    if (part == NULL || !solve_end_slab (problem, slab, part, outside, error)
+        || !conifer_subscan_add (data, slab->subscan, part, error))
       return FALSE;
   }
   /* Rows that miss the volume would add a constant to the objective, and upset the rules for stopping. */
-  if (outside->n_caps > 0)
-    conifer_layer_mask (data, rows_near (problem->plan, 0, problem->plan->grid.size[2]), 1);
+  if (outside->n_slabs > 0)
+    conifer_subscan_mask (data, rows_near (problem->plan, 0, problem->plan->grid.size[2]), 1);
   return conifer_engine_check (problem->engine, error);
 }
 
 static ConiferArray *subtract_coarse (ConiferProblem *problem, Outside *outside, GError **error) {
   ConiferRange slices = { 0, problem->plan->grid.size[2] };
-  for (int i = 0; i < outside->n_caps; i++)
-    slices = conifer_range_hull (slices, outside->caps[i].layer.slices);
+  for (int i = 0; i < outside->n_slabs; i++)
+    slices = conifer_range_hull (slices, outside->slabs[i].subscan.slices);
   problem->passes += 0.5; /* for giving the fringe back */
   return conifer_coarse_subtract (problem, slices, outside->open, outside->iterations.coarse,
                                   &outside->fringe, error);
@@ -174,16 +177,16 @@ gboolean conifer_solver_model_outside (ConiferSolver *solver, GError **error) {
   if (!conifer_find_overhang (problem->measured, &problem->survey, &overhang, error))
     return FALSE;
   g_auto (Outside) outside = { .iterations = iterations_for (problem, overhang.truncated) };
-  plan_caps (&outside, problem, overhang.ends);
+  plan_slabs (&outside, problem, overhang.ends);
   gboolean coarse =
       wants_coarse_grid (problem->options.outside, &overhang, outside.open)
       && conifer_outside_grid (problem->plan, &problem->survey, overhang.truncated, &outside.fringe.coarse);
-  if (!coarse && outside.n_caps == 0)
+  if (!coarse && outside.n_slabs == 0)
     return TRUE;
 
   g_autoptr (ConiferArray) data =
       coarse ? subtract_coarse (problem, &outside, error) : copy_measured (problem, error);
-  if (data == NULL || !subtract_caps (problem, &outside, data, error)
+  if (data == NULL || !subtract_end_slabs (problem, &outside, data, error)
       || (coarse && !give_fringe_back (&outside.fringe, data, error)))
     return FALSE;
   problem->data = g_steal_pointer (&data);

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "device/sample.h"
-#include "solvers/layer.h"
+#include "solvers/subscan.h"
 
 enum { SEEN_SLICES = 16, LEAST_VOXELS = 1 << 20, VIEWS_LOOKED_AT = 4 };
 
@@ -37,7 +37,7 @@ static float *band_levels_new (const ConiferProblem *problem, int factor, GError
 
 /* Of the bands that show much of the sample, the one whose rays cross the fewest slices; among equals the one
  * nearest the middle. The count stays 0 if there is none. */
-static gboolean choose_layer (const ConiferProblem *problem, ConiferLayer *chosen, GError **error) {
+static gboolean choose_subscan (const ConiferProblem *problem, ConiferSubscan *chosen, GError **error) {
   const ConiferPlan *plan = problem->plan;
   int factor = (int) lround (CLAMP (SEEN_SLICES * problem->survey.voxel_pixels, 4, plan->geometry->rows + 4));
   g_autofree float *levels = band_levels_new (problem, factor, error);
@@ -50,7 +50,7 @@ static gboolean choose_layer (const ConiferProblem *problem, ConiferLayer *chose
     fullest = MAX (fullest, levels[band]);
   double least_cost = plan->grid.size[2] / 2.0;
   for (int band = first; band < end; band++) {
-    ConiferLayer candidate = conifer_layer_of_rows (plan, (ConiferRange){ band * factor, factor });
+    ConiferSubscan candidate = conifer_subscan_of_rows (plan, (ConiferRange){ band * factor, factor });
     ConiferRange slices = candidate.slices;
     gboolean cut = slices.first <= 0 || slices.first + slices.count >= plan->grid.size[2];
     double cost = slices.count + fabs (2.0 * band + 1 - first - end) / (end - first);
@@ -64,20 +64,20 @@ static gboolean choose_layer (const ConiferProblem *problem, ConiferLayer *chose
 
 gboolean conifer_slab_init (ConiferSlab *slab, const ConiferProblem *problem, GError **error) {
   *slab = (ConiferSlab){ 0 };
-  ConiferLayer layer = { 0 };
-  if (conifer_grid_voxels (&problem->plan->grid) > LEAST_VOXELS && !choose_layer (problem, &layer, error))
+  ConiferSubscan subscan = { 0 };
+  if (conifer_grid_voxels (&problem->plan->grid) > LEAST_VOXELS && !choose_subscan (problem, &subscan, error))
     return FALSE;
-  if (layer.rows.count == 0)
+  if (subscan.rows.count == 0)
     return TRUE;
-  slab->core = (ConiferRange){ layer.rows.count / 4, layer.rows.count - layer.rows.count / 4 * 2 };
-  slab->engine = conifer_layer_engine_new (problem->engine, layer,
-                                           conifer_solver_arrays_needed (&problem->options), error);
+  slab->core = (ConiferRange){ subscan.rows.count / 4, subscan.rows.count - subscan.rows.count / 4 * 2 };
+  slab->engine = conifer_subscan_engine_new (problem->engine, subscan,
+                                             conifer_solver_arrays_needed (&problem->options), error);
   slab->measured =
-      slab->engine != NULL ? conifer_layer_extract (slab->engine, layer, problem->measured, error) : NULL;
+      slab->engine != NULL ? conifer_subscan_extract (slab->engine, subscan, problem->measured, error) : NULL;
   if (slab->measured == NULL)
     return FALSE;
   if (problem->data != problem->measured) {
-    slab->data = conifer_layer_extract (slab->engine, layer, problem->data, error);
+    slab->data = conifer_subscan_extract (slab->engine, subscan, problem->data, error);
     if (slab->data == NULL)
       return FALSE;
   }

@@ -51,12 +51,12 @@ static gboolean connect_to (ConiferDevice *self, ConiferDevice *other) {
   return self->info.ordinal == other->info.ordinal;
 }
 
-static gboolean mark (ConiferDevice *self, ConiferQueue queue, ConiferFence *fence, GError **error) {
+static gboolean mark (ConiferDevice *self, ConiferDeviceQueue queue, ConiferFence *fence, GError **error) {
   fence->serial = test_queues_mark (queues_of (self), queue).serial;
   return TRUE;
 }
 
-static gboolean hold (ConiferDevice *self, ConiferQueue queue, ConiferFence until, GError **error) {
+static gboolean hold (ConiferDevice *self, ConiferDeviceQueue queue, ConiferFence until, GError **error) {
   test_queues_hold (queues_of (self), queue, until);
   return TRUE;
 }
@@ -82,7 +82,7 @@ static gboolean run_copy (void *copy, GError **error) {
   return copy_now (NULL, copy, error);
 }
 
-static gboolean copy_block (ConiferDevice *self, ConiferQueue queue, const ConiferCopy *copy,
+static gboolean copy_block (ConiferDevice *self, ConiferDeviceQueue queue, const ConiferCopy *copy,
                             GError **error) {
   test_queues_add (queues_of (self), queue, run_copy, g_memdup2 (copy, sizeof *copy));
   return TRUE;

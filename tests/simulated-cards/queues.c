@@ -28,25 +28,25 @@ void test_queues_free (TestQueues *self) {
   g_free (self);
 }
 
-static ConiferFence end_of (const TestQueues *self, ConiferQueue queue) {
+static ConiferFence end_of (const TestQueues *self, ConiferDeviceQueue queue) {
   return (ConiferFence){ .queue = queue, .serial = self->done[queue] + self->waiting[queue].length };
 }
 
-static ConiferFence push (TestQueues *self, ConiferQueue queue, Job job) {
+static ConiferFence push (TestQueues *self, ConiferDeviceQueue queue, Job job) {
   CONIFER_LOCK_FOR_SCOPE (&self->lock);
   g_queue_push_tail (&self->waiting[queue], g_memdup2 (&job, sizeof job));
   return end_of (self, queue);
 }
 
-void test_queues_add (TestQueues *self, ConiferQueue queue, TestJobFunc run, void *data) {
+void test_queues_add (TestQueues *self, ConiferDeviceQueue queue, TestJobFunc run, void *data) {
   push (self, queue, (Job){ .run = run, .data = data });
 }
 
-ConiferFence test_queues_mark (TestQueues *self, ConiferQueue queue) {
+ConiferFence test_queues_mark (TestQueues *self, ConiferDeviceQueue queue) {
   return push (self, queue, (Job){ 0 });
 }
 
-void test_queues_hold (TestQueues *self, ConiferQueue queue, ConiferFence until) {
+void test_queues_hold (TestQueues *self, ConiferDeviceQueue queue, ConiferFence until) {
   push (self, queue, (Job){ .after = until });
 }
 
@@ -55,7 +55,7 @@ static gboolean has_passed (const TestQueues *self, ConiferFence fence) {
 }
 
 /* The queue's next job, or the one that this waits for. */
-static void run_one (TestQueues *self, ConiferQueue queue) {
+static void run_one (TestQueues *self, ConiferDeviceQueue queue) {
   for (const Job *next = g_queue_peek_head (&self->waiting[queue]); !has_passed (self, next->after);
        next = g_queue_peek_head (&self->waiting[queue]))
     queue = next->after.queue;

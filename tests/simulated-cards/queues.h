@@ -11,9 +11,9 @@ TestQueues *test_queues_new (void);
 void test_queues_free (TestQueues *self);
 
 /* Takes the data, which is freed with g_free (). */
-void test_queues_add (TestQueues *self, ConiferQueue queue, TestJobFunc run, void *data);
-ConiferFence test_queues_mark (TestQueues *self, ConiferQueue queue);
-void test_queues_hold (TestQueues *self, ConiferQueue queue, ConiferFence until);
+void test_queues_add (TestQueues *self, ConiferDeviceQueue queue, TestJobFunc run, void *data);
+ConiferFence test_queues_mark (TestQueues *self, ConiferDeviceQueue queue);
+void test_queues_hold (TestQueues *self, ConiferDeviceQueue queue, ConiferFence until);
 
 /* As on a card, a job's error stays, and is given by every later wait. */
 gboolean test_queues_wait (TestQueues *self, ConiferFence fence, GError **error);

@@ -85,7 +85,7 @@ static void test_a_sample_that_fits_is_left_alone (const char *device) {
   }
 }
 
-/* So thin a volume has caps about as large as itself. */
+/* So thin a volume has end slabs about as large as itself. */
 static void test_a_long_sample_converges_in_15_passes (const char *device) {
   for (int views = 20; views <= 60; views += 40) {
     g_autoptr (ConiferGeometry) geometry = test_even_scan_new (CONIFER_BEAM_CONE, 40, 30, views);

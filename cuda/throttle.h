@@ -8,8 +8,8 @@
 typedef struct {
   cudaEvent_t marks[2];
   int oldest;
-} ConiferCudaPace;
+} ConiferCudaThrottle;
 
 /* Marks the end of a piece, after sleeping until the piece before the last is done. */
-cudaError_t conifer_cuda_pace_step (ConiferCudaPace *self, cudaStream_t stream);
-void conifer_cuda_pace_clear (ConiferCudaPace *self);
+cudaError_t conifer_cuda_throttle_step (ConiferCudaThrottle *self, cudaStream_t stream);
+void conifer_cuda_throttle_clear (ConiferCudaThrottle *self);

@@ -1,8 +1,8 @@
-#include "pace.h"
+#include "throttle.h"
 
 #include <stddef.h>
 
-cudaError_t conifer_cuda_pace_step (ConiferCudaPace *self, cudaStream_t stream) {
+cudaError_t conifer_cuda_throttle_step (ConiferCudaThrottle *self, cudaStream_t stream) {
   cudaEvent_t *mark = &self->marks[self->oldest];
   self->oldest ^= 1;
   cudaError_t status = *mark != NULL
@@ -11,9 +11,9 @@ cudaError_t conifer_cuda_pace_step (ConiferCudaPace *self, cudaStream_t stream) 
   return status == cudaSuccess ? cudaEventRecord (*mark, stream) : status;
 }
 
-void conifer_cuda_pace_clear (ConiferCudaPace *self) {
+void conifer_cuda_throttle_clear (ConiferCudaThrottle *self) {
   for (int k = 0; k < 2; k++)
     if (self->marks[k] != NULL)
       cudaEventDestroy (self->marks[k]);
-  *self = (ConiferCudaPace){ 0 };
+  *self = (ConiferCudaThrottle){ 0 };
 }

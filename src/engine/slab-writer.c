@@ -1,16 +1,16 @@
-#include "engine/courier.h"
+#include "engine/slab-writer.h"
 
 /* One downloads a batch while the other's is in the sink. */
 enum { THREADS = 2 };
 
 typedef struct {
-  ConiferCourier *courier;
+  ConiferSlabWriter *writer;
   char *pinned;
   GError *error;
   GThread *thread;
 } Runner;
 
-struct ConiferCourier {
+struct ConiferSlabWriter {
   ConiferWorker *worker;
   ConiferBlock slab;
   const ConiferSink *sink;
@@ -21,7 +21,7 @@ struct ConiferCourier {
 
 static void *deliver (void *data) {
   Runner *runner = data;
-  ConiferCourier *self = runner->courier;
+  ConiferSlabWriter *self = runner->writer;
   for (int first; (first = g_atomic_int_add (&self->next_plane, self->batch)) < self->slab.planes;) {
     ConiferBlock from = conifer_block_cut (self->slab, first, self->batch);
     ConiferBlock to = conifer_block_dense (from, runner->pinned, from.element);
@@ -33,25 +33,26 @@ static void *deliver (void *data) {
   return NULL;
 }
 
-ConiferCourier *conifer_courier_new (ConiferWorker *worker, ConiferBlock slab, const ConiferSink *sink) {
+ConiferSlabWriter *conifer_slab_writer_new (ConiferWorker *worker, ConiferBlock slab,
+                                            const ConiferSink *sink) {
   size_t plane_bytes = conifer_block_plane_bytes (&slab);
   size_t room_planes = worker->engine->plan->transfer_bytes / plane_bytes;
   int threads = (int) MIN (room_planes, THREADS);
   char *pinned = conifer_worker_get_transfer (worker, 2);
-  ConiferCourier *self = g_new (ConiferCourier, 1);
-  *self = (ConiferCourier){ worker, slab, sink, conifer_even_length (slab.planes, room_planes / threads) };
+  ConiferSlabWriter *self = g_new (ConiferSlabWriter, 1);
+  *self = (ConiferSlabWriter){ worker, slab, sink, conifer_even_length (slab.planes, room_planes / threads) };
   for (int i = 0; i < threads && pinned != NULL; i++)
     self->runners[i] = (Runner){ self, pinned + (size_t) i * self->batch * plane_bytes };
   return self;
 }
 
-void conifer_courier_start (ConiferCourier *self) {
+void conifer_slab_writer_start (ConiferSlabWriter *self) {
   for (Runner *runner = self->runners; runner < self->runners + THREADS; runner++)
     if (runner->pinned != NULL && self->worker->error == NULL)
-      runner->thread = g_thread_try_new ("courier", deliver, runner, &self->worker->error);
+      runner->thread = g_thread_try_new ("slab writer", deliver, runner, &self->worker->error);
 }
 
-void conifer_courier_join (ConiferCourier *self) {
+void conifer_slab_writer_join (ConiferSlabWriter *self) {
   if (self == NULL)
     return;
   for (Runner *runner = self->runners; runner < self->runners + THREADS; runner++) {

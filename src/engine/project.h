@@ -7,12 +7,12 @@ typedef struct {
   ConiferArray *volume, *projections;
   ConiferViews views;
   float gain, keep;
-} ConiferOperator;
+} ConiferProjectionTerms;
 
 /* The most that an output element can gain from inputs of magnitude 1; for the two transposes, from one view.
  */
-double conifer_operator_norm (const ConiferPlan *plan, ConiferDirection direction);
+double conifer_projection_norm (const ConiferPlan *plan, ConiferDirection direction);
 
 /* Forward projection of resident slabs on several devices, when the plan suits it. Returns FALSE, having done
  * nothing, when it does not. */
-gboolean conifer_project_by_slabs (const ConiferOperator *terms);
+gboolean conifer_project_by_slabs (const ConiferProjectionTerms *terms);

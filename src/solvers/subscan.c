@@ -1,4 +1,4 @@
-#include "solvers/layer.h"
+#include "solvers/subscan.h"
 
 #include "base/error.h"
 #include "base/parallel.h"
@@ -7,17 +7,17 @@
 
 #define FARTHEST_SLICE 1e6
 
-ConiferGeometry *conifer_layer_geometry_new (const ConiferGeometry *whole, ConiferRange rows) {
-  ConiferGeometry *layer = conifer_geometry_new (whole->beam, whole->columns, rows.count, whole->n_views);
+ConiferGeometry *conifer_subscan_geometry_new (const ConiferGeometry *whole, ConiferRange rows) {
+  ConiferGeometry *subscan = conifer_geometry_new (whole->beam, whole->columns, rows.count, whole->n_views);
   for (int v = 0; v < whole->n_views; v++) {
-    layer->views[v] = whole->views[v];
-    layer->views[v].detector_mm =
+    subscan->views[v] = whole->views[v];
+    subscan->views[v].detector_mm =
         conifer_geometry_pixel_mm (whole, v, (whole->columns - 1) / 2.0, rows.first + (rows.count - 1) / 2.0);
   }
-  return layer;
+  return subscan;
 }
 
-ConiferLayer conifer_layer_of_rows (const ConiferPlan *plan, ConiferRange rows) {
+ConiferSubscan conifer_subscan_of_rows (const ConiferPlan *plan, ConiferRange rows) {
   const ConiferGeometry *geometry = plan->geometry;
   const ConiferGrid *grid = &plan->grid;
   double first = FARTHEST_SLICE, last = -FARTHEST_SLICE;
@@ -33,28 +33,28 @@ ConiferLayer conifer_layer_of_rows (const ConiferPlan *plan, ConiferRange rows) 
       at.z = fabs (plane[2]) > 1e-9 ? -(plane[0] * at.x + plane[1] * at.y + plane[3]) / plane[2] : INFINITY;
       double slice = conifer_grid_index (grid, at).z;
       if (!(fabs (slice) < FARTHEST_SLICE))
-        return (ConiferLayer){ rows };
+        return (ConiferSubscan){ rows };
       first = MIN (first, slice);
       last = MAX (last, slice);
     }
   }
   int from = (int) floor (first) - 2;
-  return (ConiferLayer){ rows, { from, (int) ceil (last) + 2 - from + 1 } };
+  return (ConiferSubscan){ rows, { from, (int) ceil (last) + 2 - from + 1 } };
 }
 
-static ConiferGrid grid_of (const ConiferPlan *plan, ConiferLayer layer) {
+static ConiferGrid grid_of (const ConiferPlan *plan, ConiferSubscan subscan) {
   ConiferGrid grid = plan->grid;
   grid.centre_mm.z =
-      conifer_grid_voxel_mm (&grid, 0, 0, layer.slices.first + (layer.slices.count - 1) / 2.0).z;
-  grid.size[2] = layer.slices.count;
+      conifer_grid_voxel_mm (&grid, 0, 0, subscan.slices.first + (subscan.slices.count - 1) / 2.0).z;
+  grid.size[2] = subscan.slices.count;
   return grid;
 }
 
-ConiferEngine *conifer_layer_engine_new (ConiferEngine *whole, ConiferLayer layer, ConiferArraysNeeded arrays,
-                                         GError **error) {
+ConiferEngine *conifer_subscan_engine_new (ConiferEngine *whole, ConiferSubscan subscan,
+                                           ConiferArraysNeeded arrays, GError **error) {
   const ConiferPlan *plan = conifer_engine_get_plan (whole);
-  g_autoptr (ConiferGeometry) geometry = conifer_layer_geometry_new (plan->geometry, layer.rows);
-  ConiferGrid grid = grid_of (plan, layer);
+  g_autoptr (ConiferGeometry) geometry = conifer_subscan_geometry_new (plan->geometry, subscan.rows);
+  ConiferGrid grid = grid_of (plan, subscan);
   return conifer_engine_new_like (whole, geometry, &grid,
                                   (ConiferNeeds){ arrays.volumes, arrays.projections }, error);
 }
@@ -114,21 +114,22 @@ static ConiferArray *shifted_copy (ConiferEngine *engine, ConiferArray *from, in
              : NULL;
 }
 
-ConiferArray *conifer_layer_extract (ConiferEngine *engine, ConiferLayer layer, ConiferArray *whole,
-                                     GError **error) {
-  return shifted_copy (engine, whole, layer.rows.first, TRUE, error);
+ConiferArray *conifer_subscan_extract (ConiferEngine *engine, ConiferSubscan subscan, ConiferArray *whole,
+                                       GError **error) {
+  return shifted_copy (engine, whole, subscan.rows.first, TRUE, error);
 }
 
-gboolean conifer_layer_add (ConiferArray *whole, ConiferLayer layer, ConiferArray *part, GError **error) {
+gboolean conifer_subscan_add (ConiferArray *whole, ConiferSubscan subscan, ConiferArray *part,
+                              GError **error) {
   ConiferEngine *engine = conifer_array_get_engine (whole);
-  g_autoptr (ConiferArray) spread = shifted_copy (engine, part, -layer.rows.first, FALSE, error);
+  g_autoptr (ConiferArray) spread = shifted_copy (engine, part, -subscan.rows.first, FALSE, error);
   if (spread == NULL)
     return FALSE;
   conifer_array_axpby (whole, 1, spread, 1);
   return conifer_engine_check (engine, error);
 }
 
-void conifer_layer_mask (ConiferArray *array, ConiferRange range, float within) {
+void conifer_subscan_mask (ConiferArray *array, ConiferRange range, float within) {
   const int *size = conifer_array_get_size (array);
   gboolean by_planes = conifer_array_get_space (array) == CONIFER_SPACE_VOLUME;
   size_t length = (size_t) size[1] * (size_t) size[2];

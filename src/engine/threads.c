@@ -18,35 +18,35 @@ static void perform (ConiferWorker *worker, ConiferWorkerTask task, void *data) 
 
 static void *serve (void *data) {
   ConiferWorker *worker = data;
-  ConiferCrew *crew = &worker->engine->crew;
-  pthread_mutex_lock (&crew->lock);
+  ConiferBarrier *barrier = &worker->engine->barrier;
+  pthread_mutex_lock (&barrier->lock);
   for (guint64 round = 1;; round++) {
-    while (crew->round < round)
-      pthread_cond_wait (&crew->started, &crew->lock);
-    if (crew->task == NULL)
+    while (barrier->round < round)
+      pthread_cond_wait (&barrier->started, &barrier->lock);
+    if (barrier->task == NULL)
       break;
-    pthread_mutex_unlock (&crew->lock);
-    perform (worker, crew->task, crew->data);
-    pthread_mutex_lock (&crew->lock);
-    if (--crew->working == 0)
-      pthread_cond_signal (&crew->ended);
+    pthread_mutex_unlock (&barrier->lock);
+    perform (worker, barrier->task, barrier->data);
+    pthread_mutex_lock (&barrier->lock);
+    if (--barrier->working == 0)
+      pthread_cond_signal (&barrier->ended);
   }
-  pthread_mutex_unlock (&crew->lock);
+  pthread_mutex_unlock (&barrier->lock);
   return NULL;
 }
 
 static void announce (ConiferEngine *engine, ConiferWorkerTask task, void *data) {
-  ConiferCrew *crew = &engine->crew;
-  pthread_mutex_lock (&crew->lock);
-  crew->task = task;
-  crew->data = data;
-  crew->working = engine->n_workers - 1;
-  crew->round++;
-  pthread_cond_broadcast (&crew->started);
-  pthread_mutex_unlock (&crew->lock);
+  ConiferBarrier *barrier = &engine->barrier;
+  pthread_mutex_lock (&barrier->lock);
+  barrier->task = task;
+  barrier->data = data;
+  barrier->working = engine->n_workers - 1;
+  barrier->round++;
+  pthread_cond_broadcast (&barrier->started);
+  pthread_mutex_unlock (&barrier->lock);
 }
 
-gboolean conifer_crew_start (ConiferEngine *engine, GError **error) {
+gboolean conifer_workers_start (ConiferEngine *engine, GError **error) {
   for (int i = 1; i < engine->n_workers; i++) {
     ConiferWorker *worker = &engine->workers[i];
     int status = pthread_create (&worker->thread, NULL, serve, worker);
@@ -60,23 +60,23 @@ gboolean conifer_crew_start (ConiferEngine *engine, GError **error) {
   return TRUE;
 }
 
-void conifer_crew_stop (ConiferEngine *engine) {
+void conifer_workers_stop (ConiferEngine *engine) {
   announce (engine, NULL, NULL);
   for (int i = 1; i < engine->n_workers; i++)
     if (engine->workers[i].has_thread)
       pthread_join (engine->workers[i].thread, NULL);
 }
 
-void conifer_crew_run (ConiferEngine *engine, ConiferWorkerTask task, void *data) {
-  conifer_engine_move_in (engine);
+void conifer_workers_run (ConiferEngine *engine, ConiferWorkerTask task, void *data) {
+  conifer_engine_activate (engine);
   announce (engine, task, data);
   perform (&engine->workers[0], task, data);
 
-  ConiferCrew *crew = &engine->crew;
-  pthread_mutex_lock (&crew->lock);
-  while (crew->working > 0)
-    pthread_cond_wait (&crew->ended, &crew->lock);
-  pthread_mutex_unlock (&crew->lock);
+  ConiferBarrier *barrier = &engine->barrier;
+  pthread_mutex_lock (&barrier->lock);
+  while (barrier->working > 0)
+    pthread_cond_wait (&barrier->ended, &barrier->lock);
+  pthread_mutex_unlock (&barrier->lock);
 
   g_atomic_int_set (&engine->failed, FALSE);
   for (int i = 0; i < engine->n_workers; i++)

@@ -1,4 +1,4 @@
-#include "engine/strata.h"
+#include "engine/visibility.h"
 
 #include "engine/plan-private.h"
 #include "engine/region.h"
@@ -13,38 +13,39 @@ static ConiferRange nth_part (int count, int index, int parts) {
   return (ConiferRange){ first, (int) ((gint64) count * (index + 1) / parts) - first };
 }
 
-static void survey_views (ConiferStrata *self, ConiferRange views) {
+static void survey_views (ConiferVisibility *self, ConiferRange views) {
   const ConiferGeometry *scan = self->plan->geometry;
   g_autoptr (ConiferGeometry) group =
       conifer_geometry_new (scan->beam, scan->columns, scan->rows, views.count);
   memcpy (group->views, scan->views + views.first, (size_t) views.count * sizeof *scan->views);
   ConiferProjectorInfo info = conifer_plan_projector_info (self->plan);
   info.geometry = group;
-  for (ConiferStratum *stratum = self->strata; stratum < self->strata + self->count; stratum++) {
-    ConiferRange rows = conifer_projector_rows_of_slices (&info, stratum->slices);
-    stratum->rows = conifer_range_hull (stratum->rows, rows);
+  for (ConiferSlabShadow *slab = self->slabs; slab < self->slabs + self->count; slab++) {
+    ConiferRange rows = conifer_projector_rows_of_slices (&info, slab->slices);
+    slab->rows = conifer_range_hull (slab->rows, rows);
     if (rows.count > 0)
-      stratum->views = conifer_range_hull (stratum->views, views);
+      slab->views = conifer_range_hull (slab->views, views);
   }
 }
 
-void conifer_strata_survey (ConiferStrata *self, const ConiferPlan *plan) {
+void conifer_visibility_survey (ConiferVisibility *self, const ConiferPlan *plan) {
   int slices = plan->grid.size[2], views = plan->geometry->n_views;
   gboolean undivided = plan->n_shares == 1 && plan->placement == CONIFER_PLACEMENT_RESIDENT;
-  *self = (ConiferStrata){ .plan = plan, .count = undivided ? 1 : MIN (slices, CONIFER_STRATA) };
+  *self =
+      (ConiferVisibility){ .plan = plan, .count = undivided ? 1 : MIN (slices, CONIFER_VISIBILITY_SLABS) };
   for (int i = 0; i < self->count; i++)
-    self->strata[i].slices = nth_part (slices, i, self->count);
+    self->slabs[i].slices = nth_part (slices, i, self->count);
   int groups = undivided ? 1 : MIN (views, VIEW_GROUPS);
   for (int group = 0; group < groups; group++)
     survey_views (self, nth_part (views, group, groups));
 }
 
-ConiferRange conifer_strata_slices_seen (const ConiferStrata *self, const ConiferBlock *projections) {
+ConiferRange conifer_visibility_slices_seen (const ConiferVisibility *self, const ConiferBlock *projections) {
   ConiferRange slices = { 0 };
-  for (const ConiferStratum *stratum = self->strata; stratum < self->strata + self->count; stratum++) {
-    ConiferBlock reached = conifer_block_crop (*projections, stratum->rows, stratum->views);
+  for (const ConiferSlabShadow *slab = self->slabs; slab < self->slabs + self->count; slab++) {
+    ConiferBlock reached = conifer_block_crop (*projections, slab->rows, slab->views);
     if (!conifer_block_is_empty (&reached))
-      slices = conifer_range_hull (slices, stratum->slices);
+      slices = conifer_range_hull (slices, slab->slices);
   }
   return slices;
 }
@@ -56,11 +57,11 @@ static ConiferRange rows_reached (const ConiferPlan *plan, ConiferRange slices) 
   return conifer_plan_shadow (plan, slices);
 }
 
-ConiferBlock conifer_strata_crop_to_shadow (const ConiferStrata *self, ConiferBlock projections,
-                                            ConiferRange slices) {
+ConiferBlock conifer_visibility_crop_to_shadow (const ConiferVisibility *self, ConiferBlock projections,
+                                                ConiferRange slices) {
   ConiferRange views = { 0 };
-  for (const ConiferStratum *stratum = self->strata; stratum < self->strata + self->count; stratum++)
-    if (conifer_range_overlap (stratum->slices, slices).count > 0)
-      views = conifer_range_hull (views, stratum->views);
+  for (const ConiferSlabShadow *slab = self->slabs; slab < self->slabs + self->count; slab++)
+    if (conifer_range_overlap (slab->slices, slices).count > 0)
+      views = conifer_range_hull (views, slab->views);
   return conifer_block_crop (projections, rows_reached (self->plan, slices), views);
 }

@@ -1,5 +1,5 @@
 /* H and its transpose, where each block of the output borrows the input that reaches it. */
-#include "engine/operator.h"
+#include "engine/project.h"
 
 #include "engine/scaling.h"
 #include "engine/transfer.h"
@@ -11,7 +11,7 @@
 
 typedef struct {
   ConiferOperation operation;
-  ConiferOperator terms;
+  ConiferProjectionTerms terms;
   double norm; /* with the gain */
 } Operation;
 
@@ -26,7 +26,7 @@ static double largest_magnification (const ConiferPlan *plan, int view) {
   return 1 / fmax (centre - spread, LEAST_DEPTH_RATIO * fmax (centre, spread));
 }
 
-double conifer_operator_norm (const ConiferPlan *plan, ConiferDirection direction) {
+double conifer_projection_norm (const ConiferPlan *plan, ConiferDirection direction) {
   if (plan->precision != CONIFER_PRECISION_HALF)
     return 0;
   const int *size = plan->grid.size;
@@ -45,7 +45,7 @@ double conifer_operator_norm (const ConiferPlan *plan, ConiferDirection directio
 
 static ConiferBlock reach_into_volume (const ConiferOperation *operation, ConiferBlock output) {
   ConiferBlock whole = conifer_array_shape (operation->input, CONIFER_ALL_VIEWS);
-  ConiferRange slices = conifer_strata_slices_seen (&operation->input->engine->strata, &output);
+  ConiferRange slices = conifer_visibility_slices_seen (&operation->input->engine->visibility, &output);
   return conifer_block_crop (whole, conifer_block_rows (&whole), slices);
 }
 
@@ -63,7 +63,8 @@ static void project_block (const ConiferOperation *operation, ConiferWorker *wor
   for (int first = 0; first < seen.planes && !conifer_worker_has_stopped (worker); first += batch) {
     ConiferBlock slab = conifer_block_cut (seen, first, batch), band = *blocks[0];
     if (batch < seen.planes)
-      band = conifer_strata_crop_to_shadow (&worker->engine->strata, band, conifer_block_span (&slab));
+      band =
+          conifer_visibility_crop_to_shadow (&worker->engine->visibility, band, conifer_block_span (&slab));
     if (conifer_block_is_empty (&band))
       continue;
     slab = conifer_worker_borrow (worker, operation->input, slab);
@@ -77,8 +78,8 @@ static void project_block (const ConiferOperation *operation, ConiferWorker *wor
 
 static ConiferBlock reach_into_scan (const ConiferOperation *operation, ConiferBlock output) {
   ConiferBlock views = conifer_array_shape (operation->input, ((const Operation *) operation)->terms.views);
-  return conifer_strata_crop_to_shadow (&operation->input->engine->strata, views,
-                                        conifer_block_span (&output));
+  return conifer_visibility_crop_to_shadow (&operation->input->engine->visibility, views,
+                                            conifer_block_span (&output));
 }
 
 static void backproject_block (const ConiferOperation *operation, ConiferWorker *worker,
@@ -102,7 +103,7 @@ static void backproject_block (const ConiferOperation *operation, ConiferWorker 
   conifer_sum_end (&sum);
 }
 
-static void queue_operator (const ConiferOperator *terms, ConiferDirection direction) {
+static void queue_operator (const ConiferProjectionTerms *terms, ConiferDirection direction) {
   gboolean forward = direction == CONIFER_PROJECT;
   ConiferArray *output = forward ? terms->projections : terms->volume;
   Operation *self = g_new (Operation, 1);
@@ -115,11 +116,11 @@ static void queue_operator (const ConiferOperator *terms, ConiferDirection direc
     .reach = forward ? reach_into_volume : reach_into_scan,
   };
   self->terms = *terms;
-  self->norm = fabsf (terms->gain) * conifer_operator_norm (output->engine->plan, direction);
+  self->norm = fabsf (terms->gain) * conifer_projection_norm (output->engine->plan, direction);
   conifer_operation_queue (&self->operation);
 }
 
-static gboolean is_well_formed (const ConiferOperator *terms) {
+static gboolean is_well_formed (const ConiferProjectionTerms *terms) {
   return terms->volume->space == CONIFER_SPACE_VOLUME
          && terms->projections->space == CONIFER_SPACE_PROJECTIONS
          && terms->volume->engine == terms->projections->engine && terms->views.first >= 0;
@@ -127,7 +128,7 @@ static gboolean is_well_formed (const ConiferOperator *terms) {
 
 void conifer_project (ConiferArray *projections, ConiferArray *volume, ConiferViews views, float gain,
                       float keep) {
-  ConiferOperator terms = { volume, projections, views, gain, keep };
+  ConiferProjectionTerms terms = { volume, projections, views, gain, keep };
   g_return_if_fail (is_well_formed (&terms));
   if (!conifer_project_by_slabs (&terms))
     queue_operator (&terms, CONIFER_PROJECT);
@@ -135,7 +136,7 @@ void conifer_project (ConiferArray *projections, ConiferArray *volume, ConiferVi
 
 void conifer_backproject (ConiferArray *volume, ConiferArray *projections, ConiferViews views, float gain,
                           float keep) {
-  ConiferOperator terms = { volume, projections, views, gain, keep };
+  ConiferProjectionTerms terms = { volume, projections, views, gain, keep };
   g_return_if_fail (is_well_formed (&terms));
   queue_operator (&terms, CONIFER_BACKPROJECT);
 }
