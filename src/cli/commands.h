@@ -3,13 +3,14 @@
 
 #include "cli/console.h"
 #include "engine/cluster.h"
-#include "job/settings.h"
+#include "job/recipe.h"
 
 typedef struct {
   ConiferSettings *settings; /* the flags */
   GStrv inputs;
   int n_inputs;
-  char *output, *report;
+  char *output, *report, *recipe_path;
+  ConiferProject *recipe; /* may be NULL */
   gboolean json, quiet, help;
   const ConiferMonitor *monitor;
   ConiferCluster *cluster;
@@ -20,6 +21,7 @@ typedef enum {
   CONIFER_TAKES_REPORT = 1 << 1,
   CONIFER_TAKES_JSON = 1 << 2,
   CONIFER_TAKES_RANKS = 1 << 3,
+  CONIFER_TAKES_RECIPE = 1 << 4,
 } ConiferTakes;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/setting-error.h"
+#include "job/session.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>
@@ -134,6 +135,7 @@ int conifer_console_fail (const char *subject, const GError *error) {
       g_strconcat ("conifer-cli: ", name && !strstr (error->message, name) ? name : NULL, ": ", NULL);
   write_line (prefix, error->message);
   gboolean users_fault = error->domain == CONIFER_SETTING_ERROR || error->domain == G_OPTION_ERROR
+                         || error->domain == CONIFER_CHANGED_SCAN_ERROR
                          || g_error_matches (error, CONIFER_ERROR, CONIFER_ERROR_INPUT);
   return users_fault ? CONIFER_EXIT_BAD_INPUT : CONIFER_EXIT_FAILURE;
 }

@@ -71,8 +71,8 @@ static char *describe (const ConiferSession *session, const ConiferSetup *setup)
 }
 
 static gboolean show_info (const ConiferArguments *arguments, GError **error) {
-  g_autoptr (ConiferProject) project =
-      conifer_project_open (arguments->inputs ? arguments->inputs[0] : NULL, arguments->settings, error);
+  g_autoptr (ConiferProject) project = conifer_recipe_apply (
+      arguments->recipe, arguments->inputs ? arguments->inputs[0] : NULL, arguments->settings, error);
   g_autoptr (ConiferSession) session = project && conifer_options_check_typed (project->settings, error)
                                            ? conifer_session_open (project, arguments->monitor, error)
                                            : NULL;

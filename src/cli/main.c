@@ -9,13 +9,13 @@
 #define READING (GROUP (SCAN) | GROUP (GEOMETRY) | GROUP (CORRECTIONS) | GROUP (VOLUME) | GROUP (COMPUTING))
 
 static const ConiferCommand COMMANDS[] = {
-  { "reconstruct", "INPUT... [settings] -o OUT [--report FILE]",
+  { "reconstruct", "INPUT... [--recipe PROJECT] [settings] -o OUT [--report FILE]",
     N_ ("Reconstruct a scan, or several with one set of settings"), conifer_cli_reconstruct, 0, G_MAXINT,
-    CONIFER_TAKES_OUTPUT | CONIFER_TAKES_REPORT | CONIFER_TAKES_RANKS,
+    CONIFER_TAKES_OUTPUT | CONIFER_TAKES_REPORT | CONIFER_TAKES_RANKS | CONIFER_TAKES_RECIPE,
     READING | GROUP (METHOD) | GROUP (OUTPUT) },
-  { "info", "INPUT [settings] [--json]",
+  { "info", "INPUT [--recipe PROJECT] [settings] [--json]",
     N_ ("Show what was read, what would be used, the memory plan and any faults"), conifer_cli_info, 0, 1,
-    CONIFER_TAKES_JSON, READING | GROUP (METHOD) },
+    CONIFER_TAKES_JSON | CONIFER_TAKES_RECIPE, READING | GROUP (METHOD) },
   { "simulate", "[settings] -o FOLDER", N_ ("Write a scan of an analytic phantom, with its project file"),
     conifer_cli_simulate, 0, 0, CONIFER_TAKES_OUTPUT, GROUP (SIMULATION) | GROUP (GEOMETRY) },
   { "project", "VOLUME --detector COLUMNS,ROWS --views N [settings] -o OUT",
@@ -32,6 +32,8 @@ static void arguments_clear (ConiferArguments *arguments) {
   g_strfreev (arguments->inputs);
   g_free (arguments->output);
   g_free (arguments->report);
+  g_free (arguments->recipe_path);
+  conifer_project_free (arguments->recipe);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (ConiferArguments, arguments_clear)
 
@@ -47,6 +49,7 @@ static gboolean parse_options (const ConiferCommand *command, int argc, char **a
     { 0, { { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->inputs } } },
     { CONIFER_TAKES_OUTPUT, { { "output", 'o', 0, G_OPTION_ARG_FILENAME, &arguments->output } } },
     { CONIFER_TAKES_REPORT, { { "report", 0, 0, G_OPTION_ARG_FILENAME, &arguments->report } } },
+    { CONIFER_TAKES_RECIPE, { { "recipe", 0, 0, G_OPTION_ARG_FILENAME, &arguments->recipe_path } } },
     { CONIFER_TAKES_JSON, { { "json", 0, 0, G_OPTION_ARG_NONE, &arguments->json } } },
   };
   g_option_context_set_help_enabled (context, FALSE);
@@ -103,6 +106,9 @@ static int run_command (const ConiferCommand *command, int argc, char **argv) {
     return print_text (help);
   }
   arguments.monitor = conifer_console_open (arguments.quiet);
+  arguments.recipe = arguments.recipe_path ? conifer_project_read (arguments.recipe_path, &error) : NULL;
+  if (error)
+    return conifer_console_fail (NULL, error);
   if ((command->takes & CONIFER_TAKES_RANKS) && !conifer_cluster_join (&arguments.cluster, &error))
     return conifer_console_fail (NULL, error);
   if (conifer_cluster_rank (arguments.cluster) > 0)

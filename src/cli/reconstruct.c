@@ -125,7 +125,8 @@ static void warn_of_idle_flags (const ConiferProject *project) {
 }
 
 static ConiferProject *open_project (const Item *item, const ConiferArguments *arguments, GError **error) {
-  g_autoptr (ConiferProject) project = conifer_project_open (item->input, arguments->settings, error);
+  g_autoptr (ConiferProject) project =
+      conifer_recipe_apply (arguments->recipe, item->input, arguments->settings, error);
   if (!project || !conifer_options_check_typed (project->settings, error)
       || (item->checkpoint
           && !conifer_settings_set (project->settings, CONIFER_KEY_CHECKPOINT, item->checkpoint,
@@ -144,8 +145,8 @@ static void refuse_if_replacing (const ConiferSession *session, const ConiferPro
 /* Before any work: no result may take the place of any scan of the command. */
 static void protect_inputs (GArray *items, const ConiferArguments *arguments) {
   for (guint i = 0; i < items->len; i++) {
-    g_autoptr (ConiferProject) project =
-        conifer_project_open (g_array_index (items, Item, i).input, arguments->settings, NULL);
+    g_autoptr (ConiferProject) project = conifer_recipe_apply (
+        arguments->recipe, g_array_index (items, Item, i).input, arguments->settings, NULL);
     g_autoptr (ConiferSession) session =
         project ? conifer_session_open (project, arguments->monitor, NULL) : NULL;
     for (guint j = 0; project && j < items->len; j++)

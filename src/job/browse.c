@@ -25,7 +25,7 @@ static ConiferPreparation *prepare (ConiferSession *session, const ConiferSettin
   /* A correction may depend on the axis, and must be shown as a run would make it. */
   g_autoptr (ConiferSetup) setup = conifer_setup_new (merged);
   gboolean needs_axis = conifer_settings_is (merged, CONIFER_KEY_BEAM_HARDENING, "auto");
-  if (!conifer_measure_axis (session, &trajectory, setup, needs_axis, monitor, error))
+  if (!conifer_measure_axis (session, &trajectory, settings, setup, needs_axis, monitor, error))
     return NULL;
   return conifer_measure_preparation (session, &trajectory, merged, TRUE, monitor, error);
 }

@@ -99,12 +99,8 @@ gboolean conifer_course_record_edits (ConiferCourse *self) {
   return edited;
 }
 
-/* A project holds the axis that was found, and cannot say which of two rival settings was the later. */
+/* A project cannot say which of two rival settings was the later. */
 static void make_repeatable (ConiferSettings *settings, const ConiferSettings *used) {
-  static const ConiferKey FOUND[] = { CONIFER_KEY_CENTRE, CONIFER_KEY_TILT, CONIFER_KEY_DIRECTION };
-  for (size_t i = 0; i < G_N_ELEMENTS (FOUND); i++)
-    if (conifer_settings_origin (used, FOUND[i]) == CONIFER_ORIGIN_MEASURED)
-      conifer_settings_assign (settings, used, FOUND[i]);
   if (!conifer_settings_text (used, CONIFER_KEY_ANGLES))
     conifer_settings_reset (settings, CONIFER_KEY_ANGLES);
   ConiferSolverOptions options = conifer_options_solver (settings);
@@ -129,8 +125,10 @@ void conifer_course_forget (ConiferCourse *self) {
   conifer_project_free (self->record);
   self->record = conifer_project_new (self->project->input, self->wanted);
   self->record->file = g_strdup (self->project->file);
-  if (self->setup)
-    make_repeatable (self->record->settings, self->setup->settings);
+  if (!self->setup)
+    return;
+  make_repeatable (self->record->settings, self->setup->settings);
+  conifer_session_record (self->session, self->setup, self->record);
 }
 
 gboolean conifer_course_can_iterate (const ConiferCourse *self) {

@@ -98,8 +98,12 @@ gboolean conifer_grid_choose (const ConiferGeometry *geometry, ConiferSettings *
       && !conifer_settings_set_numbers (settings, CONIFER_KEY_VOLUME_CENTRE, centre_mm, 3,
                                         CONIFER_ORIGIN_DEFAULT, error))
     return FALSE;
+  const char *vectors = conifer_settings_text (settings, CONIFER_KEY_VECTORS);
+  gboolean has_pitch =
+      conifer_settings_origin (settings, CONIFER_KEY_PIXEL) || (vectors && g_path_is_absolute (vectors));
   *grid = (ConiferGrid){ { (int) size[0], (int) size[1], (int) size[2] },
                          voxel_mm,
-                         { centre_mm[0], centre_mm[1], centre_mm[2] } };
+                         { centre_mm[0], centre_mm[1], centre_mm[2] },
+                         .in_pixels = !has_pitch };
   return check_source_outside (geometry, grid, error);
 }

@@ -9,6 +9,8 @@
 
 #include <glib/gi18n-lib.h>
 
+static const ConiferKey AXIS_KEYS[] = { CONIFER_KEY_CENTRE, CONIFER_KEY_TILT, CONIFER_KEY_DIRECTION };
+
 static gboolean is_doubtful (const ConiferSession *session, const ConiferSettings *settings, ConiferKey key,
                              ConiferDoubt doubt) {
   return session->scan && (session->scan->doubts & doubt)
@@ -129,8 +131,24 @@ static void mention_centre_row (const ConiferSession *session, ConiferSetup *set
       mirrored, given);
 }
 
-gboolean conifer_measure_axis (ConiferSession *session, ConiferTrajectory *trajectory, ConiferSetup *setup,
-                               gboolean may_read, const ConiferMonitor *monitor, GError **error) {
+/* The three are sought together, so they are recalled together or not at all. */
+static gboolean recall_axis (const ConiferSession *session, const ConiferSettings *chosen,
+                             ConiferSetup *setup) {
+  const ConiferFound *found[G_N_ELEMENTS (AXIS_KEYS)];
+  for (size_t i = 0; i < G_N_ELEMENTS (AXIS_KEYS); i++) {
+    found[i] = conifer_session_recall (session, chosen, AXIS_KEYS[i]);
+    if (setup->sought[AXIS_KEYS[i]] && !found[i])
+      return FALSE;
+  }
+  for (size_t i = 0; i < G_N_ELEMENTS (AXIS_KEYS); i++)
+    if (setup->sought[AXIS_KEYS[i]])
+      conifer_setup_take_found (setup, found[i]);
+  return TRUE;
+}
+
+gboolean conifer_measure_axis (ConiferSession *session, ConiferTrajectory *trajectory,
+                               const ConiferSettings *chosen, ConiferSetup *setup, gboolean may_read,
+                               const ConiferMonitor *monitor, GError **error) {
   if (!conifer_measure_shift_signs (session, trajectory, setup, may_read, monitor, error))
     return FALSE;
   const ConiferSettings *settings = setup->settings;
@@ -146,7 +164,10 @@ gboolean conifer_measure_axis (ConiferSession *session, ConiferTrajectory *traje
                  || is_doubtful (session, settings, CONIFER_KEY_TILT, CONIFER_DOUBT_TILT),
     .find_direction = conifer_settings_is (settings, CONIFER_KEY_DIRECTION, "auto"),
   };
-  if (!search.find_centre && !search.find_tilt && !search.find_direction)
+  setup->sought[CONIFER_KEY_CENTRE] = search.find_centre;
+  setup->sought[CONIFER_KEY_TILT] = search.find_tilt;
+  setup->sought[CONIFER_KEY_DIRECTION] = search.find_direction;
+  if (recall_axis (session, chosen, setup)) /* also where nothing is sought */
     return TRUE;
   double unconfirmed_deg = 0;
   if (session->info.has_images
@@ -157,8 +178,10 @@ gboolean conifer_measure_axis (ConiferSession *session, ConiferTrajectory *traje
   if (!conifer_recall_or_search_axis (session, trajectory, settings, &search, may_read, &found, monitor,
                                       error))
     return FALSE;
-  if (!found && !may_read)
+  if (!found && !may_read) {
+    memset (setup->sought, 0, sizeof setup->sought);
     return TRUE;
+  }
   ConiferAxis axis = found ? *(const ConiferAxis *) g_bytes_get_data (found, NULL) : (ConiferAxis){ 0 };
   if (search.find_centre)
     settle_number (setup, CONIFER_KEY_CENTRE, &axis.centre, search.orbit.centre_column,
@@ -171,6 +194,9 @@ gboolean conifer_measure_axis (ConiferSession *session, ConiferTrajectory *traje
     settle_number (setup, CONIFER_KEY_TILT, &axis.tilt, search.orbit.tilt_deg, 0);
   if (search.find_direction)
     settle_direction (setup, &axis.direction);
+  setup->assumed[CONIFER_KEY_CENTRE] = !axis.centre.found;
+  setup->assumed[CONIFER_KEY_TILT] = !axis.tilt.found;
+  setup->assumed[CONIFER_KEY_DIRECTION] = !axis.direction.found;
   setup->centre_confidence = axis.centre.confidence;
   setup->tilt_confidence = axis.tilt.confidence;
   return TRUE;

@@ -23,13 +23,10 @@ static void name_the_dark (const ConiferSession *session, GError **error) {
 }
 
 ConiferSettings *conifer_measure_plain_settings (const ConiferSettings *settings) {
-  static const ConiferKey IGNORED[] = { CONIFER_KEY_BIN,        CONIFER_KEY_VIEW_STRIDE,
-                                        CONIFER_KEY_RINGS,      CONIFER_KEY_BEAM_HARDENING,
-                                        CONIFER_KEY_DELTA_BETA, CONIFER_KEY_ENERGY,
-                                        CONIFER_KEY_PROPAGATION };
   ConiferSettings *plain = conifer_settings_copy (settings);
-  for (size_t i = 0; i < G_N_ELEMENTS (IGNORED); i++)
-    conifer_settings_reset (plain, IGNORED[i]);
+  for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++)
+    if (conifer_axis_ignores (key))
+      conifer_settings_reset (plain, key);
   return plain;
 }
 

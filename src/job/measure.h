@@ -11,9 +11,11 @@
 #define CONIFER_SCAN_GROUPS (CONIFER_PIXEL_GROUPS | CONIFER_GROUP_BIT (CONIFER_GROUP_GEOMETRY))
 
 /* Replaces "auto" in the setup's centre, tilt and direction, and settles the signs that the scanner's file
- * leaves in doubt. What the data do not decide takes its default, with a warning. */
-gboolean conifer_measure_axis (ConiferSession *session, ConiferTrajectory *trajectory, ConiferSetup *setup,
-                               gboolean may_read, const ConiferMonitor *monitor, GError **error);
+ * leaves in doubt. What the data do not decide takes its default, with a warning. `chosen` are the user's own
+ * settings. */
+gboolean conifer_measure_axis (ConiferSession *session, ConiferTrajectory *trajectory,
+                               const ConiferSettings *chosen, ConiferSetup *setup, gboolean may_read,
+                               const ConiferMonitor *monitor, GError **error);
 
 /* Its first step: mends the trajectory's shifts, where the scanner's file leaves their signs in doubt. */
 gboolean conifer_measure_shift_signs (ConiferSession *session, ConiferTrajectory *trajectory,

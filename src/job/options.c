@@ -120,38 +120,31 @@ void conifer_options_note_calibration (ConiferSettings *settings, const ConiferC
         CONIFER_ORIGIN_MEASURED, NULL);
 }
 
-static int choice_or (const ConiferSettings *settings, ConiferKey key, int otherwise) {
-  return conifer_settings_origin (settings, key) ? conifer_settings_choice (settings, key) : otherwise;
-}
-
-static double number_or (const ConiferSettings *settings, ConiferKey key, double otherwise) {
-  return conifer_settings_origin (settings, key) ? conifer_settings_number (settings, key, otherwise)
-                                                 : otherwise;
-}
-
 ConiferSolverOptions conifer_options_solver (const ConiferSettings *settings) {
   ConiferSolverOptions options =
       conifer_solver_options_default (conifer_settings_choice (settings, CONIFER_KEY_METHOD));
-  options.filter = choice_or (settings, CONIFER_KEY_FILTER, (int) options.filter);
+  options.filter = conifer_settings_choice_or (settings, CONIFER_KEY_FILTER, (int) options.filter);
   /* A choice made for another method, earlier in a project or in the window, does not stand in the way. */
-  ConiferPrior prior = choice_or (settings, CONIFER_KEY_PRIOR, (int) options.prior);
+  ConiferPrior prior = conifer_settings_choice_or (settings, CONIFER_KEY_PRIOR, (int) options.prior);
   gboolean prior_is_older = conifer_settings_origin (settings, CONIFER_KEY_PRIOR)
                             < conifer_settings_origin (settings, CONIFER_KEY_METHOD);
   if (conifer_settings_applies (settings, CONIFER_KEY_PRIOR)
       && !(prior_is_older && conifer_method_prior_obstacle (options.method, prior)))
     options.prior = prior;
   if (conifer_settings_applies (settings, CONIFER_KEY_NON_NEGATIVE))
-    options.non_negative = choice_or (settings, CONIFER_KEY_NON_NEGATIVE, options.non_negative);
+    options.non_negative =
+        conifer_settings_choice_or (settings, CONIFER_KEY_NON_NEGATIVE, options.non_negative);
   if (conifer_settings_origin (settings, CONIFER_KEY_LAMBDA)
       >= conifer_settings_origin (settings, CONIFER_KEY_STRENGTH))
-    options.lambda = number_or (settings, CONIFER_KEY_LAMBDA, options.lambda);
-  options.strength = number_or (settings, CONIFER_KEY_STRENGTH, options.strength);
+    options.lambda = conifer_settings_number_or (settings, CONIFER_KEY_LAMBDA, options.lambda);
+  options.strength = conifer_settings_number_or (settings, CONIFER_KEY_STRENGTH, options.strength);
   options.auto_strength = options.lambda < 0 && options.prior != CONIFER_PRIOR_NONE
                           && conifer_settings_is (settings, CONIFER_KEY_STRENGTH, "auto");
-  options.huber_threshold = number_or (settings, CONIFER_KEY_HUBER_THRESHOLD, options.huber_threshold);
-  options.subsets = (int) number_or (settings, CONIFER_KEY_SUBSETS, options.subsets);
-  options.start = choice_or (settings, CONIFER_KEY_START, (int) options.start);
-  options.outside = choice_or (settings, CONIFER_KEY_OUTSIDE, (int) options.outside);
+  options.huber_threshold =
+      conifer_settings_number_or (settings, CONIFER_KEY_HUBER_THRESHOLD, options.huber_threshold);
+  options.subsets = (int) conifer_settings_number_or (settings, CONIFER_KEY_SUBSETS, options.subsets);
+  options.start = conifer_settings_choice_or (settings, CONIFER_KEY_START, (int) options.start);
+  options.outside = conifer_settings_choice_or (settings, CONIFER_KEY_OUTSIDE, (int) options.outside);
   return options;
 }
 

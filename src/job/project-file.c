@@ -1,17 +1,23 @@
-/* [Conifer] has the version and the input, [Settings] the settings, and [After iteration N] each edit. */
+/* The sections are described in docs/projects.md. */
 #include "job/project.h"
 
 #include "base/error.h"
+#include "config.h"
 #include "io/text/text.h"
 #include "io/writing/atomic-file.h"
 #include "job/paths.h"
+#include "job/project-defaults.h"
 #include "job/setting-value.h"
 
 #include <glib/gi18n-lib.h>
 
-#define VERSION 1
+#define VERSION 2
 #define MAIN_GROUP "Conifer"
 #define SETTINGS_GROUP "Settings"
+#define DEFAULTS_GROUP "Defaults"
+#define SCAN_GROUP "Scan"
+#define FOUND_GROUP_PREFIX "Found "
+#define ASSUMED_GROUP_PREFIX "Assumed "
 #define EDIT_GROUP_PREFIX "After iteration "
 #define INTERRUPTED_KEY "interrupted"
 /* Marks a percent-encoded path: one that is not UTF-8, or that trim_value () would change. */
@@ -59,10 +65,35 @@ static void store_value (GKeyFile *file, const char *group, ConiferKey key, cons
   g_key_file_set_string (file, group, info->name, stored);
 }
 
-char *conifer_project_to_text (const ConiferProject *project, const char *path) {
+/* What only a program needs comes last. */
+static void store_record (GKeyFile *file, const ConiferProject *project, const char *folder) {
+  for (guint i = 0; i < project->found->len; i++) {
+    const ConiferFound *found = &g_array_index (project->found, ConiferFound, i);
+    g_autofree char *group =
+        g_strdup_printf ("%s%08x", found->assumed ? ASSUMED_GROUP_PREFIX : FOUND_GROUP_PREFIX, found->basis);
+    if (conifer_found_recall (project->found, found->key, project->settings, project->input))
+      store_value (file, group, found->key, found->text, folder);
+  }
+  for (char **entry = project->fingerprint; entry && *entry; entry++) {
+    g_auto (GStrv) halves = g_strsplit (*entry, "=", 2);
+    g_key_file_set_string (file, SCAN_GROUP, halves[0], halves[1]);
+  }
+  g_autoptr (ConiferSettings) settings = conifer_settings_copy (project->settings);
+  conifer_defaults_store (settings, file, DEFAULTS_GROUP);
+  for (guint i = 0; i < project->edits->len; i++) { /* each method has defaults of its own */
+    const ConiferEdit *edit = &g_array_index (project->edits, ConiferEdit, i);
+    conifer_settings_set (settings, edit->key, edit->text, CONIFER_ORIGIN_PROJECT, NULL);
+    conifer_defaults_store (settings, file, DEFAULTS_GROUP);
+  }
+}
+
+char *conifer_project_to_text (const ConiferProject *original, const char *path) {
+  g_autoptr (ConiferProject) project = conifer_project_copy (original);
+  conifer_project_part_found (project);
   g_autofree char *folder = folder_of (path);
   g_autoptr (GKeyFile) file = g_key_file_new ();
   g_key_file_set_integer (file, MAIN_GROUP, "version", VERSION);
+  g_key_file_set_string (file, MAIN_GROUP, "release", CONIFER_VERSION);
   if (project->input) {
     g_autofree char *input = store_paths (project->input, folder);
     g_key_file_set_string (file, MAIN_GROUP, "input", input);
@@ -80,7 +111,9 @@ char *conifer_project_to_text (const ConiferProject *project, const char *path) 
         g_strdup_printf (EDIT_GROUP_PREFIX "%d", g_array_index (project->interruptions, int, i));
     g_key_file_set_boolean (file, group, INTERRUPTED_KEY, TRUE);
   }
-  return g_key_file_to_data (file, NULL, NULL);
+  store_record (file, project, folder);
+  g_autofree char *text = g_key_file_to_data (file, NULL, NULL);
+  return g_strconcat (CONIFER_PROJECT_MARK CONIFER_VERSION "\n", text, NULL);
 }
 
 gboolean conifer_project_write (const ConiferProject *project, const char *path, GError **error) {
@@ -119,7 +152,8 @@ static char *load_main_value (GKeyFile *file, const char *name) {
   return NULL;
 }
 
-static gboolean check_version (GKeyFile *file, GError **error) {
+/* 0 on failure. */
+static int load_version (GKeyFile *file, GError **error) {
   g_autofree char *text = load_main_value (file, "version");
   double version = 0;
   if (!text || !conifer_text_to_number (text, &version) || version < 1)
@@ -130,13 +164,18 @@ static gboolean check_version (GKeyFile *file, GError **error) {
                  _ ("this project was written by a newer Conifer (format version %s; this one reads up to "
                     "%d). Please update Conifer to open it"),
                  text, VERSION);
-  return version >= 1 && version <= VERSION;
+  return version >= 1 && version <= VERSION ? (int) version : 0;
+}
+
+static gboolean has_prefix (const char *group, const char *prefix) {
+  return g_ascii_strncasecmp (group, prefix, strlen (prefix)) == 0;
 }
 
 static gboolean load_setting (GKeyFile *file, const char *group, const char *name, const char *folder,
                               ConiferSettings *settings, ConiferKey *key, GError **error) {
   g_autofree char *lower = g_ascii_strdown (name, -1);
-  if (!conifer_setting_find (lower, key)) {
+  const char *dot = g_ascii_strcasecmp (group, DEFAULTS_GROUP) == 0 ? strchr (lower, '.') : NULL;
+  if (!conifer_setting_find (dot ? dot + 1 : lower, key)) {
     g_set_error (error, CONIFER_ERROR, CONIFER_ERROR_INPUT, _ ("there is no setting “%s”"), name);
     return FALSE;
   }
@@ -150,7 +189,7 @@ static gboolean load_settings (GKeyFile *file, const char *group, const char *fo
   g_auto (GStrv) names = g_key_file_get_keys (file, group, NULL, NULL);
   for (char **name = names; *name; name++) {
     ConiferKey key = 0;
-    if (is_main && (g_ascii_strcasecmp (*name, "version") == 0 || g_ascii_strcasecmp (*name, "input") == 0))
+    if (is_main && g_regex_match_simple ("^(version|release|input)$", *name, G_REGEX_CASELESS, 0))
       continue;
     if (!load_setting (file, group, *name, folder, project->settings, &key, error))
       return FALSE;
@@ -158,12 +197,62 @@ static gboolean load_settings (GKeyFile *file, const char *group, const char *fo
   return TRUE;
 }
 
+/* A setting that the file does not know came later, so it does what it did before it existed. */
+static gboolean load_defaults (GKeyFile *file, const char *group, const char *folder, ConiferProject *project,
+                               GError **error) {
+  g_autoptr (GHashTable) defaults = conifer_defaults_of_format_1 (project->format == 1);
+  g_autoptr (ConiferSettings) checked = conifer_settings_new ();
+  g_auto (GStrv) names = g_key_file_get_keys (file, group, NULL, NULL);
+  for (char **name = names; *name; name++) {
+    ConiferKey key = 0;
+    if (!load_setting (file, group, *name, folder, checked, &key, error))
+      return FALSE;
+    if (conifer_settings_origin (checked, key))
+      g_hash_table_insert (defaults, g_ascii_strdown (*name, -1),
+                           g_strdup (conifer_settings_text (checked, key)));
+  }
+  conifer_settings_set_defaults (project->settings, defaults);
+  return TRUE;
+}
+
+static gboolean load_found (GKeyFile *file, const char *group, const char *folder, ConiferProject *project,
+                            GError **error) {
+  g_autoptr (ConiferSettings) values = conifer_settings_new ();
+  ConiferFound found = { .basis = (guint32) g_ascii_strtoull (strchr (group, ' '), NULL, 16),
+                         .assumed = has_prefix (group, ASSUMED_GROUP_PREFIX) };
+  g_auto (GStrv) names = g_key_file_get_keys (file, group, NULL, NULL);
+  for (char **name = names; *name; name++) {
+    if (!load_setting (file, group, *name, folder, values, &found.key, error))
+      return FALSE;
+    found.text = (char *) conifer_settings_text (values, found.key);
+    if (conifer_settings_origin (values, found.key) && !conifer_settings_is (values, found.key, "auto"))
+      conifer_found_put (project->found, found);
+  }
+  return TRUE;
+}
+
+static gboolean load_fingerprint (GKeyFile *file, const char *group, const char *folder,
+                                  ConiferProject *project, GError **error) {
+  g_auto (GStrv) names = g_key_file_get_keys (file, group, NULL, NULL);
+  for (char **name = names; *name; name++) {
+    g_autofree char *part = g_ascii_strdown (*name, -1), *text = load_value (file, group, *name);
+    if (!g_regex_match_simple ("^(views|image|files|flat|dark|angles|shifts|vectors)$", part, 0, 0)
+        || !g_regex_match_simple ("^[0-9a-f]+(,[0-9a-f]+)*$", text, G_REGEX_RAW, 0)) {
+      g_set_error (error, CONIFER_ERROR, CONIFER_ERROR_INPUT,
+                   _ ("“%s” under [%s] is no part of a scan’s fingerprint. Settings go under [%s]"), *name,
+                   group, SETTINGS_GROUP);
+      return FALSE;
+    }
+    project->fingerprint = g_environ_setenv (project->fingerprint, part, text, TRUE);
+  }
+  return TRUE;
+}
+
 static gboolean load_edits (GKeyFile *file, const char *group, const char *folder, ConiferProject *project,
                             GError **error) {
   gint64 iteration = 0;
-  size_t prefix_length = strlen (EDIT_GROUP_PREFIX);
-  if (g_ascii_strncasecmp (group, EDIT_GROUP_PREFIX, prefix_length) != 0
-      || !g_ascii_string_to_signed (group + prefix_length, 10, 0, G_MAXINT, &iteration, NULL)) {
+  if (!has_prefix (group, EDIT_GROUP_PREFIX)
+      || !g_ascii_string_to_signed (group + strlen (EDIT_GROUP_PREFIX), 10, 0, G_MAXINT, &iteration, NULL)) {
     g_set_error (error, CONIFER_ERROR, CONIFER_ERROR_INPUT, _ ("a project has no section [%s]"), group);
     return FALSE;
   }
@@ -190,21 +279,38 @@ static gboolean load_edits (GKeyFile *file, const char *group, const char *folde
   return TRUE;
 }
 
+static gboolean load_group (GKeyFile *file, const char *group, const char *folder, ConiferProject *project,
+                            GError **error) {
+  if (g_ascii_strcasecmp (group, MAIN_GROUP) == 0 || g_ascii_strcasecmp (group, SETTINGS_GROUP) == 0)
+    return load_settings (file, group, folder, project, error);
+  if (g_ascii_strcasecmp (group, DEFAULTS_GROUP) == 0)
+    return load_defaults (file, group, folder, project, error);
+  if (g_ascii_strcasecmp (group, SCAN_GROUP) == 0)
+    return load_fingerprint (file, group, folder, project, error);
+  if (has_prefix (group, FOUND_GROUP_PREFIX) || has_prefix (group, ASSUMED_GROUP_PREFIX))
+    return load_found (file, group, folder, project, error);
+  return load_edits (file, group, folder, project, error);
+}
+
 static ConiferProject *parse_project (const char *text, const char *folder, GError **error) {
   g_autoptr (GKeyFile) file = g_key_file_new ();
-  if (!g_key_file_load_from_data (file, text, (gsize) -1, G_KEY_FILE_NONE, error)
-      || !check_version (file, error))
+  int format = g_key_file_load_from_data (file, text, (gsize) -1, G_KEY_FILE_NONE, error)
+                   ? load_version (file, error)
+                   : 0;
+  if (format == 0)
     return NULL;
   g_autofree char *input = load_main_value (file, "input");
   g_autofree char *absolute = input && *input ? conifer_path_absolute (input, folder) : NULL;
   g_autoptr (ConiferProject) project = conifer_project_new (absolute, NULL);
-  g_auto (GStrv) groups = g_key_file_get_groups (file, NULL);
-  for (char **group = groups; *group; group++) {
-    gboolean has_settings =
-        g_ascii_strcasecmp (*group, MAIN_GROUP) == 0 || g_ascii_strcasecmp (*group, SETTINGS_GROUP) == 0;
-    if (!(has_settings ? load_settings : load_edits) (file, *group, folder, project, error))
-      return NULL;
+  project->format = format;
+  if (format == 1) {
+    g_autoptr (GHashTable) defaults = conifer_defaults_of_format_1 (TRUE);
+    conifer_settings_set_defaults (project->settings, defaults);
   }
+  g_auto (GStrv) groups = g_key_file_get_groups (file, NULL);
+  for (char **group = groups; *group; group++)
+    if (!load_group (file, *group, folder, project, error))
+      return NULL;
   return g_steal_pointer (&project);
 }
 

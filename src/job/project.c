@@ -2,6 +2,7 @@
 
 #include "device/device-list.h"
 #include "job/paths.h"
+#include "job/scan-print.h"
 
 static void clear_edit (void *edit) {
   g_free (((ConiferEdit *) edit)->text);
@@ -14,6 +15,8 @@ ConiferProject *conifer_project_new (const char *input, const ConiferSettings *s
   project->edits = g_array_new (FALSE, FALSE, sizeof (ConiferEdit));
   g_array_set_clear_func (project->edits, clear_edit);
   project->interruptions = g_array_new (FALSE, FALSE, sizeof (int));
+  project->found = conifer_found_list_new ();
+  project->remarks = g_ptr_array_new_with_free_func (g_free);
   return project;
 }
 
@@ -40,6 +43,12 @@ ConiferProject *conifer_project_copy (const ConiferProject *project) {
     conifer_project_add_edit (copy, edit->iteration, edit->key, edit->text);
   }
   g_array_append_vals (copy->interruptions, project->interruptions->data, project->interruptions->len);
+  for (guint i = 0; i < project->found->len; i++)
+    conifer_found_put (copy->found, g_array_index (project->found, ConiferFound, i));
+  for (guint i = 0; i < project->remarks->len; i++)
+    g_ptr_array_add (copy->remarks, g_strdup (project->remarks->pdata[i]));
+  copy->fingerprint = g_strdupv (project->fingerprint);
+  copy->format = project->format;
   return copy;
 }
 
@@ -51,6 +60,9 @@ void conifer_project_free (ConiferProject *project) {
   conifer_settings_free (project->settings);
   g_array_unref (project->edits);
   g_array_unref (project->interruptions);
+  g_array_unref (project->found);
+  g_ptr_array_unref (project->remarks);
+  g_strfreev (project->fingerprint);
   g_free (project);
 }
 
@@ -74,6 +86,35 @@ gboolean conifer_project_has_interruption (const ConiferProject *project, int it
   return FALSE;
 }
 
+void conifer_project_override (ConiferProject *project, const ConiferSettings *typed) {
+  if (!typed)
+    return;
+  for (ConiferKey key = 0; project->fingerprint && key < CONIFER_N_KEYS; key++)
+    if (conifer_settings_origin (typed, key) && conifer_settings_differ (typed, project->settings, key))
+      project->fingerprint = conifer_scan_print_without (project->fingerprint, key);
+  conifer_settings_overlay (project->settings, typed);
+  for (guint i = project->edits->len; i-- > 0;)
+    if (conifer_settings_origin (typed, g_array_index (project->edits, ConiferEdit, i).key))
+      g_array_remove_index (project->edits, i);
+}
+
+void conifer_project_part_found (ConiferProject *project) {
+  g_autoptr (ConiferSettings) mixed = conifer_settings_copy (project->settings);
+  for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++)
+    if (conifer_settings_origin (mixed, key) == CONIFER_ORIGIN_MEASURED
+        && !conifer_settings_set (project->settings, key, "auto", CONIFER_ORIGIN_PROJECT, NULL))
+      conifer_settings_reset (project->settings, key);
+  for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++)
+    if (conifer_settings_origin (mixed, key) == CONIFER_ORIGIN_MEASURED)
+      conifer_project_note_found (project, key, conifer_settings_text (mixed, key), FALSE);
+}
+
+void conifer_project_note_found (ConiferProject *project, ConiferKey key, const char *text,
+                                 gboolean assumed) {
+  guint32 basis = conifer_found_basis (key, project->settings, project->input);
+  conifer_found_put (project->found, (ConiferFound){ key, (char *) text, basis, assumed });
+}
+
 static char *find_project_file (const char *path) {
   if (g_file_test (path, G_FILE_TEST_IS_DIR)) {
     g_autofree char *inside = g_build_filename (path, CONIFER_FOLDER_PROJECT, NULL);
@@ -92,12 +133,8 @@ ConiferProject *conifer_project_open (const char *path, const ConiferSettings *t
     conifer_project_free (project); /* it lies in the folder, but belongs to another scan */
     return conifer_project_new (path, typed);
   }
-  if (!project || !typed)
-    return project;
-  conifer_settings_overlay (project->settings, typed);
-  for (guint i = project->edits->len; i-- > 0;)
-    if (conifer_settings_origin (typed, g_array_index (project->edits, ConiferEdit, i).key))
-      g_array_remove_index (project->edits, i);
+  if (project)
+    conifer_project_override (project, typed);
   return project;
 }
 

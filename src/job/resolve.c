@@ -16,10 +16,24 @@ static void add_sentences (ConiferSetup *setup, const GPtrArray *sentences) {
     conifer_setup_warn (setup, NULL, "%s", (const char *) sentences->pdata[i]);
 }
 
-static gboolean calibrate (ConiferSession *session, const ConiferTrajectory *trajectory, ConiferSetup *setup,
-                           gboolean may_read, const ConiferMonitor *monitor, GError **error) {
+static void recall_calibration (const ConiferSession *session, const ConiferSettings *chosen,
+                                ConiferSetup *setup) {
+  for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++) {
+    ConiferGroup group = conifer_setting_info (key)->group;
+    const ConiferFound *found = conifer_session_recall (session, chosen, key);
+    if (found && (CONIFER_GROUP_BIT (group) & CONIFER_PIXEL_GROUPS)
+        && (conifer_settings_is (setup->settings, key, "auto")
+            || !conifer_settings_text (setup->settings, key)))
+      conifer_setup_take_found (setup, found);
+  }
+}
+
+static gboolean calibrate (ConiferSession *session, const ConiferTrajectory *trajectory,
+                           const ConiferSettings *chosen, ConiferSetup *setup, gboolean may_read,
+                           const ConiferMonitor *monitor, GError **error) {
   if (!session->info.has_images)
     return TRUE;
+  recall_calibration (session, chosen, setup);
   setup->preparation =
       conifer_measure_preparation (session, trajectory, setup->settings, may_read, monitor, error);
   if (!setup->preparation)
@@ -36,6 +50,7 @@ static gboolean calibrate (ConiferSession *session, const ConiferTrajectory *tra
     conifer_setup_advise (setup, NULL, "values", "attenuation",
                           _ ("The images were taken as counts, but lie far below “white-level”. If they hold "
                              "line integrals, set “values” to attenuation."));
+  setup->assumed[CONIFER_KEY_BEAM_HARDENING] |= calibration->beam_hardening_unknown;
   if (calibration->beam_hardening_unknown)
     conifer_setup_warn (setup, "beam-hardening",
                         _ ("“beam-hardening auto” found no clear answer in this scan, so it is off. Try "
@@ -90,9 +105,9 @@ ConiferSetup *conifer_setup_describe (ConiferSession *session, const ConiferSett
   add_sentences (setup, trajectory.warnings);
   conifer_check_angles (&trajectory, setup);
   gboolean checks = depth >= CONIFER_RESOLVE_GLANCE, thorough = depth >= CONIFER_RESOLVE_DIAGNOSE;
-  if (!conifer_measure_axis (session, &trajectory, setup, may_read, monitor, error)
+  if (!conifer_measure_axis (session, &trajectory, settings, setup, may_read, monitor, error)
       || !lay_out (&trajectory, setup, depth, &stored_geometry, error) || !choose_method (setup, depth, error)
-      || !calibrate (session, &trajectory, setup, may_read, monitor, error))
+      || !calibrate (session, &trajectory, settings, setup, may_read, monitor, error))
     return NULL;
   /* Whoever waits for the centre will also wait to hear that the volume is mirrored. */
   gboolean may_search = thorough || conifer_settings_is (settings, CONIFER_KEY_CENTRE, "auto");

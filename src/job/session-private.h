@@ -20,6 +20,9 @@ struct ConiferSession {
   GPtrArray *warnings;   /* of translated sentences */
   size_t host_cap_bytes; /* 0: none */
 
+  GArray *found;     /* of ConiferFound: by an earlier run, as its project tells */
+  GStrv fingerprint; /* without the lists; NULL until it is needed */
+
   /* What has been measured, by the settings that it depends on. */
   ConiferMemo *preparations, *axes, *diagnoses, *trials;
   ConiferTrialRig *trial_rig; /* atomic; NULL while a trial uses it */
@@ -31,6 +34,15 @@ void conifer_session_free_devices (ConiferSession *session);
 /* The scanner's values under the user's, with the lists read and the geometry's defaults filled in. */
 ConiferSettings *conifer_session_merge (ConiferSession *session, const ConiferSettings *settings,
                                         ConiferTrajectory *trajectory, GError **error);
+
+/* The scan's fingerprint without the lists, which the session owns; NULL where there are no files. */
+GStrv conifer_session_fingerprint (ConiferSession *session);
+/* Fails, naming the changes, if the scan is not as the project remembers it. */
+gboolean conifer_session_check_unchanged (ConiferSession *session, const ConiferProject *project,
+                                          GError **error);
+/* What the session's project found for the key, if that holds under the user's settings; else NULL. */
+const ConiferFound *conifer_session_recall (const ConiferSession *session, const ConiferSettings *chosen,
+                                            ConiferKey key);
 
 /* Fails with the reason where there are no images. */
 gboolean conifer_session_check_images (ConiferSession *session, GError **error);

@@ -62,6 +62,8 @@ static void clear_session (void *data) {
   g_clear_pointer (&session->scan, conifer_scan_free);
   conifer_settings_free (session->scanner);
   g_ptr_array_unref (session->warnings);
+  g_array_unref (session->found);
+  g_strfreev (session->fingerprint);
   g_free (session->input);
   g_free (session->name);
   g_free (session->flats);
@@ -71,7 +73,9 @@ static void clear_session (void *data) {
 static ConiferSession *session_new (const ConiferProject *project) {
   ConiferSession *session = g_atomic_rc_box_new0 (ConiferSession);
   session->input = g_strdup (project->input);
-  session->warnings = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (ConiferProject) copy = conifer_project_copy (project);
+  session->warnings = g_ptr_array_ref (copy->remarks);
+  session->found = g_array_ref (copy->found);
   session->host_cap_bytes = (size_t) conifer_settings_number (project->settings, CONIFER_KEY_HOST_MEMORY, 0);
   session->preparations = conifer_memo_new (4, (GBoxedCopyFunc) conifer_preparation_ref,
                                             (GDestroyNotify) conifer_preparation_unref);
@@ -109,7 +113,7 @@ ConiferSession *conifer_session_open (const ConiferProject *project, const Conif
     return NULL;
   if (project->input) {
     session->scan = open_scan (project, monitor, error);
-    if (!session->scan)
+    if (!session->scan || !conifer_session_check_unchanged (session, project, error))
       return NULL;
     adopt_scan (session);
   } else {
@@ -156,6 +160,7 @@ const ConiferSessionInfo *conifer_session_info (const ConiferSession *session) {
 }
 
 gboolean conifer_session_load (ConiferSession *session, const ConiferMonitor *monitor, GError **error) {
+  conifer_session_fingerprint (session); /* of the files as they were when they were read */
   /* The rest is for the solver's arrays and for pinned results. A cap is left wholly to the plan. */
   size_t budget_bytes = session->host_cap_bytes ? 0 : conifer_host_free_bytes () / 4;
   return !session->info.has_images

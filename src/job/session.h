@@ -13,8 +13,13 @@
 
 typedef struct ConiferSession ConiferSession;
 
+/* The domain of the one error for which conifer_recipe_apply () is the cure. */
+#define CONIFER_CHANGED_SCAN_ERROR (g_quark_from_static_string ("conifer-changed-scan-error"))
+
 /* Reads the scanner's file and lists the images. Only the project's input and its CONIFER_STALE_SCAN
- * settings matter; when one of those changes, open a new session. Without an input, the scan is simulated. */
+ * settings matter; when one of those changes, open a new session. Without an input, the scan is simulated.
+ * A scan that no longer has the project's fingerprint is refused. The session remembers what the project
+ * found, and uses it under any settings for which it still holds. */
 ConiferSession *conifer_session_open (const ConiferProject *project, const ConiferMonitor *monitor,
                                       GError **error);
 /* Copies the frames, which lie by view, then row, then column. */
@@ -68,6 +73,8 @@ typedef struct {
   double seconds_estimated; /* of the whole run; rough */
 
   /* For src/job. */
+  /* For each value that was sought in the scan: whether it was found, or a stand-in was assumed. */
+  gboolean sought[CONIFER_N_KEYS], assumed[CONIFER_N_KEYS];
   ConiferPlan *plan;               /* NULL unless it fits */
   size_t preview_bytes;            /* what the plan sets aside for previews on the first device */
   ConiferPreparation *preparation; /* NULL after CONIFER_RESOLVE_QUICK; reads from the session */
@@ -90,6 +97,12 @@ ConiferSetup *conifer_session_resolve (ConiferSession *session, const ConiferSet
 ConiferSetup *conifer_setup_ref (const ConiferSetup *setup);
 void conifer_setup_unref (ConiferSetup *setup);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferSetup, conifer_setup_unref)
+
+/* Adds the scan's fingerprint to a project of this scan, and what the setup (may be NULL) found under that
+ * project's settings. It reads files, but after conifer_session_load () only the lists of angles and the
+ * like.
+ */
+void conifer_session_record (ConiferSession *session, const ConiferSetup *setup, ConiferProject *project);
 
 /* As much of ConiferSetup.settings as is known, even when resolving fails for want of a distance. Quick. */
 ConiferSettings *conifer_session_complete (ConiferSession *session, const ConiferSettings *settings);

@@ -5,9 +5,10 @@
 
 static gboolean method_key_applies (const ConiferSettings *settings, ConiferKey key) {
   ConiferMethod method = conifer_settings_choice (settings, CONIFER_KEY_METHOD);
-  int chosen_prior = conifer_settings_choice (settings, CONIFER_KEY_PRIOR);
-  ConiferPrior prior =
-      chosen_prior < 0 ? conifer_solver_options_default (method).prior : (ConiferPrior) chosen_prior;
+  int prior = conifer_settings_choice (settings, CONIFER_KEY_PRIOR);
+  if (prior < 0)
+    prior = conifer_settings_choice_or (settings, CONIFER_KEY_PRIOR,
+                                        (int) conifer_solver_options_default (method).prior);
   if (key == CONIFER_KEY_METHOD || key == CONIFER_KEY_FILTER)
     return key == CONIFER_KEY_METHOD || method == CONIFER_METHOD_FDK;
   if (method == CONIFER_METHOD_FDK)

@@ -7,6 +7,7 @@ typedef struct {
   ConiferOrigin origin;
   char *text; /* canonical; NULL for no value */
   int count;
+  gboolean untouched; /* nothing was given or filled in, so it follows the defaults */
   double numbers[CONIFER_SETTING_MAX_NUMBERS];
 } ConiferSettingValue;
 

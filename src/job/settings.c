@@ -7,6 +7,7 @@
 
 struct ConiferSettings {
   ConiferSettingValue values[CONIFER_N_KEYS];
+  GHashTable *defaults; /* NULL for today's */
 };
 
 ConiferSettings *conifer_settings_new (void) {
@@ -18,14 +19,19 @@ ConiferSettings *conifer_settings_new (void) {
 
 ConiferSettings *conifer_settings_copy (const ConiferSettings *settings) {
   ConiferSettings *copy = g_new0 (ConiferSettings, 1);
+  *copy = *settings;
+  copy->defaults = settings->defaults ? g_hash_table_ref (settings->defaults) : NULL;
   for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++)
-    conifer_settings_assign (copy, settings, key);
+    copy->values[key].text = g_strdup (settings->values[key].text);
   return copy;
 }
 
 void conifer_settings_free (ConiferSettings *settings) {
-  for (ConiferKey key = 0; settings && key < CONIFER_N_KEYS; key++)
+  if (!settings)
+    return;
+  for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++)
     g_free (settings->values[key].text);
+  g_clear_pointer (&settings->defaults, g_hash_table_unref);
   g_free (settings);
 }
 
@@ -34,12 +40,33 @@ static void store (ConiferSettings *settings, ConiferKey key, ConiferSettingValu
   settings->values[key] = value;
 }
 
-void conifer_settings_reset (ConiferSettings *settings, ConiferKey key) {
+/* `method` may be NULL. */
+static ConiferSettingValue default_value (const ConiferSettings *settings, ConiferKey key,
+                                          const char *method) {
   const ConiferSettingInfo *info = conifer_setting_info (key);
+  const char *text = info->default_text;
+  if (settings->defaults) {
+    g_autofree char *name = g_strconcat (method ? method : "", ".", info->name, NULL);
+    text = g_hash_table_lookup (settings->defaults,
+                                g_hash_table_contains (settings->defaults, name) ? name : info->name);
+  }
   ConiferSettingValue value = { 0 };
-  if (info->default_text)
-    conifer_setting_value_parse (info, info->default_text, NULL, &value, NULL);
-  store (settings, key, value);
+  if (text && *text)
+    conifer_setting_value_parse (info, text, NULL, &value, NULL);
+  value.untouched = TRUE;
+  return value;
+}
+
+void conifer_settings_reset (ConiferSettings *settings, ConiferKey key) {
+  store (settings, key, default_value (settings, key, NULL));
+}
+
+void conifer_settings_set_defaults (ConiferSettings *settings, GHashTable *defaults) {
+  g_autoptr (GHashTable) earlier = settings->defaults;
+  settings->defaults = g_hash_table_ref (defaults);
+  for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++)
+    if (settings->values[key].untouched)
+      conifer_settings_reset (settings, key);
 }
 
 gboolean conifer_settings_set_in_folder (ConiferSettings *settings, ConiferKey key, const char *text,
@@ -118,11 +145,16 @@ gboolean conifer_settings_take_flags (ConiferSettings *settings, int *argc, char
 
 void conifer_settings_assign (ConiferSettings *settings, const ConiferSettings *from, ConiferKey key) {
   ConiferSettingValue value = from->values[key];
-  value.text = g_strdup (value.text);
+  if (value.untouched)
+    value = default_value (settings, key, NULL);
+  else
+    value.text = g_strdup (value.text);
   store (settings, key, value);
 }
 
 void conifer_settings_overlay (ConiferSettings *settings, const ConiferSettings *over) {
+  if (over->defaults)
+    conifer_settings_set_defaults (settings, over->defaults);
   for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++)
     if (over->values[key].origin != CONIFER_ORIGIN_DEFAULT)
       conifer_settings_assign (settings, over, key);
@@ -140,12 +172,28 @@ gboolean conifer_settings_is (const ConiferSettings *settings, ConiferKey key, c
   return g_strcmp0 (settings->values[key].text, word) == 0;
 }
 
-int conifer_settings_choice (const ConiferSettings *settings, ConiferKey key) {
+static int find_choice (ConiferKey key, const char *text, int otherwise) {
   const char *const *words = conifer_setting_info (key)->words;
   for (int i = 0; words && words[i]; i++)
-    if (conifer_settings_is (settings, key, words[i]))
+    if (g_strcmp0 (text, words[i]) == 0)
       return i;
-  return -1;
+  return otherwise;
+}
+
+int conifer_settings_choice (const ConiferSettings *settings, ConiferKey key) {
+  return find_choice (key, settings->values[key].text, -1);
+}
+
+int conifer_settings_choice_or (const ConiferSettings *settings, ConiferKey key, int otherwise) {
+  g_autofree char *usual = default_value (settings, key, settings->values[CONIFER_KEY_METHOD].text).text;
+  return find_choice (key, settings->values[key].origin ? settings->values[key].text : usual, otherwise);
+}
+
+double conifer_settings_number_or (const ConiferSettings *settings, ConiferKey key, double otherwise) {
+  ConiferSettingValue usual = default_value (settings, key, settings->values[CONIFER_KEY_METHOD].text);
+  g_free (usual.text);
+  const ConiferSettingValue *value = settings->values[key].origin ? &settings->values[key] : &usual;
+  return value->count ? value->numbers[0] : otherwise;
 }
 
 int conifer_settings_numbers (const ConiferSettings *settings, ConiferKey key, double *numbers) {

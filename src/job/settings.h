@@ -162,6 +162,10 @@ ConiferSettings *conifer_settings_copy (const ConiferSettings *settings);
 void conifer_settings_free (ConiferSettings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferSettings, conifer_settings_free)
 
+/* Gives these settings and their copies a project's defaults in place of today's. The table, which must not
+ * change afterwards, has texts by "NAME" or by "METHOD.NAME"; a key that it lacks has no fixed default. */
+void conifer_settings_set_defaults (ConiferSettings *settings, GHashTable *defaults);
+
 /* Parses text in the C locale. Empty text resets the key. A relative path starts at the current folder.
  * A refusal is a CONIFER_SETTING_ERROR and leaves the old value. */
 gboolean conifer_settings_set (ConiferSettings *settings, ConiferKey key, const char *text,
@@ -173,7 +177,7 @@ gboolean conifer_settings_take_flags (ConiferSettings *settings, int *argc, char
 void conifer_settings_reset (ConiferSettings *settings, ConiferKey key);
 /* Copies one value with its origin. */
 void conifer_settings_assign (ConiferSettings *settings, const ConiferSettings *from, ConiferKey key);
-/* Copies every value of `over` that is not a default. */
+/* Copies every value of `over` that is not a default, and its project's defaults if it has any. */
 void conifer_settings_overlay (ConiferSettings *settings, const ConiferSettings *over);
 
 /* The value in its shortest form that parses back to itself, valid until the key is next set. NULL when the
@@ -188,6 +192,10 @@ int conifer_settings_choice (const ConiferSettings *settings, ConiferKey key);
 int conifer_settings_numbers (const ConiferSettings *settings, ConiferKey key, double *numbers);
 /* The first number, or `otherwise`. */
 double conifer_settings_number (const ConiferSettings *settings, ConiferKey key, double otherwise);
+/* What was given; else the fixed default under this method; else `otherwise`. Both pass over a value of
+ * CONIFER_ORIGIN_DEFAULT that was filled in. */
+int conifer_settings_choice_or (const ConiferSettings *settings, ConiferKey key, int otherwise);
+double conifer_settings_number_or (const ConiferSettings *settings, ConiferKey key, double otherwise);
 
 /* Whether the values differ, whatever their origins. */
 gboolean conifer_settings_differ (const ConiferSettings *a, const ConiferSettings *b, ConiferKey key);

@@ -26,6 +26,9 @@ void conifer_setup_warn (ConiferSetup *setup, const char *key, const char *forma
 void conifer_setup_advise (ConiferSetup *setup, const char *fault, const char *key, const char *value,
                            const char *format, ...) G_GNUC_PRINTF (5, 6);
 
+/* Uses a value that an earlier run found, or warns that it was only assumed. */
+void conifer_setup_take_found (ConiferSetup *setup, const ConiferFound *found);
+
 /* Everything but the plan. */
 ConiferSetup *conifer_setup_describe (ConiferSession *session, const ConiferSettings *settings,
                                       ConiferResolve depth, const ConiferMonitor *monitor, GError **error);
