@@ -25,6 +25,7 @@ static const char *const SETTINGS[][3] = {
   { "angle-start", "0", "1.5" },
   { "angle-step", NULL, "1.5" },
   { "angles", NULL, "file" },
+  { "angles-column", NULL, "2 theta" },
   { "centre", NULL, "1.5 auto" },
   { "centre-row", NULL, "1.5" },
   { "tilt", "0", "1.5 auto" },
