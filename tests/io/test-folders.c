@@ -36,7 +36,7 @@ static void test_numeric_order_and_strays (void) {
   g_autoptr (ConiferScan) scan = open_folder ();
   assert_views (scan, 1, 12);
   g_assert_cmpint (test_read_mark (scan, CONIFER_FRAME_FLAT, 0), ==, 500);
-  g_assert_true (test_scan_warns_of (scan, ": p_rec*.tif, preview.tif, test_2.tif, Thumbs.db"));
+  g_assert_true (test_scan_warns_of (scan, ": p_rec*.tif, preview.tif, test_2.tif"));
 }
 
 static void test_other_numbers_in_names (void) {
@@ -98,7 +98,7 @@ static void test_ambiguity (void) {
   test_write_series ("twice/p", 1, 1, 4);
   write_image ("twice/p03.tif", 3);
   test_assert_refused (test_path ("twice"), NULL, "p03.tif and p3.tif have the same number");
-  test_assert_refused (test_path ("empty/"), NULL, "holds no TIFF images");
+  test_assert_refused (test_path ("empty/"), NULL, "holds no images");
   test_assert_refused (test_path ("absent"), NULL, "absent: cannot be read");
 }
 

@@ -1,5 +1,6 @@
 core_sources += files(
   'frames.c',
+  'image-file.c',
   'imagej.c',
   'page.c',
   'samples.c',

@@ -2,7 +2,6 @@
 
 #include "io/file-error.h"
 #include "io/files.h"
-#include "io/images/tiff-reader.h"
 #include "io/input-limits.h"
 
 #include <glib/gi18n-lib.h>
@@ -38,31 +37,6 @@ gboolean conifer_pages_append_run (GArray *pages, ConiferPage first, guint64 cou
   return TRUE;
 }
 
-static GArray *list_raw_pages (const char *path, const ConiferPage *model, GError **error) {
-  guint64 file_bytes, page_bytes = conifer_page_bytes (model);
-  int descriptor = conifer_file_open (path, &file_bytes, error);
-  if (descriptor < 0)
-    return NULL;
-  close (descriptor);
-  guint64 pixel_bytes = file_bytes - MIN (model->offset, file_bytes);
-  if (pixel_bytes == 0 || pixel_bytes % page_bytes != 0) {
-    conifer_fail_input (error, path,
-                        _ ("its %.0f bytes are not a whole number of images of %d × %d pixels of %d bits; "
-                           "check raw-size, raw-type and raw-header"),
-                        (double) pixel_bytes, model->columns, model->rows, model->format.bits);
-    return NULL;
-  }
-  g_autoptr (GArray) pages = g_array_new (FALSE, FALSE, sizeof (ConiferPage));
-  if (!conifer_pages_append_run (pages, *model, pixel_bytes / page_bytes, path, file_bytes, error))
-    return NULL;
-  return g_steal_pointer (&pages);
-}
-
-GArray *conifer_pages_list (const char *path, const ConiferPage *raw_model, GError **error) {
-  return raw_model != NULL && !conifer_path_is_tiff (path) ? list_raw_pages (path, raw_model, error)
-                                                           : conifer_tiff_list_pages (path, error);
-}
-
 static gboolean read_plain (int descriptor, const char *path, const ConiferPage *page, ConiferRange rows,
                             float *pixels, GError **error) {
   size_t columns = (size_t) page->columns, n_rows = (size_t) rows.count;
@@ -83,8 +57,6 @@ static gboolean read_plain (int descriptor, const char *path, const ConiferPage 
 
 gboolean conifer_page_read (const char *path, const ConiferPage *page, ConiferRange rows, float *pixels,
                             GError **error) {
-  if (!page->plain)
-    return conifer_tiff_decode (path, page, rows, pixels, error);
   int descriptor = conifer_file_open (path, NULL, error);
   if (descriptor < 0)
     return FALSE;

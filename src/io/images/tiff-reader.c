@@ -1,8 +1,9 @@
-#include "io/images/tiff-reader.h"
-
+/* TIFF files through libtiff. Values are as stored: MinIsWhite is not inverted, a palette is not applied, and
+ * of RGB the green channel is read. Thumbnails are no pages. */
 #include "base/error.h"
 #include "io/file-error.h"
 #include "io/files.h"
+#include "io/images/image-file.h"
 #include "io/images/imagej.h"
 #include "io/input-limits.h"
 
@@ -170,25 +171,32 @@ static gboolean check_directory_is_whole (const Reader *reader, GError **error) 
          || conifer_fail_input (error, reader->path, _ ("the file is cut short"));
 }
 
-GArray *conifer_tiff_list_pages (const char *path, GError **error) {
+static void read_calibration (TIFF *tiff, ConiferImageFile *file) {
+  float pixels_per_unit = 0;
+  ConiferGrid grid = { 0 };
+  TIFFGetField (tiff, TIFFTAG_XRESOLUTION, &pixels_per_unit);
+  conifer_imagej_parse (get_description (tiff), pixels_per_unit, &grid, &file->scale);
+  file->spacing_mm[0] = grid.voxel_mm;
+  file->in_pixels = grid.in_pixels;
+  file->centre_mm = grid.centre_mm;
+}
+
+static gboolean open_tiff (ConiferImageFile *file, GError **error) {
   g_auto (Reader) reader = { 0 };
-  if (!reader_open (&reader, path, error))
-    return NULL;
-  g_autoptr (GArray) pages = g_array_new (FALSE, FALSE, sizeof (ConiferPage));
+  if (!reader_open (&reader, file->path, error))
+    return FALSE;
+  read_calibration (reader.tiff, file);
   for (int seen = 0; seen < CONIFER_MAX_VIEWS; seen++) {
     gboolean last = TIFFLastDirectory (reader.tiff);
     gboolean thumbnail = (get_long (reader.tiff, TIFFTAG_SUBFILETYPE, 0) & FILETYPE_REDUCEDIMAGE) != 0;
-    if ((!thumbnail || (last && pages->len == 0)) && !append_page (&reader, pages, error))
-      return NULL;
+    if ((!thumbnail || (last && file->pages->len == 0)) && !append_page (&reader, file->pages, error))
+      return FALSE;
     if (last)
-      return check_directory_is_whole (&reader, error) ? g_steal_pointer (&pages) : NULL;
-    if (!TIFFReadDirectory (reader.tiff)) {
-      fail_damaged (&reader, error);
-      return NULL;
-    }
+      return check_directory_is_whole (&reader, error);
+    if (!TIFFReadDirectory (reader.tiff))
+      return fail_damaged (&reader, error);
   }
-  conifer_fail_input (error, path, _ ("holds more than %d images"), CONIFER_MAX_VIEWS);
-  return NULL;
+  return conifer_fail_input (error, file->path, _ ("holds more than %d images"), CONIFER_MAX_VIEWS);
 }
 
 /* A strip is a block as wide as the image. */
@@ -246,27 +254,33 @@ static gboolean decode_rows (const Reader *reader, const ConiferPage *page, Coni
   return TRUE;
 }
 
-gboolean conifer_tiff_decode (const char *path, const ConiferPage *page, ConiferRange rows, float *pixels,
-                              GError **error) {
+static gboolean decode (const ConiferImageFile *file, int index, ConiferRange rows, float *pixels,
+                        GError **error) {
+  const ConiferPage *page = conifer_image_file_page (file, index);
   g_auto (Reader) reader = { 0 };
   ConiferPage now;
-  if (!reader_open (&reader, path, error))
+  if (!reader_open (&reader, file->path, error))
     return FALSE;
   if (TIFFCurrentDirOffset (reader.tiff) != page->offset && !TIFFSetSubDirectory (reader.tiff, page->offset))
     return fail_damaged (&reader, error);
   if (!describe_page (&reader, &now, error))
     return FALSE;
   if (now.columns != page->columns || now.rows != page->rows)
-    return conifer_fail_input (error, path, _ ("has changed since it was opened"));
+    return conifer_fail_input (error, file->path, _ ("has changed since it was opened"));
   return decode_rows (&reader, &now, rows, pixels, error);
 }
 
-char *conifer_tiff_read_description (const char *path, double *pixels_per_unit, GError **error) {
-  g_auto (Reader) reader = { 0 };
-  if (!reader_open (&reader, path, error))
-    return NULL;
-  float resolution = 0;
-  TIFFGetField (reader.tiff, TIFFTAG_XRESOLUTION, &resolution);
-  *pixels_per_unit = resolution;
-  return g_strdup (get_description (reader.tiff));
+static gboolean recognise (const guint8 *start, size_t n_bytes) {
+  int version = memcmp (start, "II", 2) == 0   ? start[2] | start[3] << 8
+                : memcmp (start, "MM", 2) == 0 ? start[2] << 8 | start[3]
+                                               : 0;
+  return version == TIFF_VERSION_CLASSIC || version == TIFF_VERSION_BIG;
 }
+
+const ConiferImageFormat conifer_tiff_format = {
+  .name = "TIFF",
+  .endings = { ".tif", ".tiff" },
+  .recognise = recognise,
+  .open = open_tiff,
+  .decode = decode,
+};

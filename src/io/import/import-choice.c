@@ -1,23 +1,25 @@
 /* Which of a folder's series of images is the scan. */
 #include "io/file-error.h"
 #include "io/files.h"
-#include "io/images/tiff-reader.h"
 #include "io/import/image-role.h"
 #include "io/import/import.h"
 
 #include <glib/gi18n-lib.h>
 
-enum { SHORTEST_PLAUSIBLE_SERIES = 3 };
+guint conifer_import_count_pages (const ConiferImport *import, const char *folder, const char *name) {
+  g_autofree char *path = g_build_filename (folder, name, NULL);
+  g_autoptr (ConiferImageFile) file = conifer_image_file_open (path, import->raw_model, NULL);
+  return file != NULL ? file->pages->len : 0;
+}
 
 gboolean conifer_import_could_be_scan (const ConiferImport *import, const char *folder,
                                        const ConiferSeries *series) {
   if (series == NULL)
     return FALSE;
-  if (conifer_series_length (series) >= SHORTEST_PLAUSIBLE_SERIES || import->options.sinograms)
+  if (conifer_series_length (series) >= CONIFER_SHORTEST_PLAUSIBLE_SERIES || import->options.sinograms)
     return TRUE;
-  g_autofree char *path = g_build_filename (folder, conifer_series_name (series, 0), NULL);
-  g_autoptr (GArray) pages = conifer_tiff_list_pages (path, NULL);
-  return pages != NULL ? pages->len > 1 : !conifer_path_is_tiff (path);
+  const char *name = conifer_series_name (series, 0);
+  return conifer_path_is_raw (name) || conifer_import_count_pages (import, folder, name) > 1;
 }
 
 /* The longest series if it could be a scan, else the first file that could be one by itself, else NULL. */

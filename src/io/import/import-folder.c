@@ -20,17 +20,49 @@ static void remove_given_references (const ConiferImport *import, const char *fo
     }
 }
 
+/* Of a format in which photographs, plots and previews are also kept beside a scan. */
+static gboolean is_picture (const char *name) {
+  return !conifer_path_is_tiff (name) && !conifer_path_is_raw (name);
+}
+
+static gboolean are_pictures (const GPtrArray *names) {
+  return names->len > 0 && is_picture (names->pdata[0]);
+}
+
 static GPtrArray *list_candidates (const ConiferImport *import, const char *folder, const char *pattern,
                                    GError **error) {
-  GPtrArray *names = conifer_list_images (folder, pattern, import->raw_model != NULL, error);
-  /* Raw files alone lead to the message that asks for their size. */
-  if (names != NULL && names->len == 0 && import->raw_model == NULL) {
+  ConiferListing listing = import->raw_model != NULL                      ? CONIFER_LIST_RAW
+                           : pattern != NULL || import->options.sinograms ? CONIFER_LIST_ALL
+                                                                          : CONIFER_LIST_VIEWS;
+  GPtrArray *names = conifer_list_images (folder, pattern, listing, error);
+  if (names == NULL)
+    return NULL;
+  /* Raw files lead to the message that asks for their size. */
+  g_autoptr (GPtrArray) raw = are_pictures (names) || names->len == 0
+                                  ? conifer_list_images (folder, pattern, CONIFER_LIST_RAW, NULL)
+                                  : NULL;
+  if (raw != NULL && raw->len > names->len && conifer_path_is_raw (raw->pdata[raw->len / 2])) {
     g_ptr_array_unref (names);
-    names = conifer_list_images (folder, pattern, TRUE, error);
+    names = g_steal_pointer (&raw);
   }
-  if (names != NULL)
-    remove_given_references (import, folder, names);
+  remove_given_references (import, folder, names);
   return names;
+}
+
+/* Of the names, those that may be flats and darks: of the views' format, or TIFFs. */
+static GPtrArray *list_beside (const ConiferImport *import, const char *folder, const ConiferSeries *views,
+                               const GPtrArray *names) {
+  g_autofree char *path = g_build_filename (folder, conifer_series_name (views, 0), NULL);
+  const ConiferImageFormat *format = conifer_image_format_named (path);
+  if (format == NULL)
+    format = conifer_image_format_of (path);
+  if (import->raw_model != NULL)
+    format = NULL;
+  g_autoptr (GPtrArray) images = conifer_names_of_format (folder, names, format);
+  if (format != NULL && format != &conifer_tiff_format)
+    g_ptr_array_extend_and_steal (images, conifer_names_of_format (folder, names, &conifer_tiff_format));
+  remove_given_references (import, folder, images);
+  return conifer_series_others (views, images);
 }
 
 /* A long series is given as one pattern, so that it does not crowd out the other names. */
@@ -43,12 +75,15 @@ static char *summarise_strays (const GPtrArray *strays) {
   return conifer_names_summarise (names);
 }
 
-/* Adds the folder's pictures of other kinds to the strays. */
-static void warn_of_strays (ConiferImport *import, const char *folder, GPtrArray *strays) {
-  g_autoptr (GPtrArray) names = conifer_folder_list (folder, NULL);
-  for (guint i = 0; names != NULL && i < names->len; i++)
-    if (conifer_path_ends_with (names->pdata[i], ".png", ".jpg", ".jpeg", ".bmp", "Thumbs.db", NULL))
+/* Adds the folder's images of other formats to the strays. */
+static void warn_of_strays (ConiferImport *import, const GPtrArray *names, const ConiferSeries *series,
+                            GPtrArray *strays) {
+  const ConiferImageFormat *ours = conifer_image_format_named (conifer_series_name (series, 0));
+  for (guint i = 0; i < names->len; i++) {
+    const ConiferImageFormat *format = conifer_image_format_named (names->pdata[i]);
+    if (format != NULL && format != ours && format != &conifer_tiff_format && !format->volumes_only)
       g_ptr_array_add (strays, g_strdup (names->pdata[i]));
+  }
   g_autofree char *summary = summarise_strays (strays);
   if (strays->len > 0)
     conifer_import_warn (import, _ ("Left out, as not part of the scan: %s"), summary);
@@ -56,13 +91,13 @@ static void warn_of_strays (ConiferImport *import, const char *folder, GPtrArray
 
 static gboolean load_with_references (ConiferImport *import, const char *folder, const ConiferSeries *series,
                                       const ConiferExpected *expected, GError **error) {
-  g_autoptr (GPtrArray) names = list_candidates (import, folder, NULL, error);
+  g_autoptr (GPtrArray) names = conifer_folder_list (folder, error);
   if (names == NULL || !conifer_import_series (import, folder, series, expected, error))
     return FALSE;
-  g_autoptr (GPtrArray) others = conifer_series_others (series, names);
+  g_autoptr (GPtrArray) others = list_beside (import, folder, series, names);
   if (!expected->flat_corrected && !conifer_import_find_references (import, folder, series, others, error))
     return FALSE;
-  warn_of_strays (import, folder, others);
+  warn_of_strays (import, names, series, others);
   return TRUE;
 }
 
@@ -91,12 +126,16 @@ static GPtrArray *list_here_or_below (const ConiferImport *import, char **folder
   if (names == NULL)
     return NULL;
   g_autoptr (GPtrArray) plain = conifer_names_without_role (names, NULL);
-  char *below = plain->len == 0 ? find_projection_folder (import, *folder) : NULL;
-  if (below == NULL)
+  g_autofree char *below =
+      plain->len == 0 || are_pictures (names) ? find_projection_folder (import, *folder) : NULL;
+  g_autoptr (GPtrArray) names_below = below != NULL ? list_candidates (import, below, NULL, NULL) : NULL;
+  if (names_below == NULL
+      || (are_pictures (names_below) && names_below->len <= names->len
+          && (plain->len > 0 || !are_pictures (names))))
     return g_steal_pointer (&names);
   g_free (*folder);
-  *folder = below;
-  return list_candidates (import, below, NULL, error);
+  *folder = g_steal_pointer (&below);
+  return g_steal_pointer (&names_below);
 }
 
 gboolean conifer_import_folder (ConiferImport *import, const char *top_folder, const char *pattern,
@@ -104,12 +143,18 @@ gboolean conifer_import_folder (ConiferImport *import, const char *top_folder, c
   g_autofree char *folder = g_strdup (top_folder);
   g_autoptr (GPtrArray) names = pattern != NULL ? list_candidates (import, folder, pattern, error)
                                                 : list_here_or_below (import, &folder, error);
+  /* With nothing else to open, a word such as "volume" is the sample's. */
+  if (names != NULL && names->len == 0) {
+    g_ptr_array_unref (names);
+    names = list_candidates (import, folder, pattern != NULL ? pattern : "*", error);
+  }
   if (names == NULL)
     return FALSE;
   if (names->len == 0)
     return conifer_fail_input (error, import->path, "%s",
-                               pattern != NULL ? _ ("matches no TIFF images")
-                                               : _ ("holds no TIFF images and no scanner's file"));
+                               pattern != NULL
+                                   ? _ ("matches no images of a known format")
+                                   : _ ("holds no images of a known format and no scanner's file"));
   g_autoptr (ConiferSeries) series = conifer_import_choose_series (import, folder, names, error);
   return series != NULL && load_with_references (import, folder, series, &(ConiferExpected){ 0 }, error);
 }
@@ -117,8 +162,8 @@ gboolean conifer_import_folder (ConiferImport *import, const char *top_folder, c
 gboolean conifer_import_stack (ConiferImport *import, GError **error) {
   g_autoptr (GPtrArray) paths = g_ptr_array_new ();
   g_ptr_array_add (paths, (void *) import->path);
-  ConiferFrames *frames =
-      conifer_frames_from_files (paths, import->raw_model, NULL, import->cancellable, error);
+  ConiferFrames *frames = conifer_frames_from_files (paths, import->raw_model, CONIFER_ORDER_AS_GIVEN, NULL,
+                                                     import->cancellable, error);
   if (!conifer_import_take_frames (import, CONIFER_FRAME_VIEW, frames, error))
     return FALSE;
   conifer_import_use_file (import, import->path);
@@ -130,8 +175,8 @@ gboolean conifer_import_stack (ConiferImport *import, GError **error) {
 
   g_autofree char *own_name = g_path_get_basename (import->path);
   g_autoptr (ConiferSeries) series = conifer_series_of_one (own_name);
-  g_autoptr (GPtrArray) names = list_candidates (import, import->folder, NULL, NULL);
-  g_autoptr (GPtrArray) others = names != NULL ? conifer_series_others (series, names) : NULL;
+  g_autoptr (GPtrArray) names = conifer_folder_list (import->folder, NULL);
+  g_autoptr (GPtrArray) others = names != NULL ? list_beside (import, import->folder, series, names) : NULL;
   return others == NULL || conifer_import_find_references (import, import->folder, series, others, error);
 }
 
@@ -173,6 +218,10 @@ static gboolean describe_without_images (ConiferImport *import, const char *fold
 /* For images that have been renamed, or that the scanner's file does not name. */
 static gboolean guess_series (ConiferImport *import, const char *folder, const GPtrArray *names,
                               const ConiferExpected *expected, ConiferSeries **series, GError **error) {
+  /* Too few pictures to be the scan are photographs. */
+  if (are_pictures (names) && 2 * names->len < (guint) expected->n_views
+      && conifer_import_count_pages (import, folder, names->pdata[0]) <= 1)
+    return TRUE;
   g_autoptr (ConiferSeries) guess =
       names->len > 0 ? conifer_import_choose_series (import, folder, names, error) : NULL;
   if (guess == NULL)

@@ -20,7 +20,8 @@ static const ConiferImageRole roles[] = {
 /* Where some of a folder's images are named for the role, the rest are something else. */
 static gboolean append_folder (const ConiferImport *import, ConiferFrameKind kind, const char *folder,
                                const char *pattern, GPtrArray *paths, GError **error) {
-  g_autoptr (GPtrArray) names = conifer_list_images (folder, pattern, import->raw_model != NULL, error);
+  g_autoptr (GPtrArray) names = conifer_list_images (
+      folder, pattern, import->raw_model != NULL ? CONIFER_LIST_RAW : CONIFER_LIST_VIEWS, error);
   guint before = paths->len;
   for (int all = pattern != NULL; names != NULL && all <= 1 && paths->len == before; all++)
     for (guint i = 0; i < names->len; i++)
@@ -94,14 +95,13 @@ static gboolean load (ConiferImport *import, ConiferFrameKind kind, GPtrArray *p
     for (guint i = 0; i < paths->len; i++) {
       if (was_taken_after (paths->pdata[i], views) != after)
         continue;
-      g_autoptr (GArray) pages = after ? conifer_pages_list (paths->pdata[i], import->raw_model, NULL) : NULL;
-      n_frames_after += pages != NULL ? pages->len : 0;
+      n_frames_after += after ? conifer_import_count_pages (import, "", paths->pdata[i]) : 0;
       g_ptr_array_add (ordered, paths->pdata[i]);
       g_ptr_array_add (files_of (scan, kind), g_strdup (paths->pdata[i]));
       conifer_import_use_file (import, paths->pdata[i]);
     }
-  ConiferFrames *frames =
-      conifer_frames_from_files (ordered, import->raw_model, NULL, import->cancellable, error);
+  ConiferFrames *frames = conifer_frames_from_files (ordered, import->raw_model, CONIFER_ORDER_AS_GIVEN, NULL,
+                                                     import->cancellable, error);
   if (!conifer_import_take_frames (import, kind, frames, error))
     return FALSE;
   GArray *places = scan->flat_places;
@@ -146,8 +146,8 @@ static void drop_misfits (ConiferImport *import, ConiferFrameKind kind, GPtrArra
   const ConiferScan *scan = import->scan;
   g_autoptr (GPtrArray) misfits = g_ptr_array_new_with_free_func (g_free);
   for (guint i = paths->len; i-- > 0;) {
-    g_autoptr (GArray) pages = conifer_pages_list (paths->pdata[i], import->raw_model, NULL);
-    const ConiferPage *page = pages != NULL ? &g_array_index (pages, ConiferPage, 0) : NULL;
+    g_autoptr (ConiferImageFile) file = conifer_image_file_open (paths->pdata[i], import->raw_model, NULL);
+    const ConiferPage *page = file != NULL && file->pages->len > 0 ? conifer_image_file_page (file, 0) : NULL;
     if (page != NULL && (page->columns != scan->columns || page->rows != scan->rows))
       g_ptr_array_add (misfits, g_ptr_array_steal_index_fast (paths, i));
   }
@@ -166,6 +166,17 @@ static GPtrArray *take_named (const char *folder, GPtrArray *names, ConiferImage
       g_ptr_array_remove_index (names, i);
     }
   return paths;
+}
+
+/* TIFFs serve views of another format only where that has none. */
+static void prefer_format (GPtrArray *paths, const char *view_name) {
+  guint n_tiffs = 0;
+  for (guint i = 0; i < paths->len; i++)
+    n_tiffs += conifer_path_is_tiff (paths->pdata[i]);
+  if (n_tiffs < paths->len && !conifer_path_is_tiff (view_name) && !conifer_path_is_raw (view_name))
+    for (guint i = paths->len; i-- > 0;)
+      if (conifer_path_is_tiff (paths->pdata[i]))
+        g_ptr_array_remove_index_fast (paths, i);
 }
 
 /* The length of the stack's stem if the file's name goes on from it, else 0. */
@@ -211,6 +222,7 @@ gboolean conifer_import_find_references (ConiferImport *import, const char *fold
         take_named (folder, other_names, roles[kind], conifer_series_name (views, 0));
     if (is_stack)
       keep_the_stacks_own (paths, conifer_series_name (views, 0), other_names);
+    prefer_format (paths, conifer_series_name (views, 0));
     if (paths->len == 0)
       append_subfolders (import, kind, import->folder, folder, paths);
     drop_misfits (import, kind, paths);

@@ -61,6 +61,17 @@ static GPtrArray *place_views (ConiferImport *import, const char *folder, const 
   return paths;
 }
 
+/* The files, not their names, have said which views there are. */
+static void follow_own_order (ConiferScan *scan, const ConiferFrames *frames, GPtrArray *paths) {
+  g_ptr_array_set_size (paths, 0);
+  g_array_set_size (scan->missing_views, 0);
+  for (int view = 0; view < frames->count; view++) {
+    g_ptr_array_add (paths, frames->name (frames, view));
+    if (frames->file (frames, view) == NULL)
+      g_array_append_val (scan->missing_views, view);
+  }
+}
+
 static void warn_of_missing (ConiferImport *import, const GPtrArray *paths) {
   const GArray *missing = import->scan->missing_views;
   g_autoptr (GPtrArray) absent = g_ptr_array_new ();
@@ -88,7 +99,10 @@ gboolean conifer_import_series (ConiferImport *import, const char *folder, const
   ConiferScan *scan = import->scan;
   if (!check_numbers_differ (series, folder, error))
     return FALSE;
-  Numbering numbering = find_numbering (series, expected);
+  /* The number of views that a scanner states is no number of stacks. */
+  gboolean stacks = conifer_import_count_pages (import, folder, conifer_series_name (series, 0)) > 1;
+  Numbering numbering =
+      find_numbering (series, stacks ? &(ConiferExpected){ .first_number = G_MAXINT } : expected);
   if (numbering.count == 0 && conifer_series_length (series) > 1)
     conifer_import_warn (import,
                          _ ("The images are not numbered evenly, so they are taken in order, from %s to "
@@ -98,10 +112,13 @@ gboolean conifer_import_series (ConiferImport *import, const char *folder, const
   g_autoptr (GPtrArray) paths = numbering.count > 0 ? place_views (import, folder, series, numbering)
                                                     : conifer_series_paths (series, folder);
   g_autoptr (GPtrArray) faults = g_ptr_array_new_with_free_func (g_free);
-  ConiferFrames *frames =
-      conifer_frames_from_files (paths, import->raw_model, faults, import->cancellable, error);
+  ConiferFrames *frames = conifer_frames_from_files (paths, import->raw_model, CONIFER_ORDER_OF_VIEWS, faults,
+                                                     import->cancellable, error);
   if (!conifer_import_take_frames (import, CONIFER_FRAME_VIEW, frames, error))
     return FALSE;
+  const ConiferImageFile *first = frames->file (frames, 0);
+  if (first != NULL && first->format->orders_itself)
+    follow_own_order (scan, frames, paths);
   /* A gap is a view only where each file is one. */
   if (scan->missing_views->len > 0 && (scan->sinograms || frames->count != (int) paths->len))
     return conifer_fail_input (error, paths->pdata[g_array_index (scan->missing_views, int, 0)],

@@ -19,6 +19,15 @@ gboolean conifer_import_take_frames (ConiferImport *import, ConiferFrameKind kin
     return FALSE;
   g_clear_pointer (&scan->frames[kind], conifer_frames_free);
   scan->frames[kind] = frames;
+  for (int i = 0; frames->file != NULL && i < frames->count; i++) {
+    const ConiferImageFile *file = frames->file (frames, i);
+    if (file == NULL || (i > 0 && file == frames->file (frames, i - 1)))
+      continue;
+    if (file->data_path != NULL)
+      conifer_import_use_file (import, file->data_path);
+    if (kind == CONIFER_FRAME_VIEW && !g_hash_table_contains (scan->settings, "pixel"))
+      conifer_import_set_pixel (import, file->pixel_mm[0], file->pixel_mm[scan->sinograms ? 2 : 1]);
+  }
   if (kind == CONIFER_FRAME_FLAT) {
     scan->n_flats = frames->count;
     g_array_set_size (g_array_set_size (scan->flat_places, 0), (guint) frames->count);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/images/frames.h"
+#include "io/import/image-list.h"
 #include "io/import/series.h"
 #include "io/scan.h"
 #include "io/text/fields.h"
@@ -31,7 +32,7 @@ typedef struct {
 /* A folder, optionally narrowed by a pattern, without a scanner's file. */
 gboolean conifer_import_folder (ConiferImport *import, const char *folder, const char *pattern,
                                 GError **error);
-/* A multi-page TIFF or a raw stack. */
+/* One file of many pages. */
 gboolean conifer_import_stack (ConiferImport *import, GError **error);
 /* Those of a scanner's file. It is no error if there are none. */
 gboolean conifer_import_images (ConiferImport *import, const ConiferExpected *expected, GError **error);
@@ -48,6 +49,8 @@ gboolean conifer_import_take_frames (ConiferImport *import, ConiferFrameKind kin
 
 /* Choosing among the images of a folder. */
 
+/* 0 if it cannot be read. */
+guint conifer_import_count_pages (const ConiferImport *import, const char *folder, const char *name);
 /* Whether it is long enough, or its first file has several pages. It may be NULL. */
 gboolean conifer_import_could_be_scan (const ConiferImport *import, const char *folder,
                                        const ConiferSeries *series);

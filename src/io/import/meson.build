@@ -1,4 +1,5 @@
 core_sources += files(
+  'image-list.c',
   'image-role.c',
   'import-choice.c',
   'import-folder.c',

@@ -1,8 +1,8 @@
 #include "io/import/series.h"
 
 #include "io/files.h"
-
-#include <fnmatch.h>
+#include "io/images/image-file.h"
+#include "io/import/image-role.h"
 
 #define DIGITS "0123456789"
 
@@ -14,20 +14,6 @@ typedef enum {
   ALIKE_BUT_FOR_A_DECIMAL,  /* p_12.5.tif */
   LATER_NUMBERS_VARY_TOO,   /* p_0007_143052.tif */
 } Kinship;
-
-GPtrArray *conifer_list_images (const char *folder, const char *pattern, gboolean raw_too, GError **error) {
-  g_autoptr (GPtrArray) names = conifer_folder_list (folder, error);
-  if (names == NULL)
-    return NULL;
-  GPtrArray *images = g_ptr_array_new_with_free_func (g_free);
-  for (guint i = 0; i < names->len; i++) {
-    const char *name = names->pdata[i];
-    if ((conifer_path_is_tiff (name) || (raw_too && conifer_path_is_raw (name)))
-        && (pattern == NULL || fnmatch (pattern, name, 0) == 0))
-      g_ptr_array_add (images, g_steal_pointer (&names->pdata[i]));
-  }
-  return images;
-}
 
 static size_t stem_length (const char *name) {
   const char *dot = strrchr (name, '.');
@@ -69,6 +55,15 @@ void conifer_series_free (ConiferSeries *series) {
   g_free (series);
 }
 
+static GArray *find_family (GHashTable *families, const char *key) {
+  GArray *family = g_hash_table_lookup (families, key);
+  if (family == NULL) {
+    family = g_array_new (FALSE, FALSE, sizeof (ConiferSeriesMember));
+    g_hash_table_insert (families, g_strdup (key), family);
+  }
+  return family;
+}
+
 /* The key starts with the kinship; '/' stands for a number, as no name can hold one. */
 static void join_family (GHashTable *families, Kinship kinship, ConiferSeriesMember member) {
   GString *key = g_string_new (NULL);
@@ -80,18 +75,27 @@ static void join_family (GHashTable *families, Kinship kinship, ConiferSeriesMem
       g_string_append_c (key, member.name[i]);
     else if (key->str[key->len - 1] != '/')
       g_string_append_c (key, '/');
-  g_string_append (key, conifer_path_is_tiff (member.name) ? ".tif" : ".raw");
-
-  GArray *family = g_hash_table_lookup (families, key->str);
-  if (family == NULL) {
-    family = g_array_new (FALSE, FALSE, sizeof (ConiferSeriesMember));
-    g_hash_table_insert (families, g_strdup (key->str), family);
-  }
-  g_array_append_val (family, member);
+  const ConiferImageFormat *format = conifer_image_format_named (member.name);
+  g_string_append (key, format != NULL ? format->name : "");
+  g_array_append_val (find_family (families, key->str), member);
   g_string_free (key, TRUE);
 }
 
+/* Only a word such as "flat" parts such files, and a name of hexadecimal digits has no words. */
+static void join_self_ordered (GHashTable *families, char *name) {
+  gboolean has_words = strspn (name, DIGITS "abcdefABCDEF-_.") < stem_length (name);
+  char key[] = { '0', '/', (char) ('0' + (has_words ? conifer_image_role (name, NULL) : 0)), '\0' };
+  GArray *family = find_family (families, key);
+  g_array_append_vals (family, &(ConiferSeriesMember){ .name = name, .number = family->len }, 1);
+}
+
 static void join_families (GHashTable *families, char *name) {
+  /* An image without a known ending was found by its contents, as only those that order themselves are. */
+  const ConiferImageFormat *format = conifer_image_format_named (name);
+  if (format != NULL ? format->orders_itself : !conifer_path_is_raw (name)) {
+    join_self_ordered (families, name);
+    return;
+  }
   size_t end = stem_length (name);
   int tried = 0;
   for (size_t at = end; at > 0 && tried < MAX_NUMBERS_TRIED; at--) {

@@ -9,13 +9,13 @@ typedef struct {
   guint8 start, length; /* of the number in the name */
 } ConiferSeriesMember;
 
-/* Names that differ in one number, in its order. A name without a number is a series of one. */
+/* Names that differ in one number, in its order. A name without a number is a series of one. The files of a
+ * format that orders itself are numbered by their places among the names. */
 typedef struct {
   GArray *members;
 } ConiferSeries;
 
-/* The names of a folder's TIFFs, and optionally its raw files. A pattern such as "tomo_*" may narrow them. */
-GPtrArray *conifer_list_images (const char *folder, const char *pattern, gboolean raw_too, GError **error);
+enum { CONIFER_SHORTEST_PLAUSIBLE_SERIES = 3 };
 
 /* NULL if there are no names. The series has copies of its own. */
 ConiferSeries *conifer_series_find_longest (const GPtrArray *names);

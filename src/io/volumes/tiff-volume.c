@@ -2,7 +2,6 @@
  * the first directory of such a file and expects no gaps between pages. libtiff puts a directory after each
  * page, so the few tags are written here. */
 #include "io/images/imagej.h"
-#include "io/images/tiff-reader.h"
 #include "io/volumes/volume-format.h"
 
 #include <tiff.h>
@@ -143,15 +142,4 @@ static gboolean finish (ConiferAtomicFile *file, const ConiferVolumeInfo *info, 
          && conifer_atomic_file_write_at (file, later_directories_offset (info), later, later_bytes, error);
 }
 
-static ConiferFrames *open_stack (const char *path, ConiferGrid *grid, ConiferGreyScale *scale,
-                                  GError **error) {
-  double pixels_per_unit;
-  g_autofree char *description = conifer_tiff_read_description (path, &pixels_per_unit, error);
-  g_autoptr (GArray) pages = description != NULL ? conifer_tiff_list_pages (path, error) : NULL;
-  if (pages == NULL)
-    return NULL;
-  conifer_imagej_parse (description, pixels_per_unit, grid, scale);
-  return conifer_frames_from_pages (path, pages, error);
-}
-
-const ConiferVolumeFormat conifer_tiff_volume = { begin, finish, open_stack };
+const ConiferVolumeFormat conifer_tiff_volume = { begin, finish };

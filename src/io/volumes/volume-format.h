@@ -6,18 +6,14 @@
 #include "io/volumes/volume-file.h"
 #include "io/writing/atomic-file.h"
 
-/* value = offset + step x stored */
-typedef struct {
-  double offset, step;
-} ConiferGreyScale;
-
 typedef struct {
   /* Says where the first slice goes, and how long the file will be. */
   gboolean (*begin) (ConiferAtomicFile *file, const ConiferVolumeInfo *info, guint64 *slices_offset,
                      guint64 *file_bytes, GError **error);
   /* Writes what surrounds the slices. */
   gboolean (*finish) (ConiferAtomicFile *file, const ConiferVolumeInfo *info, GError **error);
-  /* Sets the voxel size, the centre and the scale where the file records them. */
+  /* Sets the voxel size, the centre and the scale where the file records them. NULL for a format that is in
+   * the table of image-file.h. */
   ConiferFrames *(*open) (const char *path, ConiferGrid *grid, ConiferGreyScale *scale, GError **error);
 } ConiferVolumeFormat;
 
