@@ -15,14 +15,16 @@ static char *name_of (const char *input) {
 
 GStrv conifer_batch_names (const char *const *inputs) {
   GStrv names = g_new0 (char *, g_strv_length ((char **) inputs) + 1);
+  /* For each name in use, the last number that was tried after it. */
+  g_autoptr (GHashTable) repeats = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, g_free);
   for (int i = 0; inputs[i]; i++) {
     g_autofree char *plain = name_of (inputs[i]);
-    char *name = g_strdup (plain);
-    for (int repeat = 2; g_strv_contains ((const char *const *) names, name); repeat++) {
-      g_free (name);
-      name = g_strdup_printf ("%s-%d", plain, repeat);
+    names[i] = g_strdup (plain);
+    for (int *repeat = g_hash_table_lookup (repeats, plain); g_hash_table_contains (repeats, names[i]);) {
+      g_free (names[i]);
+      names[i] = g_strdup_printf ("%s-%d", plain, ++*repeat);
     }
-    names[i] = name;
+    g_hash_table_insert (repeats, names[i], g_memdup2 (&(int){ 1 }, sizeof (int)));
   }
   return names;
 }

@@ -51,6 +51,10 @@ static void append_own_options (GString *help, const ConiferCommand *command) {
   if (command->most_inputs > 1)
     append_wrapped (help,
                     _ ("With several inputs: a folder for their volumes, or a name that holds {name}."));
+  if (command->takes & CONIFER_TAKES_RECIPE)
+    append_option (
+        help, "--recipe PROJECT",
+        _ ("Take the choices of this project or preset. What was measured there is measured again."));
   if (command->takes & CONIFER_TAKES_REPORT)
     append_option (help, "--report FILE", _ ("Write the settings, the plan and every iteration as JSON."));
   if (command->takes & CONIFER_TAKES_JSON)

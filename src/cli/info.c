@@ -7,7 +7,8 @@
 
 #include <glib/gi18n.h>
 
-static void append_group (GString *text, const ConiferSettings *settings, ConiferGroup group) {
+static void append_group (GString *text, const ConiferSetup *setup, ConiferGroup group) {
+  const ConiferSettings *settings = setup->settings;
   gboolean has_heading = FALSE;
   for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++) {
     const ConiferSettingInfo *info = conifer_setting_info (key);
@@ -15,7 +16,8 @@ static void append_group (GString *text, const ConiferSettings *settings, Conife
     ConiferOrigin origin = conifer_settings_origin (settings, key);
     gboolean notable = origin != CONIFER_ORIGIN_DEFAULT || g_strcmp0 (value, info->default_text) != 0
                        || (!info->advanced && group < CONIFER_GROUP_OUTPUT);
-    if (info->group != group || !value || !notable || !conifer_settings_applies (settings, key))
+    gboolean made_up = key == CONIFER_KEY_PIXEL && setup->grid.in_pixels;
+    if (info->group != group || !value || !notable || made_up || !conifer_settings_applies (settings, key))
       continue;
     if (!has_heading)
       g_string_append_printf (text, "\n%s\n", conifer_group_label (group));
@@ -25,8 +27,8 @@ static void append_group (GString *text, const ConiferSettings *settings, Conife
     if (origin == CONIFER_ORIGIN_MEASURED && !strchr (value, ',') && conifer_text_to_number (value, &number))
       value = conifer_text_from_number (digits, conifer_round_to_digits (number, 7));
     gboolean has_unit = info->unit && conifer_settings_choice (settings, key) < 0;
-    g_autofree char *shown =
-        g_strconcat (value, has_unit ? " " : NULL, has_unit ? _ (info->unit) : NULL, NULL);
+    g_autofree char *shown = g_strconcat (
+        value, has_unit ? " " : NULL, has_unit ? conifer_setup_unit_label (setup, info->unit) : NULL, NULL);
     g_string_append_printf (text, "  %-18s %-26s %s\n", info->name, shown, conifer_origin_label (origin));
   }
 }
@@ -60,7 +62,7 @@ static char *describe (const ConiferSession *session, const ConiferSetup *setup)
     g_string_append_printf (text, _ ("In use: %d views of %d columns × %d rows\n"), used->n_views,
                             used->columns, used->rows);
   for (ConiferGroup group = 0; group < CONIFER_N_GROUPS; group++)
-    append_group (text, setup->settings, group);
+    append_group (text, setup, group);
   if (setup->plan_text)
     append_plan (text, setup);
   if (setup->warnings->len > 0)

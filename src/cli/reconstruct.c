@@ -8,6 +8,7 @@
 #include "job/report.h"
 
 #include <glib/gi18n.h>
+#include <glib/gstdio.h>
 
 typedef struct {
   const char *input; /* NULL for a simulated scan */
@@ -89,8 +90,9 @@ static void summarise (ConiferRun *run, const Item *item) {
   int resumed_at = conifer_run_status (run).resumed_at;
   if (resumed_at > 0)
     conifer_console_say (_ ("Resumed from the checkpoint of iteration %d"), resumed_at);
-  conifer_console_say (_ ("Wrote %s: %d × %d × %d voxels of %g mm, in %.1f s on %s"), name, size[0], size[1],
-                       size[2], setup->grid.voxel_mm, conifer_run_status (run).seconds,
+  conifer_console_say (_ ("Wrote %s: %d × %d × %d voxels of %g %s, in %.1f s on %s"), name, size[0], size[1],
+                       size[2], setup->grid.voxel_mm, conifer_setup_unit_label (setup, "mm"),
+                       conifer_run_status (run).seconds,
                        conifer_settings_text (setup->settings, CONIFER_KEY_DEVICES));
 }
 
@@ -135,6 +137,30 @@ static ConiferProject *open_project (const Item *item, const ConiferArguments *a
   return g_steal_pointer (&project);
 }
 
+/* The same for every name of one file; NULL if there is none. To be freed. */
+static char *identify (const char *path) {
+  GStatBuf status;
+  return path && g_stat (path, &status) == 0 ? g_strdup_printf (
+             "%" G_GUINT64_FORMAT ":%" G_GUINT64_FORMAT, (guint64) status.st_dev, (guint64) status.st_ino)
+                                             : NULL;
+}
+
+/* For each file or folder that is there already, the items that would replace it. */
+static GHashTable *index_targets (GArray *items) {
+  GHashTable *targets =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
+  for (guint i = 0; i < 2 * items->len; i++) {
+    Item *item = &g_array_index (items, Item, i / 2);
+    g_autofree char *identity = identify (i % 2 ? item->report : item->output);
+    if (!identity)
+      continue;
+    if (!g_hash_table_contains (targets, identity))
+      g_hash_table_insert (targets, g_strdup (identity), g_ptr_array_new ());
+    g_ptr_array_add (g_hash_table_lookup (targets, identity), item);
+  }
+  return targets;
+}
+
 static void refuse_if_replacing (const ConiferSession *session, const ConiferProject *project, Item *item) {
   const char *paths[] = { item->output, item->report };
   for (size_t i = 0; i < G_N_ELEMENTS (paths); i++)
@@ -142,16 +168,27 @@ static void refuse_if_replacing (const ConiferSession *session, const ConiferPro
       conifer_session_check_not_replaced (session, project, paths[i], &item->error);
 }
 
+static void protect_input (const Item *item, GHashTable *targets, const ConiferArguments *arguments) {
+  g_autoptr (ConiferProject) project =
+      conifer_recipe_apply (arguments->recipe, item->input, arguments->settings, NULL);
+  if (!project)
+    return;
+  g_clear_pointer (&project->fingerprint, g_strfreev); /* a scan that has changed is no less precious */
+  g_autoptr (ConiferSession) session = conifer_session_open (project, arguments->monitor, NULL);
+  g_auto (GStrv) paths = conifer_session_list_inputs (session, project);
+  for (char **path = paths; *path; path++) {
+    g_autofree char *identity = identify (*path);
+    const GPtrArray *suspects = identity ? g_hash_table_lookup (targets, identity) : NULL;
+    for (guint i = 0; suspects && i < suspects->len; i++)
+      refuse_if_replacing (session, project, suspects->pdata[i]);
+  }
+}
+
 /* Before any work: no result may take the place of any scan of the command. */
 static void protect_inputs (GArray *items, const ConiferArguments *arguments) {
-  for (guint i = 0; i < items->len; i++) {
-    g_autoptr (ConiferProject) project = conifer_recipe_apply (
-        arguments->recipe, g_array_index (items, Item, i).input, arguments->settings, NULL);
-    g_autoptr (ConiferSession) session =
-        project ? conifer_session_open (project, arguments->monitor, NULL) : NULL;
-    for (guint j = 0; project && j < items->len; j++)
-      refuse_if_replacing (session, project, &g_array_index (items, Item, j));
-  }
+  g_autoptr (GHashTable) targets = index_targets (items);
+  for (guint i = 0; i < items->len && g_hash_table_size (targets) > 0; i++)
+    protect_input (&g_array_index (items, Item, i), targets, arguments);
 }
 
 /* FDK takes little longer than reading the scan, so it gets only a glance. No plan counts the memory of

@@ -30,9 +30,9 @@ static void check_volume_is_in_view (ConiferSetup *setup) {
   double radius_mm = conifer_field_of_view (setup->geometry).radius_mm;
   if (gap_mm > radius_mm)
     conifer_setup_warn (setup, "volume-centre",
-                        _ ("The volume lies wholly outside the field of view, which reaches %.4g mm from the "
+                        _ ("The volume lies wholly outside the field of view, which reaches %.4g %s from the "
                            "axis. Check “volume-centre”."),
-                        radius_mm);
+                        radius_mm, conifer_setup_unit_label (setup, "mm"));
 }
 
 static void check_host_memory (ConiferSetup *setup, gboolean with_card) {

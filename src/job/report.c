@@ -155,6 +155,7 @@ static JsonObject *describe (const ConiferSession *session, const ConiferSetup *
   if (setup->geometry)
     add_size (add_object (report, "used"), setup->geometry->columns, setup->geometry->rows,
               setup->geometry->n_views);
+  set_text (report, "length-unit", setup->grid.in_pixels ? "pixel" : "mm");
   add_warnings (report, setup);
   add_settings (report, setup);
   return report;

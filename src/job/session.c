@@ -212,9 +212,28 @@ static gboolean check_other_file (const char *input, const char *path, GError **
   return FALSE;
 }
 
+static const ConiferKey LISTS[] = { CONIFER_KEY_ANGLES, CONIFER_KEY_SHIFTS, CONIFER_KEY_VECTORS };
+
+GStrv conifer_session_list_inputs (const ConiferSession *session, const ConiferProject *project) {
+  g_autoptr (GStrvBuilder) paths = g_strv_builder_new ();
+  const char *named[G_N_ELEMENTS (LISTS) + 2] = { project->input, project->file };
+  for (size_t i = 0; i < G_N_ELEMENTS (LISTS); i++)
+    named[i + 2] = conifer_settings_text (project->settings, LISTS[i]);
+  for (size_t i = 0; i < G_N_ELEMENTS (named); i++)
+    if (named[i])
+      g_strv_builder_add (paths, named[i]);
+  g_autoptr (GHashTable) folders = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  for (guint i = 0; session && session->scan && i < session->scan->files->len; i++) {
+    char *folder = g_path_get_dirname (session->scan->files->pdata[i]);
+    g_strv_builder_add (paths, session->scan->files->pdata[i]);
+    if (g_hash_table_add (folders, folder))
+      g_strv_builder_add (paths, folder);
+  }
+  return g_strv_builder_end (paths);
+}
+
 gboolean conifer_session_check_not_replaced (const ConiferSession *session, const ConiferProject *project,
                                              const char *path, GError **error) {
-  static const ConiferKey LISTS[] = { CONIFER_KEY_ANGLES, CONIFER_KEY_SHIFTS, CONIFER_KEY_VECTORS };
   for (size_t i = 0; i < G_N_ELEMENTS (LISTS); i++)
     if (!check_other_file (conifer_settings_text (project->settings, LISTS[i]), path, error))
       return FALSE;

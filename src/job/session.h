@@ -49,6 +49,8 @@ const ConiferSessionInfo *conifer_session_info (const ConiferSession *session);
 /* Fails if writing to the path would replace a file that the project reads. The session may be NULL. */
 gboolean conifer_session_check_not_replaced (const ConiferSession *session, const ConiferProject *project,
                                              const char *path, GError **error);
+/* Every file and folder that the check above looks after, for g_strfreev (). */
+GStrv conifer_session_list_inputs (const ConiferSession *session, const ConiferProject *project);
 
 typedef struct {
   char *message;    /* translated */
@@ -97,6 +99,10 @@ ConiferSetup *conifer_session_resolve (ConiferSession *session, const ConiferSet
 ConiferSetup *conifer_setup_ref (const ConiferSetup *setup);
 void conifer_setup_unref (ConiferSetup *setup);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferSetup, conifer_setup_unref)
+
+/* Translates a setting's unit. Where the scan gave no pixel size, "mm" becomes "pixels" and "1/mm" "1/pixel".
+ */
+const char *conifer_setup_unit_label (const ConiferSetup *setup, const char *unit);
 
 /* Adds the scan's fingerprint to a project of this scan, and what the setup (may be NULL) found under that
  * project's settings. It reads files, but after conifer_session_load () only the lists of angles and the

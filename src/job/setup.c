@@ -1,5 +1,7 @@
 #include "job/setup.h"
 
+#include <glib/gi18n-lib.h>
+
 typedef struct {
   ConiferSetup setup;
   ConiferSetup *owner; /* of the plan, in a derived setup */
@@ -60,6 +62,12 @@ ConiferSetup *conifer_setup_ref (const ConiferSetup *setup) {
 void conifer_setup_unref (ConiferSetup *setup) {
   if (setup)
     g_atomic_rc_box_release_full (setup, clear_setup);
+}
+
+const char *conifer_setup_unit_label (const ConiferSetup *setup, const char *unit) {
+  if (setup->grid.in_pixels && g_str_has_suffix (unit, "mm"))
+    return g_str_equal (unit, "mm") ? _ ("pixels") : _ ("1/pixel");
+  return _ (unit);
 }
 
 void conifer_setup_advise (ConiferSetup *setup, const char *fault, const char *key, const char *value,

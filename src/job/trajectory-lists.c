@@ -202,10 +202,8 @@ static void fill_defaults (ConiferTrajectory *self, ConiferSettings *settings) {
     fill_axis (self, settings);
   if (!conifer_settings_text (settings, CONIFER_KEY_PIXEL) && orbit.beam == CONIFER_BEAM_PARALLEL) {
     conifer_settings_fill (settings, CONIFER_KEY_PIXEL, 1, CONIFER_ORIGIN_DEFAULT);
-    g_ptr_array_add (
-        self->warnings,
-        g_strdup (
-            _ ("The pixel pitch is unknown, so 1 mm is assumed. Give “pixel” for true lengths and values.")));
+    g_ptr_array_add (self->warnings, g_strdup (_ ("The pixel pitch is unknown, so lengths are in pixels and "
+                                                  "values in 1/pixel. Give “pixel” for millimetres.")));
   }
   gboolean doubtful = scan && (scan->doubts & CONIFER_DOUBT_DIRECTION) && !self->vectors
                       && orbit.beam == CONIFER_BEAM_CONE && !is_users (settings, CONIFER_KEY_ANGLE_STEP)
