@@ -32,7 +32,7 @@ static Loss find_loss (ConiferWindow *self, gboolean closing) {
   gboolean measured = !conifer_document_is_simulated (models->document);
   if (closing && (conifer_saver_is_active (self->saver) || conifer_recorder_is_active (self->recorder)))
     return (Loss){ _ ("A file is still being written.") };
-  if (closing && conifer_queue_count (models->queue, CONIFER_QUEUED_RUNNING) > 0)
+  if (closing && conifer_scan_queue_count (models->queue, CONIFER_QUEUED_RUNNING) > 0)
     return (Loss){ _ ("Scans in the queue have not been reconstructed yet.") };
   if (measured && conifer_reconstruction_is_unsaved (models->reconstruction))
     return (Loss){ _ ("The volume has not been saved. Saving it also keeps the settings that made it."),

@@ -130,16 +130,16 @@ static void on_run_failed (ConiferWindow *self, const GError *error) {
 }
 
 static void on_queue_changed (ConiferWindow *self) {
-  guint left = conifer_queue_count (self->models.queue, CONIFER_QUEUED_WAITING)
-               + conifer_queue_count (self->models.queue, CONIFER_QUEUED_RUNNING);
+  guint left = conifer_scan_queue_count (self->models.queue, CONIFER_QUEUED_WAITING)
+               + conifer_scan_queue_count (self->models.queue, CONIFER_QUEUED_RUNNING);
   adw_view_stack_page_set_badge_number (adw_view_stack_get_page (self->pages, GTK_WIDGET (self->queue_page)),
                                         left);
 }
 
 static void on_queue_emptied (ConiferWindow *self) {
-  g_autofree char *tally = g_strdup_printf (_ ("Saved: %u. Failed: %u."),
-                                            conifer_queue_count (self->models.queue, CONIFER_QUEUED_DONE),
-                                            conifer_queue_count (self->models.queue, CONIFER_QUEUED_FAILED));
+  g_autofree char *tally = g_strdup_printf (
+      _ ("Saved: %u. Failed: %u."), conifer_scan_queue_count (self->models.queue, CONIFER_QUEUED_DONE),
+      conifer_scan_queue_count (self->models.queue, CONIFER_QUEUED_FAILED));
   conifer_toast (GTK_WIDGET (self), "%s. %s", _ ("The queue has finished"), tally);
   notify_if_away (self, _ ("The queue has finished"), tally);
 }
@@ -163,7 +163,7 @@ static void make_models (ConiferWindow *self) {
   models->document = g_object_new (CONIFER_TYPE_DOCUMENT, NULL);
   models->reconstruction = conifer_reconstruction_new (models->document);
   models->pins = conifer_pins_new (models->document, models->reconstruction);
-  models->queue = g_object_new (CONIFER_TYPE_QUEUE, NULL);
+  models->queue = g_object_new (CONIFER_TYPE_SCAN_QUEUE, NULL);
   self->saver = conifer_saver_new (models->document, models->reconstruction);
   self->autosave = conifer_autosave_new (models->document, models->reconstruction, self->saver);
   self->recorder = g_object_new (CONIFER_TYPE_RECORDER, NULL);

@@ -58,7 +58,7 @@ static void test_queue (Fixture *fixture) {
   g_autofree char *first = steps_path (fixture, "beads-volume.tif"),
                   *second = steps_path (fixture, "beads-volume-2.tif");
   g_assert_true (g_file_set_contents (first, "earlier work", -1, NULL));
-  conifer_queue_set_folder (fixture->models->queue, fixture->folder);
+  conifer_scan_queue_set_folder (fixture->models->queue, fixture->folder);
   driver_press ("alt+4");
   GtkWidget *page = driver_find (fixture->window, "queue_page");
   conifer_queue_page_add (CONIFER_QUEUE_PAGE (page), missing);

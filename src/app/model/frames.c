@@ -3,7 +3,7 @@
 static ConiferImage *read_image (const ConiferFrameRequest *request, ConiferPixels pixels,
                                  const ConiferMonitor *monitor, GError **error) {
   g_autoptr (ConiferPicture) picture =
-      request->kind == CONIFER_FRAME_RESIDUAL
+      request->mode == CONIFER_BROWSE_RESIDUAL
           ? conifer_run_residual (request->run, request->sinogram, request->index, monitor, error)
           : (request->sinogram ? conifer_session_sinogram : conifer_session_projection) (
               request->session, request->settings, pixels, request->index, monitor, error);
@@ -13,10 +13,10 @@ static ConiferImage *read_image (const ConiferFrameRequest *request, ConiferPixe
 gboolean conifer_frame_request_run (ConiferFrameRequest *request, const ConiferMonitor *monitor,
                                     GError **error) {
   request->run_setup = request->run ? conifer_run_dup_setup (request->run) : NULL;
-  request->image =
-      read_image (request, request->kind == CONIFER_FRAME_RAW ? CONIFER_PIXELS_RAW : CONIFER_PIXELS_CORRECTED,
-                  monitor, error);
-  if (!request->image || request->kind != CONIFER_FRAME_BEFORE_AFTER)
+  request->image = read_image (
+      request, request->mode == CONIFER_BROWSE_RAW ? CONIFER_PIXELS_RAW : CONIFER_PIXELS_CORRECTED, monitor,
+      error);
+  if (!request->image || request->mode != CONIFER_BROWSE_BEFORE_AFTER)
     return request->image != NULL;
   request->before = read_image (request, CONIFER_PIXELS_NORMALISED, monitor, error);
   return request->before != NULL;
@@ -63,9 +63,9 @@ static gboolean axis_in_use (const ConiferSetup *setup, int view, double line[2]
 gboolean conifer_frame_find_axis (const ConiferFrameRequest *request, const ConiferSettings *complete,
                                   const ConiferSetup *setup, ConiferVec2 ends[2]) {
   double line[2];
-  if (request->kind == CONIFER_FRAME_RESIDUAL)
+  if (request->mode == CONIFER_BROWSE_RESIDUAL)
     setup = request->run_setup;
-  if (request->kind == CONIFER_FRAME_RAW
+  if (request->mode == CONIFER_BROWSE_RAW
           ? !axis_as_stored (conifer_session_info (request->session), complete, line)
           : !setup || !axis_in_use (setup, request->sinogram ? 0 : request->index, line))
     return FALSE;

@@ -6,18 +6,18 @@
 
 /* In the order of the browser's buttons. */
 typedef enum {
-  CONIFER_FRAME_RAW,
-  CONIFER_FRAME_CORRECTED,
-  CONIFER_FRAME_BEFORE_AFTER,
-  CONIFER_FRAME_RESIDUAL,
-  CONIFER_N_FRAME_KINDS
-} ConiferFrameKind;
+  CONIFER_BROWSE_RAW,
+  CONIFER_BROWSE_CORRECTED,
+  CONIFER_BROWSE_BEFORE_AFTER,
+  CONIFER_BROWSE_RESIDUAL,
+  CONIFER_N_BROWSE_MODES
+} ConiferBrowseMode;
 
 typedef struct {
   ConiferSession *session;
   ConiferSettings *settings;
   ConiferRun *run; /* for a residual */
-  ConiferFrameKind kind;
+  ConiferBrowseMode mode;
   gboolean sinogram;
   int index;
   ConiferImage *image, *before; /* the results */

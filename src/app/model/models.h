@@ -2,11 +2,11 @@
 #pragma once
 
 #include "app/model/pins.h"
-#include "app/model/queue.h"
+#include "app/model/scan-queue.h"
 
 typedef struct {
   ConiferDocument *document;
   ConiferReconstruction *reconstruction;
   ConiferPins *pins;
-  ConiferQueue *queue;
+  ConiferScanQueue *queue;
 } ConiferModels;

@@ -26,12 +26,12 @@ struct _ConiferProjectionPage {
 
 G_DEFINE_FINAL_TYPE (ConiferProjectionPage, conifer_projection_page, GTK_TYPE_BOX)
 
-static ConiferFrameKind chosen_kind (ConiferProjectionPage *self) {
+static ConiferBrowseMode chosen_mode (ConiferProjectionPage *self) {
   GtkToggleButton *buttons[] = { self->raw, self->corrected, self->before_after, self->residual };
-  ConiferFrameKind kind = CONIFER_N_FRAME_KINDS - 1;
-  while (kind > 0 && !gtk_toggle_button_get_active (buttons[kind]))
-    kind--;
-  return kind;
+  ConiferBrowseMode mode = CONIFER_N_BROWSE_MODES - 1;
+  while (mode > 0 && !gtk_toggle_button_get_active (buttons[mode]))
+    mode--;
+  return mode;
 }
 
 static gboolean read_frame (gpointer request, const ConiferMonitor *monitor, GError **error) {
@@ -56,7 +56,7 @@ static void on_levels_wanted (ConiferProjectionPage *self, double low, double hi
 static void find_levels (ConiferProjectionPage *self, const ConiferFrameRequest *request) {
   ConiferLevels levels =
       conifer_levels_find (request->image->values, (size_t) request->image->width * request->image->height);
-  set_levels (self, request->kind == CONIFER_FRAME_RESIDUAL ? conifer_levels_centre (levels) : levels);
+  set_levels (self, request->mode == CONIFER_BROWSE_RESIDUAL ? conifer_levels_centre (levels) : levels);
   self->levels_found = !request->sinogram;
 }
 
@@ -86,8 +86,8 @@ static void on_frame (gpointer owner, gpointer data, const GError *error) {
 
   if (!self->levels_found && !self->levels_chosen)
     find_levels (self, request);
-  g_object_set (self->pane, "title", _ (titles[request->kind]), NULL);
-  conifer_image_pane_set_colour_map (self->pane, request->kind == CONIFER_FRAME_RESIDUAL
+  g_object_set (self->pane, "title", _ (titles[request->mode]), NULL);
+  conifer_image_pane_set_colour_map (self->pane, request->mode == CONIFER_BROWSE_RESIDUAL
                                                      ? CONIFER_COLOUR_MAP_DIVERGING
                                                      : CONIFER_COLOUR_MAP_GREY);
   show_image (self->pane, request->image, request->sinogram, has_axis ? axis : NULL);
@@ -110,12 +110,13 @@ static void request_frame (ConiferProjectionPage *self) {
   if (!session && conifer_document_get_problem (document))
     show_obstacle (self, conifer_document_get_problem (document));
   if (!session || !gtk_widget_get_mapped (GTK_WIDGET (self))
-      || (chosen_kind (self) == CONIFER_FRAME_RESIDUAL && !run))
+      || (chosen_mode (self) == CONIFER_BROWSE_RESIDUAL && !run))
     return;
   ConiferFrameRequest request = { conifer_session_ref (session),
                                   conifer_settings_copy (conifer_document_get_settings (document)),
-                                  chosen_kind (self) == CONIFER_FRAME_RESIDUAL ? conifer_run_ref (run) : NULL,
-                                  chosen_kind (self),
+                                  chosen_mode (self) == CONIFER_BROWSE_RESIDUAL ? conifer_run_ref (run)
+                                                                                : NULL,
+                                  chosen_mode (self),
                                   sinogram,
                                   index };
   conifer_latest_task_submit (self->task, g_memdup2 (&request, sizeof request));
@@ -128,7 +129,7 @@ static void count_frames (ConiferProjectionPage *self) {
   if (!session)
     return;
   const ConiferSessionInfo *info = conifer_session_info (session);
-  gboolean in_use = setup && chosen_kind (self) != CONIFER_FRAME_RAW;
+  gboolean in_use = setup && chosen_mode (self) != CONIFER_BROWSE_RAW;
   int views = in_use ? setup->geometry->n_views : info->views,
       rows = in_use ? setup->geometry->rows : info->rows;
   int last = MAX ((gtk_toggle_button_get_active (self->sinograms) ? rows : views) - 1, 0);
@@ -146,7 +147,7 @@ static void start_series (ConiferProjectionPage *self) {
   conifer_latest_task_cancel (self->task);
   self->levels_found = self->levels_chosen = FALSE;
   /* A residual waits for the solver's step to end, and the last series must not pass for it. */
-  if (chosen_kind (self) == CONIFER_FRAME_RESIDUAL) {
+  if (chosen_mode (self) == CONIFER_BROWSE_RESIDUAL) {
     conifer_image_pane_set_image (self->pane, NULL);
     g_object_set (self->pane, "title", _ ("Waiting for the residual…"), NULL);
   }
@@ -214,7 +215,7 @@ GtkWidget *conifer_projection_page_get_pictures (ConiferProjectionPage *self) {
 }
 
 gboolean conifer_projection_page_is_comparing (ConiferProjectionPage *self) {
-  return gtk_widget_get_mapped (GTK_WIDGET (self)) && chosen_kind (self) == CONIFER_FRAME_BEFORE_AFTER;
+  return gtk_widget_get_mapped (GTK_WIDGET (self)) && chosen_mode (self) == CONIFER_BROWSE_BEFORE_AFTER;
 }
 
 void conifer_projection_page_attach (ConiferProjectionPage *self, const ConiferModels *models) {

@@ -54,8 +54,8 @@ static void update_line (const Line *line, const ConiferQueued *item) {
 }
 
 static void refresh (ConiferQueuePage *self) {
-  const GPtrArray *items = conifer_queue_get_all (self->models->queue);
-  const char *folder = conifer_queue_get_folder (self->models->queue);
+  const GPtrArray *items = conifer_scan_queue_get_all (self->models->queue);
+  const char *folder = conifer_scan_queue_get_folder (self->models->queue);
   for (guint i = 0; i < MAX (items->len, self->lines->len);) {
     const ConiferQueued *item = i < items->len ? g_ptr_array_index (items, i) : NULL;
     if (i < self->lines->len && (!item || g_array_index (self->lines, Line, i).id != item->id)) {
@@ -81,7 +81,7 @@ void conifer_queue_page_add (ConiferQueuePage *self, const char *path) {
   g_autoptr (ConiferSettings) settings =
       own ? conifer_settings_new ()
           : conifer_settings_copy (conifer_document_get_settings (self->models->document));
-  conifer_queue_add (self->models->queue, path, settings);
+  conifer_scan_queue_add (self->models->queue, path, settings);
 }
 
 static void on_scan_chosen (GtkWidget *self, const char *path, const char *option) {
@@ -89,7 +89,7 @@ static void on_scan_chosen (GtkWidget *self, const char *path, const char *optio
 }
 
 static void on_folder_chosen (GtkWidget *self, const char *path, const char *option) {
-  conifer_queue_set_folder (CONIFER_QUEUE_PAGE (self)->models->queue, path);
+  conifer_scan_queue_set_folder (CONIFER_QUEUE_PAGE (self)->models->queue, path);
 }
 
 static void choose (ConiferQueuePage *self, ConiferChoose what, const char *title,
@@ -109,8 +109,8 @@ static void add_file (ConiferQueuePage *self) {
 
 static void add_open_scan (ConiferQueuePage *self) {
   g_autoptr (ConiferProject) project = conifer_document_dup_project (self->models->document);
-  conifer_queue_add (self->models->queue, project->input,
-                     conifer_document_get_settings (self->models->document));
+  conifer_scan_queue_add (self->models->queue, project->input,
+                          conifer_document_get_settings (self->models->document));
 }
 
 static void on_opened (ConiferQueuePage *self) {
@@ -124,7 +124,7 @@ static void choose_destination (ConiferQueuePage *self) {
 }
 
 static void remove_item (GtkWidget *self, const char *action, GVariant *id) {
-  conifer_queue_remove (CONIFER_QUEUE_PAGE (self)->models->queue, g_variant_get_uint32 (id));
+  conifer_scan_queue_remove (CONIFER_QUEUE_PAGE (self)->models->queue, g_variant_get_uint32 (id));
 }
 
 void conifer_queue_page_attach (ConiferQueuePage *self, const ConiferModels *models) {

@@ -13,14 +13,14 @@ static ConiferRect covered_area (const ConiferViewport *viewport, ConiferRect bo
   return (ConiferRect){ left, top, right - left, bottom - top };
 }
 
-static gboolean is_drawn (const ConiferLayer *layer, ConiferRect window, int width, int height) {
+static gboolean is_drawn (const ConiferPaneLayer *layer, ConiferRect window, int width, int height) {
   return layer->texture && gdk_texture_get_width (layer->texture) == width
          && gdk_texture_get_height (layer->texture) == height && window.left == layer->window.left
          && window.top == layer->window.top && window.width == layer->window.width
          && window.height == layer->window.height;
 }
 
-static void draw_layer (ConiferImagePane *self, GtkSnapshot *snapshot, ConiferLayer *layer) {
+static void draw_layer (ConiferImagePane *self, GtkSnapshot *snapshot, ConiferPaneLayer *layer) {
   const ConiferViewport *viewport = conifer_image_pane_viewport (self);
   int scale = gtk_widget_get_scale_factor (GTK_WIDGET (self));
   ConiferRect area = layer->image ? covered_area (viewport, layer->image->bounds, scale) : (ConiferRect){ 0 };

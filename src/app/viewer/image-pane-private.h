@@ -10,10 +10,10 @@ typedef struct {
   ConiferImage *image;
   GdkTexture *texture; /* of the image, as last drawn */
   ConiferRect window;  /* the part of the plane that the texture shows */
-} ConiferLayer;
+} ConiferPaneLayer;
 
 typedef struct {
-  ConiferLayer layers[CONIFER_N_PICTURES];
+  ConiferPaneLayer layers[CONIFER_N_PICTURES];
   ConiferCompare compare; /* side by side and wipe show both layers */
   double wipe;
   ConiferShading shading;

@@ -38,7 +38,7 @@ ConiferVec2 conifer_image_pane_to_widget (ConiferImagePane *self, ConiferVec2 in
 }
 
 void conifer_image_pane_set_layer (ConiferImagePane *self, ConiferWhich which, const ConiferImage *image) {
-  ConiferLayer *layer = &conifer_image_pane_private (self)->layers[which];
+  ConiferPaneLayer *layer = &conifer_image_pane_private (self)->layers[which];
   if (image == layer->image)
     return;
   g_clear_pointer (&layer->image, conifer_image_unref);

@@ -25,19 +25,19 @@ typedef struct {
   char *output; /* once it is done: a new file beside the scan */
 } ConiferQueued;
 
-#define CONIFER_TYPE_QUEUE (conifer_queue_get_type ())
-G_DECLARE_FINAL_TYPE (ConiferQueue, conifer_queue, CONIFER, QUEUE, GObject)
+#define CONIFER_TYPE_SCAN_QUEUE (conifer_scan_queue_get_type ())
+G_DECLARE_FINAL_TYPE (ConiferScanQueue, conifer_scan_queue, CONIFER, SCAN_QUEUE, GObject)
 
-void conifer_queue_add (ConiferQueue *self, const char *input, const ConiferSettings *settings);
+void conifer_scan_queue_add (ConiferScanQueue *self, const char *input, const ConiferSettings *settings);
 /* Stops it if it is running. */
-void conifer_queue_remove (ConiferQueue *self, guint id);
+void conifer_scan_queue_remove (ConiferScanQueue *self, guint id);
 /* Where results go from now on; NULL for beside each scan. */
-void conifer_queue_set_folder (ConiferQueue *self, const char *folder);
-const char *conifer_queue_get_folder (ConiferQueue *self);
+void conifer_scan_queue_set_folder (ConiferScanQueue *self, const char *folder);
+const char *conifer_scan_queue_get_folder (ConiferScanQueue *self);
 
 /* Of ConiferQueued, in order. */
-const GPtrArray *conifer_queue_get_all (ConiferQueue *self);
-guint conifer_queue_count (ConiferQueue *self, ConiferQueuedState state);
+const GPtrArray *conifer_scan_queue_get_all (ConiferScanQueue *self);
+guint conifer_scan_queue_count (ConiferScanQueue *self, ConiferQueuedState state);
 
 /* "FOLDER/NAME" followed by the ending, for a scan. The folder may be NULL, for the one that holds the scan.
  */

@@ -1,4 +1,4 @@
-#include "app/model/queue.h"
+#include "app/model/scan-queue.h"
 
 #include "app/model/await-run.h"
 #include "app/support/latest-task.h"
@@ -9,7 +9,7 @@ typedef struct {
   ConiferSettings *settings;
 } Job;
 
-struct _ConiferQueue {
+struct _ConiferScanQueue {
   GObject parent_instance;
   GPtrArray *items;
   ConiferQueued *running;
@@ -18,7 +18,7 @@ struct _ConiferQueue {
   ConiferLatestTask *task;
 };
 
-G_DEFINE_FINAL_TYPE (ConiferQueue, conifer_queue, G_TYPE_OBJECT)
+G_DEFINE_FINAL_TYPE (ConiferScanQueue, conifer_scan_queue, G_TYPE_OBJECT)
 
 static guint changed_signal, emptied_signal;
 
@@ -77,7 +77,7 @@ static void set_message (ConiferQueued *item, const char *message) {
   item->message = g_strdup (message);
 }
 
-static void advance (ConiferQueue *self) {
+static void advance (ConiferScanQueue *self) {
   for (guint i = 0; !self->running && i < self->items->len; i++) {
     ConiferQueued *item = g_ptr_array_index (self->items, i);
     if (item->state != CONIFER_QUEUED_WAITING)
@@ -92,14 +92,14 @@ static void advance (ConiferQueue *self) {
 }
 
 static void on_progress (gpointer owner, const char *stage, double fraction) {
-  ConiferQueue *self = owner;
+  ConiferScanQueue *self = owner;
   set_message (self->running, stage);
   self->running->fraction = fraction;
   g_signal_emit (self, changed_signal, 0);
 }
 
 static void on_done (gpointer owner, gpointer data, const GError *error) {
-  ConiferQueue *self = owner;
+  ConiferScanQueue *self = owner;
   ConiferQueued *item = g_steal_pointer (&self->running);
   item->state = error ? CONIFER_QUEUED_FAILED : CONIFER_QUEUED_DONE;
   item->output = error ? NULL : g_strdup (((Job *) data)->output);
@@ -109,7 +109,7 @@ static void on_done (gpointer owner, gpointer data, const GError *error) {
     g_signal_emit (self, emptied_signal, 0);
 }
 
-void conifer_queue_add (ConiferQueue *self, const char *input, const ConiferSettings *settings) {
+void conifer_scan_queue_add (ConiferScanQueue *self, const char *input, const ConiferSettings *settings) {
   ConiferQueued *item = g_new (ConiferQueued, 1);
   *item = (ConiferQueued){ ++self->last_id, g_canonicalize_filename (input, NULL),
                            conifer_settings_copy (settings) };
@@ -119,7 +119,7 @@ void conifer_queue_add (ConiferQueue *self, const char *input, const ConiferSett
   advance (self);
 }
 
-void conifer_queue_remove (ConiferQueue *self, guint id) {
+void conifer_scan_queue_remove (ConiferScanQueue *self, guint id) {
   if (self->running && self->running->id == id) {
     conifer_latest_task_cancel (self->task);
     self->running = NULL;
@@ -130,42 +130,42 @@ void conifer_queue_remove (ConiferQueue *self, guint id) {
   advance (self);
 }
 
-void conifer_queue_set_folder (ConiferQueue *self, const char *folder) {
+void conifer_scan_queue_set_folder (ConiferScanQueue *self, const char *folder) {
   g_free (self->folder);
   self->folder = g_strdup (folder);
   g_signal_emit (self, changed_signal, 0);
 }
 
-const char *conifer_queue_get_folder (ConiferQueue *self) {
+const char *conifer_scan_queue_get_folder (ConiferScanQueue *self) {
   return self->folder;
 }
 
-const GPtrArray *conifer_queue_get_all (ConiferQueue *self) {
+const GPtrArray *conifer_scan_queue_get_all (ConiferScanQueue *self) {
   return self->items;
 }
 
-guint conifer_queue_count (ConiferQueue *self, ConiferQueuedState state) {
+guint conifer_scan_queue_count (ConiferScanQueue *self, ConiferQueuedState state) {
   guint count = 0;
   for (guint i = 0; i < self->items->len; i++)
     count += ((ConiferQueued *) g_ptr_array_index (self->items, i))->state == state;
   return count;
 }
 
-static void conifer_queue_finalize (GObject *object) {
-  ConiferQueue *self = CONIFER_QUEUE (object);
+static void conifer_scan_queue_finalize (GObject *object) {
+  ConiferScanQueue *self = CONIFER_SCAN_QUEUE (object);
   conifer_latest_task_free (self->task);
   g_ptr_array_unref (self->items);
   g_free (self->folder);
-  G_OBJECT_CLASS (conifer_queue_parent_class)->finalize (object);
+  G_OBJECT_CLASS (conifer_scan_queue_parent_class)->finalize (object);
 }
 
-static void conifer_queue_class_init (ConiferQueueClass *klass) {
-  G_OBJECT_CLASS (klass)->finalize = conifer_queue_finalize;
+static void conifer_scan_queue_class_init (ConiferScanQueueClass *klass) {
+  G_OBJECT_CLASS (klass)->finalize = conifer_scan_queue_finalize;
   changed_signal = conifer_signal_new (klass, "changed", G_TYPE_NONE);
   emptied_signal = conifer_signal_new (klass, "emptied", G_TYPE_NONE);
 }
 
-static void conifer_queue_init (ConiferQueue *self) {
+static void conifer_scan_queue_init (ConiferScanQueue *self) {
   static const ConiferTaskKind reconstructing = { reconstruct, on_done, job_free, on_progress };
   self->task = conifer_latest_task_new (&reconstructing, self);
   self->items = g_ptr_array_new_with_free_func (item_free);
