@@ -106,7 +106,7 @@ static void conifer_application_startup (GApplication *application) {
   conifer_listen (conifer_preferences_get (), "notify::style", apply_style, application);
 }
 
-/* So that drafts are removed and the devices are left in order. A second signal kills. */
+/* So that work is kept, drafts are removed and the devices are left in order. */
 static gboolean on_terminated (gpointer application) {
   for (GList *windows = NULL; (windows = gtk_application_get_windows (application));)
     if (CONIFER_IS_WINDOW (windows->data))
@@ -114,6 +114,15 @@ static gboolean on_terminated (gpointer application) {
     else
       gtk_window_destroy (windows->data);
   return G_SOURCE_REMOVE;
+}
+
+/* One that is ignored, as under nohup, stays so. */
+static void catch_signals (ConiferApplication *self) {
+  static const int endings[] = { SIGHUP, SIGINT, SIGTERM };
+  struct sigaction present;
+  for (size_t i = 0; i < G_N_ELEMENTS (endings); i++)
+    if (sigaction (endings[i], NULL, &present) == 0 && present.sa_handler != SIG_IGN)
+      g_unix_signal_add (endings[i], on_terminated, self);
 }
 
 static void present_once (ConiferWindow *window) {
@@ -155,8 +164,7 @@ static void conifer_application_activate (GApplication *application) {
   if (self->present)
     conifer_listen (conifer_window_get_models (window)->document, "changed", present_once, window);
   conifer_listen (window, "restarting", on_restarting, self);
-  g_unix_signal_add (SIGINT, on_terminated, self);
-  g_unix_signal_add (SIGTERM, on_terminated, self);
+  catch_signals (self);
   gtk_window_present (GTK_WINDOW (window));
   /* Not sooner: while CUDA's libraries load, those that the first frame needs would have to wait. */
   conifer_listen (gtk_widget_get_frame_clock (GTK_WIDGET (window)), "after-paint", open_input, window);

@@ -44,7 +44,7 @@ static void travel (GSimpleAction *action, GVariant *target, gpointer data) {
 }
 
 static void pin (GSimpleAction *action, GVariant *target, gpointer self) {
-  conifer_pins_add (CONIFER_WINDOW (self)->models.pins);
+  conifer_keeper_pin (CONIFER_WINDOW (self)->models.keeper);
 }
 
 static void remove_pin (GSimpleAction *action, GVariant *id, gpointer self) {
@@ -195,7 +195,7 @@ void conifer_window_update_actions (ConiferWindow *self) {
     { "stop", scan && conifer_reconstruction_get_status (reconstruction).state <= CONIFER_RUN_PAUSED },
     { "undo", scan && conifer_document_can_travel (document, -1) },
     { "redo", scan && conifer_document_can_travel (document, 1) },
-    { "pin", scan && conifer_pins_can_add (self->models.pins) },
+    { "pin", scan && conifer_keeper_can_pin (self->models.keeper) },
     { "page", scan && !self->presenting },
     { "tune", scan && !self->presenting },
     { "sweep", scan && !self->presenting },

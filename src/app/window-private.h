@@ -1,6 +1,6 @@
 /* Shared by the window's files: window.c keeps it in step with the models, window-actions.c has the commands
- * for the run and the view, window-opening.c and window-saving.c those for files, and window-recovery.c deals
- * with crashes and failed devices. */
+ * for the run and the view, window-opening.c and window-saving.c those for files, window-losses.c asks before
+ * work is lost, and window-recovery.c deals with crashes, signals and failed devices. */
 #pragma once
 
 #include "app/model/autosave.h"
@@ -9,13 +9,23 @@
 #include "app/pages/recorder.h"
 #include "app/pages/trial-page.h"
 #include "app/sidebar/sidebar.h"
+#include "app/support/question.h"
 #include "app/support/toast.h"
 #include "app/support/widgets.h"
 #include "app/window.h"
 
+/* Each kind costs more than those before it; the last two end the process. */
+typedef enum {
+  CONIFER_INTENT_NONE,
+  CONIFER_INTENT_RUN,
+  CONIFER_INTENT_OPEN,
+  CONIFER_INTENT_CLOSE,
+  CONIFER_INTENT_RESTART
+} ConiferIntentKind;
+
 /* What the user asked for before being asked about unsaved work. */
 typedef struct {
-  enum { CONIFER_INTENT_NONE, CONIFER_INTENT_OPEN, CONIFER_INTENT_CLOSE, CONIFER_INTENT_RESTART } kind;
+  ConiferIntentKind kind;
   ConiferOpenAs as;
   char *path;
   gboolean awaits_save; /* the answer was to save first */
@@ -43,6 +53,7 @@ struct _ConiferWindow {
   ConiferIntent intent;
   GdkTexture *picture; /* these two wait for the name of their file */
   GBytes *contents;
+  guint pin_to_save; /* 0 for the present volume */
   ConiferRecording recording;
   gboolean presenting;
   gboolean runs_on_opening;
@@ -51,6 +62,7 @@ struct _ConiferWindow {
 void conifer_window_add_run_actions (ConiferWindow *self);
 void conifer_window_add_opening_actions (ConiferWindow *self);
 void conifer_window_add_saving_actions (ConiferWindow *self);
+void conifer_window_guard_work (ConiferWindow *self);
 
 void conifer_window_update (ConiferWindow *self);
 void conifer_window_update_actions (ConiferWindow *self);
@@ -59,11 +71,6 @@ void conifer_window_show_page (ConiferWindow *self, const char *name);
 /* Asks first, if work would be lost. */
 void conifer_window_intend (ConiferWindow *self, ConiferIntent intent);
 void conifer_window_forget_intent (ConiferWindow *self);
-
-typedef void (*ConiferAnswerFunc) (ConiferWindow *self, const char *response, GObject *dialog);
-/* To be given responses and presented. Escape answers "close". */
-AdwMessageDialog *conifer_window_new_question (ConiferWindow *self, const char *heading, const char *body,
-                                               ConiferAnswerFunc answered);
 
 void conifer_window_restart (ConiferWindow *self);
 /* FALSE if the run's error is not a device's failure. */

@@ -1,6 +1,7 @@
-/* Carrying on after a crash, or after a device has failed. */
+/* Carrying on after a crash or a signal, or after a device has failed. */
 #include "app/window-private.h"
 
+#include "app/model/rescue.h"
 #include "base/error.h"
 #include "base/setting-error.h"
 
@@ -18,14 +19,12 @@ static void offer_lost (ConiferWindow *self, const char *path, const char *name)
     return;
   g_autofree char *body = g_strdup_printf (
       _ ("Conifer did not close properly while “%s” was open. Its settings were kept."), name);
-  AdwMessageDialog *dialog =
-      conifer_window_new_question (self, _ ("Restore the Last Project?"), body, on_lost_answered);
+  AdwMessageDialog *dialog = conifer_question_new (GTK_WIDGET (self), _ ("Restore the Last Project?"), body,
+                                                   G_CALLBACK (on_lost_answered));
   g_object_set_data_full (G_OBJECT (dialog), "path", g_strdup (path), g_free);
-  adw_message_dialog_add_responses (dialog, "close", _ ("_Later"), "discard", _ ("_Discard"), "restore",
-                                    _ ("_Restore"), NULL);
+  adw_message_dialog_add_responses (dialog, "close", _ ("_Later"), "discard", _ ("_Discard"), NULL);
   adw_message_dialog_set_response_appearance (dialog, "discard", ADW_RESPONSE_DESTRUCTIVE);
-  adw_message_dialog_set_response_appearance (dialog, "restore", ADW_RESPONSE_SUGGESTED);
-  adw_message_dialog_set_default_response (dialog, "restore");
+  conifer_question_suggest (dialog, "restore", _ ("_Restore"));
   gtk_window_present (GTK_WINDOW (dialog));
 }
 
@@ -35,6 +34,7 @@ void conifer_window_offer_lost_work (ConiferWindow *self) {
 }
 
 void conifer_window_close_unasked (ConiferWindow *self) {
+  conifer_rescue_volumes (&self->models);
   if (conifer_document_is_modified (self->models.document)
       && !conifer_document_is_simulated (self->models.document))
     conifer_autosave_keep (self->autosave);
@@ -60,14 +60,13 @@ gboolean conifer_window_offer_another_device (ConiferWindow *self, const GError 
   if (!g_error_matches (error, CONIFER_ERROR, CONIFER_ERROR_DEVICE) || conifer_setting_error_get_key (error)
       || conifer_reconstruction_get_status (self->models.reconstruction).state != CONIFER_RUN_FAILED)
     return FALSE;
-  g_autofree char *cause = g_utf8_make_valid (error->message, -1);
   g_autofree char *body =
-      g_strconcat (cause, "\n\n",
+      g_strconcat (error->message, "\n\n",
                    _ ("The last picture and the settings are kept. A graphics card may not work again until "
                       "Conifer is restarted, which keeps the settings only."),
                    NULL);
-  AdwMessageDialog *dialog =
-      conifer_window_new_question (self, _ ("A Device Has Failed"), body, on_failure_answered);
+  AdwMessageDialog *dialog = conifer_question_new (GTK_WIDGET (self), _ ("A Device Has Failed"), body,
+                                                   G_CALLBACK (on_failure_answered));
   adw_message_dialog_add_responses (dialog, "close", _ ("_Later"), "cpu", _ ("_Use the CPU"), "restart",
                                     _ ("_Restart"), NULL);
   adw_message_dialog_set_default_response (dialog, "close");

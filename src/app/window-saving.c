@@ -45,7 +45,10 @@ static void on_volume_chosen (GtkWidget *widget, const char *path, const char *f
   for (size_t i = 0; i < G_N_ELEMENTS (endings); i++)
     ending = g_str_has_suffix (path, endings[i]) ? endings[i] : ending;
   g_autofree char *completed = with_ending (self, path, ending);
-  if (completed)
+  const ConiferPin *pin = conifer_pins_find (self->models.pins, self->pin_to_save);
+  if (completed && pin)
+    conifer_saver_save_pin (self->saver, completed, pin);
+  else if (completed)
     conifer_saver_save_volume (self->saver, completed);
 }
 
@@ -61,6 +64,7 @@ static void save_volume (GSimpleAction *action, GVariant *target, gpointer data)
   const char *input = conifer_document_get_path (self->models.document);
   g_autofree char *path =
       input ? conifer_unused_volume_path (input, NULL) : suggest_path (self, "-volume.tif");
+  self->pin_to_save = target ? g_variant_get_uint32 (target) : 0;
   *strrchr (path, '.') = '\0'; /* the format gives the ending */
   if (conifer_sidebar_commit (self->sidebar))
     conifer_choose_file (GTK_WIDGET (self),
@@ -166,8 +170,8 @@ static void on_recorded (ConiferWindow *self, const GError *error) {
 
 void conifer_window_add_saving_actions (ConiferWindow *self) {
   static const GActionEntry entries[] = {
-    { "save-volume", save_volume }, { "save-project", save_project }, { "save-picture", save_picture },
-    { "record-turntable", record }, { "record-iterations", record },
+    { "save-volume", save_volume },   { "save-pin", save_volume, "u" }, { "save-project", save_project },
+    { "save-picture", save_picture }, { "record-turntable", record },   { "record-iterations", record },
   };
   g_action_map_add_action_entries (G_ACTION_MAP (self), entries, G_N_ELEMENTS (entries), self);
   conifer_listen (self->saver, "saved", on_saved, self);

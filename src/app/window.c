@@ -3,6 +3,7 @@
 #include "app/model/preferences.h"
 #include "app/pages/start-page.h"
 #include "device/device-list.h"
+#include "view/space.h"
 
 /* After this long, the user has probably turned to something else. */
 static const double long_run_seconds = 20;
@@ -31,8 +32,9 @@ static char *describe_input (ConiferDocument *document) {
   const ConiferResult *volume = conifer_document_get_volume (document);
   const char *name = conifer_document_get_name (document);
   if (volume)
-    return g_strdup_printf (_ ("%s · %d × %d × %d voxels of %.4g mm"), name, volume->grid.size[0],
-                            volume->grid.size[1], volume->grid.size[2], volume->grid.voxel_mm);
+    return g_strdup_printf (_ ("%s · %d × %d × %d voxels of %.4g %s"), name, volume->grid.size[0],
+                            volume->grid.size[1], volume->grid.size[2], volume->grid.voxel_mm,
+                            conifer_length_unit (&volume->grid));
   if (!conifer_document_get_session (document))
     return g_strdup (name);
   const ConiferSessionInfo *info = conifer_session_info (conifer_document_get_session (document));
@@ -130,10 +132,8 @@ static void on_run_failed (ConiferWindow *self, const GError *error) {
 }
 
 static void on_queue_changed (ConiferWindow *self) {
-  guint left = conifer_scan_queue_count (self->models.queue, CONIFER_QUEUED_WAITING)
-               + conifer_scan_queue_count (self->models.queue, CONIFER_QUEUED_RUNNING);
   adw_view_stack_page_set_badge_number (adw_view_stack_get_page (self->pages, GTK_WIDGET (self->queue_page)),
-                                        left);
+                                        conifer_scan_queue_count_left (self->models.queue));
 }
 
 static void on_queue_emptied (ConiferWindow *self) {
@@ -162,7 +162,8 @@ static void make_models (ConiferWindow *self) {
   ConiferModels *models = &self->models;
   models->document = g_object_new (CONIFER_TYPE_DOCUMENT, NULL);
   models->reconstruction = conifer_reconstruction_new (models->document);
-  models->pins = conifer_pins_new (models->document, models->reconstruction);
+  models->pins = g_object_new (CONIFER_TYPE_PINS, NULL);
+  models->keeper = conifer_keeper_new (models->document, models->reconstruction, models->pins);
   models->queue = g_object_new (CONIFER_TYPE_SCAN_QUEUE, NULL);
   self->saver = conifer_saver_new (models->document, models->reconstruction);
   self->autosave = conifer_autosave_new (models->document, models->reconstruction, self->saver);
@@ -177,8 +178,8 @@ static void listen_to_models (ConiferWindow *self) {
   conifer_listen (models->reconstruction, "changed", conifer_window_update_actions, self);
   conifer_listen (models->reconstruction, "ended", on_run_ended, self);
   conifer_listen (models->reconstruction, "failed", on_run_failed, self);
-  conifer_listen (models->pins, "changed", conifer_window_update_actions, self);
-  conifer_listen (models->pins, "failed", conifer_toast_error, self);
+  conifer_listen (models->keeper, "changed", conifer_window_update_actions, self);
+  conifer_listen (models->keeper, "failed", conifer_toast_error, self);
   conifer_listen (models->queue, "changed", on_queue_changed, self);
   conifer_listen (models->queue, "emptied", on_queue_emptied, self);
   conifer_listen (self->saver, "changed", conifer_window_update, self);
@@ -221,6 +222,7 @@ static void conifer_window_dispose (GObject *object) {
   g_clear_object (&self->autosave);
   g_clear_object (&self->saver);
   g_clear_object (&self->models.queue);
+  g_clear_object (&self->models.keeper);
   g_clear_object (&self->models.pins);
   g_clear_object (&self->models.reconstruction);
   g_clear_object (&self->models.document);
@@ -274,6 +276,7 @@ static void conifer_window_init (ConiferWindow *self) {
   conifer_window_add_run_actions (self);
   conifer_window_add_opening_actions (self);
   conifer_window_add_saving_actions (self);
+  conifer_window_guard_work (self);
   conifer_widget_name_by_tooltips (GTK_WIDGET (self));
   listen_to_models (self);
   remember_geometry (self);

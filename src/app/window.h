@@ -19,7 +19,8 @@ void conifer_window_open (ConiferWindow *self, ConiferOpenAs as, const char *pat
 
 /* Asks whether to restore a project that a crash left behind, if there is one and nothing is open by then. */
 void conifer_window_offer_lost_work (ConiferWindow *self);
-/* As at the end of a login session: unsaved settings are offered at the next start. */
+/* As at the end of a login session: unsaved volumes are written as rescue.h says, and unsaved settings are
+ * offered at the next start. */
 void conifer_window_close_unasked (ConiferWindow *self);
 
 const ConiferModels *conifer_window_get_models (ConiferWindow *self);

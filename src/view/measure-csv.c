@@ -4,7 +4,7 @@ typedef struct {
   GString *text;
   const ConiferShape *shapes;
   ConiferVec3 through_mm;
-  const char *picture;
+  const char *picture, *length_unit, *value_unit;
   gboolean coarse;
 } Table;
 
@@ -41,13 +41,13 @@ static void append_statistics (const Table *table, ConiferShapeKind kind,
                                const ConiferStatistics *statistics) {
   const ConiferVec2 *ends = table->shapes[kind].ends;
   const Figure figures[] = {
-    { kind, "mean", "1/mm", statistics->mean, 0.5 },
-    { kind, "deviation", "1/mm", statistics->deviation, 0.5 },
-    { kind, "minimum", "1/mm", statistics->minimum, 0.5 },
-    { kind, "maximum", "1/mm", statistics->maximum, 0.5 },
+    { kind, "mean", table->value_unit, statistics->mean, 0.5 },
+    { kind, "deviation", table->value_unit, statistics->deviation, 0.5 },
+    { kind, "minimum", table->value_unit, statistics->minimum, 0.5 },
+    { kind, "maximum", table->value_unit, statistics->maximum, 0.5 },
     { kind, "voxels", "", (double) statistics->count, 0.5 },
-    { kind, "width", "mm", fabs (ends[1].x - ends[0].x), 0.5 },
-    { kind, "height", "mm", fabs (ends[1].y - ends[0].y), 0.5 },
+    { kind, "width", table->length_unit, fabs (ends[1].x - ends[0].x), 0.5 },
+    { kind, "height", table->length_unit, fabs (ends[1].y - ends[0].y), 0.5 },
   };
   for (size_t i = 0; table->shapes[kind].present && i < G_N_ELEMENTS (figures); i++)
     append_row (table, figures[i], NAN);
@@ -66,21 +66,28 @@ static void append_picture (Table *table, const char *picture, const ConiferMeas
     return;
 
   double length_mm = conifer_shape_length (&table->shapes[CONIFER_SHAPE_RULER]);
-  append_row (table, (Figure){ CONIFER_SHAPE_RULER, "length", "mm", length_mm, 0.5 }, NAN);
+  append_row (table, (Figure){ CONIFER_SHAPE_RULER, "length", table->length_unit, length_mm, 0.5 }, NAN);
   for (int i = 0; i < measured->n_samples; i++) {
     double along = i / (measured->n_samples - 1.0);
-    append_row (table, (Figure){ CONIFER_SHAPE_RULER, "profile", "1/mm", measured->profile[i], along },
+    append_row (table,
+                (Figure){ CONIFER_SHAPE_RULER, "profile", table->value_unit, measured->profile[i], along },
                 along * length_mm);
   }
 }
 
 char *conifer_measurements_to_csv (const ConiferShape shapes[CONIFER_N_SHAPES], ConiferVec3 through_mm,
-                                   const ConiferMeasurements *current, const ConiferMeasurements *pinned) {
+                                   gboolean in_pixels, const ConiferMeasurements *current,
+                                   const ConiferMeasurements *pinned) {
+  const char *unit = in_pixels ? "px" : "mm";
   Table table = {
-    .text = g_string_new ("picture,shape,quantity,value,unit,distance-mm,x-mm,y-mm,z-mm,resolution\n"),
+    .text = g_string_new (NULL),
+    .length_unit = unit,
+    .value_unit = in_pixels ? "1/px" : "1/mm",
     .shapes = shapes,
     .through_mm = through_mm,
   };
+  g_string_printf (table.text, "picture,shape,quantity,value,unit,distance-%s,x-%s,y-%s,z-%s,resolution\n",
+                   unit, unit, unit, unit);
   append_picture (&table, "current", current);
   if (pinned)
     append_picture (&table, "pinned", pinned);

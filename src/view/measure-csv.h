@@ -5,4 +5,5 @@
 
 /* The slices pass through through_mm. `pinned` may be NULL. To be freed. */
 char *conifer_measurements_to_csv (const ConiferShape shapes[CONIFER_N_SHAPES], ConiferVec3 through_mm,
-                                   const ConiferMeasurements *current, const ConiferMeasurements *pinned);
+                                   gboolean in_pixels, const ConiferMeasurements *current,
+                                   const ConiferMeasurements *pinned);

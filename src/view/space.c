@@ -1,5 +1,7 @@
 #include "view/space.h"
 
+#include <glib/gi18n-lib.h>
+
 ConiferVec2 conifer_plane_from_mm (int across, ConiferVec3 point_mm) {
   return (ConiferVec2){ conifer_component (point_mm, conifer_plane_right_axis (across)),
                         -conifer_component (point_mm, conifer_plane_up_axis (across)) };
@@ -51,4 +53,12 @@ ConiferVec3 conifer_nearest_voxel_mm (const ConiferGrid *grid, ConiferVec3 point
     index[axis] = CLAMP (nearest, 0, grid->size[axis] - 1);
   }
   return conifer_grid_voxel_mm (grid, index[0], index[1], index[2]);
+}
+
+const char *conifer_length_unit (const ConiferGrid *grid) {
+  return grid && grid->in_pixels ? _ ("px") : _ ("mm");
+}
+
+const char *conifer_value_unit (const ConiferGrid *grid) {
+  return grid && grid->in_pixels ? _ ("1/px") : _ ("1/mm");
 }

@@ -46,3 +46,7 @@ ConiferCuboid conifer_cuboid_of_grid (const ConiferGrid *grid);
 int conifer_nearest_index (const ConiferGrid *grid, int axis, ConiferVec3 point_mm);
 /* The centre of the nearest voxel inside the grid. */
 ConiferVec3 conifer_nearest_voxel_mm (const ConiferGrid *grid, ConiferVec3 point_mm);
+
+/* Translated: "mm" and "1/mm", or "px" and "1/px" for a grid in pixels. The grid may be NULL. */
+const char *conifer_length_unit (const ConiferGrid *grid);
+const char *conifer_value_unit (const ConiferGrid *grid);

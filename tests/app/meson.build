@@ -16,12 +16,12 @@ app_test_environment = environment({
 })
 
 foreach name : ['running', 'exploring', 'browsing', 'recording', 'sidebar', 'desktop', 'recovery', 'files',
-                'file-chooser', 'odd-names', 'random-use', 'setting-text']
+                'keeping', 'file-chooser', 'odd-names', 'random-use', 'setting-text']
   program = executable('test-app-' + name, 'test-@0@.c'.format(name), '../view/keep-libraries.c',
                        link_with: window_driver, dependencies: app_test_deps)
   # GTK 4.8's file chooser leaks tree paths and small objects. Their stacks end at g_malloc, since GLib keeps no frame
   # pointers, so a suppression would hide our own leaks too.
   leaks = name == 'file-chooser' ? ['ASAN_OPTIONS=detect_leaks=0'] : []
   test(name, find_program('env'), args: [leaks, program], suite: 'app', protocol: 'tap',
-       env: app_test_environment, timeout: 1800)
+       env: app_test_environment, depends: conifer_window, timeout: 1800)
 endforeach

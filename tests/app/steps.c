@@ -1,6 +1,9 @@
 #include "steps.h"
 
+#include "job/simulation.h"
 #include "support/shared-data.h"
+
+#include <glib/gstdio.h>
 
 ConiferSettings *steps_settings (const char *flags) {
   g_autofree char *line = g_strconcat ("conifer ", flags, NULL);
@@ -40,6 +43,28 @@ void steps_open_demonstration (Fixture *fixture, const char *flags) {
   g_autofree char *all = g_strconcat ("--size 32,32,32 --devices cpu ", flags, NULL);
   g_autoptr (ConiferSettings) settings = steps_settings (all);
   conifer_window_open (fixture->window, CONIFER_OPEN_DEMONSTRATION, NULL, settings, FALSE);
+  steps_await_outlook (fixture);
+  g_assert_no_error (conifer_document_get_problem (fixture->models->document));
+}
+
+char *steps_make_scan (Fixture *fixture, const char *name, double centre) {
+  g_autoptr (GError) error = NULL;
+  g_autoptr (ConiferSettings) settings =
+      steps_settings (SMALL_FLAGS "--phantom pine-cone --detector 48,8 --views 60 --pixel 1.5");
+  char *folder = steps_path (fixture, name);
+  g_autofree char *project = g_build_filename (folder, CONIFER_FOLDER_PROJECT, NULL);
+  conifer_settings_set_numbers (settings, CONIFER_KEY_CENTRE, &centre, 1, CONIFER_ORIGIN_TYPED, NULL);
+  conifer_simulation_save (settings, folder, NULL, &error);
+  g_assert_no_error (error);
+  g_assert_no_errno (g_remove (project));
+  return folder;
+}
+
+void steps_open_small_scan (Fixture *fixture, const char *flags) {
+  g_autofree char *folder = steps_make_scan (fixture, "scan", 23.5),
+                  *all = g_strconcat (SMALL_FLAGS, flags, NULL);
+  g_autoptr (ConiferSettings) settings = steps_settings (all);
+  conifer_window_open (fixture->window, CONIFER_OPEN_ANYTHING, folder, settings, FALSE);
   steps_await_outlook (fixture);
   g_assert_no_error (conifer_document_get_problem (fixture->models->document));
 }
@@ -115,13 +140,19 @@ void steps_reconstruct (Fixture *fixture) {
   driver_press ("F5");
   WAIT_UNTIL (steps_status (fixture).run_number > earlier);
   steps_await_state (fixture, CONIFER_RUN_FINISHED);
-  WAIT_UNTIL (conifer_pins_can_add (fixture->models->pins));
+  WAIT_UNTIL (conifer_keeper_can_pin (fixture->models->keeper));
 }
 
 void steps_answer (const char *button) {
   WAIT_UNTIL (driver_find_dialog (ADW_TYPE_MESSAGE_DIALOG));
-  driver_click (driver_find (driver_find_dialog (ADW_TYPE_MESSAGE_DIALOG), button));
-  WAIT_UNTIL (!driver_find_dialog (ADW_TYPE_MESSAGE_DIALOG));
+  g_autoptr (GtkWidget) dialog = g_object_ref (driver_find_dialog (ADW_TYPE_MESSAGE_DIALOG));
+  driver_click (driver_find (dialog, button));
+  WAIT_UNTIL (!gtk_widget_get_mapped (dialog));
+}
+
+void steps_await_question (const char *part) {
+  WAIT_UNTIL (driver_find_dialog (ADW_TYPE_MESSAGE_DIALOG)
+              && driver_shows_text (driver_find_dialog (ADW_TYPE_MESSAGE_DIALOG), part));
 }
 
 gboolean steps_has_title (GtkWidget *pane, const char *part) {

@@ -8,6 +8,8 @@
   "--source-axis 300 --source-detector 750 --pixel 1.3 --centre 49.25 --centre-row 43 --tilt 1.5 "           \
   "--angle-start 20 --angle-step 3 --white-level 50000 --size 48,48,48 --voxel 1 --devices cpu "
 
+#define SMALL_FLAGS "--beam parallel --values attenuation --angle-step 6 --devices cpu "
+
 /* Flags as on the command line. */
 ConiferSettings *steps_settings (const char *flags);
 
@@ -27,6 +29,9 @@ void steps_choose_path (Fixture *fixture, const char *path);
 /* Clicks a button of the question that is coming up, named as for driver_find (). */
 void steps_answer (const char *button);
 
+/* Until a question holds this text. */
+void steps_await_question (const char *part);
+
 /* Presses F5 and waits for the last picture, and for FDK's pin. */
 void steps_reconstruct (Fixture *fixture);
 /* Until the run is in this state and the viewer has its last picture. */
@@ -38,6 +43,11 @@ const ConiferSnapshot *steps_shown (Fixture *fixture);
 const char *steps_setting (Fixture *fixture, ConiferKey key);
 /* Whether an image pane's title holds this text. */
 gboolean steps_has_title (GtkWidget *pane, const char *part);
+
+/* Simulates a scan of 48 x 8 pixels that SMALL_FLAGS describe, with its axis on this column. To be freed. */
+char *steps_make_scan (Fixture *fixture, const char *name, double centre);
+/* Makes one called "scan" with its axis in the middle, and opens it with SMALL_FLAGS and these. */
+void steps_open_small_scan (Fixture *fixture, const char *flags);
 
 /* In the fixture's folder; to be freed. */
 char *steps_path (Fixture *fixture, const char *name);

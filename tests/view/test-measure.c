@@ -58,7 +58,7 @@ static void test_csv (void) {
   g_auto (ConiferMeasurements) pinned =
       conifer_measure (shapes, (ConiferSlice[3]){ [1] = { image, .coarse = TRUE } }, 5);
   g_autofree char *text =
-      conifer_measurements_to_csv (shapes, (ConiferVec3){ 99, 2.5, 99 }, &current, &pinned);
+      conifer_measurements_to_csv (shapes, (ConiferVec3){ 99, 2.5, 99 }, FALSE, &current, &pinned);
   g_auto (GStrv) lines = g_strsplit (text, "\n", -1);
   const char *const *rows = (const char *const *) lines;
 

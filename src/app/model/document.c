@@ -221,6 +221,11 @@ ConiferOutlook *conifer_document_get_outlook (ConiferDocument *self) {
   return self->outlook;
 }
 
+const ConiferGrid *conifer_document_get_grid (ConiferDocument *self) {
+  const ConiferSetup *setup = conifer_outlook_get_setup (self->outlook);
+  return setup ? &setup->grid : NULL;
+}
+
 const GError *conifer_document_get_problem (ConiferDocument *self) {
   return self->reading_problem ? self->reading_problem : conifer_outlook_get_problem (self->outlook);
 }

@@ -40,6 +40,8 @@ gboolean conifer_document_is_simulated (ConiferDocument *self);
 /* NULL unless the scan has been read with the present settings. */
 ConiferSession *conifer_document_get_session (ConiferDocument *self);
 ConiferOutlook *conifer_document_get_outlook (ConiferDocument *self);
+/* The one that a run would use; NULL while there is none. */
+const ConiferGrid *conifer_document_get_grid (ConiferDocument *self);
 /* Why the scan cannot be reconstructed as it is set; else NULL. */
 const GError *conifer_document_get_problem (ConiferDocument *self);
 

@@ -1,34 +1,39 @@
-/* Results kept for comparison. The latest FDK pins itself. Main thread only.
+/* The list of results that are kept in memory, to be compared or saved. keeper.h fills it. Main thread only.
  *
- * Signals: "changed" (), "failed" (GError *). */
+ * Signal "changed" (). */
 #pragma once
 
-#include "app/model/reconstruction.h"
+#include "job/result.h"
+
+#include <glib-object.h>
 
 typedef struct {
   guint id; /* never 0 */
+  guint run_number;
   char *label;
   ConiferSettings *settings; /* the user's own, to restore */
   ConiferSnapshot *snapshot;
   ConiferResult *result; /* NULL while it is being copied, and for an FDK too large to keep unasked */
-  gboolean automatic;
+  gboolean automatic;    /* the latest FDK, which stands first and gives way to the next */
 } ConiferPin;
 
 #define CONIFER_TYPE_PINS (conifer_pins_get_type ())
 G_DECLARE_FINAL_TYPE (ConiferPins, conifer_pins, CONIFER, PINS, GObject)
 
-ConiferPins *conifer_pins_new (ConiferDocument *document, ConiferReconstruction *reconstruction);
-
-gboolean conifer_pins_can_add (ConiferPins *self);
-/* Pins the run's volume. */
-void conifer_pins_add (ConiferPins *self);
+/* Takes the pin's parts, and returns its id. */
+guint conifer_pins_add (ConiferPins *self, ConiferPin pin);
+/* Takes the pin's volume, and its new label unless that is NULL. */
+void conifer_pins_complete (ConiferPins *self, guint id, ConiferResult *result, char *label);
+/* From now on, only the user removes it. */
+void conifer_pins_make_lasting (ConiferPins *self, guint id);
 void conifer_pins_remove (ConiferPins *self, guint id);
+void conifer_pins_clear (ConiferPins *self);
 
-/* Of ConiferPin, the oldest first. */
+/* Of ConiferPin. */
 const GPtrArray *conifer_pins_get_all (ConiferPins *self);
 /* NULL if there is none. */
 const ConiferPin *conifer_pins_find (ConiferPins *self, guint id);
 
-/* The one to compare with: the newest, until another is chosen. */
+/* The one to compare with. */
 const ConiferPin *conifer_pins_get_chosen (ConiferPins *self);
 void conifer_pins_choose (ConiferPins *self, guint id);

@@ -11,12 +11,17 @@
 
 enum { CHANGED, FDK_MADE, ENDED, FAILED, N_SIGNALS };
 
+/* An FDK, or a solve that still runs, is worth keeping after this much work. A lower bar would pin a volume
+ * at every halt of a slider. */
+static const double worth_keeping_seconds = 5;
+
 struct _ConiferReconstruction {
   GObject parent_instance;
   ConiferDocument *document;
   ConiferRun *run;
   ConiferSettings *given;
-  ConiferRunStatus status, saved;
+  ConiferRunStatus status;
+  GHashTable *saved; /* a set of volume_key () */
   ConiferSnapshotRequest request;
   ConiferSnapshot *snapshot;
   ConiferTimeline timeline;
@@ -25,6 +30,8 @@ struct _ConiferReconstruction {
   char *last_complaint;
   guint fdk_run_number; /* of the last "fdk-made" */
   gboolean wanted;      /* a run is to start when it can */
+  gboolean wants_rest;  /* and to pause at its first image */
+  gboolean at_stake, may_replace;
   gboolean held;
   gboolean scan_replaced; /* since the run began */
 };
@@ -110,9 +117,9 @@ static void launch (ConiferReconstruction *self, const ConiferSetup *setup) {
   g_autoptr (ConiferProject) project = conifer_document_dup_project (self->document);
   g_autoptr (ConiferResult) start = g_steal_pointer (&self->start);
   self->wanted = self->scan_replaced = FALSE;
-  self->held = !start && !conifer_settings_is (setup->settings, CONIFER_KEY_METHOD, "fdk")
-               && !conifer_settings_is (setup->settings, CONIFER_KEY_START, "zero")
-               && has_room_for_a_copy (setup);
+  self->held =
+      !start && !self->wants_rest && !conifer_settings_is (setup->settings, CONIFER_KEY_METHOD, "fdk")
+      && !conifer_settings_is (setup->settings, CONIFER_KEY_START, "zero") && has_room_for_a_copy (setup);
   give_settings (self);
   g_clear_pointer (&self->last_complaint, g_free);
   self->run = conifer_run_new (conifer_document_get_session (self->document), project,
@@ -120,7 +127,7 @@ static void launch (ConiferReconstruction *self, const ConiferSetup *setup) {
                                                      .data = conifer_run_news_get (),
                                                      .snapshots = &self->request,
                                                      .start = start,
-                                                     .paused = self->held });
+                                                     .paused = self->held || self->wants_rest });
   self->status = conifer_run_status (self->run);
   self->status.state = CONIFER_RUN_PREPARING;
   conifer_timeline_restart (&self->timeline, self->status.run_number);
@@ -136,9 +143,27 @@ static void retire_run (ConiferReconstruction *self) {
   self->status = (ConiferRunStatus){ .state = CONIFER_RUN_STOPPED };
 }
 
+/* The demonstration's sliders would make a pin at every step, so there only another method counts. */
+static gboolean would_lose_work (ConiferReconstruction *self) {
+  return conifer_reconstruction_holds_work (self)
+         && (!conifer_document_is_simulated (self->document)
+             || conifer_settings_differ (self->given, conifer_document_get_settings (self->document),
+                                         CONIFER_KEY_METHOD));
+}
+
+static void want_run (ConiferReconstruction *self, const ConiferResult *from, gboolean at_rest) {
+  conifer_free_in_background (self->start, (GDestroyNotify) conifer_result_unref);
+  self->start = from ? conifer_result_ref (from) : NULL;
+  self->wanted = TRUE;
+  self->at_stake = FALSE;
+  self->wants_rest = at_rest;
+  self->may_replace = FALSE;
+}
+
 /* A run that cannot start leaves the last one's volume alone. */
 static void try_to_start (ConiferReconstruction *self) {
   ConiferOutlook *outlook = conifer_document_get_outlook (self->document);
+  self->at_stake = FALSE;
   if (!self->wanted || conifer_document_get_loading (self->document).active
       || !conifer_outlook_is_settled (outlook))
     return;
@@ -147,6 +172,8 @@ static void try_to_start (ConiferReconstruction *self) {
     self->wanted = FALSE;
     if (problem)
       g_signal_emit (self, signals[FAILED], 0, problem);
+  } else if (!self->may_replace && would_lose_work (self)) {
+    self->at_stake = TRUE;
   } else {
     retire_run (self);
     if (!conifer_latest_task_is_busy (self->retirer))
@@ -180,7 +207,9 @@ static void on_opened (ConiferReconstruction *self) {
 /* A run in progress follows every edit. One that has finished follows only the tuning of its own method: any
  * other edit would cost the volume, so it waits for Reconstruct. The demonstration follows everything. */
 static void on_edited (ConiferReconstruction *self) {
-  if (!self->run)
+  self->at_stake = FALSE;
+  self->scan_replaced |= !conifer_document_get_session (self->document);
+  if (!self->run || self->wanted)
     return;
   const ConiferSettings *settings = conifer_document_get_settings (self->document);
   ConiferStale stale = conifer_settings_stale (self->given, settings);
@@ -190,11 +219,14 @@ static void on_edited (ConiferReconstruction *self) {
   gboolean tunes = stale <= CONIFER_STALE_STEP && state == CONIFER_RUN_FINISHED
                    && conifer_reconstruction_can_continue (self)
                    && !conifer_settings_differ (self->given, settings, CONIFER_KEY_METHOD);
+  gboolean restarts =
+      stale > CONIFER_STALE_STEP
+      || (stale == CONIFER_STALE_STEP && conifer_settings_is (settings, CONIFER_KEY_METHOD, "fdk"));
 
-  self->scan_replaced |= !conifer_document_get_session (self->document);
-  if (self->scan_replaced && follows_all) {
+  if (follows_all && (self->scan_replaced || (restarts && would_lose_work (self)))) {
+    gboolean at_rest = state == CONIFER_RUN_PAUSED && !self->held;
     conifer_reconstruction_stop (self);
-    self->wanted = TRUE;
+    want_run (self, NULL, at_rest);
   } else if (!self->scan_replaced && (follows_all || tunes)) {
     give_settings (self);
     conifer_run_steer (self->run, settings);
@@ -204,11 +236,23 @@ static void on_edited (ConiferReconstruction *self) {
 
 void conifer_reconstruction_start (ConiferReconstruction *self, const ConiferResult *from) {
   conifer_document_retry (self->document);
-  conifer_free_in_background (self->start, (GDestroyNotify) conifer_result_unref);
-  self->start = from ? conifer_result_ref (from) : NULL;
-  self->wanted = TRUE;
+  want_run (self, from, FALSE);
   emit (self, CHANGED);
   try_to_start (self);
+}
+
+void conifer_reconstruction_replace (ConiferReconstruction *self) {
+  self->wanted = self->may_replace = TRUE;
+  try_to_start (self);
+}
+
+void conifer_reconstruction_withdraw (ConiferReconstruction *self) {
+  self->wanted = FALSE;
+  emit (self, CHANGED);
+}
+
+gboolean conifer_reconstruction_is_at_stake (ConiferReconstruction *self) {
+  return self->wanted && self->at_stake;
 }
 
 static void command (ConiferReconstruction *self, void (*order) (ConiferRun *run)) {
@@ -310,14 +354,30 @@ const ConiferTimeline *conifer_reconstruction_get_timeline (ConiferReconstructio
   return &self->timeline;
 }
 
-gboolean conifer_reconstruction_is_unsaved (ConiferReconstruction *self) {
-  return self->status.has_volume
-         && (self->status.run_number != self->saved.run_number
-             || self->status.iteration != self->saved.iteration);
+static gpointer volume_key (guint run_number, int iteration) {
+  return GSIZE_TO_POINTER ((gsize) run_number << 32 | (guint) iteration);
 }
 
-void conifer_reconstruction_mark_saved (ConiferReconstruction *self, ConiferRunStatus status) {
-  self->saved = status;
+gboolean conifer_reconstruction_was_saved (ConiferReconstruction *self, guint run_number, int iteration) {
+  return g_hash_table_contains (self->saved, volume_key (run_number, iteration));
+}
+
+void conifer_reconstruction_mark_saved (ConiferReconstruction *self, guint run_number, int iteration) {
+  g_hash_table_add (self->saved, volume_key (run_number, iteration));
+}
+
+gboolean conifer_reconstruction_is_unsaved (ConiferReconstruction *self) {
+  return self->status.has_volume
+         && !conifer_reconstruction_was_saved (self, self->status.run_number, self->status.iteration);
+}
+
+gboolean conifer_reconstruction_holds_work (ConiferReconstruction *self) {
+  const ConiferRunStatus *status = &self->status;
+  gboolean iterated = status->iteration > 0 && !status->is_fdk,
+           took_long = status->seconds >= worth_keeping_seconds;
+  return conifer_reconstruction_is_unsaved (self)
+         && (iterated ? took_long || status->state >= CONIFER_RUN_PAUSED
+                      : took_long && status->state == CONIFER_RUN_FINISHED);
 }
 
 ConiferReconstruction *conifer_reconstruction_new (ConiferDocument *document) {
@@ -338,6 +398,7 @@ static void conifer_reconstruction_finalize (GObject *object) {
   g_clear_pointer (&self->snapshot, conifer_snapshot_unref);
   g_clear_pointer (&self->start, conifer_result_unref);
   g_clear_pointer (&self->given, conifer_settings_free);
+  g_hash_table_unref (self->saved);
   g_free (self->last_complaint);
   g_object_unref (self->document);
   G_OBJECT_CLASS (conifer_reconstruction_parent_class)->finalize (object);
@@ -354,6 +415,7 @@ static void conifer_reconstruction_class_init (ConiferReconstructionClass *klass
 static void conifer_reconstruction_init (ConiferReconstruction *self) {
   static const ConiferTaskKind retiring = { retire_in_thread, on_retired, free_retired };
   self->retirer = conifer_latest_task_new (&retiring, self);
+  self->saved = g_hash_table_new (NULL, NULL);
   self->status.state = CONIFER_RUN_STOPPED;
   self->request = (ConiferSnapshotRequest){ .position = { -1, -1, -1 }, .host_edge = 128 };
   conifer_timeline_init (&self->timeline);

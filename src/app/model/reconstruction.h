@@ -47,6 +47,16 @@ ConiferSnapshot *conifer_reconstruction_get_snapshot (ConiferReconstruction *sel
 const ConiferSettings *conifer_reconstruction_get_settings (ConiferReconstruction *self);
 const ConiferTimeline *conifer_reconstruction_get_timeline (ConiferReconstruction *self);
 
-/* Whether there is a volume other than the one that had this status when it was saved. */
+/* Volumes are told apart by their run and their iteration. */
+gboolean conifer_reconstruction_was_saved (ConiferReconstruction *self, guint run_number, int iteration);
+void conifer_reconstruction_mark_saved (ConiferReconstruction *self, guint run_number, int iteration);
 gboolean conifer_reconstruction_is_unsaved (ConiferReconstruction *self);
-void conifer_reconstruction_mark_saved (ConiferReconstruction *self, ConiferRunStatus status);
+/* Unsaved, and not made again in moments. */
+gboolean conifer_reconstruction_holds_work (ConiferReconstruction *self);
+
+/* Whether the next run is ready, and waits only because it would replace such a volume. One of the two calls
+ * below settles it. */
+gboolean conifer_reconstruction_is_at_stake (ConiferReconstruction *self);
+/* Starts the next run at the volume's cost, also after it was withdrawn. */
+void conifer_reconstruction_replace (ConiferReconstruction *self);
+void conifer_reconstruction_withdraw (ConiferReconstruction *self);

@@ -13,7 +13,7 @@ typedef struct {
   GdkTexture *texture;
   GBytes *bytes;
   ConiferSettings *settings; /* the user's, where the file records them */
-  ConiferRunStatus status;
+  ConiferRunStatus status;   /* of a volume from a run or a pin: its run and its iteration */
 } Request;
 
 struct _ConiferSaver {
@@ -48,7 +48,8 @@ static gboolean write_in_thread (gpointer data, const ConiferMonitor *monitor, G
     return conifer_run_save (request->run, request->path, request->settings, monitor, error);
   }
   if (request->result)
-    return conifer_result_save (request->result, request->path, NULL, monitor, error);
+    return conifer_result_save (request->result, request->path,
+                                request->status.run_number ? request->settings : NULL, monitor, error);
   if (request->project)
     return conifer_project_write (request->project, request->path, error);
   if (request->texture)
@@ -73,8 +74,9 @@ static void on_progress (gpointer owner, const char *stage, double fraction) {
 static void on_written (gpointer owner, gpointer data, const GError *error) {
   g_autoptr (ConiferSaver) self = g_object_ref (owner);
   const Request *request = data;
-  if (!error && request->run)
-    conifer_reconstruction_mark_saved (self->reconstruction, request->status);
+  if (!error && request->status.run_number)
+    conifer_reconstruction_mark_saved (self->reconstruction, request->status.run_number,
+                                       request->status.iteration);
   if (!error
       && (request->project || (request->run && !conifer_reconstruction_is_stale (self->reconstruction))))
     conifer_document_mark_saved (self->document, request->settings);
@@ -104,6 +106,12 @@ void conifer_saver_save_volume (ConiferSaver *self, const char *path) {
   else if (conifer_reconstruction_get_run (self->reconstruction))
     save (self, path,
           (Request){ .run = conifer_run_ref (conifer_reconstruction_get_run (self->reconstruction)) });
+}
+
+void conifer_saver_save_pin (ConiferSaver *self, const char *path, const ConiferPin *pin) {
+  save (self, path,
+        (Request){ .result = conifer_result_ref (pin->result),
+                   .status = { .run_number = pin->run_number, .iteration = pin->result->iteration } });
 }
 
 ConiferProject *conifer_saver_dup_project (ConiferSaver *self) {

@@ -3,6 +3,7 @@
  * Signals: "changed" (), "saved" (const char *path), "failed" (GError *). */
 #pragma once
 
+#include "app/model/pins.h"
 #include "app/model/reconstruction.h"
 
 #include <gtk/gtk.h>
@@ -15,6 +16,7 @@ ConiferSaver *conifer_saver_new (ConiferDocument *document, ConiferReconstructio
 /* The run's volume or the opened one, with its project beside it. */
 gboolean conifer_saver_has_volume (ConiferSaver *self);
 void conifer_saver_save_volume (ConiferSaver *self, const char *path);
+void conifer_saver_save_pin (ConiferSaver *self, const char *path, const ConiferPin *pin);
 void conifer_saver_save_project (ConiferSaver *self, const char *path);
 void conifer_saver_save_bytes (ConiferSaver *self, const char *path, GBytes *bytes);
 /* As PNG, from a memory texture. */

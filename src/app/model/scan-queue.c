@@ -151,6 +151,10 @@ guint conifer_scan_queue_count (ConiferScanQueue *self, ConiferQueuedState state
   return count;
 }
 
+guint conifer_scan_queue_count_left (ConiferScanQueue *self) {
+  return conifer_scan_queue_count (self, CONIFER_QUEUED_WAITING) + (self->running != NULL);
+}
+
 static void conifer_scan_queue_finalize (GObject *object) {
   ConiferScanQueue *self = CONIFER_SCAN_QUEUE (object);
   conifer_latest_task_free (self->task);

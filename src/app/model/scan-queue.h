@@ -38,6 +38,8 @@ const char *conifer_scan_queue_get_folder (ConiferScanQueue *self);
 /* Of ConiferQueued, in order. */
 const GPtrArray *conifer_scan_queue_get_all (ConiferScanQueue *self);
 guint conifer_scan_queue_count (ConiferScanQueue *self, ConiferQueuedState state);
+/* Those that wait or run. */
+guint conifer_scan_queue_count_left (ConiferScanQueue *self);
 
 /* "FOLDER/NAME" followed by the ending, for a scan. The folder may be NULL, for the one that holds the scan.
  */

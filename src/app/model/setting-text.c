@@ -2,6 +2,7 @@
 
 #include "base/setting-error.h"
 #include "job/result.h"
+#include "view/space.h"
 
 #include <glib/gi18n.h>
 #include <locale.h>
@@ -77,7 +78,15 @@ char *conifer_setting_from_entry (ConiferKey key, const char *typed) {
   return is_numeric (info) ? numbers_from_entry (info, text) : g_steal_pointer (&text);
 }
 
-char *conifer_setting_describe_value (ConiferKey key, const char *stored) {
+const char *conifer_setting_unit (ConiferKey key, const ConiferGrid *grid) {
+  if (key == CONIFER_KEY_VOXEL || key == CONIFER_KEY_VOLUME_CENTRE)
+    return conifer_length_unit (grid);
+  if (key == CONIFER_KEY_GREY_RANGE)
+    return conifer_value_unit (grid);
+  return conifer_setting_info (key)->unit ? _ (conifer_setting_info (key)->unit) : NULL;
+}
+
+char *conifer_setting_describe_value (ConiferKey key, const char *stored, const ConiferGrid *grid) {
   const ConiferSettingInfo *info = conifer_setting_info (key);
   if (!stored || !*stored)
     return g_strdup (_ ("default"));
@@ -88,18 +97,18 @@ char *conifer_setting_describe_value (ConiferKey key, const char *stored) {
   gboolean is_shape = key == CONIFER_KEY_SIZE || key == CONIFER_KEY_DETECTOR || key == CONIFER_KEY_RAW_SIZE;
   g_autofree char *numbers =
       format_numbers (info, stored, key == CONIFER_KEY_CENTRE ? 6 : 4, is_shape ? " × " : NULL);
-  return g_strjoin (" ", numbers, info->unit ? _ (info->unit) : NULL, NULL);
+  return g_strjoin (" ", numbers, conifer_setting_unit (key, grid), NULL);
 }
 
-char *conifer_setting_describe (ConiferKey key, const char *stored) {
-  g_autofree char *value = conifer_setting_describe_value (key, stored);
+char *conifer_setting_describe (ConiferKey key, const char *stored, const ConiferGrid *grid) {
+  g_autofree char *value = conifer_setting_describe_value (key, stored, grid);
   return g_strjoin (g_ascii_isdigit (value[*value == '-']) ? " " : ": ",
                     _ (conifer_setting_info (key)->label), value, NULL);
 }
 
 static void append_value (GString *text, const char *separator, const ConiferSettings *settings,
                           ConiferKey key) {
-  g_autofree char *value = conifer_setting_describe_value (key, conifer_settings_text (settings, key));
+  g_autofree char *value = conifer_setting_describe_value (key, conifer_settings_text (settings, key), NULL);
   g_string_append_printf (text, "%s%s", separator, value);
 }
 
@@ -135,7 +144,7 @@ static char *describe_file (const ConiferResult *result) {
         || !conifer_settings_applies (settings, key)
         || conifer_settings_origin (settings, key) == CONIFER_ORIGIN_DEFAULT)
       continue;
-    g_autofree char *words = conifer_setting_describe (key, conifer_settings_text (settings, key));
+    g_autofree char *words = conifer_setting_describe (key, conifer_settings_text (settings, key), NULL);
     g_string_append_printf (text, " · %s", words);
   }
   return g_string_free (text, FALSE);
@@ -154,7 +163,8 @@ char *conifer_snapshot_describe (const ConiferSnapshot *snapshot) {
   return g_string_free (text, FALSE);
 }
 
-char *conifer_settings_describe_differences (const ConiferSettings *from, const ConiferSettings *to) {
+char *conifer_settings_describe_differences (const ConiferSettings *from, const ConiferSettings *to,
+                                             const ConiferGrid *grid) {
   GString *text = g_string_new (NULL);
   for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++) {
     const ConiferSettingInfo *info = conifer_setting_info (key);
@@ -162,11 +172,12 @@ char *conifer_settings_describe_differences (const ConiferSettings *from, const 
     if (info->stale == CONIFER_STALE_NOTHING || !(in_from || in_to)
         || !conifer_settings_differ (from, to, key))
       continue;
-    g_autofree char *before = in_from
-                                  ? conifer_setting_describe_value (key, conifer_settings_text (from, key))
-                                  : g_strdup (_ ("unused"));
-    g_autofree char *after = in_to ? conifer_setting_describe_value (key, conifer_settings_text (to, key))
-                                   : g_strdup (_ ("unused"));
+    g_autofree char *before =
+        in_from ? conifer_setting_describe_value (key, conifer_settings_text (from, key), grid)
+                : g_strdup (_ ("unused"));
+    g_autofree char *after = in_to
+                                 ? conifer_setting_describe_value (key, conifer_settings_text (to, key), grid)
+                                 : g_strdup (_ ("unused"));
     g_string_append_printf (text, "%s%s: %s → %s", text->len ? "\n" : "", _ (info->label), before, after);
   }
   return g_string_free (text, FALSE);

@@ -1,5 +1,5 @@
 /* Settings as the user reads and types them: numbers in the user's locale, words translated. Where the
- * decimal mark is a comma, semicolons part the numbers of a list. All results are to be freed. */
+ * decimal mark is a comma, semicolons part the numbers of a list. Results are to be freed. */
 #pragma once
 
 #include "job/snapshot.h"
@@ -9,15 +9,19 @@ char *conifer_setting_to_entry (ConiferKey key, const char *stored);
 /* The reverse. What makes no sense is passed on, for conifer_settings_set () to refuse. */
 char *conifer_setting_from_entry (ConiferKey key, const char *typed);
 
+/* Translated and static; NULL for none. The volume's own settings take the grid's units. Here and below, the
+ * grid may be NULL. */
+const char *conifer_setting_unit (ConiferKey key, const ConiferGrid *grid);
 /* For a label: a few digits, with the unit; a path's last part. */
-char *conifer_setting_describe_value (ConiferKey key, const char *stored);
+char *conifer_setting_describe_value (ConiferKey key, const char *stored, const ConiferGrid *grid);
 /* The same after the setting's label: "Centre 84.65 px". */
-char *conifer_setting_describe (ConiferKey key, const char *stored);
+char *conifer_setting_describe (ConiferKey key, const char *stored, const ConiferGrid *grid);
 
 /* Which settings made a picture: "MBIR · Huber 1.5 · iteration 12". */
 char *conifer_snapshot_describe (const ConiferSnapshot *snapshot);
 /* One line for each setting that differs and matters to the result. Empty when there is none. */
-char *conifer_settings_describe_differences (const ConiferSettings *from, const ConiferSettings *to);
+char *conifer_settings_describe_differences (const ConiferSettings *from, const ConiferSettings *to,
+                                             const ConiferGrid *grid);
 
 /* "35 ms", "4.2 s", "3 min" */
 char *conifer_describe_seconds (double seconds);

@@ -42,7 +42,7 @@ static char *describe_edits (ConiferRun *run, int iterations_done) {
     const ConiferEdit *edit = &g_array_index (project->edits, ConiferEdit, i);
     if (edit->iteration != iterations_done)
       continue;
-    g_autofree char *words = conifer_setting_describe (edit->key, edit->text);
+    g_autofree char *words = conifer_setting_describe (edit->key, edit->text, NULL);
     g_string_append_printf (text, "%s%s", text->len ? " · " : "", words);
   }
   return g_string_free (text, FALSE);

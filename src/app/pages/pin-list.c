@@ -24,8 +24,10 @@ static void append_item (GMenu *menu, const char *label, const char *action, gui
 static GtkWidget *row_new (const ConiferPin *pin) {
   g_autoptr (GMenu) menu = g_menu_new ();
   append_item (menu, _ ("Restore Its Settings"), "win.restore-pin", pin->id);
-  if (pin->result)
+  if (pin->result) {
     append_item (menu, _ ("Continue From It"), "win.continue-pin", pin->id);
+    append_item (menu, _ ("Save…"), "win.save-pin", pin->id);
+  }
   append_item (menu, _ ("Remove"), "win.remove-pin", pin->id);
 
   GtkWidget *box = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 4);
@@ -81,7 +83,7 @@ void conifer_pin_list_show_differences (ConiferPinList *self, const ConiferSnaps
       pin->result ? settings_that_made (pin->result->settings, pin->result->is_fdk)
                   : settings_that_made (pin->snapshot->settings, pin->snapshot->is_fdk);
   g_autoptr (ConiferSettings) shown = settings_that_made (current->settings, current->is_fdk);
-  g_autofree char *text = conifer_settings_describe_differences (pinned, shown);
+  g_autofree char *text = conifer_settings_describe_differences (pinned, shown, &current->grid);
   conifer_label_update (self->differences, *text ? text : _ ("The settings are the same"));
 }
 

@@ -139,7 +139,8 @@ static void adopt (GtkWidget *widget, const char *action, GVariant *target) {
 }
 
 static void add_frame (ConiferSweepSheet *self, char *value, int columns) {
-  g_autofree char *title = conifer_setting_describe (self->key, value);
+  g_autofree char *title =
+      conifer_setting_describe (self->key, value, conifer_document_get_grid (self->document));
   ConiferImagePane *pane = g_object_new (CONIFER_TYPE_IMAGE_PANE, "title", title, "interactive", FALSE, NULL);
   GtkWidget *button = g_object_new (GTK_TYPE_BUTTON, "child", pane, "action-target",
                                     g_variant_new_string (value), "action-name", "sheet.adopt", NULL);

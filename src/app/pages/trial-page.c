@@ -5,6 +5,7 @@
 #include "app/support/latest-task.h"
 #include "app/support/widgets.h"
 #include "app/viewer/image-pane.h"
+#include "view/space.h"
 
 typedef struct {
   ConiferTrial trial;
@@ -67,7 +68,7 @@ static char *describe (const ConiferSettings *asked, const ConiferSettings *comp
         || !(conifer_setting_info (key)->group == CONIFER_GROUP_CORRECTIONS
              || (is_tuned && !corrections_only)))
       continue;
-    g_autofree char *words = conifer_setting_describe (key, conifer_settings_text (settings, key));
+    g_autofree char *words = conifer_setting_describe (key, conifer_settings_text (settings, key), NULL);
     g_string_append_printf (text, " · %s", words);
   }
   return g_string_free (text, FALSE);
@@ -123,8 +124,11 @@ static void show_place (ConiferTrialPage *self) {
   if (!setup)
     return;
   int last = setup->grid.size[2] - 1, slice = (int) lround (gtk_adjustment_get_value (self->height) * last);
-  g_autofree char *text = g_strdup_printf (_ ("Slice %d · z = %.4g mm"), slice,
-                                           conifer_grid_voxel_mm (&setup->grid, 0, 0, slice).z);
+  g_autofree char *text = g_strdup_printf (_ ("Slice %d · z = %.4g %s"), slice,
+                                           conifer_grid_voxel_mm (&setup->grid, 0, 0, slice).z,
+                                           conifer_length_unit (&setup->grid));
+  g_object_set (self->before, "unit", conifer_value_unit (&setup->grid), NULL);
+  g_object_set (self->after, "unit", conifer_value_unit (&setup->grid), NULL);
   conifer_label_update (self->place, text);
   gtk_adjustment_set_step_increment (self->height, 1.0 / MAX (last, 1));
 }

@@ -18,7 +18,7 @@ G_DEFINE_FINAL_TYPE (ConiferDiagnosisList, conifer_diagnosis_list, GTK_TYPE_BOX)
 
 static GtkWidget *remedy_button_new (ConiferKey key, const ConiferWarning *warning) {
   const char *setting = _ (conifer_setting_info (key)->label);
-  g_autofree char *value = warning->value ? conifer_setting_describe_value (key, warning->value) : NULL;
+  g_autofree char *value = warning->value ? conifer_setting_describe_value (key, warning->value, NULL) : NULL;
   g_autofree char *label = value ? g_strdup_printf (_ ("Set “%s” to %s"), setting, value)
                                  : g_strdup_printf (_ ("Show “%s”"), setting);
   GVariant *target = warning->value ? g_variant_new ("(ss)", warning->key, warning->value)

@@ -26,7 +26,8 @@ static void summarise (ConiferSection *self) {
       continue;
     gboolean measured = conifer_settings_origin (found, key) == CONIFER_ORIGIN_MEASURED;
     g_autofree char *words =
-        conifer_setting_describe (key, conifer_settings_text (measured ? found : settings, key));
+        conifer_setting_describe (key, conifer_settings_text (measured ? found : settings, key),
+                                  conifer_document_get_grid (self->document));
     g_string_append_printf (summary, "%s%s", summary->len ? " · " : "", words);
   }
   conifer_label_update (self->summary, summary->str);

@@ -84,10 +84,10 @@ static gboolean awaits_measurement (ConiferSettingRow *self, ConiferOrigin origi
 }
 
 static void show_caption (ConiferSettingRow *self, ConiferOrigin origin) {
-  const char *unit = conifer_setting_info (self->key)->unit;
+  const char *unit = conifer_setting_unit (self->key, conifer_document_get_grid (self->document));
   const ConiferSetup *diagnosis =
       conifer_outlook_get_diagnosis (conifer_document_get_outlook (self->document));
-  g_autoptr (GString) caption = g_string_new (unit ? _ (unit) : "");
+  g_autoptr (GString) caption = g_string_new (unit);
   if (origin != CONIFER_ORIGIN_DEFAULT
       && (origin != CONIFER_ORIGIN_PROJECT || !conifer_document_is_simulated (self->document)))
     g_string_append_printf (caption, "%s%s", unit ? " · " : "", conifer_origin_label (origin));
@@ -104,7 +104,7 @@ static void show_caption (ConiferSettingRow *self, ConiferOrigin origin) {
     g_string_append_printf (caption, " · %s", _ ("measuring…"));
   if (shows_found (self)) {
     g_autofree char *value =
-        conifer_setting_describe_value (self->key, conifer_settings_text (self->found, self->key));
+        conifer_setting_describe_value (self->key, conifer_settings_text (self->found, self->key), NULL);
     g_string_printf (caption, "%s · %s", value, conifer_origin_label (CONIFER_ORIGIN_MEASURED));
   }
   conifer_label_show (self->caption, caption->str);

@@ -15,9 +15,10 @@ char *conifer_format_number (double value, double step) {
   return g_strdup_printf ("%s%.*f", negative ? "−" : "", decimals, fabs (value));
 }
 
-char *conifer_format_length (double length_mm) {
-  return length_mm < 1 ? g_strdup_printf (_ ("%.4g µm"), length_mm * 1000)
-                       : g_strdup_printf (_ ("%.4g mm"), length_mm);
+char *conifer_format_length (double length_mm, const ConiferGrid *grid) {
+  return length_mm < 1 && !(grid && grid->in_pixels)
+             ? g_strdup_printf (_ ("%.4g µm"), length_mm * 1000)
+             : g_strdup_printf ("%.4g %s", length_mm, conifer_length_unit (grid));
 }
 
 void conifer_draw_title (GtkWidget *widget, GtkSnapshot *snapshot, const char *title, const GdkRGBA *ink) {
@@ -31,7 +32,8 @@ void conifer_draw_title (GtkWidget *widget, GtkSnapshot *snapshot, const char *t
                           3.5);
 }
 
-void conifer_draw_scale_bar (GtkWidget *widget, GtkSnapshot *snapshot, double pixels_per_mm) {
+void conifer_draw_scale_bar (GtkWidget *widget, GtkSnapshot *snapshot, double pixels_per_mm,
+                             const ConiferGrid *grid) {
   double width = gtk_widget_get_width (widget), height = gtk_widget_get_height (widget);
   if (width < 140 || height < 100)
     return;
@@ -39,7 +41,7 @@ void conifer_draw_scale_bar (GtkWidget *widget, GtkSnapshot *snapshot, double pi
   double length_mm = conifer_round_length (width / 4 / pixels_per_mm),
          length = round (length_mm * pixels_per_mm);
   ConiferRect bar = { width - CONIFER_MARGIN - length, height - CONIFER_MARGIN - 3, length, 3 };
-  g_autofree char *text = conifer_format_length (length_mm);
+  g_autofree char *text = conifer_format_length (length_mm, grid);
   conifer_draw_rect (snapshot, &conifer_ink_shadow,
                      (ConiferRect){ bar.left - 1, bar.top - 1, bar.width + 2, bar.height + 2 });
   conifer_draw_rect (snapshot, &conifer_ink_text, bar);

@@ -19,7 +19,7 @@ struct _ConiferLookPanel {
   ConiferTransferEditor *editor;
   GtkColorChooser *colour;
   GtkAdjustment *threshold, *clip_depth;
-  GtkLabel *threshold_label;
+  GtkLabel *threshold_label, *range_label;
 };
 
 G_DEFINE_FINAL_TYPE (ConiferLookPanel, conifer_look_panel, GTK_TYPE_BOX)
@@ -113,7 +113,10 @@ static void on_scene_changed (ConiferLookPanel *self, ConiferSceneChange change)
 
   g_autofree char *threshold = conifer_format_number (
       conifer_levels_value (values, self->scene->look.threshold), (values.high - values.low) / 200);
-  g_autofree char *text = g_strdup_printf (_ ("%s /mm"), threshold);
+  const ConiferGrid *grid = conifer_scene_grid (self->scene);
+  g_autofree char *text = g_strdup_printf ("%s /%s", threshold, conifer_length_unit (grid));
+  g_autofree char *range = g_strdup_printf (_ ("Grey Range, %s"), conifer_value_unit (grid));
+  gtk_label_set_text (self->range_label, range);
   gtk_label_set_text (self->threshold_label, text);
   if ((change & CONIFER_CHANGE_SHADING) || (!is_typed_in (self->low) && !is_typed_in (self->high))) {
     show_level (self->low, levels.low, levels);
@@ -145,6 +148,7 @@ static void conifer_look_panel_class_init (ConiferLookPanelClass *klass) {
   gtk_widget_class_bind_template_child (widget_class, ConiferLookPanel, threshold);
   gtk_widget_class_bind_template_child (widget_class, ConiferLookPanel, clip_depth);
   gtk_widget_class_bind_template_child (widget_class, ConiferLookPanel, threshold_label);
+  gtk_widget_class_bind_template_child (widget_class, ConiferLookPanel, range_label);
   gtk_widget_class_bind_template_callback (widget_class, on_levels_entered);
   gtk_widget_class_bind_template_callback (widget_class, on_look_edited);
   gtk_widget_class_bind_template_callback (widget_class, on_colour_set);

@@ -54,6 +54,8 @@ static void show_table (ConiferMeasurePanel *self) {
     compares, signal, signal, signal, background, background, signal && background
   };
 
+  g_autofree char *mean = g_strdup_printf (_ ("Mean, %s"), conifer_value_unit (conifer_scene_grid (scene)));
+  gtk_label_set_text (GTK_LABEL (self->names[ROW_MEAN]), mean);
   gtk_widget_set_visible (GTK_WIDGET (self->table), signal || background);
   for (int row = 0; row < N_ROWS; row++) {
     gtk_widget_set_visible (self->names[row], shown[row]);
@@ -114,13 +116,9 @@ static void conifer_measure_panel_class_init (ConiferMeasurePanelClass *klass) {
 }
 
 static void conifer_measure_panel_init (ConiferMeasurePanel *self) {
-  const char *names[N_ROWS] = { "",
-                                _ ("Mean, 1/mm"),
-                                _ ("Deviation"),
-                                _ ("Voxels"),
-                                _ ("Background"),
-                                _ ("Its deviation"),
-                                _ ("Contrast to noise") };
+  const char *names[N_ROWS] = {
+    "", "", _ ("Deviation"), _ ("Voxels"), _ ("Background"), _ ("Its deviation"), _ ("Contrast to noise")
+  };
 
   gtk_widget_init_template (GTK_WIDGET (self));
   for (int row = 0; row < N_ROWS; row++) {

@@ -61,13 +61,13 @@ static void draw_profile (cairo_t *cairo, const ConiferMeasurements *measured, C
 }
 
 static void snapshot (GtkWidget *widget, GtkSnapshot *snapshot) {
-  const ConiferScene *scene = CONIFER_PROFILE_PLOT (widget)->scene;
+  ConiferScene *scene = CONIFER_PROFILE_PLOT (widget)->scene;
   ConiferVec2 size = { gtk_widget_get_width (widget), gtk_widget_get_height (widget) };
   ConiferRect area = { 6, 8, size.x - 14, size.y - 30 };
   ConiferLevels range = find_range (scene);
   GdkRGBA text = conifer_chart_ink (widget, 0.7);
-  g_autofree char *length =
-      conifer_format_length (conifer_shape_length (&scene->shapes[CONIFER_SHAPE_RULER]));
+  g_autofree char *length = conifer_format_length (conifer_shape_length (&scene->shapes[CONIFER_SHAPE_RULER]),
+                                                   conifer_scene_grid (scene));
 
   double labels = draw_scale (widget, snapshot, range, area);
   area.left += labels;
@@ -102,5 +102,5 @@ static void conifer_profile_plot_class_init (ConiferProfilePlotClass *klass) {
 
 static void conifer_profile_plot_init (ConiferProfilePlot *self) {
   gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                  _ ("Profile along the ruler, in 1/mm"), -1);
+                                  _ ("Profile along the ruler"), -1);
 }

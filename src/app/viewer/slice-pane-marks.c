@@ -37,7 +37,7 @@ static void draw_figure (ConiferSlicePane *self, GtkSnapshot *snapshot, ConiferL
 static char *label_shape (ConiferSlicePane *self, ConiferShapeKind kind, ConiferWhich which) {
   ConiferScene *scene = self->scene;
   if (kind == CONIFER_SHAPE_RULER)
-    return conifer_format_length (conifer_shape_length (&scene->shapes[kind]));
+    return conifer_format_length (conifer_shape_length (&scene->shapes[kind]), conifer_scene_grid (scene));
 
   const ConiferMeasurements *measured = &scene->measurements[which];
   const ConiferStatistics *statistics =
@@ -108,7 +108,8 @@ static void draw_region_handles (ConiferSlicePane *self, GtkSnapshot *snapshot, 
             (ConiferVec2){ box.left + column * box.width / 2, box.top + row * box.height / 2 },
             holds_handle (self->key_grip, column, row));
 
-  g_autofree char *text = g_strdup_printf (_ ("%.4g × %.4g mm"), box_mm.width, box_mm.height);
+  g_autofree char *text = g_strdup_printf ("%.4g × %.4g %s", box_mm.width, box_mm.height,
+                                           conifer_length_unit (conifer_scene_grid (self->scene)));
   draw_figure (self, snapshot,
                (ConiferLabel){ { box.left + box.width / 2, bottom + 7 }, { 0.5, 0 }, &conifer_ink_notice },
                text);

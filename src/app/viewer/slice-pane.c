@@ -27,11 +27,13 @@ static char *describe_values (ConiferSlicePane *self, ConiferVec2 point) {
 
   gboolean subtracts = scene->differences[self->across] != NULL;
   g_autofree char *first = conifer_format_number (value, step);
+  const char *unit = conifer_length_unit (conifer_scene_grid (scene));
   if (!pinned)
-    return g_strdup_printf (_ ("%s /mm"), first);
+    return g_strdup_printf ("%s /%s", first, unit);
   g_autofree char *second = conifer_format_number (
       conifer_image_value_at (subtracts ? scene->differences[self->across] : pinned, point), step);
-  return g_strdup_printf (subtracts ? _ ("%s /mm, difference %s") : _ ("%s /mm, pinned %s"), first, second);
+  return g_strdup_printf (subtracts ? _ ("%s /%s, difference %s") : _ ("%s /%s, pinned %s"), first, unit,
+                          second);
 }
 
 static char *describe (ConiferImagePane *pane, ConiferVec2 point) {
@@ -45,7 +47,8 @@ static char *describe (ConiferImagePane *pane, ConiferVec2 point) {
   g_autofree char *x = format_position (self, point_mm, 0);
   g_autofree char *y = format_position (self, point_mm, 1);
   g_autofree char *z = format_position (self, point_mm, 2);
-  g_autofree char *place = g_strdup_printf (_ ("x %s  y %s  z %s mm"), x, y, z);
+  g_autofree char *place = g_strdup_printf ("x %s  y %s  z %s %s", x, y, z,
+                                            conifer_length_unit (conifer_scene_grid (self->scene)));
   return g_strconcat (values, "\n", place, NULL);
 }
 
@@ -56,14 +59,14 @@ static void update_title (ConiferSlicePane *self) {
 
   if (conifer_scene_grid (scene)) {
     g_autofree char *position = format_position (self, scene->crosshair_mm, self->across);
-    g_string_append (title, "  ");
-    g_string_append_printf (title, _ ("%c = %s mm"), 'x' + self->across, position);
+    g_string_append_printf (title, "  %c = %s %s", 'x' + self->across, position,
+                            conifer_length_unit (conifer_scene_grid (scene)));
   }
   if (scene->slices[CONIFER_CURRENT][self->across].coarse)
     g_string_append_printf (title, " · %s", _ ("preview"));
   else if (scene->slices[CONIFER_PINNED][self->across].coarse)
     g_string_append_printf (title, " · %s", _ ("pinned preview"));
-  g_object_set (self, "title", title->str, NULL);
+  g_object_set (self, "title", title->str, "unit", conifer_value_unit (conifer_scene_grid (scene)), NULL);
 }
 
 /* With room around it for the handles of a region that fills the picture. */
@@ -158,7 +161,8 @@ static void snapshot (GtkWidget *widget, GtkSnapshot *snapshot) {
                       (ConiferLabel){ { width - 4, height / 2 }, { 1, 0.5 }, &conifer_ink_axes[right] },
                       right_label);
   conifer_draw_label (widget, snapshot, (ConiferLabel){ top, { 0.5, 0 }, &conifer_ink_axes[up] }, up_label);
-  conifer_draw_scale_bar (widget, snapshot, conifer_slice_pane_pixels_per_mm (self));
+  conifer_draw_scale_bar (widget, snapshot, conifer_slice_pane_pixels_per_mm (self),
+                          conifer_scene_grid (self->scene));
 }
 
 static void conifer_slice_pane_class_init (ConiferSlicePaneClass *klass) {
@@ -181,7 +185,7 @@ static void conifer_slice_pane_init (ConiferSlicePane *self) {
 }
 
 GtkWidget *conifer_slice_pane_new (ConiferScene *scene, int across) {
-  ConiferSlicePane *self = g_object_new (CONIFER_TYPE_SLICE_PANE, "unit", _ ("1/mm"), NULL);
+  ConiferSlicePane *self = g_object_new (CONIFER_TYPE_SLICE_PANE, NULL);
   self->scene = scene;
   self->across = across;
   conifer_image_pane_private (CONIFER_IMAGE_PANE (self))->title_ink = &conifer_ink_axes[across];

@@ -109,7 +109,8 @@ graphene_point_t conifer_viewer_locate (ConiferViewer *self, ConiferPane pane, C
 char *conifer_viewer_measurements_csv (ConiferViewer *self) {
   ConiferScene *scene = self->scene;
   gboolean compares = conifer_scene_comparison (scene) != CONIFER_COMPARE_OFF;
-  return conifer_measurements_to_csv (scene->shapes, scene->crosshair_mm,
+  const ConiferGrid *grid = conifer_scene_grid (scene);
+  return conifer_measurements_to_csv (scene->shapes, scene->crosshair_mm, grid && grid->in_pixels,
                                       &scene->measurements[CONIFER_CURRENT],
                                       compares ? &scene->measurements[CONIFER_PINNED] : NULL);
 }
