@@ -50,28 +50,6 @@ static void replace_setup (ConiferCourse *self, ConiferSetup *setup) {
   self->setup = setup;
 }
 
-/* With the strength that the project found, while that holds. */
-static ConiferSolverOptions wanted_options (const ConiferCourse *self) {
-  ConiferSolverOptions options = conifer_options_solver (self->wanted);
-  const ConiferFound *found = conifer_session_recall (self->session, self->wanted, CONIFER_KEY_STRENGTH);
-  if (found && options.auto_strength) {
-    options.strength = g_ascii_strtod (found->text, NULL);
-    options.auto_strength = FALSE;
-  }
-  return options;
-}
-
-/* Whether an edit makes the solver search again depends on whether it has searched before. So a run with
- * edits is replayed as it began: with a search, or with a strength recalled. */
-static void record_strength (ConiferCourse *self, const ConiferSettings *used) {
-  ConiferKey key = CONIFER_KEY_STRENGTH;
-  const ConiferFound *found = conifer_session_recall (self->session, self->record->settings, key);
-  gboolean searched =
-      conifer_settings_origin (used, key) == CONIFER_ORIGIN_MEASURED && self->record->edits->len == 0;
-  const char *text = searched ? conifer_settings_text (used, key) : NULL;
-  conifer_project_note_found (self->record, key, found ? found->text : text, FALSE);
-}
-
 /* Brings the setup's settings and warnings up to date with the image. */
 static void note_image (ConiferCourse *self) {
   const ConiferWorkspace *workspace = self->workspace;
@@ -87,7 +65,10 @@ static void note_image (ConiferCourse *self) {
     options.outside = CONIFER_OUTSIDE_NONE;
   options.auto_strength = self->history->len == 0 && conifer_options_solver (self->applied).auto_strength;
   conifer_options_note_solver (used, &options);
-  record_strength (self, used);
+  if (conifer_settings_origin (used, CONIFER_KEY_STRENGTH) == CONIFER_ORIGIN_MEASURED
+      && self->record->edits->len == 0)
+    conifer_project_note_found (self->record, CONIFER_KEY_STRENGTH,
+                                conifer_settings_text (used, CONIFER_KEY_STRENGTH), FALSE);
   if (self->output)
     conifer_output_note (self->output, used);
   replace_setup (self, conifer_setup_derive (workspace->setup, used));
@@ -186,7 +167,7 @@ static gboolean start_solver (ConiferCourse *self, const ConiferSolverOptions *o
 }
 
 static gboolean start_image (ConiferCourse *self, GError **error) {
-  ConiferSolverOptions options = wanted_options (self);
+  ConiferSolverOptions options = conifer_options_solver (self->wanted);
   if (!conifer_workspace_can_run (self->workspace, &options)) {
     self->phase = CONIFER_PHASE_SETUP;
     return TRUE;
@@ -270,12 +251,15 @@ static gboolean model_outside (ConiferCourse *self, GError **error) {
 }
 
 static gboolean iterate (ConiferCourse *self, GError **error) {
-  ConiferSolverOptions options = wanted_options (self);
+  ConiferSolverOptions options = conifer_options_solver (self->wanted);
   if (!conifer_course_will_iterate_briefly (self) && !conifer_checkpoint_keep_spare (self, error))
     return FALSE;
   self->overran |= conifer_course_at_end (self);
   gboolean edited = conifer_course_record_edits (self);
   self->mid_step |= edited;
+  const ConiferFound *found = conifer_session_recall (self->session, self->wanted, CONIFER_KEY_STRENGTH);
+  if (found && self->history->len == 0) /* a project has only the first search's answer */
+    options.recalled_strength = g_ascii_strtod (found->text, NULL);
   gboolean searches = options.auto_strength && (edited || self->history->len == 0);
   if (!conifer_solver_set_options (self->workspace->solver, &options, error) || !model_outside (self, error)
       || !conifer_monitor_update (

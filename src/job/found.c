@@ -21,8 +21,7 @@ void conifer_found_put (GArray *list, ConiferFound found) {
     place++;
   if (place < list->len && g_array_index (list, ConiferFound, place).key == found.key)
     g_array_remove_index (list, place);
-  if (found.text)
-    g_array_insert_val (list, place, found);
+  g_array_insert_val (list, place, found);
 }
 
 gboolean conifer_axis_ignores (ConiferKey key) {

@@ -13,7 +13,7 @@ typedef struct {
 
 /* Of ConiferFound, with at most one for each key. */
 GArray *conifer_found_list_new (void);
-/* Replaces the key's entry; with a NULL text, removes it. */
+/* Replaces the key's entry with a copy. */
 void conifer_found_put (GArray *list, ConiferFound found);
 
 /* `input` is the scan's path, or NULL. The digest is stored in projects, so its arithmetic never changes. */

@@ -44,7 +44,7 @@ gboolean conifer_project_has_interruption (const ConiferProject *project, int it
 /* Lays `typed` (may be NULL) over the settings, and drops the edits and the parts of the fingerprint that
  * these override. */
 void conifer_project_override (ConiferProject *project, const ConiferSettings *typed);
-/* As found under the project's present settings. A NULL text forgets the key's value. */
+/* As found under the project's present settings. */
 void conifer_project_note_found (ConiferProject *project, ConiferKey key, const char *text, gboolean assumed);
 /* Turns each setting of CONIFER_ORIGIN_MEASURED back into "auto", with its value among those found. */
 void conifer_project_part_found (ConiferProject *project);

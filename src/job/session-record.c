@@ -53,7 +53,7 @@ void conifer_session_record (ConiferSession *session, const ConiferSetup *setup,
   conifer_project_part_found (project);
   for (ConiferKey key = 0; setup && key < CONIFER_N_KEYS; key++)
     if ((setup->sought[key] || conifer_settings_origin (setup->settings, key) == CONIFER_ORIGIN_MEASURED)
-        && conifer_setting_info (key)->stale > CONIFER_STALE_STEP)
+        && conifer_setting_info (key)->stale > CONIFER_STALE_STEP) /* the course notes the rest */
       conifer_project_note_found (project, key, conifer_settings_text (setup->settings, key),
                                   setup->assumed[key]);
   if (!session->scan)

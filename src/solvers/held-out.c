@@ -142,7 +142,12 @@ gboolean conifer_solver_search_strength (ConiferSolver *solver, GError **error) 
   if (!conifer_slab_init (&slab, problem, error))
     return FALSE;
   ConiferSolver trial = trial_solver (problem, &slab);
-  gboolean found = bracket (&trial, &slab, &solver->state, error);
+  /* Without a slab the trials work on the image itself, so they are part of the run that is being repeated.
+   */
+  double recalled = problem->options.recalled_strength;
+  gboolean found = (recalled > 0 && slab.engine != NULL) || bracket (&trial, &slab, &solver->state, error);
+  if (found && recalled > 0)
+    solver->state.strength_found = recalled;
   conifer_solver_drop_work (&trial);
   problem->passes += trial.problem.passes * trial.problem.plan->grid.size[2] / problem->plan->grid.size[2];
   if (slab.engine == NULL)

@@ -53,6 +53,7 @@ typedef struct {
   ConiferPrior prior;         /* prior */
   double strength;            /* strength: scale-free, 0 or more */
   gboolean auto_strength;     /* strength auto: the next step first searches for the strength */
+  double recalled_strength;   /* above 0: that search's answer, known from an earlier run */
   double lambda;              /* lambda: the raw multiplier; negative takes it from the strength */
   double huber_threshold;     /* huber-threshold: in multiples of the one taken from the noise; above 0 */
   gboolean non_negative;      /* non-negative */
