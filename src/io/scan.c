@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/setting-error.h"
+#include "io/dicom/dicom-scan.h"
 #include "io/file-error.h"
 #include "io/files.h"
 #include "io/import/import.h"
@@ -108,6 +109,7 @@ ConiferScan *conifer_scan_open (const char *input, const ConiferScanOptions *opt
   if (!conifer_import_list_given (&import, error) || !import_input (&import, input, error)
       || !conifer_import_load_given (&import, error))
     return NULL;
+  conifer_dicom_describe_scan (&import);
   return g_steal_pointer (&import.scan);
 }
 

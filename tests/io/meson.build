@@ -1,9 +1,17 @@
 core_tests += ['io/folders', 'io/real-files', 'io/scanners', 'io/text', 'io/tiff', 'io/vendor-scans', 'io/writing']
 
+copy_frames = executable('copy-frames', 'copy-frames.c', dependencies: core_dep)
 test('other-programs', python,
-  args: ['-B', files('test-other-programs.py'), executable('copy-frames', 'copy-frames.c', dependencies: core_dep)],
+  args: ['-B', files('test-other-programs.py'), copy_frames],
   suite: 'io', protocol: 'tap', timeout: 300,
 )
 test('whole-way', python, args: ['-B', files('test-whole-way.py'), conifer_cli],
   suite: 'io', protocol: 'tap', env: test_environment, timeout: 600,
 )
+if have_dicom
+  test('dicom', python,
+    args: ['-B', files('test-dicom.py'), executable('dump-images', 'dump-images.c', dependencies: core_dep),
+           copy_frames, conifer_cli],
+    suite: 'io', protocol: 'tap', env: test_environment, depends: dicom_module, timeout: 300,
+  )
+endif

@@ -4,7 +4,7 @@ test('layers', python, args: files('test-layers.py'), suite: 'tree', protocol: '
 if get_option('b_sanitize') == 'none'
   test('install', python,
     args: [files('test-install.py'), meson.project_build_root(), get_option('prefix')],
-    depends: [conifer_cli, conifer_library, man_pages, cuda_module, mpi_module],
+    depends: [conifer_cli, conifer_library, man_pages, cuda_module, mpi_module, dicom_module],
     suite: 'tree',
     protocol: 'tap',
     timeout: 300,

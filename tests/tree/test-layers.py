@@ -31,7 +31,7 @@ CONFINED = {
     r"(cuda|cufft|nvml)[^/]*": {"cuda"},
     r"(gtk|gdk|gsk)/.*|adwaita\.h": {"app"},
     r"epoxy/.*": {"view", "app", "cuda"},
-    r"tiff(io)?\.h|hdf5\.h|gsf/.*": {"io"},
+    r"tiff(io)?\.h|hdf5\.h|gsf/.*|dcmtk/.*|charls/.*": {"io"},
 }
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)', re.MULTILINE)
@@ -77,7 +77,7 @@ def main() -> int:
         file
         for folder in ("src", "cuda")
         for file in (ROOT / folder).rglob("*")
-        if file.suffix in (".c", ".h", ".cu", ".cuh")
+        if file.suffix in (".c", ".cc", ".h", ".cu", ".cuh")
     )
     assert files, f"no sources under {ROOT}"
     rules = [upward_includes, escaped_libraries]

@@ -9,6 +9,7 @@
 
 static const ConiferImageFormat *const formats[] = {
   &conifer_tiff_format,
+  &conifer_dicom_format,
   NULL,
 };
 

@@ -56,6 +56,7 @@ struct ConiferImageFormat {
 
 enum { CONIFER_RECOGNISED_BYTES = 512 }; /* `recognise` is given so many, padded with zeros */
 
+extern const ConiferImageFormat conifer_dicom_format;
 extern const ConiferImageFormat conifer_tiff_format;
 
 /* NULL-terminated, TIFF first, in order of preference for a folder that holds several. */
