@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "device/faults.h"
 #include "device/ledger.h"
+#include "device/peers.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -56,12 +57,6 @@ void conifer_device_release_host (ConiferDevice *self, void *memory) {
   self->back_end->release_host (self, memory);
 }
 
-gboolean conifer_device_connect (ConiferDevice *self, ConiferDevice *other) {
-  if (!self->info.is_gpu || !other->info.is_gpu)
-    return self->info.is_gpu == other->info.is_gpu;
-  return conifer_device_enter (self, NULL) && self->back_end->connect (self, other);
-}
-
 static gboolean is_empty (const ConiferBlock *block) {
   return block->width == 0 || block->rows == 0 || block->planes == 0;
 }
@@ -81,6 +76,8 @@ gboolean conifer_device_copy (ConiferDevice *self, ConiferDeviceQueue queue, con
   ConiferDevice *other = copy->to_device == self ? copy->from_device : copy->to_device;
   if (!self->info.is_gpu && other != NULL && other->info.is_gpu)
     return conifer_device_enter (other, error) && other->back_end->copy_now (other, copy, error);
+  if (other != NULL && other->info.is_gpu && !conifer_peers_are_trusted (copy->to_device, copy->from_device))
+    return conifer_peers_relay (self, queue, copy, error);
   return conifer_device_enter (self, error) && self->back_end->copy (self, queue, copy, error);
 }
 

@@ -4,6 +4,7 @@ core_sources += files(
   'faults.c',
   'host.c',
   'ledger.c',
+  'peers.c',
   'projector.c',
   'ray-views.c',
   'row-filter.c',

@@ -1,8 +1,8 @@
 simulated_cards = shared_module('simulated-cards', 'module.c', 'queues.c', dependencies: core_dep)
 
 # These programs run again with their card's tests on the simulated ones.
-foreach entry : ['device/table', 'engine/failures', 'engine/methods', 'engine/operations', 'engine/placements', 'engine/ranks',
-                 'engine/shares', 'prepare/fill', 'job/run', 'job/session', 'cli/placement']
+foreach entry : ['device/peers', 'device/table', 'engine/failures', 'engine/methods', 'engine/operations', 'engine/placements',
+                 'engine/ranks', 'engine/shares', 'prepare/fill', 'job/run', 'job/session', 'cli/placement']
   test(entry.split('/')[1] + '-on-simulated-cards', find_program('env'),
     args: ['CONIFER_CUDA_MODULE=' + simulated_cards.full_path(), core_programs[entry], test_seed],
     suite: entry.split('/')[0], protocol: 'tap', env: test_environment, depends: [simulated_cards, conifer_cli],

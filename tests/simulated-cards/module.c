@@ -7,7 +7,7 @@
 
 #include <gmodule.h>
 
-enum { CARDS = 3 };
+enum { CROWDED_CARD = 2 };
 #define CARD_BYTES ((size_t) 4 << 30)
 
 static const ConiferBackEnd *const cpu = &conifer_cpu_back_end;
@@ -78,8 +78,23 @@ static gboolean copy_now (ConiferDevice *self, const ConiferCopy *copy, GError *
   return cpu->copy (NULL, 0, copy, error);
 }
 
-static gboolean run_copy (void *copy, GError **error) {
-  return copy_now (NULL, copy, error);
+/* As behind an IOMMU, without a word: card 0 gets nothing from card 1, and from card 2 one wrong bit in a
+ * copy with gaps. */
+static gboolean run_copy (void *data, GError **error) {
+  const ConiferCopy *copy = data;
+  const ConiferBlock *to = &copy->to;
+  int sender = copy->from_device != NULL && copy->to_device != NULL && copy->to_device->info.is_gpu
+                       && copy->to_device->info.ordinal == 0
+                   ? copy->from_device->info.ordinal
+                   : 0;
+  if (sender == 1)
+    return TRUE;
+  gboolean copied = copy_now (NULL, copy, error);
+  if (sender == 2 && to->planes > 1 && to->plane_stride > (size_t) to->width * (size_t) to->rows)
+    ((char *)
+         to->data)[conifer_block_offset (to, 0, 0, to->planes - 1) * conifer_element_bytes (to->element)] ^=
+        1;
+  return copied;
 }
 
 static gboolean copy_block (ConiferDevice *self, ConiferDeviceQueue queue, const ConiferCopy *copy,
@@ -195,23 +210,26 @@ static ConiferProjector *projector_new (ConiferDevice *self, const ConiferProjec
   return g_memdup2 (&projector, sizeof projector);
 }
 
+/* TEST_VISIBLE_CARDS has a digit for each card, its place on the bus. As under CUDA_VISIBLE_DEVICES, the
+ * ordinals start at 0 whichever they are. */
 static gboolean list (GArray *infos, GError **error) {
-  for (int ordinal = 0; ordinal < CARDS; ordinal++) {
+  const char *places = g_getenv ("TEST_VISIBLE_CARDS") != NULL ? g_getenv ("TEST_VISIBLE_CARDS") : "012";
+  for (int ordinal = 0; places[ordinal] != '\0'; ordinal++) {
     ConiferDeviceInfo info = { .description = "Simulated card",
                                .is_gpu = TRUE,
                                .ordinal = ordinal,
                                .total_bytes = CARD_BYTES,
                                .speed = 1 };
     g_snprintf (info.name, sizeof info.name, "cuda:%d", ordinal);
-    g_snprintf (info.bus_id, sizeof info.bus_id, "0000:0%d:00.0", ordinal);
+    g_snprintf (info.bus_id, sizeof info.bus_id, "0000:0%c:00.0", places[ordinal]);
     g_array_append_val (infos, info);
   }
   return TRUE;
 }
 
-/* The last card is another program's. */
+/* One card is another program's. */
 static size_t free_bytes (int ordinal) {
-  return ordinal < CARDS - 1 ? CARD_BYTES : CARD_BYTES / 100;
+  return ordinal != CROWDED_CARD ? CARD_BYTES : CARD_BYTES / 100;
 }
 
 static int find_display (GError **error) {
