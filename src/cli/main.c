@@ -109,7 +109,8 @@ static int run_command (const ConiferCommand *command, int argc, char **argv) {
   arguments.recipe = arguments.recipe_path ? conifer_project_read (arguments.recipe_path, &error) : NULL;
   if (error)
     return conifer_console_fail (NULL, error);
-  if ((command->takes & CONIFER_TAKES_RANKS) && !conifer_cluster_join (&arguments.cluster, &error))
+  g_autofree char *job = g_canonicalize_filename (arguments.output ? arguments.output : "", NULL);
+  if ((command->takes & CONIFER_TAKES_RANKS) && !conifer_cluster_join (job, &arguments.cluster, &error))
     return conifer_console_fail (NULL, error);
   if (conifer_cluster_rank (arguments.cluster) > 0)
     conifer_console_hush ();

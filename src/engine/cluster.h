@@ -6,8 +6,9 @@
 
 typedef struct ConiferCluster ConiferCluster;
 
-/* Sets *cluster to NULL where this process was not started as one of several. Call it once, early. */
-gboolean conifer_cluster_join (ConiferCluster **cluster, GError **error);
+/* Sets *cluster to NULL where this process was not started as one of several, or where they do not all name
+ * the same job, such as by its output's path. Call it once, early. */
+gboolean conifer_cluster_join (const char *job, ConiferCluster **cluster, GError **error);
 
 /* Everything below takes NULL as a cluster of one. */
 
@@ -26,7 +27,7 @@ int conifer_cluster_size (const ConiferCluster *self);
  * machine share out its cards. */
 GArray *conifer_cluster_share_devices (ConiferCluster *self, const char *names, GError **error);
 void conifer_cluster_broadcast (ConiferCluster *self, void *data, size_t bytes, int from_rank);
-/* Each byte is zero on all ranks but one at most, and every rank receives that one's. */
+/* Every rank receives the bitwise OR of all their bytes. */
 void conifer_cluster_merge (ConiferCluster *self, void *data, size_t bytes);
 
 typedef struct {

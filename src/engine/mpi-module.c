@@ -24,7 +24,6 @@ static ConiferMembership start (void) {
   MPI_Comm_rank (MPI_COMM_WORLD, &membership.rank);
   MPI_Comm_size (MPI_COMM_WORLD, &membership.size);
   MPI_Comm_split_type (MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
-  MPI_Comm_rank (machine, &membership.machine_rank);
   MPI_Comm_size (machine, &membership.machine_size);
   MPI_Comm_free (&machine);
   return membership;

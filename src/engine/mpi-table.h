@@ -8,7 +8,7 @@
 
 typedef struct {
   int rank, size;
-  int machine_rank, machine_size; /* among the processes on this machine */
+  int machine_size; /* the processes on this machine */
 } ConiferMembership;
 
 typedef struct {

@@ -81,17 +81,36 @@ static void fail_on_the_last_rank (ConiferCluster *cluster, const GArray *device
   }
 }
 
+/* A word for each rank: the simulated cards that it sees. Rank 0 prints those that each was dealt. */
+static void print_deal (ConiferCluster *cluster, const char *visible) {
+  g_auto (GStrv) words = g_strsplit (visible, " ", -1);
+  g_setenv ("TEST_VISIBLE_CARDS", words[conifer_cluster_rank (cluster)], TRUE);
+  g_autoptr (GArray) devices = conifer_cluster_share_devices (cluster, "auto", NULL);
+  for (guint i = 0; conifer_cluster_rank (cluster) == 0 && i < devices->len; i++) {
+    const ConiferDeviceInfo *card = &g_array_index (devices, ConiferDeviceInfo, i);
+    g_print ("%s%c", i == 0 ? "dealt " : card[-1].rank != card->rank ? " " : "", card->bus_id[6]);
+  }
+  if (conifer_cluster_rank (cluster) == 0)
+    g_print (".\n");
+}
+
 static int be_a_rank (const char *role, const char *names) {
   g_autoptr (GError) error = NULL;
   ConiferCluster *cluster = NULL;
-  conifer_cluster_join (&cluster, &error);
+  gboolean is_apart = g_str_equal (role, "apart");
+  gboolean is_odd_one = is_apart && g_strcmp0 (g_getenv ("OMPI_COMM_WORLD_RANK"), "2") == 0;
+  conifer_cluster_join (is_odd_one ? "another.tif" : "volume.tif", &cluster, &error);
   g_assert_no_error (error);
-  g_assert_nonnull (cluster);
-  g_autoptr (GArray) devices = conifer_cluster_share_devices (cluster, names, NULL);
-  if (g_str_equal (role, "fail"))
-    fail_on_the_last_rank (cluster, devices);
-  for (size_t i = 0; i < G_N_ELEMENTS (cases); i++)
-    run_case (cluster, devices, cases[i]);
+  g_assert_cmpint (cluster == NULL, ==, is_apart);
+  if (g_str_equal (role, "deal")) {
+    print_deal (cluster, names);
+  } else if (!is_apart) {
+    g_autoptr (GArray) devices = conifer_cluster_share_devices (cluster, names, NULL);
+    if (g_str_equal (role, "fail"))
+      fail_on_the_last_rank (cluster, devices);
+    for (size_t i = 0; i < G_N_ELEMENTS (cases); i++)
+      run_case (cluster, devices, cases[i]);
+  }
   conifer_cluster_leave (cluster);
   return 0;
 }
@@ -154,13 +173,59 @@ static void test_a_failed_rank_ends_the_job (void) {
   g_assert_nonnull (strstr (messages, "Injected failure"));
 }
 
+static void test_other_jobs_run_apart (void) {
+  g_autofree char *messages = NULL;
+  if (launch ("3", "apart", "cpu", &messages) > 0)
+    g_test_fail_printf ("%s", messages);
+}
+
+static void test_every_card_is_dealt (void) {
+  static const char *const deals[][2] = {
+    { "01 23 45", "dealt 01 23 45." }, /* --gpus-per-task=2 */
+    { "01 01 01", "dealt 0 1 0." },
+    { "01 01 23", "dealt 0 1 23." }, /* cards bound to sockets */
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS (deals); i++) {
+    g_autofree char *messages = NULL;
+    int status = launch ("3", "deal", deals[i][0], &messages);
+    if (status < 0)
+      return;
+    if (status != 0 || strstr (messages, deals[i][1]) == NULL)
+      g_test_fail_printf ("%s: %s", deals[i][0], messages);
+  }
+}
+
 static void test_alone_needs_no_mpi (void) {
   ConiferCluster *cluster = NULL;
   g_autofree char *libraries = NULL;
-  g_assert_true (conifer_cluster_join (&cluster, NULL));
+  g_assert_true (conifer_cluster_join ("volume.tif", &cluster, NULL));
   g_assert_null (cluster);
   g_assert_true (g_file_get_contents ("/proc/self/maps", &libraries, NULL, NULL));
   g_assert_null (strstr (libraries, "libmpi"));
+}
+
+/* With no module, a process that takes itself for a rank is refused. */
+static void test_a_slurm_task_is_a_rank_only_with_pmi (void) {
+  static const struct {
+    const char *tasks, *variable, *value;
+    gboolean is_rank;
+  } steps[] = {
+    { "4", "SLURM_PROCID", "1", FALSE },
+    { "4", "PMIX_RANK", "1", TRUE },
+    { "4", "PMI_SIZE", "4", TRUE },
+    { "1", "PMIX_RANK", "0", FALSE },
+    { "4", "OMPI_COMM_WORLD_SIZE", "1", FALSE },
+  };
+  g_setenv ("CONIFER_MPI_MODULE", "/no/such/module.so", TRUE);
+  for (size_t i = 0; i < G_N_ELEMENTS (steps); i++) {
+    ConiferCluster *cluster = NULL;
+    g_setenv ("SLURM_STEP_NUM_TASKS", steps[i].tasks, TRUE);
+    g_setenv (steps[i].variable, steps[i].value, TRUE);
+    g_assert_cmpint (conifer_cluster_join ("volume.tif", &cluster, NULL), ==, !steps[i].is_rank);
+    g_unsetenv (steps[i].variable);
+  }
+  g_unsetenv ("SLURM_STEP_NUM_TASKS");
+  g_unsetenv ("CONIFER_MPI_MODULE");
 }
 
 int main (int argc, char **argv) {
@@ -169,8 +234,14 @@ int main (int argc, char **argv) {
     return be_a_rank (argv[2], argv[3]);
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/ranks/alone-needs-no-mpi", test_alone_needs_no_mpi);
+  g_test_add_func ("/ranks/a-slurm-task-is-a-rank-only-with-pmi", test_a_slurm_task_is_a_rank_only_with_pmi);
   test_add_for_devices ("/ranks/three", test_three_ranks);
-  g_test_add_func ("/ranks/two-of-two-devices", test_two_ranks_of_two_devices);
-  g_test_add_func ("/ranks/a-failed-rank-ends-the-job", test_a_failed_rank_ends_the_job);
+  if (test_cards_are_simulated ()) {
+    g_test_add_func ("/ranks/every-card-is-dealt", test_every_card_is_dealt);
+  } else {
+    g_test_add_func ("/ranks/two-of-two-devices", test_two_ranks_of_two_devices);
+    g_test_add_func ("/ranks/a-failed-rank-ends-the-job", test_a_failed_rank_ends_the_job);
+    g_test_add_func ("/ranks/other-jobs-run-apart", test_other_jobs_run_apart);
+  }
   return g_test_run ();
 }
