@@ -120,7 +120,7 @@ static ConiferBlock planes_of (ConiferBlock block, int first, int count) {
 }
 
 /* Not by withdrawing peer access, which belongs to the process: a host program could grant it again. */
-gboolean conifer_peers_relay (ConiferDevice *self, ConiferQueue queue, const ConiferCopy *copy,
+gboolean conifer_peers_relay (ConiferDevice *self, ConiferDeviceQueue queue, const ConiferCopy *copy,
                               GError **error) {
   ConiferFence ready;
   if (!conifer_device_mark (self, queue, &ready, error) || !conifer_device_wait (self, ready, error))

@@ -12,5 +12,5 @@ gboolean conifer_peers_are_trusted (const ConiferDevice *to, const ConiferDevice
 gboolean conifer_peers_pattern_arrives (ConiferDevice *to, ConiferDevice *from);
 
 /* A copy between two cards, through the host, after what the queue holds. Returns when it is done. */
-gboolean conifer_peers_relay (ConiferDevice *self, ConiferQueue queue, const ConiferCopy *copy,
+gboolean conifer_peers_relay (ConiferDevice *self, ConiferDeviceQueue queue, const ConiferCopy *copy,
                               GError **error);

@@ -28,7 +28,8 @@ static void *upload (ConiferDevice *card, float *values) {
 }
 
 static void check_copy (ConiferDevice *to, ConiferDevice *from,
-                        gboolean (*send) (ConiferDevice *, ConiferQueue, const ConiferCopy *, GError **)) {
+                        gboolean (*send) (ConiferDevice *, ConiferDeviceQueue, const ConiferCopy *,
+                                          GError **)) {
   g_autofree float *sent = g_new (float, COUNT), *found = g_new0 (float, COUNT);
   for (int i = 0; i < COUNT; i++)
     sent[i] = (float) i + 1;
