@@ -8,10 +8,11 @@
 GQuark conifer_error_quark (void);
 
 typedef enum {
-  CONIFER_ERROR_INPUT,  /* a file or a request that the user can mend */
-  CONIFER_ERROR_OUTPUT, /* a result could not be written */
-  CONIFER_ERROR_MEMORY, /* an allocation failed */
-  CONIFER_ERROR_DEVICE, /* a device is missing or has failed */
+  CONIFER_ERROR_INPUT,        /* a file or a request that the user can mend */
+  CONIFER_ERROR_OUTPUT,       /* a result could not be written */
+  CONIFER_ERROR_MEMORY,       /* an allocation failed */
+  CONIFER_ERROR_DEVICE,       /* a device is missing or has failed */
+  CONIFER_ERROR_FOREIGN_FILE, /* an output would replace what Conifer did not write; `overwrite` allows it */
 } ConiferError;
 
 #define CONIFER_HUGE_PAGE_BYTES ((size_t) 2 << 20)

@@ -11,7 +11,7 @@ typedef struct {
   int n_inputs;
   char *output, *report, *recipe_path;
   ConiferProject *recipe; /* may be NULL */
-  gboolean json, quiet, help;
+  gboolean overwrite, json, quiet, help;
   const ConiferMonitor *monitor;
   ConiferCluster *cluster;
 } ConiferArguments;

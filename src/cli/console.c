@@ -28,9 +28,11 @@ static void *await_signals (void *data) {
   int signal_number = 0;
   sigwait (&console.signals, &signal_number);
   gint64 first_us = g_get_monotonic_time ();
+  (void) signal (SIGPIPE, SIG_IGN); /* whoever read the messages may have been ended too */
   g_cancellable_cancel (console.monitor.cancellable);
-  /* `timeout` and job schedulers send one request twice over. */
-  while (g_get_monotonic_time () - first_us < G_USEC_PER_SEC / 2)
+  /* `timeout` and job schedulers send one request twice over, and only a person's second one is impatient. */
+  while (g_get_monotonic_time () - first_us < G_USEC_PER_SEC / 2
+         || (signal_number != SIGINT && signal_number != SIGTERM))
     sigwait (&console.signals, &signal_number);
   _exit (CONIFER_EXIT_INTERRUPTED);
 }
@@ -47,6 +49,13 @@ const ConiferMonitor *conifer_console_open (gboolean quiet) {
   sigemptyset (&console.signals);
   sigaddset (&console.signals, SIGINT);
   sigaddset (&console.signals, SIGTERM);
+  /* A closed terminal, and schedulers' warnings of a time limit; but `nohup` is obeyed. */
+  static const int WARNINGS[] = { SIGHUP, SIGXCPU, SIGUSR1, SIGUSR2 };
+  for (size_t i = 0; i < G_N_ELEMENTS (WARNINGS); i++) {
+    struct sigaction present;
+    if (sigaction (WARNINGS[i], NULL, &present) == 0 && present.sa_handler == SIG_DFL)
+      sigaddset (&console.signals, WARNINGS[i]);
+  }
   pthread_sigmask (SIG_BLOCK, &console.signals, NULL);
   pthread_t thread;
   if (pthread_create (&thread, NULL, await_signals, NULL) == 0)
@@ -133,9 +142,12 @@ int conifer_console_fail (const char *subject, const GError *error) {
   g_autofree char *name = subject ? g_filename_display_name (subject) : NULL;
   g_autofree char *prefix =
       g_strconcat ("conifer-cli: ", name && !strstr (error->message, name) ? name : NULL, ": ", NULL);
-  write_line (prefix, error->message);
-  gboolean users_fault = error->domain == CONIFER_SETTING_ERROR || error->domain == G_OPTION_ERROR
-                         || error->domain == CONIFER_CHANGED_SCAN_ERROR
+  gboolean is_foreign = g_error_matches (error, CONIFER_ERROR, CONIFER_ERROR_FOREIGN_FILE);
+  g_autofree char *advice =
+      g_strdup_printf (_ ("%s. Choose another name, or give --overwrite"), error->message);
+  write_line (prefix, is_foreign ? advice : error->message);
+  gboolean users_fault = is_foreign || error->domain == CONIFER_SETTING_ERROR
+                         || error->domain == G_OPTION_ERROR || error->domain == CONIFER_CHANGED_SCAN_ERROR
                          || g_error_matches (error, CONIFER_ERROR, CONIFER_ERROR_INPUT);
   return users_fault ? CONIFER_EXIT_BAD_INPUT : CONIFER_EXIT_FAILURE;
 }

@@ -51,6 +51,8 @@ static void append_own_options (GString *help, const ConiferCommand *command) {
   if (command->most_inputs > 1)
     append_wrapped (help,
                     _ ("With several inputs: a folder for their volumes, or a name that holds {name}."));
+  if (command->takes & CONIFER_TAKES_OUTPUT)
+    append_option (help, "--overwrite", _ ("Replace files that Conifer did not write. Inputs never are."));
   if (command->takes & CONIFER_TAKES_RECIPE)
     append_option (
         help, "--recipe PROJECT",

@@ -48,6 +48,7 @@ static gboolean parse_options (const ConiferCommand *command, int argc, char **a
     { 0, { { "quiet", 'q', 0, G_OPTION_ARG_NONE, &arguments->quiet } } },
     { 0, { { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->inputs } } },
     { CONIFER_TAKES_OUTPUT, { { "output", 'o', 0, G_OPTION_ARG_FILENAME, &arguments->output } } },
+    { CONIFER_TAKES_OUTPUT, { { "overwrite", 0, 0, G_OPTION_ARG_NONE, &arguments->overwrite } } },
     { CONIFER_TAKES_REPORT, { { "report", 0, 0, G_OPTION_ARG_FILENAME, &arguments->report } } },
     { CONIFER_TAKES_RECIPE, { { "recipe", 0, 0, G_OPTION_ARG_FILENAME, &arguments->recipe_path } } },
     { CONIFER_TAKES_JSON, { { "json", 0, 0, G_OPTION_ARG_NONE, &arguments->json } } },

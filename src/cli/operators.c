@@ -3,9 +3,13 @@
 #include "cli/commands.h"
 #include "job/simulation.h"
 
+static ConiferDestination destination (const ConiferArguments *arguments) {
+  return (ConiferDestination){ arguments->output, arguments->overwrite };
+}
+
 int conifer_cli_simulate (const ConiferArguments *arguments) {
   g_autoptr (GError) error = NULL;
-  return conifer_simulation_save (arguments->settings, arguments->output, arguments->monitor, &error)
+  return conifer_simulation_save (arguments->settings, destination (arguments), arguments->monitor, &error)
              ? 0
              : conifer_console_fail (NULL, error);
 }
@@ -22,7 +26,7 @@ int conifer_cli_project (const ConiferArguments *arguments) {
   g_autoptr (GError) error = NULL;
   g_autoptr (ConiferProject) project = conifer_project_new (arguments->inputs[0], arguments->settings);
   g_autoptr (ConiferSetup) setup = conifer_operator_project_file (
-      project, arguments->output, arguments->cluster, arguments->monitor, &error);
+      project, destination (arguments), arguments->cluster, arguments->monitor, &error);
   return conclude (setup, error);
 }
 
@@ -31,7 +35,7 @@ int conifer_cli_backproject (const ConiferArguments *arguments) {
   g_autoptr (ConiferProject) project =
       conifer_project_open (arguments->inputs[0], arguments->settings, &error);
   g_autoptr (ConiferSetup) setup =
-      project ? conifer_operator_backproject_file (project, arguments->output, arguments->cluster,
+      project ? conifer_operator_backproject_file (project, destination (arguments), arguments->cluster,
                                                    arguments->monitor, &error)
               : NULL;
   return conclude (setup, error);

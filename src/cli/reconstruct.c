@@ -2,7 +2,7 @@
 #include "cli/batch.h"
 #include "cli/commands.h"
 #include "device/device-list.h"
-#include "io/writing/atomic-file.h"
+#include "io/writing/draft.h"
 #include "job/options.h"
 #include "job/paths.h"
 #include "job/report.h"
@@ -107,8 +107,7 @@ static gboolean check_report (const Item *item, const ConiferSession *session, c
                  item->report);
     return FALSE;
   }
-  return conifer_session_check_not_replaced (session, project, item->report, error)
-         && conifer_atomic_file_check (item->report, error);
+  return conifer_session_check_not_replaced (session, project, item->report, error);
 }
 
 static void warn_of_idle_flags (const ConiferProject *project) {
@@ -208,14 +207,18 @@ static gboolean reconstruct (const Item *item, const ConiferArguments *arguments
       project ? conifer_session_open (project, arguments->monitor, error) : NULL;
   if (!session || (reports && !check_report (item, session, project, error)))
     return FALSE;
+  g_autoptr (ConiferDraft) draft = conifer_draft_new (arguments->overwrite);
+  ConiferAtomicFile *report_file = reports ? conifer_draft_add_file (draft, item->report, NULL, error) : NULL;
+  if (reports && !(report_file && conifer_atomic_file_write_at (report_file, 0, "{", 1, error)))
+    return FALSE;
   if (conifer_settings_is (project->settings, CONIFER_KEY_DEVICES, "auto") && conifer_devices_why_no_gpu ())
     conifer_console_say (_ ("Computing on the CPU. %s"), conifer_devices_why_no_gpu ());
   warn_of_idle_flags (project);
   static Doorbell bell; /* a static lock needs no setting up */
   g_autoptr (ConiferRun) run = conifer_run_new (
       session, project,
-      &(ConiferRunOptions){ ring, &bell, .output = item->output, .cluster = arguments->cluster,
-                            .checks = affordable_checks (project, reports) });
+      &(ConiferRunOptions){ ring, &bell, .output = item->output, .overwrite = arguments->overwrite,
+                            .cluster = arguments->cluster, .checks = affordable_checks (project, reports) });
   if (!follow (run, &bell, arguments, error)) {
     if (arguments->cluster)
       conifer_cluster_abort (arguments->cluster, conifer_console_fail (NULL, *error));
@@ -223,7 +226,9 @@ static gboolean reconstruct (const Item *item, const ConiferArguments *arguments
   }
   summarise (run, item);
   g_autofree char *report = reports ? conifer_report_of_run (session, run) : NULL;
-  return !report || conifer_atomic_file_save (item->report, report, -1, error);
+  return !report
+         || (conifer_atomic_file_write_at (report_file, 0, report, strlen (report), error)
+             && conifer_draft_commit (draft, error));
 }
 
 static char *name_result (const char *pattern, const char *name, const char *suffix,

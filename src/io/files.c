@@ -63,11 +63,6 @@ gboolean conifer_path_is_raw (const char *path) {
   return conifer_path_ends_with (path, ".raw", ".bin", NULL);
 }
 
-char *conifer_path_of_draft (const char *output, const char *folder, int attempt) {
-  g_autofree char *name = g_path_get_basename (output);
-  return g_strdup_printf ("%s/.%.200s.%d.partial", folder, name, attempt);
-}
-
 char *conifer_path_stem (const char *path) {
   char *stem = g_path_get_basename (path), *dot = strrchr (stem, '.');
   if (dot != NULL)

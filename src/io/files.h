@@ -13,8 +13,6 @@ gboolean conifer_file_read_at (int descriptor, const char *path, guint64 offset,
 gboolean conifer_path_ends_with (const char *path, ...) G_GNUC_NULL_TERMINATED;
 gboolean conifer_path_is_tiff (const char *path);
 gboolean conifer_path_is_raw (const char *path);
-/* The hidden name in `folder` that an output has until it is whole, to be freed. */
-char *conifer_path_of_draft (const char *output, const char *folder, int attempt);
 /* The file's name without folder and extension, to be freed. */
 char *conifer_path_stem (const char *path);
 /* As "scan_rec.log" and "scan~01.log" do from "scan.log"; "scan10.log" does not from "scan1.log". */

@@ -8,6 +8,7 @@
 #include "io/import/import.h"
 #include "io/parallel-try.h"
 #include "io/scanners/scanner.h"
+#include "io/writing/draft.h"
 
 #include <glib/gi18n-lib.h>
 #include <sys/stat.h>
@@ -106,8 +107,8 @@ ConiferScan *conifer_scan_open (const char *input, const ConiferScanOptions *opt
       return NULL;
     import.raw_model = &raw_model;
   }
-  if (!conifer_import_list_given (&import, error) || !import_input (&import, input, error)
-      || !conifer_import_load_given (&import, error))
+  if (!conifer_draft_recover (input, error) || !conifer_import_list_given (&import, error)
+      || !import_input (&import, input, error) || !conifer_import_load_given (&import, error))
     return NULL;
   conifer_dicom_describe_scan (&import);
   return g_steal_pointer (&import.scan);

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "io/file-error.h"
 #include "io/files.h"
-#include "io/writing/atomic-file.h"
+#include "io/writing/draft.h"
 
 #include <glib/gi18n-lib.h>
 #include <unistd.h>
@@ -93,9 +93,11 @@ static GVariant *add_list_of_arrays (GVariant *description, const GArray *arrays
   return g_variant_ref_sink (g_variant_dict_end (&whole));
 }
 
-gboolean conifer_checkpoint_file_write (const char *path, const GArray *arrays, GVariant *description,
-                                        const ConiferMonitor *monitor, GError **error) {
-  g_autoptr (ConiferAtomicFile) file = path ? conifer_atomic_file_new (path, error) : NULL;
+gboolean conifer_checkpoint_file_write (const char *path, gboolean overwrite, const GArray *arrays,
+                                        GVariant *description, const ConiferMonitor *monitor,
+                                        GError **error) {
+  g_autoptr (ConiferDraft) draft = conifer_draft_new (overwrite);
+  ConiferAtomicFile *file = path ? conifer_draft_add_file (draft, path, NULL, error) : NULL;
   if (path && !file)
     return FALSE;
   g_autoptr (GVariant) whole = add_list_of_arrays (description, arrays);
@@ -110,7 +112,17 @@ gboolean conifer_checkpoint_file_write (const char *path, const GArray *arrays, 
          || (conifer_atomic_file_write_at (file, sizeof prelude + prelude.array_bytes, text,
                                            prelude.description_bytes, error)
              && conifer_atomic_file_write_at (file, 0, &prelude, sizeof prelude, error)
-             && conifer_atomic_file_commit (file, error));
+             && conifer_draft_commit (draft, error));
+}
+
+gboolean conifer_checkpoint_file_exists (const char *path) {
+  char magic[sizeof MAGIC] = "";
+  int descriptor = conifer_file_open (path, NULL, NULL);
+  if (descriptor < 0)
+    return FALSE;
+  conifer_file_read_at (descriptor, path, 0, magic, sizeof magic, NULL);
+  close (descriptor);
+  return memcmp (magic, MAGIC, sizeof MAGIC) == 0;
 }
 
 gboolean conifer_checkpoint_fail_damaged (GError **error, const char *path) {
@@ -126,8 +138,7 @@ static gboolean read_at (const ConiferCheckpointFile *file, size_t offset, void 
 static gboolean read_prelude (ConiferCheckpointFile *file, guint64 file_bytes, GError **error) {
   Prelude *prelude = &file->prelude;
   if (!read_at (file, 0, prelude, sizeof *prelude, NULL) || memcmp (prelude->magic, MAGIC, sizeof MAGIC) != 0)
-    return conifer_fail_input (error, file->path,
-                               _ ("this is not a Conifer checkpoint, and will not be replaced"));
+    return conifer_fail_input (error, file->path, _ ("this is not a Conifer checkpoint"));
   if (prelude->version > VERSION)
     return conifer_fail_input (
         error, file->path,

@@ -14,8 +14,8 @@ typedef struct {
 
 /* `arrays` are ConiferNamedArray. `description` is an a{sv}, to which the file adds their names and sizes.
  * With a NULL path it takes part in a cluster's calls, but writes nothing. */
-gboolean conifer_checkpoint_file_write (const char *path, const GArray *arrays, GVariant *description,
-                                        const ConiferMonitor *monitor, GError **error);
+gboolean conifer_checkpoint_file_write (const char *path, gboolean overwrite, const GArray *arrays,
+                                        GVariant *description, const ConiferMonitor *monitor, GError **error);
 
 typedef struct ConiferCheckpointFile ConiferCheckpointFile;
 
@@ -31,3 +31,5 @@ gboolean conifer_checkpoint_file_read (const ConiferCheckpointFile *file, const 
                                        GCancellable *cancellable, GError **error);
 /* Returns FALSE. */
 gboolean conifer_checkpoint_fail_damaged (GError **error, const char *path);
+/* Whether there is a file that starts as a checkpoint does. */
+gboolean conifer_checkpoint_file_exists (const char *path);

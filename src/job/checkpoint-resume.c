@@ -11,7 +11,7 @@
 
 static gboolean can_resume (const ConiferCourse *course) {
   return course->may_resume && conifer_checkpoint_path (course)
-         && g_file_test (conifer_checkpoint_path (course), G_FILE_TEST_EXISTS);
+         && conifer_checkpoint_file_exists (conifer_checkpoint_path (course));
 }
 
 static ConiferCheckpointFile *peek (const ConiferCourse *course) {

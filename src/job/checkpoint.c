@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "config.h"
-#include "io/writing/atomic-file.h"
+#include "io/writing/draft.h"
 #include "job/checkpoint-file.h"
 #include "job/fingerprint.h"
 #include "job/options.h"
@@ -34,9 +34,12 @@ gboolean conifer_checkpoint_check_path (const ConiferCourse *course, GError **er
                          _ ("The checkpoint and the output need different names"));
     return FALSE;
   }
-  gboolean exists = g_file_test (path, G_FILE_TEST_EXISTS);
+  gboolean exists = conifer_checkpoint_file_exists (path);
   g_autoptr (ConiferCheckpointFile) file = exists ? conifer_checkpoint_file_open (path, error) : NULL;
-  return (file || !exists) && conifer_atomic_file_check (path, error);
+  return (file || !exists)
+         && conifer_session_check_not_replaced (course->session, course->project, path, error)
+         && (conifer_cluster_rank (course->options->cluster) > 0
+             || conifer_draft_check (path, course->options->overwrite, error));
 }
 
 /* With the memory that was free on each and on its host, from which the plan follows. */
@@ -202,8 +205,9 @@ gboolean conifer_checkpoint_save (ConiferCourse *course, GError **error) {
   g_autoptr (GVariant) description = spare ? g_variant_ref (spare->description) : describe (course);
   g_autoptr (GArray) arrays =
       spare ? g_array_ref (spare->arrays) : conifer_checkpoint_list_arrays (course->workspace->solver);
-  if (!conifer_checkpoint_file_write (writes ? conifer_checkpoint_path (course) : NULL, arrays, description,
-                                      course->monitor, error))
+  if (!conifer_checkpoint_file_write (writes ? conifer_checkpoint_path (course) : NULL,
+                                      course->options->overwrite, arrays, description, course->monitor,
+                                      error))
     return FALSE;
   course->checkpoint_at = (int) course->history->len;
   course->checkpoint_us = g_get_monotonic_time ();

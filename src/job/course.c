@@ -87,17 +87,20 @@ static gboolean writes_files (const ConiferCourse *self) {
   return conifer_cluster_rank (self->options->cluster) == 0;
 }
 
+static ConiferDestination destination (const ConiferCourse *self) {
+  return (ConiferDestination){ writes_files (self) ? self->options->output : NULL, self->options->overwrite };
+}
+
 static gboolean open_output (ConiferCourse *self, const ConiferGrid *grid, GError **error) {
   if (self->options->output && !self->output)
-    self->output =
-        conifer_output_new (writes_files (self) ? self->options->output : NULL, grid, self->wanted, error);
+    self->output = conifer_output_new (destination (self), self->project, grid, self->wanted, error);
   return self->output || !self->options->output;
 }
 
 static gboolean check_files (const ConiferCourse *self, GError **error) {
-  const char *output = writes_files (self) ? self->options->output : NULL;
+  ConiferDestination output = destination (self);
   return conifer_session_check_images (self->session, error)
-         && (!output || conifer_output_check (output, self->session, self->project, error))
+         && (!output.path || conifer_output_check (output, self->session, self->project, error))
          && conifer_checkpoint_check_path (self, error);
 }
 

@@ -109,7 +109,7 @@ static gboolean check_spares_volume (const ConiferProject *project, const char *
              || conifer_session_check_not_replaced (NULL, project, folder, error));
 }
 
-ConiferSetup *conifer_operator_project_file (const ConiferProject *project, const char *output,
+ConiferSetup *conifer_operator_project_file (const ConiferProject *project, ConiferDestination output,
                                              ConiferCluster *cluster, const ConiferMonitor *monitor,
                                              GError **error) {
   g_autoptr (ConiferVolumeReader) reader = conifer_volume_reader_new (project->input, error);
@@ -117,7 +117,7 @@ ConiferSetup *conifer_operator_project_file (const ConiferProject *project, cons
       reader ? conifer_operator_setup (project->settings, conifer_volume_reader_get_grid (reader), cluster,
                                        error)
              : NULL;
-  if (!setup || !check_spares_volume (project, output, error))
+  if (!setup || !check_spares_volume (project, output.path, error))
     return NULL;
   const ConiferGeometry *geometry = setup->geometry;
   ConiferVolumeInfo info = {
@@ -125,11 +125,17 @@ ConiferSetup *conifer_operator_project_file (const ConiferProject *project, cons
               conifer_vec3_length (geometry->views[0].column_step_mm) },
     .projections = TRUE,
     .slice_prefix = "view_",
+    .overwrite = output.overwrite,
   };
   gboolean writes = conifer_cluster_rank (cluster) == 0;
-  g_autoptr (ConiferVolumeWriter) writer = writes ? conifer_volume_writer_new (output, &info, error) : NULL;
+  g_autoptr (ConiferVolumeWriter) writer =
+      writes ? conifer_volume_writer_new (output.path, &info, error) : NULL;
   g_auto (Pair) pair = { 0 };
-  if ((writes && !writer) || !pair_init (&pair, setup, cluster, monitor, error)
+  if ((writes
+       && !(
+           writer
+           && conifer_output_withdraw_project (conifer_volume_writer_get_draft (writer), output.path, error)))
+      || !pair_init (&pair, setup, cluster, monitor, error)
       || !conifer_monitor_update (monitor, _ ("Projecting"), -1, error)
       || !conifer_array_load (pair.volume, &(ConiferSource){ .read = read_slices, .data = reader }, error))
     return NULL;
@@ -155,19 +161,23 @@ ConiferSetup *conifer_operator_setup_for_scan (ConiferSession *session, const Co
   return setup && plan_operator (setup, cluster, error) ? g_steal_pointer (&setup) : NULL;
 }
 
-ConiferSetup *conifer_operator_backproject_file (const ConiferProject *project, const char *output,
+ConiferSetup *conifer_operator_backproject_file (const ConiferProject *project, ConiferDestination output,
                                                  ConiferCluster *cluster, const ConiferMonitor *monitor,
                                                  GError **error) {
   g_autoptr (ConiferSession) session = conifer_session_open (project, monitor, error);
   if (!session || !conifer_session_check_images (session, error)
-      || !conifer_session_check_not_replaced (session, project, output, error))
+      || !conifer_session_check_not_replaced (session, project, output.path, error))
+    return NULL;
+  g_autofree char *beside = conifer_project_path_beside (output.path); /* which would be withdrawn */
+  if (conifer_cluster_rank (cluster) > 0)
+    output.path = NULL;
+  else if (!conifer_session_check_not_replaced (NULL, project, beside, error)
+           || !conifer_output_check (output, NULL, NULL, error))
     return NULL;
   g_autoptr (ConiferSetup) setup =
       conifer_operator_setup_for_scan (session, project->settings, cluster, monitor, error);
   g_autoptr (ConiferOutput) file =
-      setup ? conifer_output_new (conifer_cluster_rank (cluster) == 0 ? output : NULL, &setup->grid,
-                                  setup->settings, error)
-            : NULL;
+      setup ? conifer_output_new (output, NULL, &setup->grid, setup->settings, error) : NULL;
   g_autoptr (ConiferWorkspace) workspace =
       file ? conifer_workspace_new (setup, (ConiferEngineOptions){ .cluster = cluster }, monitor, error)
            : NULL;

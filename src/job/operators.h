@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/array.h"
+#include "job/destination.h"
 #include "job/session.h"
 
 /* The geometry and the plan of the scan that `detector`, `views` and the geometry's settings describe. With a
@@ -20,9 +21,9 @@ gboolean conifer_operator_apply (const ConiferSetup *setup, ConiferDirection dir
                                  float *output, GError **error);
 
 /* These two return the setup that they used, for its warnings. Here the project's input is the volume. */
-ConiferSetup *conifer_operator_project_file (const ConiferProject *project, const char *output,
+ConiferSetup *conifer_operator_project_file (const ConiferProject *project, ConiferDestination output,
                                              ConiferCluster *cluster, const ConiferMonitor *monitor,
                                              GError **error);
-ConiferSetup *conifer_operator_backproject_file (const ConiferProject *project, const char *output,
+ConiferSetup *conifer_operator_backproject_file (const ConiferProject *project, ConiferDestination output,
                                                  ConiferCluster *cluster, const ConiferMonitor *monitor,
                                                  GError **error);

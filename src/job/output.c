@@ -3,15 +3,15 @@
 #include "base/error.h"
 #include "base/setting-error.h"
 #include "io/volumes/volume-file.h"
-#include "io/writing/atomic-file.h"
 #include "job/paths.h"
 
 #include <glib/gi18n-lib.h>
 
 struct ConiferOutput {
-  char *path;
   ConiferVolumeInfo info;
   ConiferVolumeWriter *writer;
+  ConiferAtomicFile *project_file; /* the writer's */
+  char *running_text;              /* of the project being run, if that lies beside the volume */
   ConiferSettings *settings;
   gboolean needs_range;
   const ConiferMonitor *monitor; /* while storing */
@@ -19,37 +19,55 @@ struct ConiferOutput {
   int slices_written;
 };
 
+/* A project without its volume was saved for its own sake, unless it is of this scan. */
+static gboolean stands_alone (const char *path, const char *output, const ConiferProject *project) {
+  g_autoptr (ConiferProject) present = conifer_project_read (path, NULL);
+  return present && !g_file_test (output, G_FILE_TEST_EXISTS)
+         && g_strcmp0 (present->input, project->input) != 0;
+}
+
 /* The usual name, unless that would replace the project being run, or take over the scan's folder. */
-static char *choose_project_path (const char *output, const ConiferProject *project) {
-  g_autofree char *usual = conifer_project_path_beside (output);
+static gboolean claim_project (ConiferOutput *output, ConiferDestination destination,
+                               const ConiferProject *project, GError **error) {
+  g_autoptr (GString) path = g_string_new (NULL);
+  g_autofree char *usual = conifer_project_path_beside (destination.path);
   g_autofree char *folders_own =
       project->input ? conifer_path_absolute (CONIFER_FOLDER_PROJECT, project->input) : NULL;
-  if (g_strcmp0 (usual, folders_own) != 0 && conifer_session_check_not_replaced (NULL, project, usual, NULL))
-    return g_steal_pointer (&usual);
-  g_autofree char *text = conifer_project_to_text (project, usual);
-  g_autofree char *present = NULL;
-  if (g_file_get_contents (usual, &present, NULL, NULL) && g_str_equal (text, present))
-    return NULL;
-  usual[strlen (usual) - strlen (CONIFER_PROJECT_SUFFIX)] = '\0';
-  return g_strconcat (usual, ".result", CONIFER_PROJECT_SUFFIX, NULL);
-}
-
-gboolean conifer_output_check (const char *path, const ConiferSession *session, const ConiferProject *project,
-                               GError **error) {
-  g_autofree char *project_path = choose_project_path (path, project);
-  if (!conifer_session_check_not_replaced (session, project, path, error))
+  g_string_assign (path, usual);
+  if (g_strcmp0 (usual, folders_own) == 0
+      || !conifer_session_check_not_replaced (NULL, project, usual, NULL)) {
+    g_file_get_contents (usual, &output->running_text, NULL, NULL);
+    g_string_insert (path, (gssize) (path->len - strlen (CONIFER_PROJECT_SUFFIX)), CONIFER_RESULT_INFIX);
+  }
+  if (!conifer_session_check_not_replaced (NULL, project, path->str, error))
     return FALSE;
-  /* A writer for one voxel finds every fault of the name and the folder, and leaves nothing behind. */
-  g_autoptr (ConiferVolumeWriter) trial =
-      conifer_volume_writer_new (path, &(ConiferVolumeInfo){ .grid = { { 1, 1, 1 }, 1 } }, error);
-  return trial && (!project_path || conifer_atomic_file_check (project_path, error));
+  if (!destination.overwrite && stands_alone (path->str, destination.path, project))
+    return conifer_fail_foreign (error, path->str);
+  output->project_file =
+      conifer_draft_add_file (conifer_volume_writer_get_draft (output->writer), path->str, NULL, error);
+  return output->project_file != NULL;
 }
 
-ConiferOutput *conifer_output_new (const char *path, const ConiferGrid *grid, const ConiferSettings *settings,
-                                   GError **error) {
+gboolean conifer_output_withdraw_project (ConiferDraft *draft, const char *path, GError **error) {
+  g_autofree char *beside = conifer_project_path_beside (path);
+  return !g_file_test (path, G_FILE_TEST_EXISTS) || !conifer_draft_finds_ours (draft, beside)
+         || conifer_draft_add_file (draft, beside, NULL, error);
+}
+
+gboolean conifer_output_check (ConiferDestination destination, const ConiferSession *session,
+                               const ConiferProject *project, GError **error) {
+  if (project && !conifer_session_check_not_replaced (session, project, destination.path, error))
+    return FALSE;
+  /* An output of one voxel finds every fault of the names and the folder, and leaves nothing behind. */
+  g_autoptr (ConiferOutput) trial =
+      conifer_output_new (destination, project, &(ConiferGrid){ { 1, 1, 1 }, 1 }, NULL, error);
+  return trial != NULL;
+}
+
+ConiferOutput *conifer_output_new (ConiferDestination destination, const ConiferProject *project,
+                                   const ConiferGrid *grid, const ConiferSettings *settings, GError **error) {
   g_autoptr (ConiferOutput) output = g_new0 (ConiferOutput, 1);
   g_mutex_init (&output->lock);
-  output->path = g_strdup (path);
   output->settings = settings ? conifer_settings_copy (settings) : conifer_settings_new ();
   double range[2] = { 0, 1 };
   gboolean has_range = conifer_settings_numbers (output->settings, CONIFER_KEY_GREY_RANGE, range) > 0;
@@ -59,10 +77,17 @@ ConiferOutput *conifer_output_new (const char *path, const ConiferGrid *grid, co
   }
   output->info =
       (ConiferVolumeInfo){ *grid, conifer_settings_choice (output->settings, CONIFER_KEY_OUTPUT_TYPE),
-                           range[0], range[1] };
+                           range[0], range[1], .overwrite = destination.overwrite };
   output->needs_range = output->info.depth != CONIFER_DEPTH_FLOAT && !has_range;
-  output->writer = path ? conifer_volume_writer_new (path, &output->info, error) : NULL;
-  return output->writer || !path ? g_steal_pointer (&output) : NULL;
+  if (!destination.path)
+    return g_steal_pointer (&output);
+  output->writer = conifer_volume_writer_new (destination.path, &output->info, error);
+  return output->writer
+                 && (project ? claim_project (output, destination, project, error)
+                             : conifer_output_withdraw_project (
+                                 conifer_volume_writer_get_draft (output->writer), destination.path, error))
+             ? g_steal_pointer (&output)
+             : NULL;
 }
 
 void conifer_output_free (ConiferOutput *output) {
@@ -71,7 +96,7 @@ void conifer_output_free (ConiferOutput *output) {
   g_clear_pointer (&output->writer, conifer_volume_writer_free);
   conifer_settings_free (output->settings);
   g_mutex_clear (&output->lock);
-  g_free (output->path);
+  g_free (output->running_text);
   g_free (output);
 }
 
@@ -158,21 +183,20 @@ void conifer_output_note (const ConiferOutput *output, ConiferSettings *settings
   conifer_settings_assign (settings, output->settings, CONIFER_KEY_GREY_RANGE);
 }
 
+static gboolean write_project (ConiferOutput *output, const ConiferProject *project, GError **error) {
+  g_autoptr (ConiferProject) record = conifer_project_copy (project);
+  conifer_output_note (output, record->settings);
+  if (output->needs_range) /* to be found again, if the project is run with other settings */
+    conifer_settings_reset (record->settings, CONIFER_KEY_GREY_RANGE);
+  g_autofree char *text =
+      conifer_project_to_text (record, conifer_atomic_file_get_name (output->project_file));
+  return g_strcmp0 (text, output->running_text) == 0
+         || conifer_atomic_file_write_at (output->project_file, 0, text, strlen (text), error);
+}
+
 gboolean conifer_output_commit (ConiferOutput *output, const ConiferProject *project, GError **error) {
   if (!output->writer)
     return TRUE;
-  g_autoptr (ConiferProject) record = project ? conifer_project_copy (project) : NULL;
-  if (record) {
-    conifer_output_note (output, record->settings);
-    if (output->needs_range) /* to be found again, if the project is run with other settings */
-      conifer_settings_reset (record->settings, CONIFER_KEY_GREY_RANGE);
-  }
-  /* The project is drafted first, so that a full disk cannot part the two. */
-  g_autofree char *path = record ? choose_project_path (output->path, record) : NULL;
-  g_autofree char *text = path ? conifer_project_to_text (record, path) : NULL;
-  g_autoptr (ConiferAtomicFile) file = path ? conifer_atomic_file_new (path, error) : NULL;
-  if (path && (!file || !conifer_atomic_file_append (file, text, strlen (text), error)))
-    return FALSE;
-  return conifer_volume_writer_commit (output->writer, error)
-         && (!file || conifer_atomic_file_commit (file, error));
+  return (!project || write_project (output, project, error))
+         && conifer_volume_writer_commit (output->writer, error);
 }

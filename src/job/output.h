@@ -3,19 +3,24 @@
 #pragma once
 
 #include "engine/array.h"
+#include "io/writing/draft.h"
+#include "job/destination.h"
 #include "job/session.h"
 
 typedef struct ConiferOutput ConiferOutput;
 
-/* Whether the path and the project beside it can be written, without replacing an input. Quick. The session
- * may be NULL. */
-gboolean conifer_output_check (const char *path, const ConiferSession *session, const ConiferProject *project,
-                               GError **error);
+/* Whether the volume and the project beside it can be written, without replacing an input. Quick. The session
+ * and the project may be NULL. */
+gboolean conifer_output_check (ConiferDestination destination, const ConiferSession *session,
+                               const ConiferProject *project, GError **error);
 
-/* Claims the disk space. Uses the CONIFER_GROUP_OUTPUT settings, which may be NULL. With a NULL path it takes
- * part in a cluster's calls, but writes nothing. */
-ConiferOutput *conifer_output_new (const char *path, const ConiferGrid *grid, const ConiferSettings *settings,
-                                   GError **error);
+/* For a result that has no project: the project of the one that it replaces goes too. */
+gboolean conifer_output_withdraw_project (ConiferDraft *draft, const char *path, GError **error);
+
+/* Claims the names and the disk space. The project is the one being run, and may be NULL. Uses the
+ * CONIFER_GROUP_OUTPUT settings, which may be NULL. */
+ConiferOutput *conifer_output_new (ConiferDestination destination, const ConiferProject *project,
+                                   const ConiferGrid *grid, const ConiferSettings *settings, GError **error);
 void conifer_output_free (ConiferOutput *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferOutput, conifer_output_free)
 
@@ -29,5 +34,5 @@ gboolean conifer_output_store_values (ConiferOutput *output, const float *voxels
 
 /* Sets the output's type and grey range, as they were used. */
 void conifer_output_note (const ConiferOutput *output, ConiferSettings *settings);
-/* The project may be NULL. */
+/* The project repeats the volume. It is NULL if the output was made without one. */
 gboolean conifer_output_commit (ConiferOutput *output, const ConiferProject *project, GError **error);

@@ -3,6 +3,9 @@
 
 #include <glib.h>
 
+/* NAME.result.conifer goes with a result where NAME.conifer was the input. */
+#define CONIFER_RESULT_INFIX ".result"
+
 /* Absolute, with the links among its folders resolved. A relative path starts at `folder`, or with NULL at
  * the current one. */
 char *conifer_path_absolute (const char *path, const char *folder);

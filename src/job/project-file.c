@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "config.h"
 #include "io/text/text.h"
-#include "io/writing/atomic-file.h"
+#include "io/writing/draft.h"
 #include "job/paths.h"
 #include "job/project-defaults.h"
 #include "job/setting-value.h"
@@ -113,12 +113,13 @@ char *conifer_project_to_text (const ConiferProject *original, const char *path)
   }
   store_record (file, project, folder);
   g_autofree char *text = g_key_file_to_data (file, NULL, NULL);
-  return g_strconcat (CONIFER_PROJECT_MARK CONIFER_VERSION "\n", text, NULL);
+  return conifer_sign_text (text);
 }
 
-gboolean conifer_project_write (const ConiferProject *project, const char *path, GError **error) {
+gboolean conifer_project_write (const ConiferProject *project, const char *path, gboolean overwrite,
+                                GError **error) {
   g_autofree char *text = conifer_project_to_text (project, path);
-  return conifer_atomic_file_save (path, text, -1, error);
+  return conifer_draft_save (path, text, -1, overwrite, error);
 }
 
 /* Found here, as GLib 2.74 prints a warning at the second one in "D:\data\". */

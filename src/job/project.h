@@ -6,8 +6,6 @@
 
 #define CONIFER_PROJECT_SUFFIX ".conifer"
 #define CONIFER_FOLDER_PROJECT "scan.conifer"
-/* Every written project starts with this and the release. */
-#define CONIFER_PROJECT_MARK "# Written by Conifer "
 
 /* A change made while a run went on. It takes effect once `iteration` iterations are done. */
 typedef struct {
@@ -59,7 +57,8 @@ ConiferProject *conifer_project_open (const char *path, const ConiferSettings *t
 /* What conifer_project_write () would put in the file at this path. */
 char *conifer_project_to_text (const ConiferProject *project, const char *path);
 /* Atomic. The scanner's own values are left out. */
-gboolean conifer_project_write (const ConiferProject *project, const char *path, GError **error);
+gboolean conifer_project_write (const ConiferProject *project, const char *path, gboolean overwrite,
+                                GError **error);
 
 /* "NAME.conifer" for "NAME.tif", or "NAME.tif.conifer" if another result has that. */
 char *conifer_project_path_beside (const char *output);

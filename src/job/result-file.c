@@ -2,10 +2,23 @@
 
 #include "io/volumes/volume-file.h"
 #include "job/output.h"
+#include "job/paths.h"
 
 #include <glib/gi18n-lib.h>
+#include <glib/gstdio.h>
 
 #define READING_STEPS 50
+
+/* The later of NAME.conifer and NAME.result.conifer. */
+static char *find_project (const char *volume) {
+  g_autofree char *usual = conifer_project_path_beside (volume);
+  g_autofree char *other = g_strdup_printf ("%.*s" CONIFER_RESULT_INFIX CONIFER_PROJECT_SUFFIX,
+                                            (int) (strlen (usual) - strlen (CONIFER_PROJECT_SUFFIX)), usual);
+  GStatBuf first = { 0 }, second = { 0 };
+  g_stat (usual, &first);
+  return g_stat (other, &second) == 0 && second.st_mtime >= first.st_mtime ? g_steal_pointer (&other)
+                                                                           : g_steal_pointer (&usual);
+}
 
 ConiferResult *conifer_result_read (const char *path, const ConiferMonitor *monitor, GError **error) {
   g_autoptr (ConiferVolumeReader) reader = conifer_volume_reader_new (path, error);
@@ -25,22 +38,22 @@ ConiferResult *conifer_result_read (const char *path, const ConiferMonitor *moni
                                         voxels, conifer_monitor_cancellable (monitor), error))
       return NULL;
   }
-  g_autofree char *beside = conifer_project_path_beside (path);
+  g_autofree char *beside = find_project (path);
   result->project = conifer_project_read (beside, NULL);
   if (result->project)
     g_clear_pointer (&result->project->file, g_free);
   return g_steal_pointer (&result);
 }
 
-gboolean conifer_result_save (const ConiferResult *result, const char *path, const ConiferSettings *output,
-                              const ConiferMonitor *monitor, GError **error) {
+gboolean conifer_result_save (const ConiferResult *result, ConiferDestination destination,
+                              const ConiferSettings *output, const ConiferMonitor *monitor, GError **error) {
   /* Only the scan knows its files. If it has gone, there is nothing to protect. */
   g_autoptr (ConiferSession) session =
       result->project ? conifer_session_open (result->project, NULL, NULL) : NULL;
-  if (result->project && !conifer_output_check (path, session, result->project, error))
+  if (!conifer_output_check (destination, session, result->project, error))
     return FALSE;
-  g_autoptr (ConiferOutput) file =
-      conifer_output_new (path, &result->grid, output ? output : result->settings, error);
+  g_autoptr (ConiferOutput) file = conifer_output_new (destination, result->project, &result->grid,
+                                                       output ? output : result->settings, error);
   return file && conifer_output_store_values (file, result->voxels, monitor, error)
          && conifer_output_commit (file, result->project, error);
 }

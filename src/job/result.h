@@ -2,6 +2,7 @@
  * may use it. */
 #pragma once
 
+#include "job/destination.h"
 #include "job/monitor.h"
 #include "job/project.h"
 #include "job/snapshot.h"
@@ -27,5 +28,5 @@ ConiferSnapshot *conifer_result_snapshot (const ConiferResult *result, const Con
                                           GError **error);
 
 /* Like conifer_run_save (). */
-gboolean conifer_result_save (const ConiferResult *result, const char *path, const ConiferSettings *output,
-                              const ConiferMonitor *monitor, GError **error);
+gboolean conifer_result_save (const ConiferResult *result, ConiferDestination destination,
+                              const ConiferSettings *output, const ConiferMonitor *monitor, GError **error);

@@ -210,17 +210,17 @@ static gboolean send_errand (ConiferRun *run, ConiferErrand *errand, GError **er
 }
 
 typedef struct {
-  const char *path;
+  ConiferDestination destination;
   const ConiferSettings *output;
 } Saving;
 
 static gboolean perform_save (ConiferRun *run, ConiferWorkspace *workspace, ConiferErrand *errand) {
   const Saving *saving = errand->data;
   g_autoptr (ConiferProject) project = conifer_run_dup_project (run);
-  if (!conifer_output_check (saving->path, run->session, project, &errand->error))
+  if (!conifer_output_check (saving->destination, run->session, project, &errand->error))
     return FALSE;
   g_autoptr (ConiferOutput) output =
-      conifer_output_new (saving->path, &workspace->setup->grid,
+      conifer_output_new (saving->destination, project, &workspace->setup->grid,
                           saving->output ? saving->output : project->settings, &errand->error);
   return output
          && conifer_output_store (output, conifer_workspace_image (workspace), errand->monitor,
@@ -228,9 +228,10 @@ static gboolean perform_save (ConiferRun *run, ConiferWorkspace *workspace, Coni
          && conifer_output_commit (output, project, &errand->error);
 }
 
-gboolean conifer_run_save (ConiferRun *run, const char *path, const ConiferSettings *output,
+gboolean conifer_run_save (ConiferRun *run, ConiferDestination destination, const ConiferSettings *output,
                            const ConiferMonitor *monitor, GError **error) {
-  return send_errand (run, &(ConiferErrand){ perform_save, monitor, &(Saving){ path, output } }, error);
+  return send_errand (run, &(ConiferErrand){ perform_save, monitor, &(Saving){ destination, output } },
+                      error);
 }
 
 static gboolean perform_pin (ConiferRun *run, ConiferWorkspace *workspace, ConiferErrand *errand) {

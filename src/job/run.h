@@ -22,6 +22,7 @@ typedef struct {
   /* May be NULL. Saved here at the end, as by conifer_run_save (), and checked before anything is computed.
    * FDK then writes its slabs as they finish and may keep no volume. */
   const char *output;
+  gboolean overwrite;      /* as in ConiferDestination, for the output and the checkpoint */
   ConiferCluster *cluster; /* may be NULL. Every rank makes the same run, and none steers or stops it */
   ConiferResolve checks;   /* CONIFER_RESOLVE_GLANCE or _DIAGNOSE adds the scan's faults to the warnings */
   gboolean paused;         /* stop at the starting image */
@@ -119,7 +120,7 @@ ConiferSnapshot *conifer_run_take_snapshot (ConiferRun *run);
 /* Writes the current volume atomically, and beside it the project that repeats it. The name chooses the
  * format: .tif, .nrrd, .h5, or with no suffix a folder of slices. `output` (may be NULL) overrides the run's
  * CONIFER_GROUP_OUTPUT settings. A path that would replace an input is refused. */
-gboolean conifer_run_save (ConiferRun *run, const char *path, const ConiferSettings *output,
+gboolean conifer_run_save (ConiferRun *run, ConiferDestination destination, const ConiferSettings *output,
                            const ConiferMonitor *monitor, GError **error);
 ConiferResult *conifer_run_pin (ConiferRun *run, const ConiferMonitor *monitor, GError **error);
 /* g - Hf for one of the views in use; or as the sinogram of one row, which costs a whole forward projection.

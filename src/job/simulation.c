@@ -164,31 +164,36 @@ static gboolean write_frames (const ConiferSimulation *simulation, ConiferVolume
   return pixels && conifer_volume_writer_commit (writer, error);
 }
 
-static gboolean write_project (const ConiferSimulation *simulation, const ConiferSettings *settings,
-                               const char *folder, GError **error) {
-  g_autoptr (ConiferProject) project = conifer_project_new (folder, settings);
+static char *project_text (const ConiferSimulation *simulation, const ConiferSettings *settings,
+                           const char *folder) {
+  g_autofree char *existing = realpath (folder, NULL);
+  g_autoptr (ConiferProject) project = conifer_project_new (existing ? existing : folder, settings);
   conifer_settings_reset (project->settings, CONIFER_KEY_OUTPUT_TYPE);
   for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++)
     if (conifer_settings_origin (simulation->scanner, key)
         && !(conifer_settings_origin (settings, key) && conifer_settings_is (settings, key, "auto")))
       conifer_settings_set (project->settings, key, conifer_settings_text (simulation->scanner, key),
                             CONIFER_ORIGIN_PROJECT, NULL);
-  g_autofree char *path = g_build_filename (folder, CONIFER_FOLDER_PROJECT, NULL);
-  return conifer_project_write (project, path, error);
+  g_autofree char *path = g_build_filename (project->input, CONIFER_FOLDER_PROJECT, NULL);
+  return conifer_project_to_text (project, path);
 }
 
-gboolean conifer_simulation_save (const ConiferSettings *settings, const char *folder,
+gboolean conifer_simulation_save (const ConiferSettings *settings, ConiferDestination folder,
                                   const ConiferMonitor *monitor, GError **error) {
   g_autoptr (ConiferSimulation) simulation = conifer_simulation_new (settings, error);
   if (!simulation)
     return FALSE;
   const ConiferGeometry *geometry = simulation->geometry;
+  g_autofree char *project = project_text (simulation, settings, folder.path);
   ConiferVolumeInfo info = {
     .grid = { { geometry->columns, geometry->rows, geometry->n_views },
               conifer_vec3_length (geometry->views[0].column_step_mm) },
     .depth = conifer_settings_choice (settings, CONIFER_KEY_OUTPUT_TYPE),
     .projections = TRUE,
     .slice_prefix = "view_",
+    .overwrite = folder.overwrite,
+    .note_name = CONIFER_FOLDER_PROJECT,
+    .note_text = project,
   };
   double brightest = simulation->white_level + 6 * sqrt (simulation->noise.photons);
   if (info.depth != CONIFER_DEPTH_FLOAT
@@ -196,8 +201,8 @@ gboolean conifer_simulation_save (const ConiferSettings *settings, const char *f
           || brightest > (info.depth == CONIFER_DEPTH_8_BIT ? G_MAXUINT8 : G_MAXUINT16)))
     return conifer_set_setting_error (error, "output-type", _ ("these images do not fit in %s; use float32"),
                                       conifer_settings_text (settings, CONIFER_KEY_OUTPUT_TYPE));
-  g_autofree char *as_folder = g_strconcat (folder, g_str_has_suffix (folder, "/") ? "" : "/", NULL);
+  g_autofree char *as_folder =
+      g_strconcat (folder.path, g_str_has_suffix (folder.path, "/") ? "" : "/", NULL);
   g_autoptr (ConiferVolumeWriter) writer = conifer_volume_writer_new (as_folder, &info, error);
-  return writer && write_frames (simulation, writer, monitor, error)
-         && write_project (simulation, settings, folder, error);
+  return writer && write_frames (simulation, writer, monitor, error);
 }

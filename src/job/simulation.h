@@ -2,6 +2,7 @@
  * never changes, and any thread may read it. */
 #pragma once
 
+#include "job/destination.h"
 #include "job/monitor.h"
 #include "job/settings.h"
 #include "phantom/phantom.h"
@@ -24,5 +25,5 @@ gboolean conifer_simulation_read (const ConiferSimulation *simulation, const int
                                   GError **error);
 
 /* Writes a folder of TIFFs, with the project that reconstructs them. */
-gboolean conifer_simulation_save (const ConiferSettings *settings, const char *folder,
+gboolean conifer_simulation_save (const ConiferSettings *settings, ConiferDestination folder,
                                   const ConiferMonitor *monitor, GError **error);

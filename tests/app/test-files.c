@@ -83,7 +83,7 @@ static void test_opening_starts_nothing (Fixture *fixture) {
       BEADS_FLAGS "--method sirt --checkpoint '%s/progress' --checkpoint-seconds 0", fixture->folder);
   g_autoptr (ConiferSettings) settings = steps_settings (flags);
   g_autoptr (ConiferProject) project = conifer_project_new (beads, settings);
-  g_assert_true (conifer_project_write (project, path, NULL));
+  g_assert_true (conifer_project_write (project, path, TRUE, NULL));
 
   /* Nor does the run that it displaces pass on to it. */
   steps_open_demonstration (fixture, "--iterations 100000");

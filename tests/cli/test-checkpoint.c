@@ -3,7 +3,7 @@
 
 #include <glib/gstdio.h>
 
-#define ENDLESS "reconstruct scan --method sirt --iterations 1e7 -o endless.tif"
+#define ENDLESS "reconstruct scan --method sirt --iterations 1e7 --overwrite -o endless.tif"
 
 static void simulate (void) {
   test_cli (0, "simulate --detector 32,24 --views 24 --photons 5000 -o scan");
@@ -111,21 +111,27 @@ static void test_phase_retrieval_in_less_memory (void) {
   g_assert_cmpfloat (test_json_number (report, "resumed-at"), ==, 1);
 }
 
+/* Only the signal can save it, once an iteration is done. */
+static void assert_signal_saves (int signal_number) {
+  for (gulong wait_us = 20000; g_remove ("stopped") != 0; wait_us *= 2) {
+    g_assert_cmpuint (wait_us, <, 60000000);
+    g_autoptr (GSubprocess) saving =
+        test_cli_start (ENDLESS " --checkpoint stopped --checkpoint-seconds 1e5");
+    await_file ("^\\..*endless");
+    g_usleep (wait_us);
+    g_assert_cmpint (signal_and_wait (saving, signal_number), ==, 130);
+  }
+}
+
 static void test_interrupt (void) {
   simulate ();
   test_write_file ("endless.tif", "earlier");
   g_autoptr (GSubprocess) plain = test_cli_start (ENDLESS);
   await_file ("^\\..*endless");
   g_assert_cmpint (signal_and_wait (plain, SIGINT), ==, 130);
-  /* Only the signal can save it, once an iteration is done. */
-  for (gulong wait_us = 20000; !g_file_test ("stopped", G_FILE_TEST_EXISTS); wait_us *= 2) {
-    g_assert_cmpuint (wait_us, <, 60000000);
-    g_autoptr (GSubprocess) saving =
-        test_cli_start (ENDLESS " --checkpoint stopped --checkpoint-seconds 1e5");
-    await_file ("^\\..*endless");
-    g_usleep (wait_us);
-    g_assert_cmpint (signal_and_wait (saving, SIGTERM), ==, 130);
-  }
+  (void) signal (SIGHUP, SIG_DFL); /* for the children, should the tests run under nohup */
+  assert_signal_saves (SIGTERM);
+  assert_signal_saves (SIGHUP);
   g_assert_cmpstr (test_command (0, "cat endless.tif"), ==, "earlier");
   g_assert_cmpstr (test_command (0, "find . -name '.*endless*' -o -name '.*stopped*'"), ==, "");
 }

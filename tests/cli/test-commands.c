@@ -108,7 +108,7 @@ static void test_project_cube (void) {
   g_autoptr (ConiferResult) cube = conifer_result_new (&(ConiferGrid){ { 16, 16, 16 }, 0.25 }, NULL);
   for (size_t i = 0; i < conifer_grid_voxels (&cube->grid); i++)
     cube->voxels[i] = 0.1f;
-  g_assert_true (conifer_result_save (cube, "cube.nrrd", NULL, NULL, NULL));
+  g_assert_true (conifer_result_save (cube, (ConiferDestination){ "cube.nrrd" }, NULL, NULL, NULL));
   test_write_file ("angles.txt", "0\n90\n");
   test_cli (0,
             "project cube.nrrd --beam parallel --pixel 0.25 --detector 9,9 --angles angles.txt -o cube.tif");

@@ -17,7 +17,7 @@ gboolean fuzz_read_project (const char *path) {
   ConiferFraming framing;
   if (conifer_options_framing (settings, NULL, 100, &framing, NULL))
     g_free ((int *) framing.skipped_views);
-  g_assert_true (conifer_project_write (project, path, NULL));
+  g_assert_true (conifer_project_write (project, path, TRUE, NULL));
   g_autoptr (ConiferProject) written = conifer_project_read (path, &error);
   g_assert_no_error (error);
   return written != NULL;

@@ -171,40 +171,15 @@ static void test_nrrd_that_would_be_misread (void) {
   }
 }
 
-static void test_drafts (void) {
-  test_write_text (".notes.txt.0.partial", "left by a process that was killed");
-  g_autoptr (ConiferAtomicFile) first = conifer_atomic_file_new (test_path ("notes.txt"), NULL);
-  g_assert_true (conifer_atomic_file_append (first, "first", 5, NULL));
-  g_assert_cmpint (count_entries (""), ==, 1);
-  g_assert_true (conifer_atomic_file_save (test_path ("notes.txt"), "second", -1, NULL));
-  g_assert_true (conifer_atomic_file_commit (first, NULL));
-  g_autofree char *text = NULL;
-  g_assert_true (g_file_get_contents (test_path ("notes.txt"), &text, NULL, NULL));
-  g_assert_cmpstr (text, ==, "first");
-}
-
-static void test_folder_drafts (void) {
-  const float zeros[VALUES] = { 0 };
-  test_write_text (".slices.0.partial/slice_0009.tif", "left by a process that was killed");
-  ConiferVolumeWriter *first = conifer_volume_writer_new (test_path ("slices"), &usual, NULL);
-  g_assert_cmpint (count_entries (""), ==, 1);
-  g_assert_true (conifer_volume_writer_write (first, (ConiferRange){ 0, SLICES }, zeros, NULL));
-  save ("slices", &usual);
-  g_assert_cmpint (count_entries (".slices.0.partial"), ==, SLICES);
-  conifer_volume_writer_free (first);
-  assert_holds ("slices", SLICES, 0);
-  g_assert_cmpint (count_entries (""), ==, 1);
-}
-
 /* Only the last slice is written, so the file takes no room. */
 static void test_past_four_gigabytes (void) {
   const ConiferVolumeInfo info = { .grid = { { 1024, 1024, 1025 }, 0.0123 } };
-  g_autoptr (ConiferAtomicFile) file = conifer_atomic_file_new (test_path ("big.tif"), NULL);
+  g_autoptr (ConiferAtomicFile) file = conifer_atomic_file_new (test_path ("big.tif"), "big.tif", NULL);
   guint64 offset, n_bytes;
   g_assert_true (conifer_tiff_volume.begin (file, &info, &offset, &n_bytes, NULL));
   g_assert_true (
       conifer_atomic_file_write_at (file, offset + (1ULL << 32), &(float){ 4200 }, sizeof (float), NULL));
-  g_assert_true (conifer_tiff_volume.finish (file, &info, NULL) && conifer_atomic_file_commit (file, NULL));
+  g_assert_true (conifer_tiff_volume.finish (file, &info, NULL) && conifer_atomic_file_close (file, NULL));
   g_autoptr (ConiferScan) scan = test_open_scan (test_path ("big.tif"), NULL);
   g_assert_cmpint (scan->n_views, ==, 1025);
   g_assert_cmpint (test_read_mark (scan, CONIFER_FRAME_VIEW, 1024), ==, 42);
@@ -221,8 +196,6 @@ int main (int argc, char **argv) {
   g_test_add_func ("/writing/full-disk", test_full_disk);
   g_test_add_func ("/writing/refusals-come-first", test_refusals_come_first);
   g_test_add_func ("/writing/nrrd-that-would-be-misread", test_nrrd_that_would_be_misread);
-  g_test_add_func ("/writing/drafts", test_drafts);
-  g_test_add_func ("/writing/folder-drafts", test_folder_drafts);
   g_test_add_func ("/writing/past-four-gigabytes", test_past_four_gigabytes);
   return g_test_run ();
 }

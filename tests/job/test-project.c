@@ -41,7 +41,7 @@ static void test_round_trip (void) {
     g_autoptr (ConiferProject) project = random_project ();
     conifer_project_add_edit (project, 12, CONIFER_KEY_PRIOR, "");
     conifer_project_add_edit (project, 3, CONIFER_KEY_PRIOR, "tv");
-    g_assert_true (conifer_project_write (project, "random.conifer", NULL));
+    g_assert_true (conifer_project_write (project, "random.conifer", TRUE, NULL));
     g_autoptr (GError) error = NULL;
     g_autoptr (ConiferProject) read = conifer_project_read ("random.conifer", &error);
     g_assert_no_error (error);

@@ -253,10 +253,10 @@ static void test_saving (void) {
   conifer_run_step (run);
   test_await (run, CONIFER_RUN_PAUSED, 1);
   g_autoptr (ConiferResult) pin = test_pin (run);
-  g_assert_true (conifer_run_save (run, "paused.tif", NULL, NULL, NULL));
-  g_assert_true (conifer_result_save (pin, "pinned.nrrd", NULL, NULL, NULL));
-  g_assert_false (conifer_run_save (run, "scan/view_0001.tif", NULL, NULL, NULL));
-  g_assert_false (conifer_result_save (pin, "scan/view_0001.tif", NULL, NULL, NULL));
+  g_assert_true (conifer_run_save (run, (ConiferDestination){ "paused.tif" }, NULL, NULL, NULL));
+  g_assert_true (conifer_result_save (pin, (ConiferDestination){ "pinned.nrrd" }, NULL, NULL, NULL));
+  g_assert_false (conifer_run_save (run, (ConiferDestination){ "scan/view_0001.tif" }, NULL, NULL, NULL));
+  g_assert_false (conifer_result_save (pin, (ConiferDestination){ "scan/view_0001.tif" }, NULL, NULL, NULL));
   test_cli (0, "reconstruct pinned.conifer -o repeated.tif");
   g_assert_cmpfloat (test_files_difference ("repeated.tif", "paused.tif"), ==, 0);
   g_assert_cmpfloat (test_files_difference ("pinned.nrrd", "paused.tif"), ==, 0);

@@ -12,7 +12,7 @@ static void steer (ConiferRun *run, ConiferSettings *settings, const char *flags
 
 static void assert_replays (ConiferRun *run, double tolerance) {
   g_autoptr (GError) error = NULL;
-  conifer_run_save (run, "steered.tif", NULL, NULL, &error);
+  conifer_run_save (run, (ConiferDestination){ "steered.tif" }, NULL, NULL, &error);
   g_assert_no_error (error);
   test_cli (0, "reconstruct steered.conifer -o replayed.tif");
   g_assert_cmpfloat (test_files_difference ("replayed.tif", "steered.tif"), <=, tolerance);

@@ -62,7 +62,7 @@ static gboolean write_copy (Copy *copy, const ConiferProject *project, GError **
   g_autofree char *folder = folder_path ();
   if (copy->lock < 0 && g_mkdir_with_parents (folder, 0700) == 0)
     copy->lock = take_lock (copy->path);
-  return conifer_project_write (project, copy->path, error);
+  return conifer_project_write (project, copy->path, TRUE, error);
 }
 
 static void close_copy (gpointer data) {

@@ -2,7 +2,7 @@
 
 #include "app/support/latest-task.h"
 #include "app/support/signals.h"
-#include "io/writing/atomic-file.h"
+#include "io/writing/draft.h"
 
 /* Exactly one of the five things to write is set. */
 typedef struct {
@@ -45,17 +45,18 @@ static gboolean write_in_thread (gpointer data, const ConiferMonitor *monitor, G
   Request *request = data;
   if (request->run) {
     request->status = conifer_run_status (request->run);
-    return conifer_run_save (request->run, request->path, request->settings, monitor, error);
+    return conifer_run_save (request->run, (ConiferDestination){ request->path }, request->settings, monitor,
+                             error);
   }
   if (request->result)
-    return conifer_result_save (request->result, request->path,
+    return conifer_result_save (request->result, (ConiferDestination){ request->path },
                                 request->status.run_number ? request->settings : NULL, monitor, error);
   if (request->project)
-    return conifer_project_write (request->project, request->path, error);
+    return conifer_project_write (request->project, request->path, TRUE, error);
   if (request->texture)
     request->bytes = gdk_texture_save_to_png_bytes (request->texture);
-  return conifer_atomic_file_save (request->path, g_bytes_get_data (request->bytes, NULL),
-                                   (gssize) g_bytes_get_size (request->bytes), error);
+  return conifer_draft_save (request->path, g_bytes_get_data (request->bytes, NULL),
+                             (gssize) g_bytes_get_size (request->bytes), TRUE, error);
 }
 
 static void advance (ConiferSaver *self) {

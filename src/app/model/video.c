@@ -1,7 +1,7 @@
 #include "app/model/video.h"
 
 #include "base/error.h"
-#include "io/writing/atomic-file.h"
+#include "io/writing/draft.h"
 
 #include <glib/gi18n.h>
 #include <glib/gstdio.h>
@@ -102,9 +102,10 @@ static gboolean encode (const ConiferVideo *self, const char *output, GCancellab
 gboolean conifer_video_finish (ConiferVideo *self, GCancellable *cancellable, GError **error) {
   g_return_val_if_fail (self->n_frames > 0, FALSE);
   if (is_encoded (self)) {
-    g_autoptr (ConiferAtomicFile) file = conifer_atomic_file_new (self->path, error);
+    g_autoptr (ConiferDraft) draft = conifer_draft_new (TRUE);
+    ConiferAtomicFile *file = conifer_draft_add_file (draft, self->path, NULL, error);
     return file && encode (self, conifer_atomic_file_get_draft_path (file), cancellable, error)
-           && conifer_atomic_file_commit (file, error);
+           && conifer_draft_commit (draft, error);
   }
   if (g_rename (self->draft, self->path) != 0)
     return fail (self, g_strerror (errno), error);

@@ -40,6 +40,7 @@ char *conifer_imagej_describe (const ConiferVolumeInfo *info) {
     append_number (text, "c1", scale.step);
     g_string_append (text, info->projections ? "vunit=value\n" : "vunit=1/mm\n");
   }
+  g_string_append (text, "remark=" CONIFER_SIGNATURE "\n");
   return g_string_free (text, FALSE);
 }
 

@@ -62,7 +62,7 @@ static hid_t create_dataset (hid_t root, const ConiferVolumeInfo *info) {
   return H5Dcreate2 (root, dataset_name (info), types[info->depth], space, link, creation, H5P_DEFAULT);
 }
 
-/* The atomic file has its own claim on the draft, which the library's lock would meet on NFS. */
+/* The draft is locked already, and the library's own lock fails on some network file systems. */
 static hid_t access_without_locks (void) {
   hid_t access = H5Pcreate (H5P_FILE_ACCESS);
   H5Pset_file_locking (access, FALSE, TRUE);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "geometry/geometry.h"
+#include "io/writing/draft.h"
 
 #include <gio/gio.h>
 
@@ -19,6 +20,9 @@ typedef struct {
   double black, white;
   gboolean projections;     /* a stack of views: no slice spacing, position or unit of value is recorded */
   const char *slice_prefix; /* a folder's files are PREFIX0000.tif and up; NULL means "slice_" */
+  gboolean overwrite;       /* as for conifer_draft_new () */
+  const char *note_name,
+      *note_text; /* may be NULL: a further file for a folder, which comes with the slices */
 } ConiferVolumeInfo;
 
 /* Writing. Nothing appears under the path, and an earlier result stays, until the commit. */
@@ -32,6 +36,8 @@ ConiferVolumeWriter *conifer_volume_writer_new (const char *path, const ConiferV
 void conifer_volume_writer_free (ConiferVolumeWriter *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferVolumeWriter, conifer_volume_writer_free)
 
+/* To add further parts, which appear with the volume. */
+ConiferDraft *conifer_volume_writer_get_draft (ConiferVolumeWriter *writer);
 /* For a scale that is known only after the computation. Call it before the first slab. */
 void conifer_volume_writer_set_grey_range (ConiferVolumeWriter *writer, double black, double white);
 

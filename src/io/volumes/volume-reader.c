@@ -117,6 +117,8 @@ static gboolean place_in_space (ConiferVolumeReader *reader, const char *path, G
 }
 
 ConiferVolumeReader *conifer_volume_reader_new (const char *path, GError **error) {
+  if (!conifer_draft_recover (path, error))
+    return NULL;
   g_autoptr (ConiferVolumeReader) reader = g_new (ConiferVolumeReader, 1);
   *reader = (ConiferVolumeReader){ .scale.step = 1, .axis = { 0, 1, 2 } };
   const ConiferVolumeFormat *format = conifer_volume_format_for (path);

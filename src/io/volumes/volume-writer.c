@@ -1,26 +1,27 @@
 #include "base/error.h"
 #include "base/portable.h"
 #include "io/file-error.h"
+#include "io/files.h"
 #include "io/input-limits.h"
 #include "io/parallel-try.h"
 #include "io/volumes/volume-format.h"
-#include "io/writing/slice-folder.h"
 
 #include <glib/gi18n-lib.h>
 
 /* Integers are made in pieces that stay in the core's cache until they are written. */
-enum { PIECE_VALUES = 1 << 18 };
+enum { PIECE_VALUES = 1 << 18, MIN_DIGITS = 4 };
 
 struct ConiferVolumeWriter {
   char *path;
   ConiferVolumeInfo info;
+  ConiferDraft *draft;
   guint8 *written; /* for each slice */
   /* Either one file... */
   const ConiferVolumeFormat *format;
   ConiferAtomicFile *file;
   guint64 slices_offset;
   /* ...or one for each slice. */
-  ConiferSliceFolder *folder;
+  char *slice_stem; /* in the draft, up to the number */
 };
 
 static gboolean names_folder (const char *path) {
@@ -31,7 +32,25 @@ static gboolean names_folder (const char *path) {
          && (g_file_test (path, G_FILE_TEST_IS_DIR) || strchr (name, '.') == NULL);
 }
 
-static gboolean begin_output (ConiferVolumeWriter *writer, const char *slice_prefix, GError **error) {
+static gboolean begin_folder (ConiferVolumeWriter *writer, guint64 n_bytes, GError **error) {
+  const ConiferVolumeInfo *info = &writer->info;
+  const char *prefix = info->slice_prefix != NULL ? info->slice_prefix : "slice_";
+  g_autofree char *note = g_regex_escape_string (info->note_name != NULL ? info->note_name : "", -1);
+  g_autofree char *pattern = g_strdup_printf ("%s\\d{%d,}\\.tif|%s", prefix, MIN_DIGITS, note);
+  const char *folder = conifer_draft_add_folder (writer->draft, writer->path, pattern, NULL, error);
+  if (folder == NULL || !conifer_check_free_space (folder, writer->path, n_bytes, error))
+    return FALSE;
+  writer->slice_stem = g_build_filename (folder, prefix, NULL);
+  if (info->note_name == NULL)
+    return TRUE;
+  g_autofree char *path = g_build_filename (folder, info->note_name, NULL);
+  g_autoptr (ConiferAtomicFile) file = conifer_atomic_file_new (path, writer->path, error);
+  return file != NULL
+         && conifer_atomic_file_write_at (file, 0, info->note_text, strlen (info->note_text), error)
+         && conifer_atomic_file_close (file, error);
+}
+
+static gboolean begin_output (ConiferVolumeWriter *writer, GError **error) {
   const ConiferVolumeInfo *info = &writer->info;
   const int *size = info->grid.size;
   if (!conifer_check_image_size (writer->path, size[0], size[1], error))
@@ -41,16 +60,14 @@ static gboolean begin_output (ConiferVolumeWriter *writer, const char *slice_pre
   writer->written = g_malloc0 ((size_t) size[2]);
 
   guint64 n_bytes = conifer_volume_slice_bytes (info) * (guint64) size[2];
-  if (names_folder (writer->path)) {
-    writer->folder = conifer_slice_folder_new (writer->path, slice_prefix, size[2], n_bytes, error);
-    return writer->folder != NULL;
-  }
+  if (names_folder (writer->path))
+    return begin_folder (writer, n_bytes, error);
   writer->format = conifer_volume_format_for (writer->path);
   if (writer->format == NULL)
     return conifer_fail_input (error, writer->path,
                                _ ("unknown format: end the name in .tif, .nrrd or .h5, or in / for a folder "
                                   "of slices"));
-  writer->file = conifer_atomic_file_new (writer->path, error);
+  writer->file = conifer_draft_add_file (writer->draft, writer->path, NULL, error);
   return writer->file != NULL
          && writer->format->begin (writer->file, info, &writer->slices_offset, &n_bytes, error)
          && conifer_atomic_file_reserve (writer->file, n_bytes, error);
@@ -59,21 +76,24 @@ static gboolean begin_output (ConiferVolumeWriter *writer, const char *slice_pre
 ConiferVolumeWriter *conifer_volume_writer_new (const char *path, const ConiferVolumeInfo *info,
                                                 GError **error) {
   g_autoptr (ConiferVolumeWriter) writer = g_new0 (ConiferVolumeWriter, 1);
-  const char *slice_prefix = info->slice_prefix != NULL ? info->slice_prefix : CONIFER_DEFAULT_SLICE_PREFIX;
   writer->path = g_strdup (path);
   writer->info = *info;
-  writer->info.slice_prefix = NULL;
-  return begin_output (writer, slice_prefix, error) ? g_steal_pointer (&writer) : NULL;
+  writer->draft = conifer_draft_new (info->overwrite);
+  return begin_output (writer, error) ? g_steal_pointer (&writer) : NULL;
 }
 
 void conifer_volume_writer_free (ConiferVolumeWriter *writer) {
   if (writer == NULL)
     return;
-  g_clear_pointer (&writer->file, conifer_atomic_file_free);
-  g_clear_pointer (&writer->folder, conifer_slice_folder_free);
+  conifer_draft_free (writer->draft);
+  g_free (writer->slice_stem);
   g_free (writer->written);
   g_free (writer->path);
   g_free (writer);
+}
+
+ConiferDraft *conifer_volume_writer_get_draft (ConiferVolumeWriter *writer) {
+  return writer->draft;
 }
 
 void conifer_volume_writer_set_grey_range (ConiferVolumeWriter *writer, double black, double white) {
@@ -118,12 +138,13 @@ static gboolean write_slice_file (const ConiferVolumeWriter *writer, int slice, 
                                   GError **error) {
   ConiferVolumeInfo info = writer->info;
   info.grid.size[2] = 1;
-  g_autofree char *path = conifer_slice_folder_draft_path (writer->folder, slice);
-  g_autoptr (ConiferAtomicFile) file = conifer_atomic_file_new_named (path, writer->path, error);
+  int digits = MAX (g_snprintf (NULL, 0, "%d", writer->info.grid.size[2] - 1), MIN_DIGITS);
+  g_autofree char *path = g_strdup_printf ("%s%0*d.tif", writer->slice_stem, digits, slice);
+  g_autoptr (ConiferAtomicFile) file = conifer_atomic_file_new (path, writer->path, error);
   guint64 offset, file_bytes;
   return file != NULL && conifer_tiff_volume.begin (file, &info, &offset, &file_bytes, error)
          && store_slice (file, offset, &info, values, error)
-         && conifer_tiff_volume.finish (file, &info, error) && conifer_atomic_file_commit (file, error);
+         && conifer_tiff_volume.finish (file, &info, error) && conifer_atomic_file_close (file, error);
 }
 
 typedef struct {
@@ -139,8 +160,8 @@ static gboolean write_slice (size_t index, void *data, GError **error) {
   int slice = slab->first + (int) index;
   const float *values = slab->values + index * (size_t) info->grid.size[0] * (size_t) info->grid.size[1];
   guint64 offset = writer->slices_offset + (guint64) slice * conifer_volume_slice_bytes (info);
-  writer->written[slice] = writer->folder != NULL ? write_slice_file (writer, slice, values, error)
-                                                  : store_slice (writer->file, offset, info, values, error);
+  writer->written[slice] = writer->file == NULL ? write_slice_file (writer, slice, values, error)
+                                                : store_slice (writer->file, offset, info, values, error);
   return writer->written[slice];
 }
 
@@ -157,10 +178,8 @@ gboolean conifer_volume_writer_commit (ConiferVolumeWriter *writer, GError **err
   if (gap != NULL)
     return conifer_fail_output (error, writer->path, _ ("slice %d was never written"),
                                 (int) (gap - writer->written));
-  if (writer->folder != NULL)
-    return conifer_slice_folder_commit (writer->folder, error);
-  return writer->format->finish (writer->file, &writer->info, error)
-         && conifer_atomic_file_commit (writer->file, error);
+  return (writer->file == NULL || writer->format->finish (writer->file, &writer->info, error))
+         && conifer_draft_commit (writer->draft, error);
 }
 
 gboolean conifer_volume_save (const char *path, const ConiferVolumeInfo *info, const float *values,

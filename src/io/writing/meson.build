@@ -1,4 +1,1 @@
-core_sources += files(
-  'atomic-file.c',
-  'slice-folder.c',
-)
+core_sources += files('atomic-file.c', 'authorship.c', 'claim.c', 'commit.c', 'draft.c')
