@@ -3,7 +3,7 @@
 #include "job/options.h"
 
 /* FROZEN: stored projects depend on every row, so none may change. A later setting that has a default adds a
- * row with the value that does what 0.1.0 did, or with "" if that is to have no value. */
+ * row with the value that does what 0.1.0 did. */
 /* clang-format off */
 static const char *const FORMAT_1[][2] = {
   { "layout", "projections" }, { "values", "counts" }, { "white-level", "auto" }, { "bin", "1" },

@@ -104,7 +104,8 @@ static void assert_has_keys (const char *json, const char *paths) {
 }
 
 #define SHARED_KEYS                                                                                          \
-  "conifer input format has-images flats darks columns rows views used.columns used.rows used.views "        \
+  "conifer length-unit input format has-images flats darks columns rows views used.columns used.rows "       \
+  "used.views "                                                                                              \
   "warnings.0 diagnosis.0.fault diagnosis.0.message diagnosis.0.setting diagnosis.0.value settings.voxel "   \
   "origins.voxel confidence.centre confidence.tilt plan.placement plan.ranks plan.planned-host-bytes "       \
   "plan.planned-scratch-bytes plan.devices.0.name plan.devices.0.description plan.devices.0.rank "           \
