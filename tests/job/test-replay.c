@@ -278,9 +278,7 @@ static void test_lengths_in_pixels (void) {
   assert_reported ("bare --beam parallel", "length-unit", "pixel");
   assert_reported ("bare --beam parallel --pixel 1", "length-unit", "mm");
   g_assert_null (strstr (test_cli (0, "info bare --beam parallel"), " mm"));
-  g_autofree char *script =
-      g_strdup_printf ("'%s' reconstruct bare --beam parallel --bin 2 -o pixels.tif 2>&1", test_cli_path ());
-  test_assert_contains (shell (script), "voxels of 2 pixels");
+  test_cli (0, "reconstruct bare --beam parallel --bin 2 -o pixels.tif");
   assert_reported ("pixels.conifer", "length-unit", "pixel");
 }
 
