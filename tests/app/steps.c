@@ -54,7 +54,7 @@ char *steps_make_scan (Fixture *fixture, const char *name, double centre) {
   char *folder = steps_path (fixture, name);
   g_autofree char *project = g_build_filename (folder, CONIFER_FOLDER_PROJECT, NULL);
   conifer_settings_set_numbers (settings, CONIFER_KEY_CENTRE, &centre, 1, CONIFER_ORIGIN_TYPED, NULL);
-  conifer_simulation_save (settings, folder, NULL, &error);
+  conifer_simulation_save (settings, (ConiferDestination){ folder }, NULL, &error);
   g_assert_no_error (error);
   g_assert_no_errno (g_remove (project));
   return folder;

@@ -13,8 +13,8 @@ static void rescue (const char *input, ConiferRun *run, const ConiferResult *res
   for (size_t i = 0; i < G_N_ELEMENTS (folders); i++) {
     g_autoptr (GError) error = NULL;
     g_autofree char *path = conifer_unused_volume_path (input, folders[i]);
-    gboolean saved = run ? conifer_run_save (run, path, floats, NULL, &error)
-                         : conifer_result_save (result, path, floats, NULL, &error);
+    gboolean saved = run ? conifer_run_save (run, (ConiferDestination){ path }, floats, NULL, &error)
+                         : conifer_result_save (result, (ConiferDestination){ path }, floats, NULL, &error);
     g_autofree char *news = g_strdup_printf (_ ("An unsaved volume is kept as “%s”"), path);
     g_printerr ("conifer: %s\n", saved ? news : error->message);
     if (saved) {
