@@ -93,6 +93,11 @@ static gboolean read_volume (const char *path) {
   return conifer_volume_reader_read (reader, (ConiferRange){ size[2] - 1, 1 }, values, NULL, NULL);
 }
 
+static gboolean read_both_ways (const char *path) {
+  gboolean as_scan = fuzz_read_scan (path);
+  return read_volume (path) && as_scan;
+}
+
 static gboolean read_lists (const char *path) {
   g_autoptr (GError) error = NULL;
   g_autoptr (GArray) angles = conifer_view_list_load_angles (path, &error);
@@ -108,6 +113,12 @@ static const Target targets[] = {
   { "stack.tif", fuzz_read_scan },
   { "volume.tif", read_volume },
   { "volume.nrrd", read_volume },
+  { "image.mha", read_both_ways },
+  { "image.mrc", read_both_ways },
+  { "image.npy", read_both_ways },
+  { "image.png", read_both_ways },
+  { "image.bmp", read_both_ways },
+  { "image.jpg", read_both_ways },
   { "a.xtekct", read_scanners_file },
   { "a.ang", fuzz_read_scan, "a.xtekct", "Projections=3\nAngularStep=120\n" },
   { "a.log", read_scanners_file },

@@ -1,4 +1,4 @@
-/* Lets test-dicom.py see what the readers give:
+/* Lets the tests in Python see what the readers give:
  *
  *   dump-images scan|volume INPUT
  *
@@ -17,10 +17,11 @@ static gboolean dump_volume (const char *input, GError **error) {
       "{\"shape\": [%d, %d, %d], \"voxel\": %.17g, \"centre\": [%.17g, %.17g, %.17g], \"in_pixels\": %d}\n",
       grid->size[2], grid->size[1], grid->size[0], grid->voxel_mm, grid->centre_mm.x, grid->centre_mm.y,
       grid->centre_mm.z, grid->in_pixels);
-  size_t count = (size_t) grid->size[0] * (size_t) grid->size[1];
-  g_autofree float *values = g_new (float, count);
-  for (int slice = 0; slice < grid->size[2]; slice++) {
-    if (!conifer_volume_reader_read (reader, (ConiferRange){ slice, 1 }, values, NULL, error))
+  const ConiferRange slabs[] = { { 0, grid->size[2] / 2 }, { grid->size[2] / 2, (grid->size[2] + 1) / 2 } };
+  for (int i = 0; i < 2; i++) {
+    size_t count = (size_t) grid->size[0] * (size_t) grid->size[1] * (size_t) slabs[i].count;
+    g_autofree float *values = g_new (float, count + 1);
+    if (!conifer_volume_reader_read (reader, slabs[i], values, NULL, error))
       return FALSE;
     fwrite (values, sizeof (float), count, stdout);
   }

@@ -31,7 +31,7 @@ CONFINED = {
     r"(cuda|cufft|nvml)[^/]*": {"cuda"},
     r"(gtk|gdk|gsk)/.*|adwaita\.h": {"app"},
     r"epoxy/.*": {"view", "app", "cuda"},
-    r"tiff(io)?\.h|hdf5\.h|gsf/.*|dcmtk/.*|charls/.*": {"io"},
+    r"tiff(io)?\.h|(hdf5|png|jpeglib|jerror|zlib)\.h|gsf/.*|dcmtk/.*|charls/.*": {"io"},
 }
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)', re.MULTILINE)

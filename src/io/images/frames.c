@@ -121,9 +121,9 @@ static gboolean keep_one_series (FileFrames *frames, GError **error) {
       return FALSE;
     }
     if (n_kept > 0 && g_strcmp0 (file.image->series, files[0].image->series) != 0)
-      return conifer_fail_input (error, file.path,
-                                 _ ("is of another series than %s; give each series a folder of its own"),
-                                 files[0].path);
+      return conifer_fail_input (
+          error, file.path, _ ("is of the series “%s”, but %s is of “%s”; give each a folder of its own"),
+          file.image->series, files[0].path, files[0].image->series);
     files[i] = files[n_kept];
     files[n_kept++] = file;
   }

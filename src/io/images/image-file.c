@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 static const ConiferImageFormat *const formats[] = {
-  &conifer_tiff_format,
-  &conifer_dicom_format,
-  NULL,
+  &conifer_tiff_format, &conifer_dicom_format, &conifer_metaimage_format,
+  &conifer_mrc_format,  &conifer_npy_format,   &conifer_png_format,
+  &conifer_bmp_format,  &conifer_jpeg_format,  NULL,
 };
 
 const ConiferImageFormat *const *conifer_image_formats (void) {
@@ -67,11 +67,9 @@ static gboolean measure_data (const ConiferImageFile *file, guint64 *n_bytes, GE
   return descriptor >= 0 && close (descriptor) == 0;
 }
 
-gboolean conifer_image_file_add_pages (ConiferImageFile *file, ConiferPage first, const double size[3],
-                                       GError **error) {
-  guint64 n_bytes = G_MAXUINT64;
-  if (!conifer_check_image_size (file->path, size[0], size[1], error)
-      || (first.plain && !measure_data (file, &n_bytes, error)))
+static gboolean add_pages_within (ConiferImageFile *file, ConiferPage first, const double size[3],
+                                  guint64 n_bytes, GError **error) {
+  if (!conifer_check_image_size (file->path, size[0], size[1], error))
     return FALSE;
   if (!(size[2] >= 1))
     return conifer_fail_input (error, file->path, _ ("holds no images"));
@@ -79,6 +77,26 @@ gboolean conifer_image_file_add_pages (ConiferImageFile *file, ConiferPage first
   first.rows = (int) size[1];
   return conifer_pages_append_run (file->pages, first, (guint64) MIN (size[2], G_MAXINT),
                                    conifer_image_file_data_path (file), n_bytes, error);
+}
+
+gboolean conifer_image_file_add_pages (ConiferImageFile *file, ConiferPage first, const double size[3],
+                                       GError **error) {
+  guint64 n_bytes = G_MAXUINT64;
+  return (!first.plain || measure_data (file, &n_bytes, error))
+         && add_pages_within (file, first, size, n_bytes, error);
+}
+
+gboolean conifer_image_file_add_deflated_pages (ConiferImageFile *file, ConiferPage first,
+                                                const double size[3], guint64 stream_offset, GError **error) {
+  guint64 n_bytes;
+  if (!measure_data (file, &n_bytes, error)
+      || !add_pages_within (file, first, size,
+                            (n_bytes - MIN (stream_offset, n_bytes)) * CONIFER_MAX_DEFLATE_RATIO, error))
+    return FALSE;
+  const ConiferPage *last = conifer_image_file_page (file, (int) file->pages->len - 1);
+  file->inflater = conifer_inflater_new (conifer_image_file_data_path (file), stream_offset,
+                                         last->offset + conifer_page_bytes (last));
+  return TRUE;
 }
 
 static gboolean open_raw (ConiferImageFile *file, const ConiferPage *model, GError **error) {
@@ -116,6 +134,7 @@ ConiferImageFile *conifer_image_file_open (const char *path, const ConiferPage *
 void conifer_image_file_free (ConiferImageFile *file) {
   if (file->state != NULL)
     file->free_state (file->state);
+  g_clear_pointer (&file->inflater, conifer_inflater_free);
   g_array_unref (file->pages);
   g_free (file->path);
   g_free (file->data_path);
@@ -126,6 +145,7 @@ void conifer_image_file_free (ConiferImageFile *file) {
 gboolean conifer_image_file_read (const ConiferImageFile *file, int page, ConiferRange rows, float *pixels,
                                   GError **error) {
   const ConiferPage *stored = conifer_image_file_page (file, page);
-  return stored->plain ? conifer_page_read (conifer_image_file_data_path (file), stored, rows, pixels, error)
+  return stored->plain ? conifer_page_read (conifer_image_file_data_path (file), file->inflater, stored, rows,
+                                            pixels, error)
                        : file->format->decode (file, page, rows, pixels, error);
 }

@@ -27,16 +27,18 @@ typedef struct {
   /* In the axes of geometry.h: the unit vectors along which columns, rows and pages advance. A volume is
    * turned into our order by them. All zero means that it is in our order already. */
   ConiferVec3 axes[3];
-  ConiferVec3 origin_mm; /* the middle of the first pixel of the first page */
-  gboolean has_origin;   /* the origins of a folder's slices give their spacing and direction */
-  ConiferVec3 centre_mm; /* of a volume that gives no origin */
+  ConiferVec3 origin_mm;  /* the middle of the first pixel of the first page */
+  gboolean rows_may_rise; /* as projections: some programs take the first row for the bottom one */
+  gboolean has_origin;    /* the origins of a folder's slices give their spacing and direction */
+  ConiferVec3 centre_mm;  /* of a volume that gives no origin */
 
   /* For a format that orders itself: a folder's files must agree in `series`, and are sorted by `order`, or
    * by their names if that is NAN. */
-  char *series;
+  char *series; /* for people */
   double order;
 
-  void *state; /* the format's own */
+  ConiferInflater *inflater; /* of plain pages within a compressed stream */
+  void *state;               /* the format's own */
   GDestroyNotify free_state;
 } ConiferImageFile;
 
@@ -47,6 +49,7 @@ struct ConiferImageFormat {
   gboolean (*recognise) (const guint8 *start, size_t n_bytes);
   gboolean orders_itself; /* the names of its files say nothing of their order */
   gboolean volumes_only;  /* never taken for a scan's images; a folder with its ending is opened as a file */
+  gboolean is_picture;    /* photographs, plots and previews beside a scan come in this format too */
   /* Reads headers, and no pixels. */
   gboolean (*open) (ConiferImageFile *file, GError **error);
   /* A band of a page that is not plain, as rows.count x columns floats. */
@@ -56,8 +59,8 @@ struct ConiferImageFormat {
 
 enum { CONIFER_RECOGNISED_BYTES = 512 }; /* `recognise` is given so many, padded with zeros */
 
-extern const ConiferImageFormat conifer_dicom_format;
-extern const ConiferImageFormat conifer_tiff_format;
+extern const ConiferImageFormat conifer_tiff_format, conifer_dicom_format, conifer_metaimage_format,
+    conifer_mrc_format, conifer_npy_format, conifer_png_format, conifer_bmp_format, conifer_jpeg_format;
 
 /* NULL-terminated, TIFF first, in order of preference for a folder that holds several. */
 const ConiferImageFormat *const *conifer_image_formats (void);
@@ -91,3 +94,6 @@ gssize conifer_read_start (const char *path, void *bytes, size_t most_bytes, GEr
  * offset. Refuses sizes past the limits, and plain pages past the end of the data. */
 gboolean conifer_image_file_add_pages (ConiferImageFile *file, ConiferPage first, const double size[3],
                                        GError **error);
+/* The same of plain pages in a zlib or gzip stream that starts at that offset of the data. */
+gboolean conifer_image_file_add_deflated_pages (ConiferImageFile *file, ConiferPage first,
+                                                const double size[3], guint64 stream_offset, GError **error);

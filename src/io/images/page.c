@@ -1,5 +1,6 @@
 #include "io/images/page.h"
 
+#include "base/error.h"
 #include "io/file-error.h"
 #include "io/files.h"
 #include "io/input-limits.h"
@@ -37,16 +38,20 @@ gboolean conifer_pages_append_run (GArray *pages, ConiferPage first, guint64 cou
   return TRUE;
 }
 
-static gboolean read_plain (int descriptor, const char *path, const ConiferPage *page, ConiferRange rows,
-                            float *pixels, GError **error) {
+static gboolean read_plain (int descriptor, const char *path, ConiferInflater *inflater,
+                            const ConiferPage *page, ConiferRange rows, float *pixels, GError **error) {
   size_t columns = (size_t) page->columns, n_rows = (size_t) rows.count;
   size_t row_bytes = conifer_sample_format_row_bytes (&page->format, columns);
-  size_t rows_at_once = MIN (READ_BYTES / row_bytes + 1, n_rows);
-  g_autofree guint8 *buffer = g_malloc (rows_at_once * row_bytes);
+  size_t rows_at_once = inflater != NULL ? n_rows : MIN (READ_BYTES / row_bytes + 1, n_rows);
+  g_autofree guint8 *buffer = conifer_allocate (rows_at_once, row_bytes, error);
+  if (buffer == NULL)
+    return FALSE;
   for (size_t done = 0; done < n_rows; done += rows_at_once) {
     size_t count = MIN (rows_at_once, n_rows - done);
     guint64 offset = page->offset + ((size_t) rows.first + done) * row_bytes;
-    if (!conifer_file_read_at (descriptor, path, offset, buffer, count * row_bytes, error))
+    if (inflater != NULL
+            ? !conifer_inflater_read_at (inflater, descriptor, offset, buffer, count * row_bytes, error)
+            : !conifer_file_read_at (descriptor, path, offset, buffer, count * row_bytes, error))
       return FALSE;
     for (size_t row = 0; row < count; row++)
       conifer_samples_to_float (&page->format, buffer + row * row_bytes, columns,
@@ -55,12 +60,12 @@ static gboolean read_plain (int descriptor, const char *path, const ConiferPage 
   return TRUE;
 }
 
-gboolean conifer_page_read (const char *path, const ConiferPage *page, ConiferRange rows, float *pixels,
-                            GError **error) {
+gboolean conifer_page_read (const char *path, ConiferInflater *inflater, const ConiferPage *page,
+                            ConiferRange rows, float *pixels, GError **error) {
   int descriptor = conifer_file_open (path, NULL, error);
   if (descriptor < 0)
     return FALSE;
-  gboolean done = read_plain (descriptor, path, page, rows, pixels, error);
+  gboolean done = read_plain (descriptor, path, inflater, page, rows, pixels, error);
   close (descriptor);
   return done;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "geometry/geometry.h"
+#include "io/images/inflater.h"
 #include "io/images/samples.h"
 
 typedef struct {
@@ -20,6 +21,6 @@ guint64 conifer_page_bytes (const ConiferPage *page);
 gboolean conifer_pages_append_run (GArray *pages, ConiferPage first, guint64 count, const char *path,
                                    guint64 file_bytes, GError **error);
 
-/* Of a plain page. */
-gboolean conifer_page_read (const char *path, const ConiferPage *page, ConiferRange rows, float *pixels,
-                            GError **error);
+/* Of a plain page. With an inflater, its offset is one in the inflated bytes. */
+gboolean conifer_page_read (const char *path, ConiferInflater *inflater, const ConiferPage *page,
+                            ConiferRange rows, float *pixels, GError **error);

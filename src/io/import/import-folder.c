@@ -3,6 +3,7 @@
 #include "io/files.h"
 #include "io/import/image-role.h"
 #include "io/import/import.h"
+#include "io/import/neighbours.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -20,13 +21,9 @@ static void remove_given_references (const ConiferImport *import, const char *fo
     }
 }
 
-/* Of a format in which photographs, plots and previews are also kept beside a scan. */
-static gboolean is_picture (const char *name) {
-  return !conifer_path_is_tiff (name) && !conifer_path_is_raw (name);
-}
-
-static gboolean are_pictures (const GPtrArray *names) {
-  return names->len > 0 && is_picture (names->pdata[0]);
+/* Beside a scan of TIFF or raw files, images of any other format are only strays. */
+static gboolean may_be_strays (const GPtrArray *names) {
+  return names->len > 0 && !conifer_path_is_tiff (names->pdata[0]) && !conifer_path_is_raw (names->pdata[0]);
 }
 
 static GPtrArray *list_candidates (const ConiferImport *import, const char *folder, const char *pattern,
@@ -38,7 +35,7 @@ static GPtrArray *list_candidates (const ConiferImport *import, const char *fold
   if (names == NULL)
     return NULL;
   /* Raw files lead to the message that asks for their size. */
-  g_autoptr (GPtrArray) raw = are_pictures (names) || names->len == 0
+  g_autoptr (GPtrArray) raw = may_be_strays (names) || names->len == 0
                                   ? conifer_list_images (folder, pattern, CONIFER_LIST_RAW, NULL)
                                   : NULL;
   if (raw != NULL && raw->len > names->len && conifer_path_is_raw (raw->pdata[raw->len / 2])) {
@@ -127,15 +124,27 @@ static GPtrArray *list_here_or_below (const ConiferImport *import, char **folder
     return NULL;
   g_autoptr (GPtrArray) plain = conifer_names_without_role (names, NULL);
   g_autofree char *below =
-      plain->len == 0 || are_pictures (names) ? find_projection_folder (import, *folder) : NULL;
+      plain->len == 0 || may_be_strays (names) ? find_projection_folder (import, *folder) : NULL;
   g_autoptr (GPtrArray) names_below = below != NULL ? list_candidates (import, below, NULL, NULL) : NULL;
   if (names_below == NULL
-      || (are_pictures (names_below) && names_below->len <= names->len
-          && (plain->len > 0 || !are_pictures (names))))
+      || (may_be_strays (names_below) && names_below->len <= names->len
+          && (plain->len > 0 || !may_be_strays (names))))
     return g_steal_pointer (&names);
   g_free (*folder);
   *folder = g_steal_pointer (&below);
   return g_steal_pointer (&names_below);
+}
+
+/* Without a scanner's file, nothing says which way up such images are. */
+static void warn_of_rising_rows (ConiferImport *import) {
+  const ConiferFrames *frames = import->scan->frames[CONIFER_FRAME_VIEW];
+  const ConiferImageFile *file = frames->file (frames, 0);
+  if (file != NULL && file->rows_may_rise && !import->scan->sinograms)
+    conifer_import_warn (
+        import,
+        _ ("The first row of %s is taken to be the top one. RTK and IMOD store the bottom one first: for "
+           "their images give “flip vertical”, or open RTK's geometry file, or the volume will be mirrored."),
+        file->path);
 }
 
 gboolean conifer_import_folder (ConiferImport *import, const char *top_folder, const char *pattern,
@@ -156,7 +165,11 @@ gboolean conifer_import_folder (ConiferImport *import, const char *top_folder, c
                                    ? _ ("matches no images of a known format")
                                    : _ ("holds no images of a known format and no scanner's file"));
   g_autoptr (ConiferSeries) series = conifer_import_choose_series (import, folder, names, error);
-  return series != NULL && load_with_references (import, folder, series, &(ConiferExpected){ 0 }, error);
+  if (series == NULL || !load_with_references (import, folder, series, &(ConiferExpected){ 0 }, error))
+    return FALSE;
+  conifer_import_angles_from_names (import, series);
+  warn_of_rising_rows (import);
+  return TRUE;
 }
 
 gboolean conifer_import_stack (ConiferImport *import, GError **error) {
@@ -167,6 +180,7 @@ gboolean conifer_import_stack (ConiferImport *import, GError **error) {
   if (!conifer_import_take_frames (import, CONIFER_FRAME_VIEW, frames, error))
     return FALSE;
   conifer_import_use_file (import, import->path);
+  warn_of_rising_rows (import);
   if (import->scan->n_views == 1)
     conifer_import_warn (import,
                          _ ("%s is a single image. Open its folder for the whole scan; for a sinogram, "
@@ -175,9 +189,9 @@ gboolean conifer_import_stack (ConiferImport *import, GError **error) {
 
   g_autofree char *own_name = g_path_get_basename (import->path);
   g_autoptr (ConiferSeries) series = conifer_series_of_one (own_name);
-  g_autoptr (GPtrArray) names = conifer_folder_list (import->folder, NULL);
-  g_autoptr (GPtrArray) others = names != NULL ? list_beside (import, import->folder, series, names) : NULL;
-  return others == NULL || conifer_import_find_references (import, import->folder, series, others, error);
+  g_autoptr (GPtrArray) names = conifer_list_neighbours (import->folder, own_name);
+  g_autoptr (GPtrArray) others = list_beside (import, import->folder, series, names);
+  return conifer_import_find_references (import, import->folder, series, others, error);
 }
 
 static void compare_with_expected (ConiferImport *import, const ConiferExpected *expected) {
@@ -219,7 +233,7 @@ static gboolean describe_without_images (ConiferImport *import, const char *fold
 static gboolean guess_series (ConiferImport *import, const char *folder, const GPtrArray *names,
                               const ConiferExpected *expected, ConiferSeries **series, GError **error) {
   /* Too few pictures to be the scan are photographs. */
-  if (are_pictures (names) && 2 * names->len < (guint) expected->n_views
+  if (may_be_strays (names) && 2 * names->len < (guint) expected->n_views
       && conifer_import_count_pages (import, folder, names->pdata[0]) <= 1)
     return TRUE;
   g_autoptr (ConiferSeries) guess =

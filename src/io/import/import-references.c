@@ -4,6 +4,7 @@
 #include "io/files.h"
 #include "io/import/image-role.h"
 #include "io/import/import.h"
+#include "io/import/neighbours.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -131,13 +132,19 @@ gboolean conifer_import_load_given (ConiferImport *import, GError **error) {
 }
 
 static void append_subfolders (const ConiferImport *import, ConiferFrameKind kind, const char *parent,
-                               const char *projection_folder, GPtrArray *paths) {
-  g_autoptr (GPtrArray) names = conifer_folder_list (parent, NULL);
-  for (guint i = 0; names != NULL && i < names->len; i++) {
+                               const char *projection_folder, const char *view_name, GPtrArray *paths) {
+  g_autoptr (GPtrArray) names = conifer_list_neighbours (parent, view_name);
+  for (guint i = 0; i < names->len; i++) {
     g_autofree char *path = g_build_filename (parent, names->pdata[i], NULL);
     if (strchr (names->pdata[i], '.') == NULL && conifer_image_role (names->pdata[i], NULL) == roles[kind]
         && !g_str_equal (path, projection_folder))
       append_folder (import, kind, path, NULL, paths, NULL);
+  }
+  /* Pictures there are previews, unless the views are such. */
+  for (guint i = paths->len; i-- > 0;) {
+    const ConiferImageFormat *format = conifer_image_format_named (paths->pdata[i]);
+    if (format != NULL && format->is_picture && format != conifer_image_format_named (view_name))
+      g_ptr_array_remove_index (paths, i);
   }
 }
 
@@ -224,7 +231,7 @@ gboolean conifer_import_find_references (ConiferImport *import, const char *fold
       keep_the_stacks_own (paths, conifer_series_name (views, 0), other_names);
     prefer_format (paths, conifer_series_name (views, 0));
     if (paths->len == 0)
-      append_subfolders (import, kind, import->folder, folder, paths);
+      append_subfolders (import, kind, import->folder, folder, conifer_series_name (views, 0), paths);
     drop_misfits (import, kind, paths);
     if (paths->len == 0)
       continue;

@@ -43,6 +43,8 @@ gboolean conifer_import_stated_images (ConiferImport *import, const ConiferField
 /* The files of a series, once it has been chosen. */
 gboolean conifer_import_series (ConiferImport *import, const char *folder, const ConiferSeries *series,
                                 const ConiferExpected *expected, GError **error);
+/* Where the names hold angles that are not in the order of the series, as golden angles are not. */
+void conifer_import_angles_from_names (ConiferImport *import, const ConiferSeries *series);
 /* Takes the frames; FALSE if they are NULL. Flats and darks follow the views, and must have their size. */
 gboolean conifer_import_take_frames (ConiferImport *import, ConiferFrameKind kind, ConiferFrames *frames,
                                      GError **error);

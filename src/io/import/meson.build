@@ -6,6 +6,8 @@ core_sources += files(
   'import-references.c',
   'import-series.c',
   'import-vectors.c',
+  'import-names.c',
   'import.c',
+  'neighbours.c',
   'series.c',
 )

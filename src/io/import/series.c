@@ -13,6 +13,7 @@ typedef enum {
   ALIKE_BUT_FOR_THE_NUMBER, /* p_0007.tif */
   ALIKE_BUT_FOR_A_DECIMAL,  /* p_12.5.tif */
   LATER_NUMBERS_VARY_TOO,   /* p_0007_143052.tif */
+  ALL_NUMBERS_VARY,         /* p_137.508_0007.tif */
 } Kinship;
 
 static size_t stem_length (const char *name) {
@@ -64,17 +65,23 @@ static GArray *find_family (GHashTable *families, const char *key) {
   return family;
 }
 
-/* The key starts with the kinship; '/' stands for a number, as no name can hold one. */
+/* '/' stands for a number that varies, with its sign and its decimals, as no name can hold one. */
+static void append_part (GString *key, const char *name, size_t start, size_t end, gboolean numbers_vary) {
+  for (size_t i = start; i < end; i++)
+    if (!numbers_vary || strchr (DIGITS "+-.", name[i]) == NULL)
+      g_string_append_c (key, name[i]);
+    else if (key->str[key->len - 1] != '/')
+      g_string_append_c (key, '/');
+}
+
+/* The key starts with the kinship. */
 static void join_family (GHashTable *families, Kinship kinship, ConiferSeriesMember member) {
   GString *key = g_string_new (NULL);
   g_string_append_c (key, (char) ('0' + kinship));
-  g_string_append_len (key, member.name, member.start);
-  g_string_append (key, "//");
-  for (size_t i = member.start + member.length, end = stem_length (member.name); i < end; i++)
-    if (kinship != LATER_NUMBERS_VARY_TOO || !g_ascii_isdigit (member.name[i]))
-      g_string_append_c (key, member.name[i]);
-    else if (key->str[key->len - 1] != '/')
-      g_string_append_c (key, '/');
+  append_part (key, member.name, 0, member.start, kinship == ALL_NUMBERS_VARY);
+  g_string_append (key, "//\n");
+  append_part (key, member.name, member.start + member.length, stem_length (member.name),
+               kinship >= LATER_NUMBERS_VARY_TOO);
   const ConiferImageFormat *format = conifer_image_format_named (member.name);
   g_string_append (key, format != NULL ? format->name : "");
   g_array_append_val (find_family (families, key->str), member);
@@ -107,6 +114,8 @@ static void join_families (GHashTable *families, char *name) {
     join_family (families, ALIKE_BUT_FOR_THE_NUMBER, make_member (name, start, length));
     if (decimals > 0)
       join_family (families, ALIKE_BUT_FOR_A_DECIMAL, make_member (name, start, length + 1 + decimals));
+    if (strcspn (name, DIGITS) < start)
+      join_family (families, ALL_NUMBERS_VARY, make_member (name, start, length));
     if (tried++ > 0)
       join_family (families, LATER_NUMBERS_VARY_TOO, make_member (name, start, length));
   }
@@ -114,13 +123,42 @@ static void join_families (GHashTable *families, char *name) {
     join_family (families, ALIKE_BUT_FOR_THE_NUMBER, make_member (name, end, 0));
 }
 
-static gboolean numbers_repeat (GArray *family) {
-  g_array_sort (family, compare_members);
-  const ConiferSeriesMember *members = &g_array_index (family, ConiferSeriesMember, 0);
-  for (guint i = 1; i < family->len; i++)
-    if (members[i].number == members[i - 1].number)
-      return TRUE;
-  return FALSE;
+typedef struct {
+  const char *key;
+  GArray *members;
+  double step, places; /* the least step between its numbers, and how many such they span */
+} Family;
+
+static Kinship kinship_of (const Family *family) {
+  return (Kinship) (family->key[0] - '0');
+}
+
+/* FALSE if its number cannot be the one that orders a series. */
+static gboolean measure_family (Family *family) {
+  g_array_sort (family->members, compare_members);
+  const ConiferSeriesMember *members = &g_array_index (family->members, ConiferSeriesMember, 0);
+  guint length = family->members->len, n_starts = 1;
+  family->step = G_MAXDOUBLE;
+  for (guint i = 1; i < length; i++) {
+    family->step = MIN (family->step, members[i].number - members[i - 1].number);
+    n_starts += strncmp (members[i].name, members[i - 1].name, members[i].start) != 0;
+  }
+  if (family->step == 0)
+    return kinship_of (family) == ALIKE_BUT_FOR_THE_NUMBER;
+  family->places = (members[length - 1].number - members[0].number) / family->step + 1;
+  /* An earlier number that seldom changes tells scans apart. */
+  return kinship_of (family) != ALL_NUMBERS_VARY
+         || (family->places <= 2 * length && n_starts > 2 && 4 * n_starts > length);
+}
+
+/* Where several numbers vary, the one that counts has the fewest gaps, and then the smallest step. */
+static gboolean is_better (const Family *a, const Family *b) {
+  gboolean rivals = MIN (kinship_of (a), kinship_of (b)) >= LATER_NUMBERS_VARY_TOO;
+  if (a->members->len != b->members->len)
+    return a->members->len > b->members->len;
+  if (rivals && (a->places != b->places || a->step != b->step))
+    return a->places != b->places ? a->places < b->places : a->step < b->step;
+  return strcmp (a->key, b->key) < 0;
 }
 
 ConiferSeries *conifer_series_find_longest (const GPtrArray *names) {
@@ -129,20 +167,15 @@ ConiferSeries *conifer_series_find_longest (const GPtrArray *names) {
   for (guint i = 0; i < names->len; i++)
     join_families (families, names->pdata[i]);
 
-  const GArray *best = NULL;
-  const char *best_key = NULL;
+  Family best = { 0 };
   GHashTableIter iterator;
   g_hash_table_iter_init (&iterator, families);
   for (void *key, *value; g_hash_table_iter_next (&iterator, &key, &value);) {
-    GArray *family = value;
-    gboolean better =
-        best == NULL || family->len > best->len || (family->len == best->len && strcmp (key, best_key) < 0);
-    if (better && (*(char *) key == '0' + ALIKE_BUT_FOR_THE_NUMBER || !numbers_repeat (family))) {
+    Family family = { key, value };
+    if (measure_family (&family) && (best.key == NULL || is_better (&family, &best)))
       best = family;
-      best_key = key;
-    }
   }
-  return best != NULL ? series_new (best) : NULL;
+  return best.key != NULL ? series_new (best.members) : NULL;
 }
 
 ConiferSeries *conifer_series_find_prefixed (const GPtrArray *names, const char *prefix) {

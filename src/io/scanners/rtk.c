@@ -1,5 +1,5 @@
-/* The Reconstruction Toolkit's geometry file. Its y is the axis. It has no pitch, and the origin of its
- * detector is taken to be the middle of the images. */
+/* The Reconstruction Toolkit's geometry file. Its y is the axis. It has no pitch. The origin of its detector
+ * is where a MetaImage says, else in the middle of the images. */
 #include "io/file-error.h"
 #include "io/input-limits.h"
 #include "io/scanners/scanner.h"
@@ -96,6 +96,28 @@ static gboolean take_value (const char *parent, const char *name, const char *va
   return TRUE;
 }
 
+/* A MetaImage's x and y, which run against ours, are those of RTK's detector. */
+static ConiferVec3 on_detector (const ConiferView *view, ConiferVec3 ours) {
+  return conifer_vec3_step (conifer_vec3_scale (view->column_step_mm, -ours.x), -ours.y, view->row_step_mm);
+}
+
+static void follow_images (const ConiferScan *scan, GArray *views) {
+  const ConiferFrames *frames = scan->frames[CONIFER_FRAME_VIEW];
+  for (int i = 0; scan->has_images && i < MIN ((int) views->len, frames->count); i++) {
+    const ConiferImageFile *file = frames->file (frames, i);
+    if (file == NULL || file->format != &conifer_metaimage_format)
+      continue;
+    ConiferView *view = &g_array_index (views, ConiferView, i), plain = *view;
+    ConiferVec3 middle_mm =
+        conifer_vec3_step (file->origin_mm, file->spacing_mm[0] * (scan->columns - 1) / 2, file->axes[0]);
+    middle_mm = conifer_vec3_step (middle_mm, file->spacing_mm[1] * (scan->rows - 1) / 2, file->axes[1]);
+    view->detector_mm =
+        conifer_vec3_step (plain.detector_mm, file->has_origin, on_detector (&plain, middle_mm));
+    view->column_step_mm = on_detector (&plain, file->axes[0]);
+    view->row_step_mm = on_detector (&plain, file->axes[1]);
+  }
+}
+
 static gboolean read_geometry (ConiferImport *import, GError **error) {
   g_autoptr (GArray) views = g_array_new (FALSE, FALSE, sizeof (ConiferView));
   Reading reading = { .path = import->path, .views = views };
@@ -106,9 +128,11 @@ static gboolean read_geometry (ConiferImport *import, GError **error) {
   if (reading.parallel)
     conifer_import_set_text (import, "beam", "parallel");
   import->scan->vectors_lack_pitch = TRUE;
-  return conifer_import_images (import, &(ConiferExpected){ .first_number = 1, .n_views = (int) views->len },
-                                error)
-         && conifer_import_set_vectors (import, import->path, views, error);
+  if (!conifer_import_images (import, &(ConiferExpected){ .first_number = 1, .n_views = (int) views->len },
+                              error))
+    return FALSE;
+  follow_images (import->scan, views);
+  return conifer_import_set_vectors (import, import->path, views, error);
 }
 
 const ConiferScanner conifer_rtk = {

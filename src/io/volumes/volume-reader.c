@@ -63,8 +63,13 @@ static gboolean measure_page_step (const ConiferFrames *pages, ConiferVec3 *axis
   *spacing_mm = conifer_vec3_length (span_mm) / (pages->count - 1);
   for (int i = 1; i < pages->count; i++) {
     const ConiferImageFile *file = pages->file (pages, i);
+    for (int k = 0; k < 2; k++)
+      if (conifer_vec3_length (conifer_vec3_sub (file->axes[k], first->axes[k])) > TOLERANCE
+          || fabs (file->spacing_mm[k] - first->spacing_mm[k]) > TOLERANCE * first->spacing_mm[k])
+        return conifer_fail_input (error, file->path, _ ("its axes or its pixel size are not those of %s"),
+                                   first->path);
     ConiferVec3 due_mm = conifer_vec3_step (first->origin_mm, i * *spacing_mm, *axis);
-    if (!(conifer_vec3_length (conifer_vec3_sub (file->origin_mm, due_mm)) < *spacing_mm / 10))
+    if (!(conifer_vec3_length (conifer_vec3_sub (file->origin_mm, due_mm)) < *spacing_mm / 20))
       return conifer_fail_input (error, file->path,
                                  _ ("the slices are not evenly spaced; one may be missing"));
   }
