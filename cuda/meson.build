@@ -22,7 +22,8 @@ cuda_dep = declare_dependency(dependencies: cuda_libraries,
 
 architectures = get_option('architectures')
 nvcc_arguments = ['-O3', '-lineinfo', '-std=c++17', '-Xcompiler=-fPIC,-fvisibility=hidden,-Wall',
-                  '-I' + meson.project_source_root() / 'src']
+                  '-I' + meson.project_source_root() / 'src', '-I' + meson.current_build_dir()]
+configure_file(output: 'step-sources.h', command: ['printf', '#include "%s"\n', step_sources], capture: true)
 foreach architecture : architectures
   nvcc_arguments += '-gencode=arch=compute_@0@,code=sm_@0@'.format(architecture)
 endforeach

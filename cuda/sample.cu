@@ -14,10 +14,10 @@ __global__ void __launch_bounds__ (THREADS) sample_kernel (const __grid_constant
   for (unsigned line = blockIdx.x * blockDim.y + threadIdx.y; line < n_lines;
        line += gridDim.x * blockDim.y) {
     int row = line % output.rows, plane = line / output.rows;
-    int y = call.first[1] + row * call.factor, z = call.first[2] + plane * call.factor;
-    int rows = min (call.factor, call.end[1] - y), planes = min (call.factor, call.end[2] - z);
+    int y = call.first[1] + row * call.factor[1], z = call.first[2] + plane * call.factor[2];
+    int rows = min (call.factor[1], call.end[1] - y), planes = min (call.factor[2], call.end[2] - z);
     for (int column = threadIdx.x; column < output.width; column += blockDim.x) {
-      int x = call.first[0] + column * call.factor, columns = min (call.factor, call.end[0] - x);
+      int x = call.first[0] + column * call.factor[0], columns = min (call.factor[0], call.end[0] - x);
       float sum = 0;
       for (int k = 0; k < planes; k++)
         for (int j = 0; j < rows; j++)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 
 namespace {
 
@@ -15,26 +16,10 @@ constexpr int count_near (const char *access) {
   return *access == 'n' ? 1 + count_near (access + 1) : 0;
 }
 
-#define DEFINE_STEP(name, function, letters, reach, sums)                                                    \
-  struct Step##name {                                                                                        \
-    static constexpr int arrays = sizeof (letters) - 1, near = count_near (letters), radius = reach,         \
-                         n_sums = sums;                                                                      \
-    static_assert (near <= CONIFER_STEP_HALO && near * radius <= CONIFER_STEP_HALO);                         \
-    static __device__ __forceinline__ char access (int array) {                                              \
-      return letters[array];                                                                                 \
-    }                                                                                                        \
-    static __device__ __forceinline__ void run (ConiferPoint *point) {                                       \
-      function (point);                                                                                      \
-    }                                                                                                        \
-  };
-CONIFER_STEPS (DEFINE_STEP)
-
 __device__ __forceinline__ ConiferPoint make_point (const ConiferStepCall &call, int column, int row,
                                                     int plane) {
   const ConiferBlock &block = call.blocks[0];
   ConiferPoint point = {};
-  point.scalar = call.scalars;
-  point.table = call.table;
   point.column = column;
   point.row = block.first_row + row;
   point.plane = block.first_plane + plane * max (block.plane_step, 1);
@@ -42,6 +27,11 @@ __device__ __forceinline__ ConiferPoint make_point (const ConiferStepCall &call,
   point.rows = call.rows;
   point.planes = call.planes;
   return point;
+}
+
+__device__ __forceinline__ float load_broadcast (const ConiferStepCall &call, int array,
+                                                 const ConiferPoint &point) {
+  return __ldg (call.table + conifer_broadcast_index (&call.broadcasts[array], &point));
 }
 
 /* A thread's totals. Terms gather in float for a few elements, because most cards are slow at doubles. */
@@ -143,7 +133,7 @@ __device__ __forceinline__ void run_group (const ConiferStepCall &call, int colu
   float values[Step::arrays][GROUP] = {};
 #pragma unroll
   for (int a = 0; a < Step::arrays; a++)
-    if (conifer_access_reads (Step::access (a)))
+    if (conifer_access_reads (Step::access (a)) && Step::access (a) != 'b')
       load_group (call.blocks[a], conifer_block_offset (&call.blocks[a], column, row, plane), count, aligned,
                   values[a]);
 #pragma unroll
@@ -153,8 +143,8 @@ __device__ __forceinline__ void run_group (const ConiferStepCall &call, int colu
     ConiferPoint point = make_point (call, column + i, row, plane);
 #pragma unroll
     for (int a = 0; a < Step::arrays; a++)
-      point.value[a] = values[a][i];
-    Step::run (&point);
+      point.value[a] = Step::access (a) == 'b' ? load_broadcast (call, a, point) : values[a][i];
+    Step::run (&point, call.arguments);
 #pragma unroll
     for (int a = 0; a < Step::arrays; a++)
       values[a][i] = point.value[a];
@@ -238,11 +228,13 @@ template <typename Step> struct Tile {
 #pragma unroll
     for (int a = 0; a < Step::arrays; a++)
       if (a < Step::near)
-        point.value[a] = conifer_near (&point, a, 0, 0, 0);
+        point.value[a] = point.neighbourhood[a * array_stride];
+      else if (Step::access (a) == 'b')
+        point.value[a] = load_broadcast (call, a, point);
       else if (conifer_access_reads (Step::access (a)))
         point.value[a] =
             load_element (call.blocks[a], conifer_block_offset (&call.blocks[a], column, row, plane));
-    Step::run (&point);
+    Step::run (&point, call.arguments);
     tally.add (point);
 #pragma unroll
     for (int a = 0; a < Step::arrays; a++)
@@ -304,13 +296,48 @@ int launch (const ConiferStepCall &call, ConiferTotals *totals, cudaStream_t str
   return (int) grid;
 }
 
+/* The kernels make a list of themselves as the module loads. */
+struct Kernel {
+  const char *name;
+  size_t argument_bytes;
+  int (*launch) (const ConiferStepCall &, ConiferTotals *, cudaStream_t);
+  const Kernel *next;
+  static inline const Kernel *first;
+
+  Kernel (const char *step, size_t bytes, decltype (launch) launcher)
+      : name (step), argument_bytes (bytes), launch (launcher), next (first) {
+    first = this;
+  }
+};
+
 } // namespace
+
+#define CONIFER_STEP_KERNEL(name, reach, names, letters, sums, ...)                                          \
+  struct name##_step {                                                                                       \
+    static constexpr int arrays = sizeof (letters) - 1, near = count_near (letters), radius = reach,         \
+                         n_sums = sums;                                                                      \
+    static_assert (near <= CONIFER_STEP_HALO && near * radius <= CONIFER_STEP_HALO);                         \
+    static __device__ __forceinline__ char access (int array) {                                              \
+      return letters[array];                                                                                 \
+    }                                                                                                        \
+    static __device__ __forceinline__ void run (ConiferPoint *point, const float *arguments) {               \
+      name##_at (point, arguments);                                                                          \
+    }                                                                                                        \
+  };                                                                                                         \
+  const Kernel name##_kernel (#name, sizeof (name##_arguments), launch<name##_step>);
+
+#define CONIFER_STEPS_ONLY
+namespace steps {
+#include "step-sources.h"
+}
 
 cudaError_t conifer_launch_step (const ConiferStepCall *call, ConiferTotals *totals, int *n_totals,
                                  cudaStream_t stream) {
-#define LAUNCHER(name, function, letters, reach, sums) launch<Step##name>,
-  static int (*const launchers[]) (const ConiferStepCall &, ConiferTotals *,
-                                   cudaStream_t) = { CONIFER_STEPS (LAUNCHER) };
-  *n_totals = launchers[call->kind](*call, totals, stream);
-  return cudaGetLastError ();
+  for (const Kernel *kernel = Kernel::first; kernel != nullptr; kernel = kernel->next)
+    if (strcmp (kernel->name, call->kind->name) == 0
+        && kernel->argument_bytes == call->kind->argument_bytes) {
+      *n_totals = kernel->launch (*call, totals, stream);
+      return cudaGetLastError ();
+    }
+  return cudaErrorSymbolNotFound;
 }

@@ -1,12 +1,13 @@
 # Each layer adds its files and libraries; docs/architecture.md says which may include which.
 core_sources = []
+step_sources = [] # these also hold steps, which each back end compiles (device/point.h)
 core_deps = [glib_dep, gio_dep, math_dep, dependency('threads')]
 
 foreach layer : ['base', 'geometry', 'phantom', 'device', 'cpu', 'engine', 'solvers', 'prepare', 'io', 'job']
   subdir(layer)
 endforeach
 
-core_library = static_library('conifer-core', core_sources,
+core_library = static_library('conifer-core', core_sources, step_sources,
   include_directories: includes,
   dependencies: core_deps,
   gnu_symbol_visibility: 'hidden',

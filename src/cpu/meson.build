@@ -8,7 +8,6 @@ core_sources += files(
   'sample.c',
   'shear-kernel.c',
   'shear.c',
-  'step-loops.c',
   'step.c',
 )
 core_deps += dependency('kissfft-float')

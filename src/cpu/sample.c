@@ -15,13 +15,14 @@ CONIFER_VECTORISED static void add (float *restrict sums, const float *restrict 
 /* Both buffers hold a row of the input. */
 static const float *reduce_row (const ConiferSampleCall *call, int output_row, int output_plane, float *sums,
                                 float *buffer) {
-  int factor = call->factor, width = call->end[0] - call->first[0];
-  int row = call->first[1] + output_row * factor, plane = call->first[2] + output_plane * factor;
-  if (factor == 1)
+  const int *factor = call->factor;
+  int width = call->end[0] - call->first[0];
+  int row = call->first[1] + output_row * factor[1], plane = call->first[2] + output_plane * factor[2];
+  if (factor[0] == 1 && factor[1] == 1 && factor[2] == 1)
     return conifer_row_load (&call->input, conifer_block_offset (&call->input, call->first[0], row, plane),
                              width, buffer);
 
-  int rows = MIN (factor, call->end[1] - row), planes = MIN (factor, call->end[2] - plane);
+  int rows = MIN (factor[1], call->end[1] - row), planes = MIN (factor[2], call->end[2] - plane);
   memset (sums, 0, (size_t) width * sizeof *sums);
   for (int line = 0; line < rows * planes; line++) {
     size_t offset =
@@ -29,10 +30,10 @@ static const float *reduce_row (const ConiferSampleCall *call, int output_row, i
     add (sums, conifer_row_load (&call->input, offset, width, buffer), width);
   }
   for (int column = 0; column < call->output.width; column++) {
-    int columns = MIN (factor, width - column * factor);
+    int columns = MIN (factor[0], width - column * factor[0]);
     float total = 0;
     for (int i = 0; i < columns; i++)
-      total += sums[column * factor + i];
+      total += sums[column * factor[0] + i];
     buffer[column] = total / ((float) columns * (float) rows * (float) planes);
   }
   return buffer;

@@ -4,7 +4,7 @@
 #include "base/rounding.h"
 #include "cpu/operations.h"
 #include "cpu/row-storage.h"
-#include "cpu/step-loops.h"
+#include "cpu/step-loop.h"
 
 #include <string.h>
 
@@ -13,7 +13,7 @@ enum { MOST_TASKS = 512, LEAST_TASK_ELEMENTS = 16384, LANES = 16 };
 
 typedef struct {
   const ConiferStepCall *call;
-  const ConiferStepShape *shape;
+  const ConiferStepKind *kind;
   gboolean totalling;
   size_t strips_across, n_strips, strips_a_task; /* a strip is a row of tiles */
   ConiferTotals totals[MOST_TASKS];
@@ -62,7 +62,7 @@ static float *near_row (Buffers *buffers, int array, int row, int plane) {
 }
 
 static void copy_surroundings (const Work *work, const Tile *tile, int array, Buffers *buffers) {
-  int radius = work->shape->radius, width = work->call->blocks[0].width;
+  int radius = work->kind->radius, width = work->call->blocks[0].width;
   int first = MAX (-radius, -tile->column), end = MIN (tile->columns + radius, width - tile->column);
   for (int plane = -radius; plane < tile->planes + radius; plane++) {
     int index = tile->plane + plane;
@@ -82,6 +82,14 @@ static void copy_surroundings (const Work *work, const Tile *tile, int array, Bu
   }
 }
 
+static const float *broadcast_row (const ConiferStepCall *call, int array, const ConiferStepRow *run,
+                                   float *buffer) {
+  const float *from = call->table + conifer_broadcast_index (&call->broadcasts[array], &run->first);
+  for (int i = 0; i < run->count; i++)
+    buffer[i] = from[(ptrdiff_t) i * call->broadcasts[array].column_stride];
+  return buffer;
+}
+
 static void open_row (const Work *work, const Tile *tile, int row, int plane, Buffers *buffers) {
   ConiferStepRow *run = &buffers->run;
   const ConiferBlock *blocks = work->call->blocks;
@@ -90,21 +98,24 @@ static void open_row (const Work *work, const Tile *tile, int row, int plane, Bu
   run->first.row = blocks->first_row + tile->row + row;
   run->first.plane = blocks->first_plane + (tile->plane + plane) * MAX (blocks->plane_step, 1);
   run->first.neighbourhood = near_row (buffers, 0, row, plane);
-  for (int a = 0; a < work->shape->n_arrays; a++) {
+  for (int a = 0; a < work->kind->n_arrays; a++) {
     size_t offset = conifer_block_offset (&blocks[a], tile->column, tile->row + row, tile->plane + plane);
-    if (work->shape->access[a] == 'n')
+    if (work->kind->access[a] == 'n')
       run->read[a] = near_row (buffers, a, row, plane);
-    else if (conifer_access_reads (work->shape->access[a]))
+    else if (work->kind->access[a] == 'b')
+      run->read[a] = broadcast_row (work->call, a, run, buffers->read[a]);
+    else if (conifer_access_reads (work->kind->access[a]))
       run->read[a] = conifer_row_load (&blocks[a], offset, run->count, buffers->read[a]);
-    gboolean direct = blocks[a].element == CONIFER_ELEMENT_FLOAT && !work->call->dry_run;
+    gboolean direct =
+        blocks[a].data != NULL && blocks[a].element == CONIFER_ELEMENT_FLOAT && !work->call->dry_run;
     run->written[a] = direct ? (float *) blocks[a].data + offset : buffers->written[a];
   }
 }
 
 static void close_row (const Work *work, const Tile *tile, int row, int plane, const ConiferStepRow *run,
                        ConiferTotals *totals) {
-  for (int a = 0; a < work->shape->n_arrays; a++) {
-    if (!conifer_access_writes (work->shape->access[a]))
+  for (int a = 0; a < work->kind->n_arrays; a++) {
+    if (!conifer_access_writes (work->kind->access[a]))
       continue;
     ConiferBlock block = work->call->blocks[a];
     block.unit = work->call->written_units[a];
@@ -117,41 +128,38 @@ static void close_row (const Work *work, const Tile *tile, int row, int plane, c
   }
   if (!work->totalling)
     return;
-  for (int s = 0; s < work->shape->n_sums; s++)
+  for (int s = 0; s < work->kind->n_sums; s++)
     totals->sum[s] += sum (run->terms[s], run->count);
   totals->largest = raise_maximum (totals->largest, run->largest, run->count, 0xffffffffU, 0x7f800000);
 }
 
 static void run_rows (const Work *work, const Tile *tile, Buffers *buffers, ConiferTotals *totals) {
-  for (int a = 0; work->shape->access[a] == 'n'; a++)
+  for (int a = 0; work->kind->access[a] == 'n'; a++)
     copy_surroundings (work, tile, a, buffers);
   for (int plane = 0; plane < tile->planes; plane++)
     for (int row = 0; row < tile->rows; row++) {
       open_row (work, tile, row, plane, buffers);
-      conifer_cpu_run_step (work->call->kind, &buffers->run);
+      work->kind->run_row (&buffers->run);
       close_row (work, tile, row, plane, &buffers->run, totals);
     }
 }
 
 /* Without a stencil a strip is one row, so that memory is read in order. */
-static Tile strip_shape (const ConiferStepShape *shape) {
-  return shape->access[0] == 'n' ? (Tile){ .rows = CONIFER_TILE_ROWS, .planes = CONIFER_TILE_PLANES }
-                                 : (Tile){ .rows = 1, .planes = 1 };
+static Tile strip_shape (const ConiferStepKind *kind) {
+  return kind->access[0] == 'n' ? (Tile){ .rows = CONIFER_TILE_ROWS, .planes = CONIFER_TILE_PLANES }
+                                : (Tile){ .rows = 1, .planes = 1 };
 }
 
 static void run_task (size_t task, void *data) {
   Work *work = data;
   const ConiferStepCall *call = work->call;
   const ConiferBlock *block = &call->blocks[0];
-  const Tile whole = strip_shape (work->shape);
+  const Tile whole = strip_shape (work->kind);
   ConiferTotals totals = { 0 };
   Buffers buffers;
-  buffers.run = (ConiferStepRow){ .first = { .scalar = call->scalars,
-                                             .table = call->table,
-                                             .columns = block->width,
-                                             .rows = call->rows,
-                                             .planes = call->planes } };
-
+  buffers.run =
+      (ConiferStepRow){ .first = { .columns = block->width, .rows = call->rows, .planes = call->planes },
+                        .arguments = call->arguments };
   size_t end = MIN ((task + 1) * work->strips_a_task, work->n_strips);
   for (size_t strip = task * work->strips_a_task; strip < end; strip++) {
     Tile tile = { .row = (int) (strip % work->strips_across) * whole.rows,
@@ -171,9 +179,9 @@ gboolean conifer_cpu_step (ConiferDevice *device, const ConiferStepCall *call, C
   const ConiferBlock *block = &call->blocks[0];
   Work work;
   work.call = call;
-  work.shape = conifer_step_shape (call->kind);
+  work.kind = call->kind;
   work.totalling = totals != NULL && !call->dry_run;
-  Tile strip = strip_shape (work.shape);
+  Tile strip = strip_shape (work.kind);
   work.strips_across = CONIFER_DIVIDE_UP ((size_t) block->rows, (size_t) strip.rows);
   work.n_strips = work.strips_across * CONIFER_DIVIDE_UP ((size_t) block->planes, (size_t) strip.planes);
   size_t strip_elements = (size_t) block->width * (size_t) strip.rows * (size_t) strip.planes;

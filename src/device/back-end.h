@@ -67,8 +67,7 @@ typedef struct {
 } ConiferModule;
 
 /* Tells a module of another build of the same version. */
-#define CONIFER_MODULE_LAYOUT                                                                                \
-  (sizeof (ConiferBackEnd) + (sizeof (ConiferStepCall) << 10) + ((size_t) CONIFER_N_STEPS << 24))
+#define CONIFER_MODULE_LAYOUT (sizeof (ConiferBackEnd) + (sizeof (ConiferStepCall) << 10))
 
 /* NULL, with the reason in conifer_devices_why_no_gpu (), where it is missing or finds no card. */
 const ConiferModule *conifer_module_get (void);

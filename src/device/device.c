@@ -134,7 +134,7 @@ gboolean conifer_device_step (ConiferDevice *self, const ConiferStepCall *call, 
     *totals = (ConiferTotals){ 0 };
   if (is_empty (&call->blocks[0]))
     return TRUE;
-  for (int i = 0; i < conifer_step_shape (call->kind)->n_arrays; i++)
+  for (int i = 0; i < call->kind->n_arrays; i++)
     if (!conifer_ledger_check_block (self, &call->blocks[i], error)
         || (i < CONIFER_STEP_HALO
             && !(conifer_ledger_check_block (self, &call->before[i], error)

@@ -9,6 +9,5 @@ core_sources += files(
   'ray-views.c',
   'row-filter.c',
   'shear-schedule.c',
-  'steps.c',
 )
 core_deps += dependency('gmodule-no-export-2.0')

@@ -1,17 +1,21 @@
-/* What an element-wise step or a stencil sees of one element. Compiled for the CPU and for CUDA.
+/* How a step is written: once, for one element, in the C that every back end compiles. It stands beside the
+ * code that uses it, and engine/step.h says how to run it.
  *
- * A step is a portable function and a line in a list (see device/steps.h):
- *
- *   CONIFER_PORTABLE void conifer_step_axpby (ConiferPoint *p) {
- *     p->value[0] = p->scalar[0] * p->value[1] + p->scalar[1] * p->value[0];
+ *   CONIFER_STEP (axpby, (y, x), "ur", 0, float a, b) {
+ *     v->y = a->a * v->x + a->b * v->y;
  *   }
- *   X (AXPBY, conifer_step_axpby, "ur", 0, 0)
  *
- * The line gives the name, the function, a letter for each array, the stencil's radius and the number of
- * sums. The letters are r (read), w (written), u (updated: both) and n (read with its neighbours). Arrays
- * marked n come first, and their number times the radius is at most CONIFER_STEP_HALO. Values are true
- * floats, whatever the storage. In half precision a step runs twice, first only to find the range of what it
- * writes, so it must have no other effect. Loops over neighbours should have constant bounds. */
+ * After the name, which is unique in the program, come the arrays, a letter for each, the number of sums,
+ * and any arguments. The body has this element's values in `v`, the arguments in `a`, and the point in `p`.
+ * CONIFER_STENCIL also takes a radius, after the name. The letters, in the order that they must come in:
+ *
+ *   n        read with its neighbours; their number times the radius is at most CONIFER_STEP_HALO
+ *   r, w, u  read, written, or updated (both), in any order
+ *   b, s     beside projections, an array over the pixels or the views: broadcast to every element that
+ *            shares the pixel or the view, or given the sum of what those elements write
+ *
+ * Values are true floats, whatever the storage. In half precision a step runs twice, first only to find the
+ * range of what it writes, so it must have no other effect. Loops over neighbours need constant bounds. */
 #pragma once
 
 #include "base/portable.h"
@@ -20,27 +24,50 @@
 
 enum {
   CONIFER_STEP_ARRAYS = 8,
-  CONIFER_STEP_SCALARS = 12,
+  CONIFER_STEP_ARGUMENTS = 12, /* floats or ints */
   CONIFER_STEP_SUMS = 4,
   CONIFER_STEP_RADIUS = 2,
   CONIFER_STEP_HALO = 4,
 };
 
 typedef struct {
-  float value[CONIFER_STEP_ARRAYS]; /* in the order of the letters */
+  float value[CONIFER_STEP_ARRAYS]; /* what `v` names */
   float sum[CONIFER_STEP_SUMS];     /* set: this element's terms, which are added up in double */
   float largest;                    /* set, or left 0: the step returns the maximum */
-  const float *scalar;
-  const float *table;         /* the caller's, of any length: a weight for each view, say */
-  int column, row, plane;     /* in the whole array; a plane is a slice or a view */
-  int columns, rows, planes;  /* of the whole array */
-  const float *neighbourhood; /* these four are for conifer_near () */
+  int column, row, plane;           /* in the whole array; a plane is a slice or a view */
+  int columns, rows, planes;        /* of the whole array */
+  const float *neighbourhood;       /* these four are for conifer_near () */
   int row_stride, plane_stride, array_stride;
 } ConiferPoint;
 
-/* A neighbour within the radius, in an array marked n. Beyond a face the outermost element repeats. In
- * projections only the neighbours in the same row may be used. */
-CONIFER_PORTABLE float conifer_near (const ConiferPoint *p, int array, int columns, int rows, int planes) {
-  return p
-      ->neighbourhood[array * p->array_stride + planes * p->plane_stride + rows * p->row_stride + columns];
+/* A neighbour, within the radius, of a value marked n: conifer_near (p, &v->x, -1, 0, 0). Beyond a face the
+ * outermost element repeats. In projections only the neighbours in the same row may be used. */
+CONIFER_PORTABLE float conifer_near (const ConiferPoint *p, const float *value, int columns, int rows,
+                                     int planes) {
+  return p->neighbourhood[(int) (value - p->value) * p->array_stride + planes * p->plane_stride
+                          + rows * p->row_stride + columns];
 }
+
+CONIFER_PORTABLE float conifer_at_least (float value, float least) {
+  return value > least ? value : least;
+}
+
+#define CONIFER_UNWRAP(...) __VA_ARGS__
+
+/* Each back end defines CONIFER_STEP_KERNEL, to make its loop or kernel from NAME_at (). */
+#define CONIFER_STENCIL(name, radius, arrays, access, sums, ...)                                             \
+  typedef struct __attribute__ ((may_alias)) {                                                               \
+    float CONIFER_UNWRAP arrays;                                                                             \
+  } name##_values;                                                                                           \
+  typedef struct __attribute__ ((may_alias)) {                                                               \
+    __VA_ARGS__;                                                                                             \
+    int terminator;                                                                                          \
+  } name##_arguments;                                                                                        \
+  CONIFER_PORTABLE void name##_body (ConiferPoint *p, name##_values *v, const name##_arguments *a);          \
+  CONIFER_PORTABLE void name##_at (ConiferPoint *p, const float *arguments) {                                \
+    name##_body (p, (name##_values *) p->value, (const name##_arguments *) arguments);                       \
+  }                                                                                                          \
+  CONIFER_STEP_KERNEL (name, radius, arrays, access, sums, __VA_ARGS__)                                      \
+  CONIFER_PORTABLE void name##_body (ConiferPoint *p, name##_values *v, const name##_arguments *a)
+
+#define CONIFER_STEP(name, ...) CONIFER_STENCIL (name, 0, __VA_ARGS__)

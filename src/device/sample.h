@@ -7,8 +7,7 @@
  * as lie before `end`. Axes are columns, rows and planes, counted within the input block. */
 typedef struct {
   ConiferBlock input, output;
-  int first[3], end[3];
-  int factor;
+  int first[3], end[3], factor[3];
 } ConiferSampleCall;
 
 CONIFER_PORTABLE int conifer_sample_count (int elements, int factor) {

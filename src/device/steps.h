@@ -1,43 +1,51 @@
-/* Every element-wise step and stencil, and a call of one on blocks. Each back end expands the list into its
- * own loops; device/point.h says how to add to it. */
+/* A call of an element-wise step or a stencil (device/point.h) on blocks. */
 #pragma once
 
-#include "device/basic-steps.h"
 #include "device/block.h"
-#include "device/solver-steps.h"
+#include "device/point.h"
 
-#define CONIFER_STEPS(X) CONIFER_BASIC_STEPS (X) CONIFER_PRIOR_STEPS (X) CONIFER_SOLVER_STEPS (X)
+typedef struct ConiferStepRow ConiferStepRow;
 
-#define CONIFER_STEP_NAME(name, function, access, radius, sums) CONIFER_STEP_##name,
-typedef enum { CONIFER_STEPS (CONIFER_STEP_NAME) CONIFER_N_STEPS } ConiferStepKind;
-
+/* What CONIFER_STEP makes on the host. A module finds its own kernel by the name. */
 typedef struct {
-  const char *access;
+  const char *name, *access;
   int n_arrays, radius, n_sums;
-} ConiferStepShape;
-
-const ConiferStepShape *conifer_step_shape (ConiferStepKind kind);
+  size_t argument_bytes;
+  void (*run_row) (ConiferStepRow *row); /* the CPU's loop */
+} ConiferStepKind;
 
 CONIFER_PORTABLE int conifer_clamp_index (int index, int count) {
   return index < 0 ? 0 : index < count ? index : count - 1;
 }
 
 CONIFER_PORTABLE int conifer_access_reads (char letter) {
-  return letter != 'w';
+  return letter != 'w' && letter != 's';
 }
 
 CONIFER_PORTABLE int conifer_access_writes (char letter) {
-  return letter == 'w' || letter == 'u';
+  return letter == 'w' || letter == 'u' || letter == 's';
 }
 
-/* The blocks cover the same elements, and may differ in storage. */
+/* Where an array marked b has its value for a point, in the call's table. */
 typedef struct {
-  ConiferStepKind kind;
+  int offset, column_stride, row_stride, plane_stride;
+} ConiferBroadcast;
+
+CONIFER_PORTABLE int conifer_broadcast_index (const ConiferBroadcast *broadcast, const ConiferPoint *p) {
+  return broadcast->offset + p->column * broadcast->column_stride + p->row * broadcast->row_stride
+         + p->plane * broadcast->plane_stride;
+}
+
+/* The blocks cover the same elements, and may differ in storage. An array marked b has no block, and for one
+ * marked s the block receives the terms. */
+typedef struct {
+  const ConiferStepKind *kind;
   ConiferBlock blocks[CONIFER_STEP_ARRAYS]; /* units are those of what is read */
   float written_units[CONIFER_STEP_ARRAYS];
   /* The planes before and after the block, for each array marked n. Where they end, the last one repeats. */
   ConiferBlock before[CONIFER_STEP_HALO], after[CONIFER_STEP_HALO];
-  float scalars[CONIFER_STEP_SCALARS];
+  float arguments[CONIFER_STEP_ARGUMENTS + 1]; /* the bytes of the step's struct, with its terminator */
+  ConiferBroadcast broadcasts[CONIFER_STEP_ARRAYS];
   const float *table; /* on the host */
   size_t table_length;
   int rows, planes; /* of the whole array */

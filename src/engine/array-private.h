@@ -23,8 +23,13 @@ struct ConiferArray {
   ConiferSpace space;
   int size[3];
   ConiferPart *parts; /* one for each share of the plan */
+  ConiferBlock whole; /* of a small array, which has no parts: floats on this host */
   gint8 *exponents;   /* half precision: see engine/scaling.h */
 };
+
+static inline gboolean conifer_array_is_small (const ConiferArray *self) {
+  return self->space == CONIFER_SPACE_PIXELS || self->space == CONIFER_SPACE_VIEWS;
+}
 
 /* The whole array, or these views of it, as a shape. */
 ConiferBlock conifer_array_shape (const ConiferArray *self, ConiferViews views);

@@ -20,7 +20,9 @@ ConiferBlock conifer_array_shape (const ConiferArray *self, ConiferViews views) 
     .first_plane = views.first,
     .plane_step = step,
   };
-  return conifer_block_dense (shape, NULL, conifer_plan_element (self->engine->plan));
+  return conifer_block_dense (shape, NULL,
+                              conifer_array_is_small (self) ? CONIFER_ELEMENT_FLOAT
+                                                            : conifer_plan_element (self->engine->plan));
 }
 
 ConiferBlock conifer_array_share_of (const ConiferArray *self, int share, ConiferBlock shape) {
@@ -79,10 +81,23 @@ static void lay_out (ConiferArray *self) {
   }
 }
 
+static gboolean allocate_small (ConiferArray *self, GError **error) {
+  const ConiferGeometry *scan = self->engine->plan->geometry;
+  const int pixels[3] = { scan->columns, scan->rows, 1 }, views[3] = { 1, 1, scan->n_views };
+  memcpy (self->size, self->space == CONIFER_SPACE_PIXELS ? pixels : views, sizeof self->size);
+  self->whole = conifer_array_shape (self, CONIFER_ALL_VIEWS);
+  self->whole.data = conifer_allocate (conifer_block_bytes (&self->whole), 1, error);
+  if (self->whole.data != NULL)
+    memset (self->whole.data, 0, conifer_block_bytes (&self->whole));
+  return self->whole.data != NULL;
+}
+
 ConiferArray *conifer_array_new (ConiferEngine *engine, ConiferSpace space, GError **error) {
   g_autoptr (ConiferArray) self = g_new0 (ConiferArray, 1);
   self->engine = engine;
   self->space = space;
+  if (conifer_array_is_small (self))
+    return allocate_small (self, error) ? g_steal_pointer (&self) : NULL;
   lay_out (self);
   if (!conifer_scaling_init (self, error))
     return NULL;
@@ -102,13 +117,15 @@ void conifer_array_free (ConiferArray *self) {
   if (self == NULL)
     return;
   conifer_engine_flush (self->engine);
-  for (ConiferPart *part = self->parts; part < self->parts + self->engine->plan->n_shares; part++)
+  for (ConiferPart *part = self->parts; part != NULL && part < self->parts + self->engine->plan->n_shares;
+       part++)
     if (part->home == CONIFER_HOME_DEVICE)
       conifer_device_release (part->device, part->block.data);
     else if (part->home == CONIFER_HOME_HOST)
       conifer_device_release_host (part->device, part->block.data);
     else if (part->home == CONIFER_HOME_FILE && part->descriptor >= 0)
       close (part->descriptor);
+  g_free (self->whole.data);
   g_free (self->parts);
   g_free (self->exponents);
   g_free (self);

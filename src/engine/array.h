@@ -1,4 +1,4 @@
-/* Volumes and sets of projections, and what can be done with them. No caller knows where they live.
+/* Arrays of values, and what can be done with them. No caller knows where they live.
  *
  * Operations that return nothing leave their errors for conifer_engine_check (). Those that take an error
  * check the engine themselves. In a cluster every rank makes every call. */
@@ -7,7 +7,13 @@
 #include "engine/engine.h"
 
 typedef struct ConiferArray ConiferArray;
-typedef enum { CONIFER_SPACE_VOLUME, CONIFER_SPACE_PROJECTIONS } ConiferSpace;
+typedef enum {
+  CONIFER_SPACE_VOLUME,
+  CONIFER_SPACE_PROJECTIONS,
+  /* These two are small: each rank keeps all of one on its host, in floats, outside the plan. */
+  CONIFER_SPACE_PIXELS, /* one plane, with a value for each pixel of the detector */
+  CONIFER_SPACE_VIEWS,  /* a plane of one value for each view */
+} ConiferSpace;
 
 /* The views first, first + step, and so on to the end. All zeros means all. */
 typedef struct {
@@ -26,16 +32,11 @@ ConiferSpace conifer_array_get_space (const ConiferArray *self);
 /* Columns, rows and planes; a plane is a slice or a view. */
 const int *conifer_array_get_size (const ConiferArray *self);
 
-/* Element-wise steps and stencils: see device/point.h. */
-
-typedef struct {
-  ConiferStepKind kind;
-  /* Of one space. An array may be given twice unless it is written and also marked n. */
-  ConiferArray *arrays[CONIFER_STEP_ARRAYS];
-  float scalars[CONIFER_STEP_SCALARS];
-  ConiferViews views; /* for projections; other views are left alone */
-  const float *table; /* copied */
-  size_t table_length;
+/* A step with its arrays and, after them, its arguments. engine/step.h makes these. */
+typedef struct __attribute__ ((may_alias)) {
+  const ConiferStepKind *kind;
+  ConiferViews views; /* of projections; other views are left alone */
+  ConiferArray *arrays[];
 } ConiferStep;
 
 /* Queues the step. */
@@ -44,13 +45,26 @@ void conifer_array_step (const ConiferStep *step);
 ConiferTotals conifer_array_reduce (const ConiferStep *step);
 
 void conifer_array_fill (ConiferArray *y, float value);
+void conifer_array_scale (ConiferArray *y, float factor);
 /* The arrays have one size, but may belong to an engine and its helper. */
 void conifer_array_copy (ConiferArray *y, ConiferArray *x);
 /* y = a x + b y */
 void conifer_array_axpby (ConiferArray *y, float a, ConiferArray *x, float b);
+/* y += gain x, in these views. Beside projections, a small x is broadcast, and a small y takes the sums. */
+void conifer_array_add (ConiferArray *y, float gain, ConiferArray *x, ConiferViews views);
 double conifer_array_dot (ConiferArray *x, ConiferArray *y);
 
-/* Operators: output = keep x output + gain x operator (input), using only these views. */
+typedef struct {
+  double sum, squares, largest; /* of the values, of their squares, and of their magnitudes */
+} ConiferMoments;
+
+ConiferMoments conifer_array_moments (ConiferArray *x, ConiferViews views);
+
+/* y = the sum of x at the 6 faces, 2 voxels away, less 6 x. It has the widest reach that a stencil may have,
+ * so it is what tests a back end's halos. Unless `dot` is NULL, it runs at once and sums x y. */
+void conifer_array_wide_laplacian (ConiferArray *y, ConiferArray *x, double *dot);
+
+/* The projector: output = keep x output + gain x H (input) or its transpose, using only these views. */
 
 void conifer_project (ConiferArray *projections, ConiferArray *volume, ConiferViews views, float gain,
                       float keep);
@@ -70,7 +84,8 @@ typedef struct {
 typedef struct {
   /* Writes host memory, while the device is still busy with the box before. */
   gboolean (*read) (ConiferBox box, float *values, void *data, GError **error);
-  /* Queues work on the device's compute queue that writes this block of floats; plane_step is 1. */
+  /* Queues work on the device's compute queue that writes this block of floats; plane_step is 1. Not for a
+   * small array. */
   gboolean (*fill) (ConiferDevice *device, const ConiferBlock *block, void *data, GError **error);
   void *data;
   gboolean reads_whole_views; /* a few rows cost as much as all, so it is asked as seldom as can be */

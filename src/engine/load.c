@@ -49,6 +49,13 @@ static void load_block (const ConiferOperation *operation, ConiferWorker *worker
 }
 
 static void load_planes (ConiferArray *array, const ConiferSource *source, int first, int count) {
+  if (conifer_array_is_small (array)) {
+    ConiferBox box = { { 0, array->size[1] }, { first, count } };
+    if (array->engine->error == NULL)
+      source->read (box, conifer_block_cut (array->whole, first, count).data, source->data,
+                    &array->engine->error);
+    return;
+  }
   Loading *self = g_new (Loading, 1);
   self->operation = (ConiferOperation){
     .run = load_block,
@@ -62,6 +69,7 @@ static void load_planes (ConiferArray *array, const ConiferSource *source, int f
 }
 
 gboolean conifer_array_load (ConiferArray *self, const ConiferSource *source, GError **error) {
+  g_return_val_if_fail (source->read != NULL || !conifer_array_is_small (self), FALSE);
   load_planes (self, source, 0, self->size[2]);
   return conifer_engine_check (self->engine, error);
 }
@@ -102,6 +110,6 @@ void conifer_array_copy (ConiferArray *y, ConiferArray *x) {
   conifer_engine_keep_error (y->engine, error);
   /* A resident slab is always in one unit, which the batches have not left it in. */
   if (y->exponents != NULL)
-    conifer_array_step (&(ConiferStep){ CONIFER_STEP_SCALE, { y }, { 1 } });
+    conifer_array_scale (y, 1);
   conifer_engine_flush (y->engine);
 }

@@ -34,9 +34,9 @@ static ConiferRange claim (const ConiferSample *sample, int axis, ConiferRange h
                            ConiferSampleCall *call) {
   ConiferRange inputs =
       conifer_range_overlap (held, (ConiferRange){ sample->first[axis], sample->count[axis] });
-  int first = conifer_sample_count (inputs.first - sample->first[axis], call->factor);
-  int end = conifer_sample_count (conifer_range_end (inputs) - sample->first[axis], call->factor);
-  call->first[axis] = sample->first[axis] + first * call->factor - held.first;
+  int first = conifer_sample_count (inputs.first - sample->first[axis], call->factor[axis]);
+  int end = conifer_sample_count (conifer_range_end (inputs) - sample->first[axis], call->factor[axis]);
+  call->first[axis] = sample->first[axis] + first * call->factor[axis] - held.first;
   call->end[axis] = conifer_range_end (inputs) - held.first;
   return (ConiferRange){ first, end - first };
 }
@@ -62,22 +62,31 @@ static Arrival send_off (ConiferWorker *worker, ConiferBlock made, ConiferBlock 
   return (Arrival){ 0 };
 }
 
-static void take_sample (const ConiferSample *sample, ConiferWorker *worker, const ConiferBlock *block,
-                         Arrival *due) {
-  ConiferSampleCall call = { .input = *block, .factor = factor_of (sample) };
+/* Its output is the part of the sample's values that begins in this block. */
+static ConiferSampleCall call_for (const ConiferSample *sample, const ConiferBlock *block) {
+  int factor = factor_of (sample);
+  ConiferSampleCall call = { .input = *block, .factor = { factor, factor, factor } };
   claim (sample, 0, (ConiferRange){ 0, block->width }, &call);
   ConiferRange rows = claim (sample, 1, conifer_block_rows (block), &call);
   ConiferRange planes = claim (sample, 2, conifer_block_span (block), &call);
-  ConiferBlock destination = conifer_block_crop (destination_of (sample), rows, planes);
+  call.output = conifer_block_crop (destination_of (sample), rows, planes);
+  call.output.unit = sample->element == CONIFER_ELEMENT_HALF ? sample->unit : 1;
+  return call;
+}
+
+static void take_sample (const ConiferSample *sample, ConiferWorker *worker, const ConiferBlock *block,
+                         Arrival *due) {
+  ConiferSampleCall call = call_for (sample, block);
+  ConiferBlock destination = call.output;
   if (conifer_block_is_empty (&destination))
     return;
 
   int batch = conifer_worker_dispatch_planes (worker, &destination);
-  for (int first = 0; first < planes.count && !conifer_worker_has_stopped (worker); first += batch) {
+  for (int first = 0; first < destination.planes && !conifer_worker_has_stopped (worker); first += batch) {
     ConiferBlock piece = conifer_block_cut (destination, first, batch);
     call.output =
         conifer_block_dense (piece, conifer_worker_take_stage (worker, CONIFER_QUEUE_COMPUTE), piece.element);
-    call.output.unit = piece.element == CONIFER_ELEMENT_HALF ? sample->unit : 1;
+    call.output.unit = destination.unit;
     conifer_worker_allow_stop (worker);
     if (worker->error == NULL)
       conifer_device_sample (worker->device, &call, &worker->error);
@@ -86,7 +95,7 @@ static void take_sample (const ConiferSample *sample, ConiferWorker *worker, con
     conifer_worker_release_stages (worker, CONIFER_QUEUE_DOWNLOAD);
     receive (worker, due);
     *due = next;
-    call.first[2] += batch * call.factor;
+    call.first[2] += batch * call.factor[2];
   }
 }
 
@@ -104,7 +113,7 @@ static gboolean is_well_formed (const ConiferArray *array, const ConiferSample *
     if (sample->first[axis] < 0 || sample->count[axis] < 1
         || sample->count[axis] > array->size[axis] - sample->first[axis])
       return FALSE;
-  return sample->device == NULL || array->engine->cluster == NULL;
+  return sample->device == NULL || (array->engine->cluster == NULL && !conifer_array_is_small (array));
 }
 
 gboolean conifer_array_sample (ConiferArray *self, const ConiferSample *samples, int n_samples,
@@ -119,6 +128,14 @@ gboolean conifer_array_sample (ConiferArray *self, const ConiferSample *samples,
     if (engine->cluster != NULL)
       memset (destination.data, 0, conifer_block_bytes (&destination));
   }
+  if (conifer_array_is_small (self)) {
+    for (int i = 0; i < n_samples; i++) {
+      ConiferSampleCall call = call_for (&samples[i], &self->whole);
+      conifer_cpu_sample (NULL, &call, NULL);
+    }
+    return conifer_engine_check (engine, error);
+  }
+
   ConiferBlock whole = conifer_array_shape (self, CONIFER_ALL_VIEWS);
   Sampling *sampling = g_new (Sampling, 1);
   *sampling = (Sampling){ .samples = samples, .n_samples = n_samples };

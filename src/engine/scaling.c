@@ -1,6 +1,7 @@
 #include "engine/scaling.h"
 
 #include "base/error.h"
+#include "engine/basic-steps.h"
 
 #include <string.h>
 
@@ -75,9 +76,10 @@ void conifer_scaling_unify (ConiferWorker *worker, const ConiferArray *array, Co
       factors[(size_t) plane * (size_t) block->rows + (size_t) row] = ratios[exponents[row] - LEAST_EXPONENT];
   }
   ConiferStepCall call = {
-    .kind = CONIFER_STEP_SCALE_ROWS,
+    .kind = &conifer_step_scale_rows,
     .blocks = { *block },
     .written_units = { 1 },
+    .broadcasts = { [1] = { .row_stride = 1, .plane_stride = block->rows } },
     .table = factors,
     .table_length = n_lines,
     .rows = block->rows,
@@ -88,52 +90,61 @@ void conifer_scaling_unify (ConiferWorker *worker, const ConiferArray *array, Co
   run (worker, &call, NULL);
 }
 
-void conifer_worker_step (ConiferWorker *worker, ConiferStepCall *call, ConiferBlock *const *blocks,
-                          ConiferTotals *totals) {
-  const ConiferStepShape *shape = conifer_step_shape (call->kind);
+void conifer_scaling_choose_units (ConiferWorker *worker, ConiferStepCall *call,
+                                   ConiferBlock *const *blocks) {
+  const ConiferStepKind *kind = call->kind;
   call->dry_run = FALSE;
-  for (int a = 0; a < shape->n_arrays; a++) {
+  for (int a = 0; a < kind->n_arrays; a++) {
     call->blocks[a] = *blocks[a];
-    call->dry_run |= is_half (blocks[a]) && conifer_access_writes (shape->access[a]);
+    call->dry_run |= is_half (blocks[a]) && conifer_access_writes (kind->access[a]);
   }
   ConiferTotals measured = { 0 };
   if (call->dry_run)
     run (worker, call, &measured);
-  for (int a = 0; a < shape->n_arrays; a++) {
+  for (int a = 0; a < kind->n_arrays; a++) {
     float peak = 0; /* over every place where this block is given */
-    for (int other = 0; other < shape->n_arrays; other++)
+    for (int other = 0; other < kind->n_arrays; other++)
       peak = blocks[other] == blocks[a] ? fmaxf (peak, measured.peak[other]) : peak;
     call->written_units[a] = is_half (blocks[a]) ? conifer_unit_for (peak) : 1;
   }
   call->dry_run = FALSE;
-  run (worker, call, totals);
-  for (int a = 0; a < shape->n_arrays && worker->error == NULL; a++)
-    if (conifer_access_writes (shape->access[a]))
+}
+
+void conifer_scaling_take_units (ConiferWorker *worker, const ConiferStepCall *call,
+                                 ConiferBlock *const *blocks) {
+  for (int a = 0; a < call->kind->n_arrays && worker->error == NULL; a++)
+    if (conifer_access_writes (call->kind->access[a]))
       blocks[a]->unit = call->written_units[a];
 }
 
-static void combine (ConiferWorker *worker, ConiferStepKind kind, ConiferBlock to, ConiferBlock from,
+void conifer_worker_step (ConiferWorker *worker, ConiferStepCall *call, ConiferBlock *const *blocks,
+                          ConiferTotals *totals) {
+  conifer_scaling_choose_units (worker, call, blocks);
+  run (worker, call, totals);
+  conifer_scaling_take_units (worker, call, blocks);
+}
+
+static void combine (ConiferWorker *worker, const ConiferStepKind *kind, ConiferBlock to, ConiferBlock from,
                      float factor) {
   run (worker,
-       &(ConiferStepCall){ kind, { to, from }, .written_units = { to.unit }, .scalars = { factor, 1 } },
-       NULL);
+       &(ConiferStepCall){ kind, { to, from }, .written_units = { to.unit }, .arguments = { factor } }, NULL);
 }
 
 void conifer_worker_clear (ConiferWorker *worker, ConiferBlock to) {
-  combine (worker, CONIFER_STEP_FILL, to, to, 0);
+  combine (worker, &conifer_step_fill, to, to, 0);
 }
 
 void conifer_worker_convert (ConiferWorker *worker, ConiferBlock to, ConiferBlock from) {
-  combine (worker, CONIFER_STEP_COPY, to, from, 1);
+  combine (worker, &conifer_step_copy, to, from, 1);
 }
 
 void conifer_worker_add (ConiferWorker *worker, ConiferBlock to, ConiferBlock from) {
-  combine (worker, CONIFER_STEP_AXPBY, to, from, 1);
+  combine (worker, &conifer_step_add, to, from, 1);
 }
 
 double conifer_worker_measure (ConiferWorker *worker, ConiferBlock block) {
   ConiferTotals totals = { 0 };
-  run (worker, &(ConiferStepCall){ CONIFER_STEP_SCALE, { block }, .scalars = { 1 }, .dry_run = TRUE },
+  run (worker, &(ConiferStepCall){ &conifer_step_scale, { block }, .arguments = { 1 }, .dry_run = TRUE },
        &totals);
   return totals.peak[0];
 }
@@ -141,7 +152,7 @@ double conifer_worker_measure (ConiferWorker *worker, ConiferBlock block) {
 static void rescale (ConiferWorker *worker, ConiferBlock *block, float factor, float unit) {
   ConiferBlock rescaled = *block;
   rescaled.unit = unit;
-  combine (worker, CONIFER_STEP_COPY, rescaled, *block, factor);
+  combine (worker, &conifer_step_copy, rescaled, *block, factor);
   if (worker->error == NULL)
     *block = rescaled;
 }
@@ -192,6 +203,6 @@ void conifer_sum_end (ConiferSum *sum) {
   if (sum->keep != 1)
     conifer_sum_settle (sum);
   if (is_half (sum->block))
-    conifer_worker_step (sum->worker, &(ConiferStepCall){ CONIFER_STEP_SCALE, .scalars = { 1 } }, &sum->block,
-                         NULL);
+    conifer_worker_step (sum->worker, &(ConiferStepCall){ &conifer_step_scale, .arguments = { 1 } },
+                         &sum->block, NULL);
 }

@@ -23,7 +23,11 @@ gboolean conifer_scaling_look_up (const ConiferArray *array, ConiferBlock *block
 void conifer_scaling_unify (ConiferWorker *worker, const ConiferArray *array, ConiferBlock *block);
 void conifer_scaling_record (ConiferArray *array, const ConiferBlock *block);
 
-/* Runs the call on these blocks, and gives those that it writes their new units. Totals may be NULL. */
+/* Runs the call on these blocks, and gives those that it writes their new units. Totals may be NULL. A caller
+ * that runs it in pieces does the first and last parts alone. */
+void conifer_scaling_choose_units (ConiferWorker *worker, ConiferStepCall *call, ConiferBlock *const *blocks);
+void conifer_scaling_take_units (ConiferWorker *worker, const ConiferStepCall *call,
+                                 ConiferBlock *const *blocks);
 void conifer_worker_step (ConiferWorker *worker, ConiferStepCall *call, ConiferBlock *const *blocks,
                           ConiferTotals *totals);
 

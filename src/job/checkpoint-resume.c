@@ -159,9 +159,9 @@ static gboolean restore_arrays (ConiferCourse *course, const ConiferCheckpointFi
 static gboolean restore (ConiferCourse *course, const ConiferCheckpointFile *file, GError **error) {
   GVariant *description = conifer_checkpoint_file_description (file);
   g_autoptr (GVariant) saved = g_variant_lookup_value (description, "solver", G_VARIANT_TYPE_VARDICT);
-  if (!saved)
-    return conifer_checkpoint_fail_damaged (error, conifer_checkpoint_path (course));
   ConiferSolverOptions options = conifer_options_solver (course->wanted);
+  if (!saved || options.method == CONIFER_METHOD_FDK)
+    return conifer_checkpoint_fail_damaged (error, conifer_checkpoint_path (course));
   if (!conifer_workspace_renew_solver (course->workspace, &options, error))
     return FALSE;
   if (!conifer_solver_restore (course->workspace->solver, saved, error)) {

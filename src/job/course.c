@@ -157,13 +157,12 @@ static gboolean stream_fdk (ConiferCourse *self, ConiferFilterWindow window, GEr
 static gboolean start_solver (ConiferCourse *self, const ConiferSolverOptions *options, GError **error) {
   ConiferWorkspace *workspace = self->workspace;
   gboolean is_fdk = options->method == CONIFER_METHOD_FDK;
-  ConiferProgress progress;
   if (!conifer_monitor_update (self->monitor, is_fdk ? _ ("Reconstructing") : _ ("Making the first image"),
                                -1, error)
-      || !conifer_workspace_renew_solver (workspace, options, error)
-      || (self->start && !is_fdk && !conifer_workspace_set_image (workspace, self->start, error))
-      || !(is_fdk ? conifer_solver_step (workspace->solver, &progress, error)
-                  : conifer_solver_make_first_image (workspace->solver, error)))
+      || !(is_fdk ? conifer_workspace_fdk (workspace, options->filter, error)
+                  : conifer_workspace_renew_solver (workspace, options, error)
+                        && (!self->start || conifer_workspace_set_image (workspace, self->start, error))
+                        && conifer_solver_make_first_image (workspace->solver, error)))
     return FALSE;
   self->has_volume = TRUE;
   return TRUE;
@@ -264,7 +263,7 @@ static gboolean iterate (ConiferCourse *self, GError **error) {
   if (found && self->history->len == 0) /* a project has only the first search's answer */
     options.recalled_strength = g_ascii_strtod (found->text, NULL);
   gboolean searches = options.auto_strength && (edited || self->history->len == 0);
-  if (!conifer_solver_set_options (self->workspace->solver, &options, error) || !model_outside (self, error)
+  if (!conifer_workspace_steer (self->workspace, &options, error) || !model_outside (self, error)
       || !conifer_monitor_update (
           self->monitor, searches ? _ ("Choosing the strength") : _ ("Iterating"),
           self->limit > (int) self->history->len ? (double) self->history->len / self->limit : -1, error))

@@ -59,13 +59,34 @@ gboolean conifer_workspace_can_run (const ConiferWorkspace *self, const ConiferS
   return options->method == CONIFER_METHOD_FDK || has_room (self, conifer_solver_arrays_needed (options));
 }
 
-gboolean conifer_workspace_renew_solver (ConiferWorkspace *self, const ConiferSolverOptions *options,
-                                         GError **error) {
+static void drop_image (ConiferWorkspace *self) {
   g_clear_pointer (&self->solver, conifer_solver_free);
+  g_clear_pointer (&self->volume, conifer_array_free);
+}
+
+gboolean conifer_workspace_steer (ConiferWorkspace *self, const ConiferSolverOptions *options,
+                                  GError **error) {
+  if (self->solver)
+    return conifer_solver_set_options (self->solver, options, error);
   self->solver = conifer_solver_new (self->engine, self->measured, options, error);
   if (self->solver && self->can_undo)
     conifer_solver_allow_undo (self->solver);
+  if (self->solver && self->volume)
+    conifer_solver_take_fdk (self->solver, g_steal_pointer (&self->volume));
   return self->solver != NULL;
+}
+
+gboolean conifer_workspace_renew_solver (ConiferWorkspace *self, const ConiferSolverOptions *options,
+                                         GError **error) {
+  drop_image (self);
+  return conifer_workspace_steer (self, options, error);
+}
+
+gboolean conifer_workspace_fdk (ConiferWorkspace *self, ConiferFilterWindow window, GError **error) {
+  drop_image (self);
+  self->volume = conifer_array_new (self->engine, CONIFER_SPACE_VOLUME, error);
+  return self->volume
+         && conifer_fdk (&(ConiferFilteredBackprojection){ self->volume, self->measured }, window, error);
 }
 
 gboolean conifer_workspace_stream_fdk (ConiferWorkspace *self, ConiferFilterWindow window, ConiferSink sink,
@@ -169,9 +190,10 @@ ConiferResult *conifer_workspace_copy_image (const ConiferWorkspace *self, GErro
 }
 
 static gboolean can_spare_projections (const ConiferWorkspace *self) {
-  if (!self->solver)
+  if (!self->measured)
     return FALSE;
-  ConiferSolverOptions options = conifer_solver_options_used (self->solver);
+  ConiferSolverOptions options = self->solver ? conifer_solver_options_used (self->solver)
+                                              : conifer_solver_options_default (CONIFER_METHOD_FDK);
   ConiferArraysNeeded arrays = conifer_solver_arrays_needed (&options);
   arrays.projections++;
   return has_room (self, arrays);

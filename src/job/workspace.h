@@ -10,8 +10,9 @@ typedef struct {
   ConiferSetup *setup;
   ConiferEngine *engine;
   ConiferCapture *capture;
-  /* Where the plan keeps no projections there is only `volume`, which FDK fills straight from the files. */
-  ConiferArray *measured, *volume;
+  ConiferArray
+      *measured;        /* NULL where the plan keeps no projections, and FDK reads straight from the files */
+  ConiferArray *volume; /* FDK's; else the image is the solver's */
   ConiferSolver *solver;
   gboolean can_undo; /* to be set where the plan is a steerable run's, which has a volume for that */
   guint64 repaired_pixels;
@@ -26,9 +27,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferWorkspace, conifer_workspace_free)
 /* Whether the plan has the arrays for these options. */
 gboolean conifer_workspace_can_run (const ConiferWorkspace *self, const ConiferSolverOptions *options);
 
-/* Replaces the solver with a new one, which has no image yet. Needs `measured`. */
+/* Replaces the solver or the volume with a new solver, which has no image yet. Needs `measured`. */
 gboolean conifer_workspace_renew_solver (ConiferWorkspace *self, const ConiferSolverOptions *options,
                                          GError **error);
+/* The solver goes on under these options. Where there is none yet, it starts from FDK's volume. */
+gboolean conifer_workspace_steer (ConiferWorkspace *self, const ConiferSolverOptions *options,
+                                  GError **error);
+/* Replaces any solver with FDK's volume. Needs `measured`. */
+gboolean conifer_workspace_fdk (ConiferWorkspace *self, ConiferFilterWindow window, GError **error);
 /* Without `measured`. With a sink, the volume may not be kept. */
 gboolean conifer_workspace_stream_fdk (ConiferWorkspace *self, ConiferFilterWindow window, ConiferSink sink,
                                        const ConiferMonitor *monitor, GError **error);

@@ -1,3 +1,12 @@
+#include "engine/step.h"
+#include "solvers/loss.h"
+
+CONIFER_STEP (fdk_keep_cylinder, (x), "u", 0, float column, row, radius) {
+  float across = (float) p->column - a->column, down = (float) p->row - a->row;
+  v->x = across * across + down * down <= a->radius * a->radius ? v->x : 0;
+}
+
+#ifndef CONIFER_STEPS_ONLY
 #include "solvers/fdk.h"
 
 #include "solvers/fdk-weights.h"
@@ -42,24 +51,20 @@ float *conifer_ramp_response_new (int length, ConiferFilterWindow window) {
   return response;
 }
 
-static gboolean is_held_out (int view, int period) {
-  return period > 0 && view % period == period / 2;
-}
-
 /* The neighbours of a view that is held out take over its share of the turn. */
 static ConiferFdkWeights *weights_holding_out (const ConiferGeometry *geometry, int period) {
   g_autoptr (ConiferGeometry) kept =
       conifer_geometry_new (geometry->beam, geometry->columns, geometry->rows, geometry->n_views);
   kept->n_views = 0;
   for (int v = 0; v < geometry->n_views; v++)
-    if (!is_held_out (v, period))
+    if (conifer_view_kept (v, period) > 0)
       kept->views[kept->n_views++] = geometry->views[v];
   ConiferFdkWeights *weights =
       g_realloc (conifer_fdk_weights_new (kept),
                  sizeof (ConiferFdkWeights) + (size_t) geometry->n_views * sizeof (ConiferRayWeights));
   for (int v = geometry->n_views - 1, source = kept->n_views; v >= 0; v--)
-    weights->views[v] =
-        is_held_out (v, period) ? (ConiferRayWeights){ .forward = { 1 } } : weights->views[--source];
+    weights->views[v] = conifer_view_kept (v, period) == 0 ? (ConiferRayWeights){ .forward = { 1 } }
+                                                           : weights->views[--source];
   return weights;
 }
 
@@ -72,11 +77,6 @@ gboolean conifer_fdk_holding_out (const ConiferFilteredBackprojection *job, Coni
   g_autofree float *response = conifer_ramp_response_new (length, window);
 
   ConiferVec3 axis = conifer_grid_index (&plan->grid, (ConiferVec3){ 0, 0, 0 });
-  ConiferStep keep_field = {
-    .kind = CONIFER_STEP_KEEP_CYLINDER,
-    .arrays = { job->volume },
-    .scalars = { (float) axis.x, (float) axis.y, (float) (weights->field_radius_mm / plan->grid.voxel_mm) },
-  };
   ConiferFilteredBackprojection filtered = *job;
   filtered.filter = (ConiferRowFilter){ .length = length,
                                         .response = response,
@@ -84,10 +84,13 @@ gboolean conifer_fdk_holding_out (const ConiferFilteredBackprojection *job, Coni
                                         .taper = columns / 2,
                                         .before = weights->before,
                                         .after = weights->after };
-  filtered.finish = &keep_field;
+  filtered.finish =
+      CONIFER_BIND (fdk_keep_cylinder, .x = job->volume, .column = (float) axis.x, .row = (float) axis.y,
+                    .radius = (float) (weights->field_radius_mm / plan->grid.voxel_mm));
   return conifer_filtered_backproject (&filtered, error);
 }
 
 gboolean conifer_fdk (const ConiferFilteredBackprojection *job, ConiferFilterWindow window, GError **error) {
   return conifer_fdk_holding_out (job, window, 0, error);
 }
+#endif

@@ -1,4 +1,5 @@
-/* Filtered backprojection after Feldkamp, Davis and Kress (1984). Uses the engine's thread. */
+/* Filtered backprojection after Feldkamp, Davis and Kress (1984): the direct method, which needs no
+ * solver. Uses the engine's thread. */
 #pragma once
 
 #include "engine/array.h"

@@ -1,5 +1,14 @@
 /* strength auto: fits most of the views under several strengths, and takes the one that best predicts the
  * rest. */
+#include "engine/step.h"
+#include "solvers/loss.h"
+
+/* r holds the prediction. */
+CONIFER_STEP (weigh_residual, (r, g, exponent), "urr", 0, float hardness) {
+  v->r = sqrtf (conifer_statistical_weight (v->exponent, a->hardness)) * (v->r - v->g);
+}
+
+#ifndef CONIFER_STEPS_ONLY
 #include "base/rounding.h"
 #include "solvers/fdk.h"
 #include "solvers/slab.h"
@@ -9,23 +18,28 @@
 #include <stdlib.h>
 
 /* Odd, so that the views held out are spread over the subsets. */
-enum { HELD_OUT_PERIOD = 9 };
+enum { HELD_OUT_PERIOD = 9, LEAST_TRIAL_STEPS = 3 };
+
+/* The gain added at the finest detail that voxels hold: about what averaging over a voxel takes from it. */
+static const double PREDICTION_SHARPENING = 0.35;
+/* Errors that differ by less than this share are equal but for chance. A slab's few rows say less. */
+static const double CHANCE = 0.002, CHANCE_ON_A_SLAB = 0.005;
 
 /* On the slab's arrays or else the solver's own, which it borrows. */
 static ConiferSolver trial_solver (const ConiferProblem *whole, const ConiferSlab *slab) {
   ConiferSolver trial = { .problem = *whole, .state = { .surveyed = TRUE, .outside_known = TRUE } };
   ConiferProblem *problem = &trial.problem;
   if (slab->engine != NULL) {
-    problem->engine = slab->engine;
-    problem->plan = conifer_engine_get_plan (slab->engine);
-    problem->measured = slab->measured;
-    problem->data = slab->data != NULL ? slab->data : slab->measured;
+    problem->model.engine = slab->engine;
+    problem->model.plan = conifer_engine_get_plan (slab->engine);
+    problem->model.measured = slab->measured;
+    problem->model.data = slab->data != NULL ? slab->data : slab->measured;
     problem->image = slab->image;
   }
   problem->options.auto_strength = FALSE;
   problem->options.start = CONIFER_START_FDK;
-  problem->held_out_period = MIN (HELD_OUT_PERIOD, whole->plan->geometry->n_views);
-  problem->passes = 0;
+  problem->model.held_out_period = MIN (HELD_OUT_PERIOD, whole->model.plan->geometry->n_views);
+  problem->model.passes = 0;
   return trial;
 }
 
@@ -36,7 +50,7 @@ static void keep_from_overshooting (ConiferArray *predicted, ConiferViews views,
   g_autofree float *response = g_new (float, length / 2 + 1);
   for (int k = 0; k <= length / 2; k++) {
     double sine = sin (G_PI * MIN (k * voxel_pixels / length, 0.5));
-    response[k] = (float) (1 + 0.35 * sine * sine);
+    response[k] = (float) (1 + PREDICTION_SHARPENING * sine * sine);
   }
   conifer_array_filter (predicted, views,
                         &(ConiferRowFilter){ .length = length, .response = response, .taper = columns / 2 });
@@ -55,21 +69,20 @@ static void weigh_as_in_the_image (ConiferArray *residual, ConiferViews views, d
 }
 
 static double held_out_error (ConiferProblem *problem, const ConiferSlab *slab) {
-  const int *size = conifer_array_get_size (problem->data);
-  ConiferViews views = { problem->held_out_period / 2, problem->held_out_period };
+  const int *size = conifer_array_get_size (problem->model.data);
+  ConiferViews views = { problem->model.held_out_period / 2, problem->model.held_out_period };
   int n_views = CONIFER_DIVIDE_UP (size[2] - views.first, views.step);
-  ConiferArray *predicted = problem->projections[CONIFER_SPARE_PROJECTIONS];
-  conifer_method_class (problem->options.method)->predict (problem, views);
-  keep_from_overshooting (predicted, views, problem->survey.voxel_pixels);
-  conifer_array_step (&(ConiferStep){ .kind = CONIFER_STEP_WEIGHTED_RESIDUAL,
-                                      .arrays = { predicted, problem->data, problem->measured },
-                                      .scalars = { (float) problem->survey.hardness },
-                                      .views = views });
-  weigh_as_in_the_image (predicted, views, problem->survey.voxel_pixels);
+  ConiferArray *predicted = conifer_work_scratch (&problem->work, CONIFER_SPACE_PROJECTIONS);
+  conifer_model_forward (&problem->model, predicted, problem->image, views);
+  keep_from_overshooting (predicted, views, problem->model.survey.voxel_pixels);
+  CONIFER_APPLY (weigh_residual, .r = predicted, .g = problem->model.data,
+                 .exponent = problem->model.measured, .hardness = (float) problem->model.survey.hardness,
+                 .views = views);
+  weigh_as_in_the_image (predicted, views, problem->model.survey.voxel_pixels);
   int rows = slab->engine != NULL ? slab->core.count : size[1];
   if (slab->engine != NULL)
     conifer_subscan_mask (predicted, slab->core, 1);
-  return sqrt (conifer_sum_of_squares (predicted, views) / ((double) size[0] * rows * n_views));
+  return sqrt (conifer_array_moments (predicted, views).squares / ((double) size[0] * rows * n_views));
 }
 
 /* Goes on from the last trial's image, until it is near enough to its limit to be compared. */
@@ -81,15 +94,15 @@ static gboolean run_trial (ConiferSolver *trial, const ConiferSlab *slab, double
     return FALSE;
   /* The first has the furthest to go, and would lose for that alone. A slab can afford the same for all. */
   int care = trial->state.iteration == 0 || slab->engine != NULL ? 2 : 1;
-  int most_steps = care * (options.method == CONIFER_METHOD_MBIR ? 7 : 30);
-  double near_enough = (options.method == CONIFER_METHOD_MBIR ? 4e-3 : 5e-4) / (care * care);
+  int most_steps = care * conifer_method_class (options.method)->trial.steps;
+  double near_enough = conifer_method_class (options.method)->trial.change / (care * care);
   ConiferProgress progress = { 0 };
-  for (int step = 0; step < most_steps && (step < 3 || progress.change > near_enough); step++)
+  for (int step = 0; step < most_steps && (step < LEAST_TRIAL_STEPS || progress.change > near_enough); step++)
     if (!conifer_solver_step (trial, &progress, error))
       return FALSE;
   *result =
       (ConiferHeldOut){ trial->problem.penalty.lambda, strength, held_out_error (&trial->problem, slab) };
-  return conifer_engine_check (trial->problem.engine, error);
+  return conifer_engine_check (trial->problem.model.engine, error);
 }
 
 static int compare_strengths (const void *a, const void *b) {
@@ -116,8 +129,8 @@ static double strength_between (const ConiferHeldOut three[3], double chance) {
 /* Steps outward from strength 1 until the best trial has a worse one on each side. */
 static gboolean bracket (ConiferSolver *trial, const ConiferSlab *slab, ConiferSolverState *state,
                          GError **error) {
-  double ratio = trial->problem.options.prior == CONIFER_PRIOR_QUADRATIC ? 4 : 2, strength = 1;
-  double chance = slab->engine != NULL ? 0.005 : 0.002; /* a few rows say less of the whole */
+  double ratio = conifer_prior_class (&trial->problem.options)->search_ratio, strength = 1;
+  double chance = slab->engine != NULL ? CHANCE_ON_A_SLAB : CHANCE;
   ConiferHeldOut *trials = state->trials;
   for (int count = 1;; count++) {
     if (!run_trial (trial, slab, strength, &trials[count - 1], error))
@@ -149,8 +162,10 @@ gboolean conifer_solver_search_strength (ConiferSolver *solver, GError **error) 
   if (found && recalled > 0)
     solver->state.strength_found = recalled;
   conifer_solver_drop_work (&trial);
-  problem->passes += trial.problem.passes * trial.problem.plan->grid.size[2] / problem->plan->grid.size[2];
+  problem->model.passes +=
+      trial.problem.model.passes * trial.problem.model.plan->grid.size[2] / problem->model.plan->grid.size[2];
   if (slab.engine == NULL)
     problem->origin = CONIFER_IMAGE_OTHER;
   return found;
 }
+#endif

@@ -1,62 +1,36 @@
+#include "engine/step.h"
+
+/* Four sums of x under pseudo-random signs. */
+CONIFER_STEP (sketch, (x), "r", 4, int seed) {
+  unsigned bits = (unsigned) p->column * 0x9e3779b1U + (unsigned) p->row * 0x85ebca77U
+                  + (unsigned) p->plane * 0xc2b2ae3dU + (unsigned) a->seed * 0x27d4eb2fU;
+  bits = (bits ^ bits >> 16) * 0x7feb352dU;
+  bits = (bits ^ bits >> 15) * 0x846ca68bU;
+  p->sum[0] = bits & 0x80000000U ? v->x : -v->x;
+  p->sum[1] = bits & 0x40000000U ? v->x : -v->x;
+  p->sum[2] = bits & 0x20000000U ? v->x : -v->x;
+  p->sum[3] = bits & 0x10000000U ? v->x : -v->x;
+}
+
+#ifndef CONIFER_STEPS_ONLY
 #include "solvers/method.h"
 
-#include "base/rounding.h"
-
-static ConiferArraysNeeded no_arrays (const ConiferSolverOptions *options) {
-  return (ConiferArraysNeeded){ 0, 0 };
-}
-
-const ConiferMethodClass *conifer_method_class (ConiferMethod method) {
-  static const ConiferMethodClass fdk_class = { .work_arrays = no_arrays };
-  static const ConiferMethodClass *const classes[] = {
-    [CONIFER_METHOD_FDK] = &fdk_class,
-    [CONIFER_METHOD_GRADIENT] = &conifer_gradient_class,
-    [CONIFER_METHOD_CG] = &conifer_cg_class,
-    [CONIFER_METHOD_SIRT] = &conifer_sart_class,
-    [CONIFER_METHOD_OS_SART] = &conifer_sart_class,
-    [CONIFER_METHOD_MLEM] = &conifer_mlem_class,
-    [CONIFER_METHOD_MBIR] = &conifer_mbir_class,
-  };
-  return classes[method];
-}
-
-static void count_half_pass (ConiferProblem *problem, ConiferViews views) {
-  int all = problem->plan->geometry->n_views, used = CONIFER_DIVIDE_UP (all - views.first, views.step);
-  problem->passes += 0.5 * used / all;
-}
-
-void conifer_problem_project (ConiferProblem *problem, ConiferArray *projections, ConiferArray *volume,
-                              ConiferViews views) {
-  conifer_project (projections, volume, views, 1, 0);
-  count_half_pass (problem, views);
-}
-
-void conifer_problem_backproject (ConiferProblem *problem, ConiferArray *volume, ConiferArray *projections,
-                                  ConiferViews views) {
-  conifer_backproject (volume, projections, views, 1, 0);
-  count_half_pass (problem, views);
-}
-
-double conifer_sum_of_squares (ConiferArray *array, ConiferViews views) {
-  ConiferStep step = { .kind = CONIFER_STEP_MEASURE, .arrays = { array }, .views = views };
-  return conifer_array_reduce (&step).sum[1];
-}
-
-static int default_subsets (const ConiferProblem *problem) {
-  int views = (int) problem->survey.views_per_voxel;
-  if (problem->options.method != CONIFER_METHOD_MBIR)
-    return CLAMP (views / 8, 1, 16);
-  /* Its filter does what more subsets would. Only a sparse scan gains from them, through the prior's steps.
-   */
-  return views < MAX (problem->survey.width_mm / problem->survey.voxel_mm, 128) ? 8 : 4;
+void conifer_problem_declare (ConiferProblem *problem) {
+  problem->arrays =
+      conifer_work_declare (&problem->work, conifer_method_class (problem->options.method)->arrays);
+  if (conifer_method_class (problem->options.method)->prior_use == CONIFER_USES_PROX)
+    problem->prior_arrays =
+        conifer_work_declare (&problem->work, conifer_prior_class (&problem->options)->arrays);
+  conifer_model_declare (&problem->model, &problem->options, &problem->work);
 }
 
 int conifer_problem_subsets (const ConiferProblem *problem) {
-  ConiferMethod method = problem->options.method;
-  if (method != CONIFER_METHOD_OS_SART && method != CONIFER_METHOD_MLEM && method != CONIFER_METHOD_MBIR)
+  const ConiferMethodClass *method = conifer_method_class (problem->options.method);
+  if (method->default_subsets == NULL)
     return 1;
-  int wanted = problem->options.subsets > 0 ? problem->options.subsets : default_subsets (problem);
-  return MIN (wanted, problem->plan->geometry->n_views);
+  int wanted = problem->options.subsets > 0 ? problem->options.subsets
+                                            : method->default_subsets (&problem->model.survey);
+  return MIN (wanted, problem->model.plan->geometry->n_views);
 }
 
 static int common_divisor (int a, int b) {
@@ -83,13 +57,13 @@ gboolean conifer_problem_settled (ConiferProblem *problem, gboolean calm, int st
 double conifer_problem_change (ConiferProblem *problem) {
   double *sketch = problem->memory.sketch, moved = 0;
   for (int first = 0; first < CONIFER_SKETCH_SUMS; first += CONIFER_STEP_SUMS) {
-    ConiferTotals totals = conifer_array_reduce (&(ConiferStep){
-        .kind = CONIFER_STEP_SKETCH, .arrays = { problem->image }, .scalars = { (float) first } });
+    ConiferTotals totals = CONIFER_REDUCE (sketch, .x = problem->image, .seed = first);
     for (int i = 0; i < CONIFER_STEP_SUMS; i++) {
       double difference = totals.sum[i] - sketch[first + i];
       moved += difference * difference / CONIFER_SKETCH_SUMS;
       sketch[first + i] = totals.sum[i];
     }
   }
-  return conifer_relative_norm (moved, conifer_sum_of_squares (problem->image, CONIFER_ALL_VIEWS));
+  return conifer_relative_norm (moved, conifer_array_moments (problem->image, CONIFER_ALL_VIEWS).squares);
 }
+#endif

@@ -1,12 +1,9 @@
-/* What a method is given and what it provides. Private to this folder. */
+/* An iterative method is given a model and a prior, and knows nothing of which. Private to this folder. */
 #pragma once
 
+#include "solvers/model.h"
 #include "solvers/prior.h"
 #include "solvers/solver.h"
-
-enum { CONIFER_WORK_VOLUMES = 5, CONIFER_WORK_PROJECTIONS = 2 };
-/* In a method that takes a prior, the work projections that hold nothing between steps. */
-enum { CONIFER_SPARE_PROJECTIONS = 1 };
 
 enum { CONIFER_SKETCH_SUMS = 16 };
 
@@ -27,61 +24,55 @@ typedef struct {
   double leak; /* the share of the image that an iteration lets go */
 } ConiferMethodMemory;
 
-/* A work array that holds nothing between steps has no name, and is not saved in checkpoints. */
-typedef struct {
-  const char *volumes[CONIFER_WORK_VOLUMES], *projections[CONIFER_WORK_PROJECTIONS];
-} ConiferWorkNames;
-
 typedef enum { CONIFER_IMAGE_ZERO, CONIFER_IMAGE_FDK, CONIFER_IMAGE_OTHER } ConiferImageOrigin;
 
 typedef struct {
-  ConiferEngine *engine;
-  const ConiferPlan *plan;
-  ConiferArray *measured; /* gives the statistical weights */
-  ConiferArray *data; /* to be fitted: the same, or that less the share of the sample outside the volume */
-  ConiferArray *image;
-  ConiferArray *volumes[CONIFER_WORK_VOLUMES],
-      *projections[CONIFER_WORK_PROJECTIONS]; /* zero before `init` */
   ConiferSolverOptions options;
-  ConiferSurvey survey;
+  ConiferModel model;
   ConiferPenalty penalty;
-  int held_out_period; /* the middle view of every so many is left out of the fit; 0 for none */
+  ConiferArray *image;
   ConiferImageOrigin origin;
-  double passes;
   ConiferMethodMemory memory;
+  ConiferWork work;
+  ConiferArray **arrays, **prior_arrays; /* the method's and the prior's, within that */
 } ConiferProblem;
 
 /* Methods leave their errors in the engine, so their sums may be 0 at any time. */
 typedef struct {
-  ConiferArraysNeeded (*work_arrays) (const ConiferSolverOptions *options);
-  ConiferWorkNames names;
+  /* One that takes a prior has projections that are not saved, for `strength auto` to borrow. */
+  ConiferWorkArray arrays[CONIFER_MOST_OWN_ARRAYS + 1];
   void (*init) (ConiferProblem *problem);
-  /* Sets the spare projections to what the method's model makes of the image; NULL without priors. */
-  void (*predict) (ConiferProblem *problem, ConiferViews views);
   /* Sets the objective, the change and whether it has converged. */
   void (*step) (ConiferProblem *problem, ConiferProgress *progress);
+
+  gboolean statistical; /* it takes that kind of model */
+  enum { CONIFER_USES_NO_PRIOR, CONIFER_USES_GRADIENT, CONIFER_USES_PROX } prior_use;
+  /* Of non-negativity; OFF and ON are defaults. */
+  enum {
+    CONIFER_CONSTRAINT_NEVER,
+    CONIFER_CONSTRAINT_OFF,
+    CONIFER_CONSTRAINT_ON,
+    CONIFER_CONSTRAINT_ALWAYS
+  } constraint;
+  int (*default_subsets) (const ConiferSurvey *survey); /* NULL where it takes all views at once */
+  /* After so many steps, or a change this small, trials of two strengths can be compared. */
+  struct {
+    int steps;
+    double change;
+  } trial;
 } ConiferMethodClass;
 
-extern const ConiferMethodClass conifer_gradient_class, conifer_cg_class, conifer_sart_class,
-    conifer_mlem_class, conifer_mbir_class;
+extern const ConiferMethodClass conifer_gradient_class, conifer_cg_class, conifer_sirt_class,
+    conifer_os_sart_class, conifer_mlem_class, conifer_mbir_class;
 
-/* What mbir projects for its image, in a work array that the next step overwrites. */
-ConiferArray *conifer_mbir_sharpened_image (ConiferProblem *problem);
-
-/* fdk's has no step. */
 const ConiferMethodClass *conifer_method_class (ConiferMethod method);
 
 static inline gboolean conifer_searches_strength (const ConiferSolverOptions *options) {
   return options->auto_strength && options->lambda < 0;
 }
 
-/* The operators, counting their passes. The output is overwritten. */
-void conifer_problem_project (ConiferProblem *problem, ConiferArray *projections, ConiferArray *volume,
-                              ConiferViews views);
-void conifer_problem_backproject (ConiferProblem *problem, ConiferArray *volume, ConiferArray *projections,
-                                  ConiferViews views);
-
-double conifer_sum_of_squares (ConiferArray *array, ConiferViews views);
+/* Fills the empty work with what the options' method, prior and model need. */
+void conifer_problem_declare (ConiferProblem *problem);
 
 /* The number of subsets in use, and the one to visit at each turn: far in angle from those just before. */
 int conifer_problem_subsets (const ConiferProblem *problem);

@@ -9,48 +9,72 @@
 const char *const conifer_method_names[] = {
   "fdk", "gradient", "cg", "sirt", "os-sart", "mlem", "mbir", NULL
 };
-const char *const conifer_prior_names[] = { "none", "quadratic", "huber", "tv", NULL };
+#define WORD(NAME, word, name) word,
+const char *const conifer_prior_names[] = { CONIFER_PRIORS (WORD) NULL };
 const char *const conifer_filter_window_names[] = { "ram-lak", "shepp-logan", "cosine",
                                                     "hamming", "hann",        NULL };
 const char *const conifer_start_names[] = { "fdk", "zero", NULL };
 const char *const conifer_outside_names[] = { "auto", "coarse", "ends", "none", NULL };
 
-static gboolean searches_lines (ConiferMethod method) {
-  return method == CONIFER_METHOD_GRADIENT || method == CONIFER_METHOD_CG;
+/* A direct method takes no prior and no constraint, and has no arrays and no steps. */
+static const ConiferMethodClass DIRECT;
+
+static const struct {
+  const ConiferMethodClass *class;
+  ConiferPrior default_prior;
+} METHODS[] = {
+  [CONIFER_METHOD_FDK] = { &DIRECT },
+  [CONIFER_METHOD_GRADIENT] = { &conifer_gradient_class, CONIFER_PRIOR_QUADRATIC },
+  [CONIFER_METHOD_CG] = { &conifer_cg_class, CONIFER_PRIOR_QUADRATIC },
+  [CONIFER_METHOD_SIRT] = { &conifer_sirt_class },
+  [CONIFER_METHOD_OS_SART] = { &conifer_os_sart_class },
+  [CONIFER_METHOD_MLEM] = { &conifer_mlem_class },
+  [CONIFER_METHOD_MBIR] = { &conifer_mbir_class, CONIFER_PRIOR_HUBER },
+};
+
+const ConiferMethodClass *conifer_method_class (ConiferMethod method) {
+  return METHODS[method].class;
 }
 
 ConiferSolverOptions conifer_solver_options_default (ConiferMethod method) {
-  ConiferSolverOptions options = {
+  return (ConiferSolverOptions){
     .method = method,
-    .prior = searches_lines (method) ? CONIFER_PRIOR_QUADRATIC : CONIFER_PRIOR_NONE,
+    .prior = METHODS[method].default_prior,
     .strength = 1,
     .lambda = -1,
     .huber_threshold = 1,
-    .non_negative = method == CONIFER_METHOD_MBIR || method == CONIFER_METHOD_MLEM,
+    .non_negative = conifer_method_class (method)->constraint >= CONIFER_CONSTRAINT_ON,
   };
-  if (method == CONIFER_METHOD_MBIR)
-    options.prior = CONIFER_PRIOR_HUBER;
-  return options;
 }
 
-const char *conifer_method_prior_obstacle (ConiferMethod method, ConiferPrior prior) {
-  if (prior == CONIFER_PRIOR_NONE || method == CONIFER_METHOD_MBIR)
+gboolean conifer_solver_options_are_statistical (const ConiferSolverOptions *options) {
+  return conifer_method_class (options->method)->statistical;
+}
+
+static const char *prior_obstacle (const ConiferSolverOptions *options) {
+  const ConiferMethodClass *method = conifer_method_class (options->method);
+  const ConiferPriorClass *prior = conifer_prior_class (options);
+  if (prior == &conifer_no_prior || method->prior_use == CONIFER_USES_PROX)
     return NULL;
-  if (method == CONIFER_METHOD_FDK)
+  if (method == &DIRECT)
     return _ (
         "fdk is a formula and minimises nothing, so it takes no prior; choose a smoother filter, or mbir");
-  if (!searches_lines (method))
+  if (method->prior_use == CONIFER_USES_NO_PRIOR)
     return _ ("sirt, os-sart and mlem fit the data alone and take no prior; choose mbir");
-  if (prior == CONIFER_PRIOR_TV)
-    return _ (
-        "gradient and cg need a prior with a gradient everywhere, which tv lacks; choose huber, or mbir");
+  if (prior->descend == NULL)
+    return _ ("gradient and cg need a prior with a gradient everywhere, which this one lacks; choose huber, "
+              "or mbir");
   return NULL;
 }
 
+const char *conifer_method_prior_obstacle (ConiferMethod method, ConiferPrior prior) {
+  return prior_obstacle (&(ConiferSolverOptions){ .method = method, .prior = prior });
+}
+
 const char *conifer_method_non_negative_obstacle (ConiferMethod method) {
-  if (method == CONIFER_METHOD_FDK)
+  if (conifer_method_class (method) == &DIRECT)
     return _ ("fdk is a formula and takes no constraint; choose mbir");
-  if (searches_lines (method))
+  if (conifer_method_class (method)->constraint == CONIFER_CONSTRAINT_NEVER)
     return _ ("the optimal step of gradient and cg holds only without constraints; choose mbir");
   return NULL;
 }
@@ -68,13 +92,13 @@ static gboolean check_numbers (const ConiferSolverOptions *options, GError **err
 }
 
 static gboolean check_pairings (const ConiferSolverOptions *options, GError **error) {
-  const char *reason = conifer_method_prior_obstacle (options->method, options->prior);
+  const char *reason = prior_obstacle (options);
   if (reason != NULL)
     return conifer_set_setting_error (error, "prior", "%s", reason);
   reason = options->non_negative ? conifer_method_non_negative_obstacle (options->method) : NULL;
   if (reason != NULL)
     return conifer_set_setting_error (error, "non-negative", "%s", reason);
-  if (options->auto_strength && options->prior == CONIFER_PRIOR_NONE)
+  if (options->auto_strength && conifer_prior_class (options) == &conifer_no_prior)
     return conifer_set_setting_error (error, "strength",
                                       _ ("auto chooses the weight of a prior, and there is none; choose one "
                                          "with mbir, cg or gradient"));
@@ -98,13 +122,28 @@ gboolean conifer_solver_options_check (const ConiferSolverOptions *options, cons
 }
 
 ConiferArraysNeeded conifer_solver_arrays_needed (const ConiferSolverOptions *options) {
-  ConiferArraysNeeded work = conifer_method_class (options->method)->work_arrays (options);
+  if (conifer_method_class (options->method) == &DIRECT)
+    return (ConiferArraysNeeded){ 1, 1 };
+  ConiferProblem problem = { .options = *options };
+  conifer_problem_declare (&problem);
   /* With the outside modelled, the data less its share is an array of its own. */
-  gboolean outside = options->method != CONIFER_METHOD_FDK && options->outside != CONIFER_OUTSIDE_NONE;
-  return (ConiferArraysNeeded){ 1 + work.volumes, 1 + work.projections + outside };
+  ConiferArraysNeeded needed = { 1, 1 + (options->outside != CONIFER_OUTSIDE_NONE) };
+  for (int i = 0; i < problem.work.count; i++) {
+    needed.volumes += problem.work.declared[i].space == CONIFER_SPACE_VOLUME;
+    needed.projections += problem.work.declared[i].space == CONIFER_SPACE_PROJECTIONS;
+  }
+  return needed;
 }
 
 ConiferArraysNeeded conifer_solver_arrays_needed_by_any (void) {
-  ConiferSolverOptions hungriest = conifer_solver_options_default (CONIFER_METHOD_MBIR);
-  return conifer_solver_arrays_needed (&hungriest);
+  ConiferArraysNeeded most = { 0 };
+  for (ConiferMethod method = 0; method < G_N_ELEMENTS (METHODS); method++) {
+    ConiferSolverOptions options = conifer_solver_options_default (method);
+    for (options.prior = 0; conifer_prior_names[options.prior] != NULL; options.prior++) {
+      ConiferArraysNeeded needed = conifer_solver_arrays_needed (&options);
+      most = (ConiferArraysNeeded){ MAX (most.volumes, needed.volumes),
+                                    MAX (most.projections, needed.projections) };
+    }
+  }
+  return most;
 }

@@ -13,12 +13,19 @@ typedef enum {
   CONIFER_METHOD_MBIR,
 } ConiferMethod;
 
-typedef enum {
-  CONIFER_PRIOR_NONE,
-  CONIFER_PRIOR_QUADRATIC,
-  CONIFER_PRIOR_HUBER,
-  CONIFER_PRIOR_TV
-} ConiferPrior;
+/* Each prior: its constant, the word that users type, and the NAME of its conifer_NAME_prior in priors/. */
+#define CONIFER_PRIORS(X)                                                                                    \
+  X (NONE, "none", no)                                                                                       \
+  X (QUADRATIC, "quadratic", quadratic)                                                                      \
+  X (HUBER, "huber", huber)                                                                                  \
+  X (TV, "tv", tv)
+
+#define CONIFER_PRIOR_CONSTANT(NAME, word, name) CONIFER_PRIOR_##NAME,
+typedef enum { CONIFER_PRIORS (CONIFER_PRIOR_CONSTANT) } ConiferPrior;
+
+typedef struct ConiferPriorClass ConiferPriorClass;
+typedef struct ConiferOperator ConiferOperator;
+typedef struct ConiferUnknowns ConiferUnknowns;
 
 typedef enum {
   CONIFER_WINDOW_RAM_LAK,
@@ -60,6 +67,11 @@ typedef struct {
   int subsets;                /* subsets: for os-sart, mlem and mbir; 0 chooses */
   ConiferStart start;         /* start: fdk becomes zero where FDK does not apply */
   ConiferOutside outside;     /* outside: for the iterative methods */
+
+  /* A caller's own parts, borrowed; each may be NULL. */
+  const ConiferPriorClass *own_prior;  /* in place of `prior` */
+  const ConiferOperator *own_operator; /* on projections, at the end of the model's chain */
+  const ConiferUnknowns *unknowns;
 } ConiferSolverOptions;
 
 /* The defaults, of which `prior` and `non_negative` depend on the method. */
@@ -69,6 +81,9 @@ ConiferSolverOptions conifer_solver_options_default (ConiferMethod method);
  * method fdk on a scan that it cannot do. With a NULL geometry the last is not looked at. */
 gboolean conifer_solver_options_check (const ConiferSolverOptions *options, const ConiferGeometry *geometry,
                                        GError **error);
+
+/* Whether the method weights each ray by its photons, in a model that allows for the voxels' blur. */
+gboolean conifer_solver_options_are_statistical (const ConiferSolverOptions *options);
 
 /* NULL where the method takes it; else the translated reason. For greying out controls. */
 const char *conifer_method_prior_obstacle (ConiferMethod method, ConiferPrior prior);

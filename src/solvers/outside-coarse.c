@@ -3,6 +3,24 @@
  *
  * A coarse grid cannot end sharply at the volume's faces, and the mismatch would show as a rim. So the coarse
  * image reaches a little way into the volume, fading out, and that fringe is given back on the fine grid. */
+#include "engine/step.h"
+
+/* In columns, rows and planes. */
+typedef struct {
+  float low[3], high[3];
+} Corners;
+
+/* x fades to 0 between one and three voxels inside the box. */
+CONIFER_STEP (hollow_out, (x), "u", 0, Corners box) {
+  const float at[3] = { (float) p->column, (float) p->row, (float) p->plane };
+  float outward = -3;
+  for (int axis = 0; axis < 3; axis++)
+    outward = conifer_at_least (outward,
+                                conifer_at_least (a->box.low[axis] - at[axis], at[axis] - a->box.high[axis]));
+  v->x *= outward < -1 ? (outward + 3) / 2 : 1;
+}
+
+#ifndef CONIFER_STEPS_ONLY
 #include "solvers/outside-coarse.h"
 
 #include "base/error.h"
@@ -16,7 +34,7 @@ ConiferSolverOptions conifer_outside_options (void) {
   return options;
 }
 
-ConiferSolver *conifer_outside_solve (ConiferProblem *problem, ConiferArray *projections, int most_iterations,
+ConiferSolver *conifer_outside_solve (ConiferModel *model, ConiferArray *projections, int most_iterations,
                                       GError **error) {
   ConiferSolverOptions options = conifer_outside_options ();
   g_autoptr (ConiferSolver) solver =
@@ -25,9 +43,9 @@ ConiferSolver *conifer_outside_solve (ConiferProblem *problem, ConiferArray *pro
   while (!progress.converged && progress.iteration < most_iterations)
     if (solver == NULL || !conifer_solver_step (solver, &progress, error))
       return NULL;
-  double share = (double) conifer_grid_voxels (&solver->problem.plan->grid)
-                 / (double) conifer_grid_voxels (&problem->plan->grid);
-  problem->passes += (progress.passes + 0.5) * MIN (share, 1);
+  double share = (double) conifer_grid_voxels (&solver->problem.model.plan->grid)
+                 / (double) conifer_grid_voxels (&model->plan->grid);
+  model->passes += (progress.passes + 0.5) * MIN (share, 1);
   return g_steal_pointer (&solver);
 }
 
@@ -46,29 +64,28 @@ static void coarse_index (const ConiferFringe *fringe, const ConiferGrid *fine, 
 /* Empties the volume's inside in the coarse image, takes what is left from the data, and keeps its fringe. */
 static gboolean hollow_out (ConiferProblem *coarse, const ConiferGrid *fine, ConiferRange slices,
                             const gboolean open[2], ConiferFringe *fringe, GError **error) {
-  ConiferArray *coarse_image = conifer_mbir_sharpened_image (coarse), *spare = coarse->image;
+  ConiferArray *coarse_image = conifer_model_sharpen (&coarse->model, coarse->image), *spare = coarse->image;
   const int *size = fine->size;
   double low[3], high[3];
   coarse_index (fringe, fine, (ConiferVec3){ -0.5, -0.5, slices.first - 0.5 }, low);
   coarse_index (fringe, fine,
                 (ConiferVec3){ size[0] - 0.5, size[1] - 0.5, slices.first + slices.count - 0.5 }, high);
-  ConiferStep step = { .kind = CONIFER_STEP_HOLLOW_OUT, .arrays = { coarse_image } };
+  Corners box;
   size_t count = 1;
   for (int axis = 0; axis < 3; axis++) {
     /* A face with no coarse voxel beyond it needs no fringe. */
     int last = fringe->coarse.size[axis] - 1;
-    step.scalars[axis] = low[axis] > 0 && !(axis == 2 && open[0]) ? (float) low[axis] : -INFINITY;
-    step.scalars[3 + axis] = high[axis] < last && !(axis == 2 && open[1]) ? (float) high[axis] : INFINITY;
+    box.low[axis] = low[axis] > 0 && !(axis == 2 && open[0]) ? (float) low[axis] : -INFINITY;
+    box.high[axis] = high[axis] < last && !(axis == 2 && open[1]) ? (float) high[axis] : INFINITY;
     fringe->sample.first[axis] = CLAMP ((int) floor (low[axis]), 0, last);
     fringe->sample.count[axis] = CLAMP ((int) ceil (high[axis]), 0, last) - fringe->sample.first[axis] + 1;
     count *= (size_t) fringe->sample.count[axis];
   }
-  conifer_array_step (&step);
+  CONIFER_APPLY (hollow_out, .x = coarse_image, .box = box);
   /* Interpolating the copy blurs it more than projecting blurs the original. */
   const float excess = 0.1f;
-  conifer_array_step (&(ConiferStep){
-      .kind = CONIFER_STEP_SHARPEN, .arrays = { coarse_image, spare }, .scalars = { excess, excess } });
-  conifer_project (coarse->measured, coarse_image, CONIFER_ALL_VIEWS, -1, 1);
+  conifer_sharpen (spare, coarse_image, (ConiferSharpening){ excess, excess });
+  conifer_project (coarse->model.measured, coarse_image, CONIFER_ALL_VIEWS, -1, 1);
   fringe->sample.unit = 1;
   fringe->sample.values = conifer_allocate (count, sizeof (float), error);
   return fringe->sample.values != NULL && conifer_array_sample (spare, &fringe->sample, 1, error);
@@ -136,26 +153,27 @@ ConiferArray *conifer_fringe_refine (const ConiferFringe *fringe, ConiferEngine 
   return refined != NULL && conifer_array_load (refined, &source, error) ? g_steal_pointer (&refined) : NULL;
 }
 
-ConiferArray *conifer_coarse_subtract (ConiferProblem *problem, ConiferRange slices, const gboolean open[2],
+ConiferArray *conifer_coarse_subtract (ConiferModel *model, ConiferRange slices, const gboolean open[2],
                                        int iterations, ConiferFringe *fringe, GError **error) {
   ConiferSolverOptions options = conifer_outside_options ();
   ConiferArraysNeeded arrays = conifer_solver_arrays_needed (&options);
   g_autoptr (ConiferEngine) engine =
-      conifer_engine_new_like (problem->engine, problem->plan->geometry, &fringe->coarse,
+      conifer_engine_new_like (model->engine, model->plan->geometry, &fringe->coarse,
                                (ConiferNeeds){ arrays.volumes, arrays.projections }, error);
   g_autoptr (ConiferArray) rest =
       engine != NULL ? conifer_array_new (engine, CONIFER_SPACE_PROJECTIONS, error) : NULL;
   if (rest == NULL)
     return NULL;
-  conifer_array_copy (rest, problem->measured);
-  g_autoptr (ConiferSolver) coarse = conifer_outside_solve (problem, rest, iterations, error);
-  if (coarse == NULL || !hollow_out (&coarse->problem, &problem->plan->grid, slices, open, fringe, error))
+  conifer_array_copy (rest, model->measured);
+  g_autoptr (ConiferSolver) coarse = conifer_outside_solve (model, rest, iterations, error);
+  if (coarse == NULL || !hollow_out (&coarse->problem, &model->plan->grid, slices, open, fringe, error))
     return NULL;
   conifer_solver_drop_work (coarse);
 
-  g_autoptr (ConiferArray) data = conifer_array_new (problem->engine, CONIFER_SPACE_PROJECTIONS, error);
+  g_autoptr (ConiferArray) data = conifer_array_new (model->engine, CONIFER_SPACE_PROJECTIONS, error);
   if (data == NULL)
     return NULL;
   conifer_array_copy (data, rest);
-  return conifer_engine_check (problem->engine, error) ? g_steal_pointer (&data) : NULL;
+  return conifer_engine_check (model->engine, error) ? g_steal_pointer (&data) : NULL;
 }
+#endif

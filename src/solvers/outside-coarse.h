@@ -4,9 +4,9 @@
 #include "solvers/method.h"
 
 /* A few iterations of mbir on a helper engine's projections, with these options. Adds their passes, and one
- * more projection, to the problem's. */
+ * more projection, to the model's. */
 ConiferSolverOptions conifer_outside_options (void);
-ConiferSolver *conifer_outside_solve (ConiferProblem *problem, ConiferArray *projections, int most_iterations,
+ConiferSolver *conifer_outside_solve (ConiferModel *model, ConiferArray *projections, int most_iterations,
                                       GError **error);
 
 /* The coarse image around the volume, on the host. */
@@ -17,7 +17,7 @@ typedef struct {
 
 /* Returns the measured data less the coarse image's share, and fills the fringe for these slices, numbered as
  * the volume's. Above and below an open end (0 is the top) the coarse image is as hollow as within. */
-ConiferArray *conifer_coarse_subtract (ConiferProblem *problem, ConiferRange slices, const gboolean open[2],
+ConiferArray *conifer_coarse_subtract (ConiferModel *model, ConiferRange slices, const gboolean open[2],
                                        int iterations, ConiferFringe *fringe, GError **error);
 
 /* A new volume with the fringe on the engine's grid. */

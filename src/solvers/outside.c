@@ -19,9 +19,9 @@ typedef struct {
   int end_slab, coarse;
 } Iterations;
 
-static Iterations iterations_for (const ConiferProblem *problem, gboolean truncated) {
-  const ConiferGeometry *geometry = problem->plan->geometry;
-  gboolean sparse = 4 * geometry->n_views < geometry->columns / problem->survey.voxel_pixels;
+static Iterations iterations_for (const ConiferModel *model, gboolean truncated) {
+  const ConiferGeometry *geometry = model->plan->geometry;
+  gboolean sparse = 4 * geometry->n_views < geometry->columns / model->survey.voxel_pixels;
   gboolean starts_well = !truncated && !sparse && conifer_fdk_obstacle (geometry) == NULL
                          && conifer_fdk_caveat (geometry) == NULL;
   return starts_well ? (Iterations){ 3, 6 } : (Iterations){ 5, 10 };
@@ -60,8 +60,8 @@ static ConiferRange rows_near (const ConiferPlan *plan, int first_slice, int n_s
 }
 
 /* FALSE where it would cost too much time or memory. */
-static gboolean add_end_slab (Outside *outside, const ConiferProblem *problem, ConiferRange rows) {
-  const ConiferPlan *plan = problem->plan;
+static gboolean add_end_slab (Outside *outside, const ConiferModel *model, ConiferRange rows) {
+  const ConiferPlan *plan = model->plan;
   ConiferSubscan subscan = conifer_subscan_of_rows (plan, rows);
   double host_bytes =
       (double) sizeof (float) * plan->geometry->columns * rows.count * plan->geometry->n_views;
@@ -71,28 +71,28 @@ static gboolean add_end_slab (Outside *outside, const ConiferProblem *problem, C
     return FALSE;
   ConiferSolverOptions options = conifer_outside_options ();
   ConiferEngine *engine =
-      conifer_subscan_engine_new (problem->engine, subscan, conifer_solver_arrays_needed (&options), NULL);
+      conifer_subscan_engine_new (model->engine, subscan, conifer_solver_arrays_needed (&options), NULL);
   if (engine != NULL)
     outside->slabs[outside->n_slabs++] = (EndSlab){ subscan, engine };
   return engine != NULL;
 }
 
 /* Only a circular scan has a narrow band of rows that sees a face. */
-static void plan_slabs (Outside *outside, const ConiferProblem *problem, const ConiferEnd ends[2]) {
-  const ConiferPlan *plan = problem->plan;
+static void plan_slabs (Outside *outside, const ConiferModel *model, const ConiferEnd ends[2]) {
+  const ConiferPlan *plan = model->plan;
   ConiferRange rows[2] = { rows_near (plan, 0, 0), rows_near (plan, plan->grid.size[2], 0) };
   gboolean circular = conifer_fdk_obstacle (plan->geometry) == NULL;
   gboolean shared = circular && ends[0] == CONIFER_END_CROSSED && ends[1] == CONIFER_END_CROSSED
                     && conifer_range_overlap (rows[0], rows[1]).count > 0;
   if (shared) {
     outside->open[0] = outside->open[1] =
-        add_end_slab (outside, problem, conifer_range_hull (rows[0], rows[1]));
+        add_end_slab (outside, model, conifer_range_hull (rows[0], rows[1]));
     return;
   }
   for (int end = 0; end < 2; end++)
     outside->open[end] =
         ends[end] == CONIFER_END_ALIGNED
-        || (ends[end] == CONIFER_END_CROSSED && circular && add_end_slab (outside, problem, rows[end]));
+        || (ends[end] == CONIFER_END_CROSSED && circular && add_end_slab (outside, model, rows[end]));
 }
 
 static gboolean give_fringe_back (const ConiferFringe *fringe, ConiferArray *data, GError **error) {
@@ -105,18 +105,17 @@ static gboolean give_fringe_back (const ConiferFringe *fringe, ConiferArray *dat
 }
 
 /* Replaces the slab's data with what is to be added to the volume's. */
-static gboolean solve_end_slab (ConiferProblem *problem, const EndSlab *slab, ConiferArray *data,
+static gboolean solve_end_slab (ConiferModel *model, const EndSlab *slab, ConiferArray *data,
                                 const Outside *outside, GError **error) {
   const ConiferFringe *fringe = &outside->fringe;
   gboolean has_fringe = fringe->sample.values != NULL;
   if (has_fringe && !give_fringe_back (fringe, data, error))
     return FALSE;
-  g_autoptr (ConiferSolver) solver =
-      conifer_outside_solve (problem, data, outside->iterations.end_slab, error);
+  g_autoptr (ConiferSolver) solver = conifer_outside_solve (model, data, outside->iterations.end_slab, error);
   if (solver == NULL)
     return FALSE;
   ConiferArray *beyond = conifer_solver_image (solver);
-  conifer_array_copy (beyond, conifer_mbir_sharpened_image (&solver->problem));
+  conifer_array_copy (beyond, conifer_model_sharpen (&solver->problem.model, beyond));
   conifer_solver_drop_work (solver);
   if (has_fringe) { /* which the coarse grid has taken away already */
     g_autoptr (ConiferArray) refined = conifer_fringe_refine (fringe, slab->engine, error);
@@ -124,40 +123,39 @@ static gboolean solve_end_slab (ConiferProblem *problem, const EndSlab *slab, Co
       return FALSE;
     conifer_array_axpby (beyond, -1, refined, 1);
   }
-  conifer_subscan_mask (beyond, (ConiferRange){ -slab->subscan.slices.first, problem->plan->grid.size[2] },
-                        0);
+  conifer_subscan_mask (beyond, (ConiferRange){ -slab->subscan.slices.first, model->plan->grid.size[2] }, 0);
   conifer_project (data, beyond, CONIFER_ALL_VIEWS, -1, 0);
   return conifer_engine_check (slab->engine, error);
 }
 
 /* `data` still lacks the fringe. The slabs take turns with the memory. */
-static gboolean subtract_end_slabs (ConiferProblem *problem, Outside *outside, ConiferArray *data,
+static gboolean subtract_end_slabs (ConiferModel *model, Outside *outside, ConiferArray *data,
                                     GError **error) {
   for (EndSlab *slab = outside->slabs; slab < outside->slabs + outside->n_slabs; slab++) {
     g_autoptr (ConiferArray) part = conifer_subscan_extract (slab->engine, slab->subscan, data, error);
-    if (part == NULL || !solve_end_slab (problem, slab, part, outside, error)
+    if (part == NULL || !solve_end_slab (model, slab, part, outside, error)
         || !conifer_subscan_add (data, slab->subscan, part, error))
       return FALSE;
   }
   /* Rows that miss the volume would add a constant to the objective, and upset the rules for stopping. */
   if (outside->n_slabs > 0)
-    conifer_subscan_mask (data, rows_near (problem->plan, 0, problem->plan->grid.size[2]), 1);
-  return conifer_engine_check (problem->engine, error);
+    conifer_subscan_mask (data, rows_near (model->plan, 0, model->plan->grid.size[2]), 1);
+  return conifer_engine_check (model->engine, error);
 }
 
-static ConiferArray *subtract_coarse (ConiferProblem *problem, Outside *outside, GError **error) {
-  ConiferRange slices = { 0, problem->plan->grid.size[2] };
+static ConiferArray *subtract_coarse (ConiferModel *model, Outside *outside, GError **error) {
+  ConiferRange slices = { 0, model->plan->grid.size[2] };
   for (int i = 0; i < outside->n_slabs; i++)
     slices = conifer_range_hull (slices, outside->slabs[i].subscan.slices);
-  problem->passes += 0.5; /* for giving the fringe back */
-  return conifer_coarse_subtract (problem, slices, outside->open, outside->iterations.coarse,
-                                  &outside->fringe, error);
+  model->passes += 0.5; /* for giving the fringe back */
+  return conifer_coarse_subtract (model, slices, outside->open, outside->iterations.coarse, &outside->fringe,
+                                  error);
 }
 
-static ConiferArray *copy_measured (const ConiferProblem *problem, GError **error) {
-  ConiferArray *data = conifer_array_new (problem->engine, CONIFER_SPACE_PROJECTIONS, error);
+static ConiferArray *copy_measured (const ConiferModel *model, GError **error) {
+  ConiferArray *data = conifer_array_new (model->engine, CONIFER_SPACE_PROJECTIONS, error);
   if (data != NULL)
-    conifer_array_copy (data, problem->measured);
+    conifer_array_copy (data, model->measured);
   return data;
 }
 
@@ -170,26 +168,27 @@ static gboolean wants_coarse_grid (ConiferOutside asked, const ConiferOverhang *
 }
 
 gboolean conifer_solver_model_outside (ConiferSolver *solver, GError **error) {
-  ConiferProblem *problem = &solver->problem;
-  if (problem->options.outside == CONIFER_OUTSIDE_NONE)
+  ConiferModel *model = &solver->problem.model;
+  ConiferOutside asked = solver->problem.options.outside;
+  if (asked == CONIFER_OUTSIDE_NONE)
     return TRUE;
   ConiferOverhang overhang = { 0 };
-  if (!conifer_find_overhang (problem->measured, &problem->survey, &overhang, error))
+  if (!conifer_find_overhang (model->measured, &model->survey, &overhang, error))
     return FALSE;
-  g_auto (Outside) outside = { .iterations = iterations_for (problem, overhang.truncated) };
-  plan_slabs (&outside, problem, overhang.ends);
+  g_auto (Outside) outside = { .iterations = iterations_for (model, overhang.truncated) };
+  plan_slabs (&outside, model, overhang.ends);
   gboolean coarse =
-      wants_coarse_grid (problem->options.outside, &overhang, outside.open)
-      && conifer_outside_grid (problem->plan, &problem->survey, overhang.truncated, &outside.fringe.coarse);
+      wants_coarse_grid (asked, &overhang, outside.open)
+      && conifer_outside_grid (model->plan, &model->survey, overhang.truncated, &outside.fringe.coarse);
   if (!coarse && outside.n_slabs == 0)
     return TRUE;
 
   g_autoptr (ConiferArray) data =
-      coarse ? subtract_coarse (problem, &outside, error) : copy_measured (problem, error);
-  if (data == NULL || !subtract_end_slabs (problem, &outside, data, error)
+      coarse ? subtract_coarse (model, &outside, error) : copy_measured (model, error);
+  if (data == NULL || !subtract_end_slabs (model, &outside, data, error)
       || (coarse && !give_fringe_back (&outside.fringe, data, error)))
     return FALSE;
-  problem->data = g_steal_pointer (&data);
+  model->data = g_steal_pointer (&data);
   solver->state.ends_only = !coarse;
   return TRUE;
 }

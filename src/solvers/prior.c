@@ -1,49 +1,38 @@
 #include "solvers/prior.h"
 
-double conifer_prior_unit_lambda (const ConiferSolverOptions *options, const ConiferSurvey *survey) {
-  double curvature = conifer_survey_curvature (survey), uncertainty = conifer_survey_uncertainty (survey);
-  if (options->method == CONIFER_METHOD_MBIR)
-    curvature *= survey->mean_weight;
-  if (options->prior == CONIFER_PRIOR_NONE)
-    return 0;
-  if (options->prior != CONIFER_PRIOR_QUADRATIC)
-    return 2 * curvature * uncertainty; /* flattens steps about as high as the uncertainty */
-  /* Wiener's weight: the noise's variance over the Laplacian's, which comes from the voxels on surfaces. A
-   * large sample is taken to have some inside it. */
-  double contrast = survey->attenuation_per_mm / uncertainty;
-  double surface_spacing = MIN (survey->width_mm / survey->voxel_mm, 32);
-  return 0.08 * curvature * surface_spacing / (contrast * contrast);
+const ConiferPriorClass conifer_no_prior = { .is_quadratic = TRUE };
+
+#define CLASS(NAME, word, name) &conifer_##name##_prior,
+
+const ConiferPriorClass *conifer_prior_class (const ConiferSolverOptions *options) {
+  static const ConiferPriorClass *const classes[] = { CONIFER_PRIORS (CLASS) };
+  return options->own_prior != NULL ? options->own_prior : classes[options->prior];
 }
 
 ConiferPenalty conifer_penalty_for (const ConiferSolverOptions *options, const ConiferSurvey *survey) {
-  ConiferPenalty penalty = { .kind = options->prior };
-  if (options->prior != CONIFER_PRIOR_NONE)
-    penalty.lambda = options->lambda >= 0 ? options->lambda
-                                          : options->strength * conifer_prior_unit_lambda (options, survey);
-  if (options->prior == CONIFER_PRIOR_HUBER)
-    penalty.delta_per_mm = 0.15 * options->huber_threshold * conifer_survey_uncertainty (survey);
-  return penalty;
+  const ConiferPriorClass *prior = conifer_prior_class (options);
+  if (prior == &conifer_no_prior)
+    return (ConiferPenalty){ prior };
+  double weight = conifer_solver_options_are_statistical (options) ? survey->mean_weight : 1;
+  double unit = prior->unit_lambda (survey, conifer_survey_curvature (survey) * weight);
+  return (ConiferPenalty){
+    .prior = prior,
+    .lambda = options->lambda >= 0 ? options->lambda : options->strength * unit,
+    .strength = options->lambda >= 0 && unit > 0 ? options->lambda / unit : options->strength,
+    .delta_per_mm = prior->threshold * options->huber_threshold * conifer_survey_uncertainty (survey),
+  };
 }
 
 double conifer_penalty_descend (const ConiferPenalty *penalty, ConiferArray *descent, ConiferArray *x) {
-  if (penalty->lambda == 0)
-    return conifer_array_dot (descent, descent);
-  gboolean quadratic = penalty->kind == CONIFER_PRIOR_QUADRATIC;
-  ConiferStep step = { .kind = quadratic ? CONIFER_STEP_QUADRATIC_DESCENT : CONIFER_STEP_HUBER_DESCENT,
-                       .arrays = { x, descent },
-                       .scalars = { (float) penalty->lambda, (float) penalty->delta_per_mm } };
-  return conifer_array_reduce (&step).sum[0];
+  return penalty->lambda == 0 ? conifer_array_dot (descent, descent)
+                              : penalty->prior->descend (penalty, descent, x);
 }
 
 ConiferParabola conifer_penalty_along (const ConiferPenalty *penalty, ConiferArray *x,
                                        ConiferArray *direction, double t) {
-  if (penalty->lambda == 0)
+  if (penalty->lambda == 0 || penalty->prior->along == NULL)
     return (ConiferParabola){ 0 };
-  gboolean quadratic = penalty->kind == CONIFER_PRIOR_QUADRATIC;
-  ConiferStep step = { .kind = quadratic ? CONIFER_STEP_QUADRATIC_LINE : CONIFER_STEP_HUBER_LINE,
-                       .arrays = { x, direction },
-                       .scalars = { (float) t, (float) penalty->delta_per_mm } };
-  ConiferTotals totals = conifer_array_reduce (&step);
+  ConiferTotals totals = penalty->prior->along (penalty, x, direction, t);
   return (ConiferParabola){ penalty->lambda * totals.sum[0], penalty->lambda * totals.sum[1],
                             penalty->lambda * totals.sum[2] };
 }
@@ -52,35 +41,7 @@ double conifer_penalty_value (const ConiferPenalty *penalty, ConiferArray *x) {
   return conifer_penalty_along (penalty, x, x, 0).value;
 }
 
-int conifer_prior_duals (ConiferPrior prior) {
-  static const int counts[] = {
-    [CONIFER_PRIOR_QUADRATIC] = 1, [CONIFER_PRIOR_HUBER] = 3, [CONIFER_PRIOR_TV] = 3
-  };
-  return counts[prior];
-}
-
-/* Projected ascent on the dual (Chambolle, 2005), with the step that the operator's norm allows. */
-void conifer_penalty_denoise (const ConiferPenalty *penalty, const ConiferDenoising *job) {
-  gboolean quadratic = penalty->kind == CONIFER_PRIOR_QUADRATIC;
-  const int *size = conifer_array_get_size (job->image);
-  double norm = 4 * MAX ((size[0] > 1) + (size[1] > 1) + (size[2] > 1), 1);
-  double gain = 1 / (job->tau * (quadratic ? norm * norm : norm));
-  double radius = MAX (penalty->lambda / 2, 1e-30);
-  double shrink = 1 / (1 + gain * (quadratic ? 0.5 : penalty->delta_per_mm) / radius);
-  ConiferStep primal = { .kind = quadratic ? CONIFER_STEP_QUADRATIC_PRIMAL : CONIFER_STEP_HUBER_PRIMAL,
-                         .scalars = { (float) job->tau, job->non_negative ? 0 : -INFINITY } };
-  ConiferStep dual = { .kind = quadratic ? CONIFER_STEP_QUADRATIC_DUAL : CONIFER_STEP_HUBER_DUAL,
-                       .arrays = { job->spare },
-                       .scalars = { (float) gain, (float) shrink, (float) radius } };
-  int n_duals = conifer_prior_duals (penalty->kind);
-  for (int i = 0; i < n_duals; i++)
-    primal.arrays[i] = dual.arrays[1 + i] = job->duals[i];
-  primal.arrays[n_duals] = job->image;
-  primal.arrays[n_duals + 1] = job->spare;
-  for (int round = 0; round < job->rounds; round++) {
-    conifer_array_step (&primal);
-    conifer_array_step (&dual);
-  }
-  primal.arrays[n_duals + 1] = job->image;
-  conifer_array_step (&primal);
+double conifer_differences_norm (const ConiferArray *volume) {
+  const int *size = conifer_array_get_size (volume);
+  return 4 * MAX ((size[0] > 1) + (size[1] > 1) + (size[2] > 1), 1);
 }

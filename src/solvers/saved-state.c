@@ -18,23 +18,23 @@ typedef struct {
 
 static const Field FIELDS[] = {
   FIELD ("iteration", "i", state.iteration),
-  FIELD ("passes", "d", problem.passes),
+  FIELD ("passes", "d", problem.model.passes),
   FIELD ("surveyed", "b", state.surveyed),
   FIELD ("started", "b", state.started),
   FIELD ("initialised", "b", state.initialised),
   FIELD ("outside-known", "b", state.outside_known),
   FIELD ("outside-ends-only", "b", state.ends_only),
   FIELD ("strength-found", "d", state.strength_found),
-  FIELD ("survey.voxel-mm", "d", problem.survey.voxel_mm),
-  FIELD ("survey.voxel-pixels", "d", problem.survey.voxel_pixels),
-  FIELD ("survey.rays-per-voxel", "d", problem.survey.rays_per_voxel),
-  FIELD ("survey.views-per-voxel", "d", problem.survey.views_per_voxel),
-  FIELD ("survey.level", "d", problem.survey.level),
-  FIELD ("survey.hardness", "d", problem.survey.hardness),
-  FIELD ("survey.mean-weight", "d", problem.survey.mean_weight),
-  FIELD ("survey.noise", "d", problem.survey.noise),
-  FIELD ("survey.width-mm", "d", problem.survey.width_mm),
-  FIELD ("survey.attenuation-per-mm", "d", problem.survey.attenuation_per_mm),
+  FIELD ("survey.voxel-mm", "d", problem.model.survey.voxel_mm),
+  FIELD ("survey.voxel-pixels", "d", problem.model.survey.voxel_pixels),
+  FIELD ("survey.rays-per-voxel", "d", problem.model.survey.rays_per_voxel),
+  FIELD ("survey.views-per-voxel", "d", problem.model.survey.views_per_voxel),
+  FIELD ("survey.level", "d", problem.model.survey.level),
+  FIELD ("survey.hardness", "d", problem.model.survey.hardness),
+  FIELD ("survey.mean-weight", "d", problem.model.survey.mean_weight),
+  FIELD ("survey.noise", "d", problem.model.survey.noise),
+  FIELD ("survey.width-mm", "d", problem.model.survey.width_mm),
+  FIELD ("survey.attenuation-per-mm", "d", problem.model.survey.attenuation_per_mm),
   FIELD ("method.steps", "i", problem.memory.steps),
   FIELD ("method.calm-steps", "i", problem.memory.calm_steps),
   FIELD ("method.last-objective", "d", problem.memory.last_objective),
@@ -70,7 +70,7 @@ GVariant *conifer_solver_save (const ConiferSolver *solver) {
   g_variant_builder_add (&saved, "{sv}", "image-origin",
                          g_variant_new_string (ORIGIN_NAMES[problem->origin]));
   g_variant_builder_add (&saved, "{sv}", "has-inside-data",
-                         g_variant_new_boolean (problem->data != problem->measured));
+                         g_variant_new_boolean (problem->model.data != problem->model.measured));
   g_variant_builder_add (&saved, "{sv}", "method.sketch",
                          g_variant_new_fixed_array (G_VARIANT_TYPE_DOUBLE, problem->memory.sketch,
                                                     CONIFER_SKETCH_SUMS, sizeof (double)));
@@ -116,41 +116,34 @@ gboolean conifer_solver_restore (ConiferSolver *solver, GVariant *saved, GError 
   gboolean has_inside_data = FALSE;
   read_values (saved, &read);
   g_variant_lookup (saved, "has-inside-data", "b", &has_inside_data);
-  if (has_inside_data && problem->data == problem->measured) {
-    ConiferArray *data = conifer_array_new (problem->engine, CONIFER_SPACE_PROJECTIONS, error);
+  if (has_inside_data && problem->model.data == problem->model.measured) {
+    ConiferArray *data = conifer_array_new (problem->model.engine, CONIFER_SPACE_PROJECTIONS, error);
     if (data == NULL)
       return FALSE;
-    problem->data = data;
+    problem->model.data = data;
   }
   if (read.state.initialised && !conifer_solver_allocate_work (solver, error))
     return FALSE;
   solver->state = read.state;
   problem->origin = origin;
-  problem->passes = read.problem.passes;
-  problem->survey = read.problem.survey;
+  problem->model.passes = read.problem.model.passes;
+  problem->model.survey = read.problem.model.survey;
   problem->memory = read.problem.memory;
   return TRUE;
 }
 
 ConiferArray *conifer_solver_state_array (const ConiferSolver *solver, int index, const char **name) {
   const ConiferProblem *problem = &solver->problem;
-  const ConiferWorkNames *work = &conifer_method_class (problem->options.method)->names;
-  struct {
-    ConiferArray *array;
-    const char *name;
-  } all[2 + CONIFER_WORK_VOLUMES + CONIFER_WORK_PROJECTIONS] = {
-    { problem->image, "image" },
-    { problem->data != problem->measured ? problem->data : NULL, "inside-data" },
-  };
-  for (int i = 0; i < CONIFER_WORK_VOLUMES + CONIFER_WORK_PROJECTIONS && solver->state.initialised; i++) {
-    gboolean volume = i < CONIFER_WORK_VOLUMES;
-    all[2 + i].array = volume ? problem->volumes[i] : problem->projections[i - CONIFER_WORK_VOLUMES];
-    all[2 + i].name = volume ? work->volumes[i] : work->projections[i - CONIFER_WORK_VOLUMES];
+  gboolean has_inside_data = problem->model.data != problem->model.measured;
+  if (index <= has_inside_data) {
+    *name = index == 0 ? "image" : "inside-data";
+    return index == 0 ? problem->image : problem->model.data;
   }
-  for (size_t i = 0; i < G_N_ELEMENTS (all); i++)
-    if (all[i].array != NULL && all[i].name != NULL && index-- == 0) {
-      *name = all[i].name;
-      return all[i].array;
+  index -= 1 + has_inside_data;
+  for (int i = 0; i < problem->work.count && solver->state.initialised; i++)
+    if (problem->work.declared[i].saved && index-- == 0) {
+      *name = problem->work.declared[i].name;
+      return problem->work.arrays[i];
     }
   return NULL;
 }

@@ -12,8 +12,8 @@ static ConiferRange rows_of (const ConiferPlan *plan, ConiferRange slices) {
 }
 
 /* The mean line integral in bands of `factor` rows, over a few views; to be freed. */
-static float *band_levels_new (const ConiferProblem *problem, int factor, GError **error) {
-  const ConiferGeometry *geometry = problem->plan->geometry;
+static float *band_levels_new (const ConiferModel *model, int factor, GError **error) {
+  const ConiferGeometry *geometry = model->plan->geometry;
   int columns = conifer_sample_count (geometry->columns, factor),
       bands = conifer_sample_count (geometry->rows, factor);
   size_t n_cells = (size_t) columns * (size_t) bands;
@@ -27,7 +27,7 @@ static float *band_levels_new (const ConiferProblem *problem, int factor, GError
                                   .factor = factor,
                                   .unit = 1,
                                   .values = cells + (size_t) i * n_cells };
-  if (!conifer_array_sample (problem->data, samples, VIEWS_LOOKED_AT, error))
+  if (!conifer_array_sample (model->data, samples, VIEWS_LOOKED_AT, error))
     return NULL;
   float *levels = g_new0 (float, bands);
   for (size_t i = 0; i < VIEWS_LOOKED_AT * n_cells; i++)
@@ -37,10 +37,10 @@ static float *band_levels_new (const ConiferProblem *problem, int factor, GError
 
 /* Of the bands that show much of the sample, the one whose rays cross the fewest slices; among equals the one
  * nearest the middle. The count stays 0 if there is none. */
-static gboolean choose_subscan (const ConiferProblem *problem, ConiferSubscan *chosen, GError **error) {
-  const ConiferPlan *plan = problem->plan;
-  int factor = (int) lround (CLAMP (SEEN_SLICES * problem->survey.voxel_pixels, 4, plan->geometry->rows + 4));
-  g_autofree float *levels = band_levels_new (problem, factor, error);
+static gboolean choose_subscan (const ConiferModel *model, ConiferSubscan *chosen, GError **error) {
+  const ConiferPlan *plan = model->plan;
+  int factor = (int) lround (CLAMP (SEEN_SLICES * model->survey.voxel_pixels, 4, plan->geometry->rows + 4));
+  g_autofree float *levels = band_levels_new (model, factor, error);
   if (levels == NULL)
     return FALSE;
   ConiferRange seen = rows_of (plan, (ConiferRange){ 0, plan->grid.size[2] });
@@ -63,21 +63,22 @@ static gboolean choose_subscan (const ConiferProblem *problem, ConiferSubscan *c
 }
 
 gboolean conifer_slab_init (ConiferSlab *slab, const ConiferProblem *problem, GError **error) {
+  const ConiferModel *model = &problem->model;
   *slab = (ConiferSlab){ 0 };
   ConiferSubscan subscan = { 0 };
-  if (conifer_grid_voxels (&problem->plan->grid) > LEAST_VOXELS && !choose_subscan (problem, &subscan, error))
+  if (conifer_grid_voxels (&model->plan->grid) > LEAST_VOXELS && !choose_subscan (model, &subscan, error))
     return FALSE;
   if (subscan.rows.count == 0)
     return TRUE;
   slab->core = (ConiferRange){ subscan.rows.count / 4, subscan.rows.count - subscan.rows.count / 4 * 2 };
-  slab->engine = conifer_subscan_engine_new (problem->engine, subscan,
+  slab->engine = conifer_subscan_engine_new (model->engine, subscan,
                                              conifer_solver_arrays_needed (&problem->options), error);
   slab->measured =
-      slab->engine != NULL ? conifer_subscan_extract (slab->engine, subscan, problem->measured, error) : NULL;
+      slab->engine != NULL ? conifer_subscan_extract (slab->engine, subscan, model->measured, error) : NULL;
   if (slab->measured == NULL)
     return FALSE;
-  if (problem->data != problem->measured) {
-    slab->data = conifer_subscan_extract (slab->engine, subscan, problem->data, error);
+  if (model->data != model->measured) {
+    slab->data = conifer_subscan_extract (slab->engine, subscan, model->data, error);
     if (slab->data == NULL)
       return FALSE;
   }

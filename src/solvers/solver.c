@@ -4,6 +4,7 @@
 
 ConiferSolver *conifer_solver_new (ConiferEngine *engine, ConiferArray *measured,
                                    const ConiferSolverOptions *options, GError **error) {
+  g_return_val_if_fail (conifer_method_class (options->method)->step != NULL, NULL);
   const ConiferPlan *plan = conifer_engine_get_plan (engine);
   if (!conifer_solver_options_check (options, plan->geometry, error))
     return NULL;
@@ -11,28 +12,22 @@ ConiferSolver *conifer_solver_new (ConiferEngine *engine, ConiferArray *measured
   if (image == NULL)
     return NULL;
   ConiferSolver *solver = g_new0 (ConiferSolver, 1);
-  solver->problem = (ConiferProblem){ .engine = engine,
-                                      .plan = plan,
-                                      .measured = measured,
-                                      .data = measured,
-                                      .image = image,
-                                      .options = *options };
+  solver->problem = (ConiferProblem){ .options = *options, .image = image };
+  solver->problem.model =
+      (ConiferModel){ .engine = engine, .plan = plan, .measured = measured, .data = measured };
   return solver;
 }
 
 void conifer_solver_drop_work (ConiferSolver *solver) {
-  for (int i = 0; i < CONIFER_WORK_VOLUMES; i++)
-    g_clear_pointer (&solver->problem.volumes[i], conifer_array_free);
-  for (int i = 0; i < CONIFER_WORK_PROJECTIONS; i++)
-    g_clear_pointer (&solver->problem.projections[i], conifer_array_free);
+  conifer_work_clear (&solver->problem.work);
   solver->problem.memory = (ConiferMethodMemory){ 0 };
   solver->state.initialised = FALSE;
 }
 
 static void forget_outside (ConiferSolver *solver) {
-  if (solver->problem.data != solver->problem.measured)
-    conifer_array_free (solver->problem.data);
-  solver->problem.data = solver->problem.measured;
+  if (solver->problem.model.data != solver->problem.model.measured)
+    conifer_array_free (solver->problem.model.data);
+  solver->problem.model.data = solver->problem.model.measured;
   solver->state.outside_known = FALSE;
 }
 
@@ -46,23 +41,10 @@ void conifer_solver_free (ConiferSolver *solver) {
   g_free (solver);
 }
 
-static gboolean allocate (ConiferEngine *engine, ConiferSpace space, ConiferArray **arrays, int count,
-                          GError **error) {
-  for (int i = 0; i < count; i++) {
-    arrays[i] = conifer_array_new (engine, space, error);
-    if (arrays[i] == NULL)
-      return FALSE;
-  }
-  return TRUE;
-}
-
 gboolean conifer_solver_allocate_work (ConiferSolver *solver, GError **error) {
-  ConiferProblem *problem = &solver->problem;
-  ConiferArraysNeeded work = conifer_method_class (problem->options.method)->work_arrays (&problem->options);
   conifer_solver_drop_work (solver);
-  return allocate (problem->engine, CONIFER_SPACE_VOLUME, problem->volumes, work.volumes, error)
-         && allocate (problem->engine, CONIFER_SPACE_PROJECTIONS, problem->projections, work.projections,
-                      error);
+  conifer_problem_declare (&solver->problem);
+  return conifer_work_allocate (&solver->problem.work, solver->problem.model.engine, error);
 }
 
 ConiferArray *conifer_solver_image (const ConiferSolver *solver) {
@@ -75,35 +57,39 @@ void conifer_solver_image_changed (ConiferSolver *solver) {
   solver->state.started = TRUE;
 }
 
-static gboolean run_fdk (ConiferSolver *solver, ConiferFilterWindow window, GError **error) {
-  ConiferProblem *problem = &solver->problem;
-  ConiferFilteredBackprojection job = { .volume = problem->image, .projections = problem->measured };
-  problem->origin = CONIFER_IMAGE_FDK;
-  problem->passes += 0.5;
-  solver->state.started = conifer_fdk_holding_out (&job, window, problem->held_out_period, error);
-  return solver->state.started;
+static void note_start (ConiferSolver *solver, ConiferStart start) {
+  solver->problem.origin = start == CONIFER_START_FDK ? CONIFER_IMAGE_FDK : CONIFER_IMAGE_ZERO;
+  solver->problem.model.passes += start == CONIFER_START_FDK ? 0.5 : 0;
+  solver->state.start = start;
+  solver->state.started = TRUE;
+}
+
+void conifer_solver_take_fdk (ConiferSolver *solver, ConiferArray *image) {
+  conifer_array_free (solver->problem.image);
+  solver->problem.image = image;
+  note_start (solver, CONIFER_START_FDK);
 }
 
 static gboolean make_start (ConiferSolver *solver, GError **error) {
-  ConiferProblem *problem = &solver->problem;
-  solver->state.start =
-      conifer_fdk_obstacle (problem->plan->geometry) == NULL ? problem->options.start : CONIFER_START_ZERO;
-  if (solver->state.start == CONIFER_START_FDK)
-    return run_fdk (solver, CONIFER_WINDOW_RAM_LAK, error);
-  conifer_array_fill (problem->image, 0);
-  problem->origin = CONIFER_IMAGE_ZERO;
-  solver->state.started = TRUE;
+  const ConiferProblem *problem = &solver->problem;
+  const ConiferModel *model = &problem->model;
+  ConiferStart start =
+      conifer_fdk_obstacle (model->plan->geometry) == NULL ? problem->options.start : CONIFER_START_ZERO;
+  ConiferFilteredBackprojection job = { .volume = problem->image, .projections = model->measured };
+  if (start == CONIFER_START_ZERO)
+    conifer_array_fill (problem->image, 0);
+  else if (!conifer_fdk_holding_out (&job, CONIFER_WINDOW_RAM_LAK, model->held_out_period, error))
+    return FALSE;
+  note_start (solver, start);
   return TRUE;
 }
 
 gboolean conifer_solver_make_first_image (ConiferSolver *solver, GError **error) {
   ConiferProblem *problem = &solver->problem;
   ConiferSolverState *state = &solver->state;
-  if (problem->options.method == CONIFER_METHOD_FDK)
-    return TRUE;
   if (!state->surveyed) {
-    problem->survey = conifer_survey (problem->measured);
-    if (!conifer_engine_check (problem->engine, error))
+    problem->model.survey = conifer_survey (problem->model.measured);
+    if (!conifer_engine_check (problem->model.engine, error))
       return FALSE;
     state->surveyed = TRUE;
   }
@@ -111,7 +97,7 @@ gboolean conifer_solver_make_first_image (ConiferSolver *solver, GError **error)
 }
 
 gboolean conifer_solver_has_started (const ConiferSolver *solver) {
-  return solver->problem.options.method == CONIFER_METHOD_FDK || solver->state.outside_known;
+  return solver->state.outside_known;
 }
 
 gboolean conifer_solver_start (ConiferSolver *solver, GError **error) {
@@ -139,7 +125,7 @@ static gboolean iterate (ConiferSolver *solver, ConiferProgress *progress, GErro
       && !conifer_solver_search_strength (solver, error))
     return FALSE;
   ConiferSolverOptions resolved = resolved_options (solver);
-  problem->penalty = conifer_penalty_for (&resolved, &problem->survey);
+  problem->penalty = conifer_penalty_for (&resolved, &problem->model.survey);
 
   const ConiferMethodClass *method = conifer_method_class (problem->options.method);
   if (!solver->state.initialised) {
@@ -151,7 +137,7 @@ static gboolean iterate (ConiferSolver *solver, ConiferProgress *progress, GErro
   problem->origin = CONIFER_IMAGE_OTHER;
   problem->memory.steps++;
   /* After a step that was cut short, the method's arrays no longer agree with the image. */
-  solver->state.initialised = conifer_engine_check (problem->engine, error);
+  solver->state.initialised = conifer_engine_check (problem->model.engine, error);
   return solver->state.initialised;
 }
 
@@ -165,11 +151,12 @@ void conifer_solver_interrupt (ConiferSolver *solver) {
 }
 
 static gboolean copy_image (ConiferSolver *solver, GError **error) {
-  if (solver->earlier_image == NULL
-      && !allocate (solver->problem.engine, CONIFER_SPACE_VOLUME, &solver->earlier_image, 1, error))
+  if (solver->earlier_image == NULL)
+    solver->earlier_image = conifer_array_new (solver->problem.model.engine, CONIFER_SPACE_VOLUME, error);
+  if (solver->earlier_image == NULL)
     return FALSE;
   conifer_array_copy (solver->earlier_image, solver->problem.image);
-  return conifer_engine_check (solver->problem.engine, error);
+  return conifer_engine_check (solver->problem.model.engine, error);
 }
 
 static gboolean iterate_or_undo (ConiferSolver *solver, ConiferProgress *progress, GError **error) {
@@ -189,15 +176,10 @@ static gboolean iterate_or_undo (ConiferSolver *solver, ConiferProgress *progres
 
 gboolean conifer_solver_step (ConiferSolver *solver, ConiferProgress *progress, GError **error) {
   ConiferProgress made = { 0 };
-  if (solver->problem.options.method == CONIFER_METHOD_FDK) {
-    if (!run_fdk (solver, solver->problem.options.filter, error))
-      return FALSE;
-    made.converged = TRUE;
-  } else if (!(solver->can_undo ? iterate_or_undo : iterate) (solver, &made, error)) {
+  if (!(solver->can_undo ? iterate_or_undo : iterate) (solver, &made, error))
     return FALSE;
-  }
   made.iteration = ++solver->state.iteration;
-  made.passes = solver->problem.passes;
+  made.passes = solver->problem.model.passes;
   *progress = made;
   return TRUE;
 }
@@ -209,11 +191,14 @@ static gboolean same_weight (const ConiferSolverOptions *a, const ConiferSolverO
 gboolean conifer_solver_set_options (ConiferSolver *solver, const ConiferSolverOptions *options,
                                      GError **error) {
   ConiferProblem *problem = &solver->problem;
+  g_return_val_if_fail (conifer_method_class (options->method)->step != NULL, FALSE);
   const ConiferSolverOptions *old = &problem->options;
-  if (!conifer_solver_options_check (options, problem->plan->geometry, error))
+  if (!conifer_solver_options_check (options, problem->model.plan->geometry, error))
     return FALSE;
-  gboolean same_form =
-      options->method == old->method && options->prior == old->prior && options->outside == old->outside;
+  gboolean same_form = options->method == old->method
+                       && conifer_prior_class (options) == conifer_prior_class (old)
+                       && options->own_operator == old->own_operator && options->unknowns == old->unknowns
+                       && options->outside == old->outside;
   gboolean same_terms =
       options->huber_threshold == old->huber_threshold && options->non_negative == old->non_negative;
   if (!same_form || options->subsets != old->subsets)
@@ -232,20 +217,18 @@ gboolean conifer_solver_set_options (ConiferSolver *solver, const ConiferSolverO
 ConiferSolverOptions conifer_solver_options_used (const ConiferSolver *solver) {
   const ConiferProblem *problem = &solver->problem;
   ConiferSolverOptions used = resolved_options (solver);
-  if (used.prior == CONIFER_PRIOR_NONE) {
-    used.strength = used.lambda = 0;
-  } else if (solver->state.surveyed) {
-    used.lambda = conifer_penalty_for (&used, &problem->survey).lambda;
-    if (problem->options.lambda >= 0)
-      used.strength = used.lambda / conifer_prior_unit_lambda (&used, &problem->survey);
+  if (solver->state.surveyed || conifer_prior_class (&used) == &conifer_no_prior) {
+    ConiferPenalty penalty = conifer_penalty_for (&used, &problem->model.survey);
+    used.lambda = penalty.lambda;
+    used.strength = penalty.strength;
   }
-  used.non_negative = used.non_negative || used.method == CONIFER_METHOD_MLEM;
-  if (solver->state.started && used.method != CONIFER_METHOD_FDK)
+  used.non_negative |= conifer_method_class (used.method)->constraint == CONIFER_CONSTRAINT_ALWAYS;
+  if (solver->state.started)
     used.start = solver->state.start;
-  if (solver->state.outside_known && used.method != CONIFER_METHOD_FDK) {
+  if (solver->state.outside_known) {
     used.subsets = conifer_problem_subsets (problem);
     ConiferOutside model = solver->state.ends_only ? CONIFER_OUTSIDE_ENDS : CONIFER_OUTSIDE_COARSE;
-    used.outside = problem->data != problem->measured ? model : CONIFER_OUTSIDE_NONE;
+    used.outside = problem->model.data != problem->model.measured ? model : CONIFER_OUTSIDE_NONE;
   }
   return used;
 }

@@ -1,4 +1,4 @@
-/* A reconstruction in progress. The caller owns the loop:
+/* An iterative reconstruction in progress; for FDK see solvers/fdk.h. The caller owns the loop:
  *
  *   solver = conifer_solver_new (engine, measured, &options, error);
  *   conifer_solver_start (solver, error);                      optional: lets the first image be shown
@@ -18,14 +18,14 @@ typedef struct ConiferSolver ConiferSolver;
 
 typedef struct {
   int iteration;      /* steps taken so far, under any options */
-  double objective;   /* subset methods estimate it from their subsets; 0 for fdk */
+  double objective;   /* subset methods estimate it from their subsets */
   double passes;      /* forward plus back projections of the whole scan so far, halved; set-up included */
   double change;      /* of the image in this step, relative to the image */
-  gboolean converged; /* the method would stop here; more steps are allowed. fdk: after its one step */
+  gboolean converged; /* the method would stop here; more steps are allowed */
 } ConiferProgress;
 
 /* The engine and the measured line integrals are borrowed, must outlive the solver, and are never changed.
- * Checks the options and allocates the image, which is zero. */
+ * Checks the options, whose method is an iterative one, and allocates the image, which is zero. */
 ConiferSolver *conifer_solver_new (ConiferEngine *engine, ConiferArray *measured,
                                    const ConiferSolverOptions *options, GError **error);
 void conifer_solver_free (ConiferSolver *solver);
@@ -37,6 +37,9 @@ ConiferArray *conifer_solver_image (const ConiferSolver *solver);
 /* The caller has written an image of its own into conifer_solver_image (): go on from that. */
 void conifer_solver_image_changed (ConiferSolver *solver);
 
+/* Takes FDK's image of the measured data, on the same engine, as the one to start from. */
+void conifer_solver_take_fdk (ConiferSolver *solver, ConiferArray *image);
+
 /* Makes the starting image unless there is one, and models the outside. The first step calls it if need be.
  */
 gboolean conifer_solver_start (ConiferSolver *solver, GError **error);
@@ -44,7 +47,7 @@ gboolean conifer_solver_has_started (const ConiferSolver *solver);
 /* The first half of starting, which leaves an image to show while the outside is modelled. */
 gboolean conifer_solver_make_first_image (ConiferSolver *solver, GError **error);
 
-/* One iteration; for fdk, the whole reconstruction. */
+/* One iteration. */
 gboolean conifer_solver_step (ConiferSolver *solver, ConiferProgress *progress, GError **error);
 
 /* From now on a step that fails puts back the image that it began with. That takes one more volume. */

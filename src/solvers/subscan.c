@@ -1,3 +1,11 @@
+#include "engine/step.h"
+
+CONIFER_STEP (subscan_mask, (x), "u", 0, int by_planes, first, end; float within) {
+  int index = a->by_planes ? p->plane : p->row;
+  v->x *= index >= a->first && index < a->end ? a->within : 1 - a->within;
+}
+
+#ifndef CONIFER_STEPS_ONLY
 #include "solvers/subscan.h"
 
 #include "base/error.h"
@@ -130,14 +138,8 @@ gboolean conifer_subscan_add (ConiferArray *whole, ConiferSubscan subscan, Conif
 }
 
 void conifer_subscan_mask (ConiferArray *array, ConiferRange range, float within) {
-  const int *size = conifer_array_get_size (array);
-  gboolean by_planes = conifer_array_get_space (array) == CONIFER_SPACE_VOLUME;
-  size_t length = (size_t) size[1] * (size_t) size[2];
-  g_autofree float *factors = g_new (float, length);
-  for (size_t i = 0; i < length; i++) {
-    int index = (int) (by_planes ? i / (size_t) size[1] : i % (size_t) size[1]);
-    factors[i] = index >= range.first && index < range.first + range.count ? within : 1 - within;
-  }
-  conifer_array_step (
-      &(ConiferStep){ CONIFER_STEP_SCALE_ROWS, { array }, .table = factors, .table_length = length });
+  CONIFER_APPLY (subscan_mask, .x = array,
+                 .by_planes = conifer_array_get_space (array) == CONIFER_SPACE_VOLUME, .first = range.first,
+                 .end = range.first + range.count, .within = within);
 }
+#endif

@@ -1,8 +1,42 @@
+#include "engine/step.h"
+#include "solvers/loss.h"
+
+CONIFER_STEP (survey_level, (g), "r", 2, ) {
+  p->sum[0] = conifer_at_least (v->g, 0);
+  p->sum[1] = p->sum[0] * p->sum[0];
+}
+
+/* Where g lies between low and high, the sums of 1, of g, of the weight, and of the clipped magnitude of the
+ * second difference, scaled to the noise of one pixel in the open beam. */
+CONIFER_STENCIL (survey_band, 1, (g), "n", 4, float low, high, hardness, clip) {
+  float sides = conifer_near (p, &v->g, -1, 0, 0) + conifer_near (p, &v->g, 1, 0, 0);
+  float mean = (sides + v->g) / 3, inside = (mean > a->low ? 1.0f : 0.0f) * (mean < a->high ? 1.0f : 0.0f);
+  float weight = conifer_statistical_weight (mean, a->hardness),
+        noise = fabsf (sides - 2 * v->g) * sqrtf (weight / 6);
+  p->sum[0] = inside;
+  p->sum[1] = inside * mean;
+  p->sum[2] = inside * weight;
+  p->sum[3] = inside * (noise < a->clip ? noise : a->clip);
+}
+
+#ifndef CONIFER_STEPS_ONLY
 #include "solvers/survey.h"
 
 #include "base/rounding.h"
 
 enum { SURVEYED_VIEWS = 32, PROBES = 9, CLIPPING_ROUNDS = 5 };
+
+/* Clipping at twice the last mean leaves out the sample's edges, and this much of a normal deviate. */
+static const double CLIPPED_MEAN = 0.734;
+/* No photon gets through line integrals far above this, so such data is in other units. */
+static const double DARKEST_TYPICAL = 3;
+/* Below this share of the typical line integral a pixel is air. It takes this much air to tell the noise. */
+static const double SHADOW_EDGE = 0.2, ENOUGH_AIR = 0.05;
+/* In widths of the sample: between a ball's and a rod's. */
+static const double MEAN_CHORD = 0.75;
+/* What one view and whole voxels miss, as a share of the attenuation. It is tuned on ellipsoids.
+ */
+static const double VOXEL_ERROR = 0.4;
 
 /* Adds the view's pixels a millimetre, along columns and rows, at each probe that it sees. */
 static void probe_view (const ConiferGeometry *geometry, int view, const ConiferVec3 *probes, int *seen,
@@ -53,20 +87,17 @@ typedef struct {
 
 static Band survey_band (ConiferArray *measured, ConiferViews views, double low, double high,
                          double hardness) {
-  ConiferStep step = { .kind = CONIFER_STEP_SURVEY_BAND,
-                       .arrays = { measured },
-                       .scalars = { (float) low, (float) high, (float) hardness, INFINITY },
-                       .views = views };
+  float clip = INFINITY;
   ConiferTotals totals = { 0 };
-  /* Clipping at twice the last mean leaves out the sample's edges, and 0.734 of a normal deviate. */
   for (int round = 0; round < CLIPPING_ROUNDS; round++) {
-    totals = conifer_array_reduce (&step);
+    totals = CONIFER_REDUCE (survey_band, .g = measured, .low = (float) low, .high = (float) high,
+                             .hardness = (float) hardness, .clip = clip, .views = views);
     if (totals.sum[0] == 0)
       return (Band){ .level = low, .weight = 1 };
-    step.scalars[3] = (float) (2 * totals.sum[3] / totals.sum[0]);
+    clip = (float) (2 * totals.sum[3] / totals.sum[0]);
   }
   double count = totals.sum[0];
-  return (Band){ count, totals.sum[1] / count, totals.sum[2] / count, totals.sum[3] / count / 0.734 };
+  return (Band){ count, totals.sum[1] / count, totals.sum[2] / count, totals.sum[3] / count / CLIPPED_MEAN };
 }
 
 ConiferSurvey conifer_survey (ConiferArray *measured) {
@@ -76,17 +107,15 @@ ConiferSurvey conifer_survey (ConiferArray *measured) {
   double pixel_height_mm = survey_geometry (&survey, geometry, &plan->grid);
 
   ConiferViews views = { 0, MAX (geometry->n_views / SURVEYED_VIEWS, 1) };
-  ConiferTotals totals = conifer_array_reduce (
-      &(ConiferStep){ .kind = CONIFER_STEP_SURVEY_LEVEL, .arrays = { measured }, .views = views });
+  ConiferTotals totals = CONIFER_REDUCE (survey_level, .g = measured, .views = views);
   double typical = totals.sum[1] > 0 ? totals.sum[1] / totals.sum[0] : 1;
-  /* No photon gets through line integrals far above this, so such data is in other units. */
-  survey.hardness = MIN (1, 3 / typical);
+  survey.hardness = MIN (1, DARKEST_TYPICAL / typical);
 
-  Band shadow = survey_band (measured, views, 0.2 * typical, INFINITY, survey.hardness);
-  Band air = survey_band (measured, views, -INFINITY, 0.2 * typical, survey.hardness);
+  Band shadow = survey_band (measured, views, SHADOW_EDGE * typical, INFINITY, survey.hardness);
+  Band air = survey_band (measured, views, -INFINITY, SHADOW_EDGE * typical, survey.hardness);
   /* Fine structure passes for noise in the shadow, and not in air. But air may have been clipped flat. */
-  survey.noise =
-      air.count > 0.05 * shadow.count ? CLAMP (air.noise, shadow.noise / 3, shadow.noise) : shadow.noise;
+  survey.noise = air.count > ENOUGH_AIR * shadow.count ? CLAMP (air.noise, shadow.noise / 3, shadow.noise)
+                                                       : shadow.noise;
   survey.level = shadow.level;
   survey.mean_weight = shadow.weight;
 
@@ -94,7 +123,7 @@ ConiferSurvey conifer_survey (ConiferArray *measured) {
   double area_mm2 = shadow.count / n_views * pixel_height_mm * survey.voxel_mm / survey.voxel_pixels;
   survey.width_mm = MAX (sqrt (area_mm2), area_mm2 / (geometry->rows * pixel_height_mm));
   survey.width_mm = MAX (survey.width_mm, survey.voxel_mm);
-  survey.attenuation_per_mm = survey.level / (0.75 * survey.width_mm);
+  survey.attenuation_per_mm = survey.level / (MEAN_CHORD * survey.width_mm);
   return survey;
 }
 
@@ -104,6 +133,7 @@ double conifer_survey_curvature (const ConiferSurvey *survey) {
 
 double conifer_survey_uncertainty (const ConiferSurvey *survey) {
   double from_noise = survey->noise / sqrt (survey->mean_weight * conifer_survey_curvature (survey));
-  double from_voxels = 0.4 * survey->attenuation_per_mm / sqrt (survey->views_per_voxel);
+  double from_voxels = VOXEL_ERROR * survey->attenuation_per_mm / sqrt (survey->views_per_voxel);
   return hypot (from_noise, from_voxels);
 }
+#endif

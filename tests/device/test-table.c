@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "base/setting-error.h"
+#include "engine/basic-steps.h"
 #include "support/devices.h"
 
 #include <sys/resource.h>
@@ -38,7 +39,7 @@ static void test_foreign_things_are_caught (const char *name) {
   ConiferBlock block = {
     conifer_device_allocate (owner, 400, NULL), CONIFER_ELEMENT_FLOAT, 1, 10, 10, 1, 100
   };
-  ConiferStepCall fill = { CONIFER_STEP_FILL, { block } };
+  ConiferStepCall fill = { &conifer_step_fill, { block } };
   g_assert_true (conifer_device_step (owner, &fill, NULL, NULL));
   g_assert_false (conifer_device_step (other, &fill, NULL, NULL));
   fill.blocks[0].rows++;

@@ -1,6 +1,20 @@
 /* Sizes past 32 bits and past the limits of textures and launch grids. The volume needs a large card. */
 #include "engine/array.h"
+#include "engine/basic-steps.h"
+#include "engine/region.h"
 #include "support/devices.h"
+
+static gboolean number_slices (ConiferDevice *device, const ConiferBlock *block, void *data, GError **error) {
+  for (int i = 0; i < block->planes; i++) {
+    ConiferStepCall fill = { &conifer_step_fill,
+                             { conifer_block_cut (*block, i, 1) },
+                             .written_units = { 1 },
+                             .arguments = { (float) (block->first_plane + i) } };
+    if (!conifer_device_step (device, &fill, NULL, error))
+      return FALSE;
+  }
+  return TRUE;
+}
 
 /* Each slice holds its own number, which survives every operation only if no index wraps round. */
 static void test_over_four_billion_voxels (const char *device) {
@@ -24,15 +38,10 @@ static void test_over_four_billion_voxels (const char *device) {
   g_autoptr (ConiferArray) projections = conifer_array_new (engine, CONIFER_SPACE_PROJECTIONS, NULL);
   g_assert_cmpuint (conifer_grid_voxels (&request.grid), >, G_MAXUINT32);
 
-  g_autofree float *slice_numbers = g_new (float, (size_t) WIDTH *SLICES);
-  for (int line = 0; line < WIDTH * SLICES; line++)
-    slice_numbers[line] = floorf ((float) line / WIDTH);
-  conifer_array_fill (volume, 1);
-  conifer_array_step (&(ConiferStep){
-      CONIFER_STEP_SCALE_ROWS, { volume }, .table = slice_numbers, .table_length = (size_t) WIDTH * SLICES });
-  ConiferTotals totals = conifer_array_reduce (&(ConiferStep){ CONIFER_STEP_MEASURE, { volume } });
-  g_assert_cmpfloat (totals.sum[0], ==, (double) WIDTH * WIDTH * SLICES * (SLICES - 1) / 2);
-  conifer_array_step (&(ConiferStep){ CONIFER_STEP_WIDE_LAPLACIAN, { volume, curvature } });
+  g_assert_true (conifer_array_load (volume, &(ConiferSource){ .fill = number_slices }, NULL));
+  g_assert_cmpfloat (conifer_array_moments (volume, CONIFER_ALL_VIEWS).sum, ==,
+                     (double) WIDTH * WIDTH * SLICES * (SLICES - 1) / 2);
+  conifer_array_wide_laplacian (curvature, volume, NULL);
   g_assert_cmpfloat (conifer_array_dot (curvature, curvature), ==,
                      10.0 * WIDTH * WIDTH); /* 2, 1, ..., -1, -2 */
 
@@ -60,12 +69,11 @@ static void test_many_views (const char *device) {
 
   conifer_array_fill (volume, 1);
   conifer_project (projections, volume, CONIFER_ALL_VIEWS, 1, 0);
-  ConiferStep last_view = { CONIFER_STEP_MEASURE, { projections }, .views = { geometry->n_views - 1, 1 } };
-  g_assert_cmpfloat_with_epsilon (conifer_array_reduce (&last_view).sum[0] / voxels, 1, 0.01);
+  ConiferViews last_view = { geometry->n_views - 1, 1 };
+  g_assert_cmpfloat_with_epsilon (conifer_array_moments (projections, last_view).sum / voxels, 1, 0.01);
   double squares = conifer_array_dot (projections, projections);
   conifer_backproject (volume, projections, CONIFER_ALL_VIEWS, 1, 0);
-  g_assert_cmpfloat_with_epsilon (
-      conifer_array_reduce (&(ConiferStep){ CONIFER_STEP_MEASURE, { volume } }).sum[0] / squares, 1, 1e-3);
+  g_assert_cmpfloat_with_epsilon (conifer_array_moments (volume, CONIFER_ALL_VIEWS).sum / squares, 1, 1e-3);
 
   float flat[COLUMNS + 1];
   for (int k = 0; k <= COLUMNS; k++)
@@ -74,9 +82,7 @@ static void test_many_views (const char *device) {
   g_assert_true (conifer_filtered_backproject (
       &(ConiferFilteredBackprojection){ volume, projections, .filter = { 2 * COLUMNS, flat } }, NULL));
   g_assert_cmpfloat_with_epsilon (
-      conifer_array_reduce (&(ConiferStep){ CONIFER_STEP_MEASURE, { volume } }).sum[0] / voxels
-          / geometry->n_views,
-      1, 0.01);
+      conifer_array_moments (volume, CONIFER_ALL_VIEWS).sum / voxels / geometry->n_views, 1, 0.01);
 }
 
 int main (int argc, char **argv) {

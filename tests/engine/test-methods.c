@@ -3,6 +3,7 @@
 #include "solvers/solver.h"
 #include "support/devices.h"
 #include "support/layouts.h"
+#include "support/solver-rig.h"
 
 enum { ITERATIONS = 2 };
 
@@ -26,15 +27,17 @@ static GPtrArray *reconstruct (ConiferEngine *engine, const ConiferSolverOptions
   g_autoptr (ConiferArray) measured = conifer_array_new (engine, CONIFER_SPACE_PROJECTIONS, NULL);
   g_assert_true (
       conifer_array_load (measured, &(ConiferSource){ .read = read_phantom, .data = plan->geometry }, NULL));
-  g_autoptr (ConiferSolver) solver = conifer_solver_new (engine, measured, options, &error);
-  ConiferProgress progress;
-  for (int i = 0; i < (options->method == CONIFER_METHOD_FDK ? 1 : ITERATIONS) && error == NULL; i++)
-    conifer_solver_step (solver, &progress, &error);
+  gboolean direct = options->method == CONIFER_METHOD_FDK;
+  g_autoptr (ConiferArray) fdk = direct ? test_fdk_new (measured) : NULL;
+  g_autoptr (ConiferSolver) solver = direct ? NULL : conifer_solver_new (engine, measured, options, &error);
   g_assert_no_error (error);
+  if (!direct)
+    test_solver_run (solver, ITERATIONS);
 
   GArray *volume = g_array_set_size (g_array_new (FALSE, FALSE, sizeof (float)),
                                      (guint) conifer_grid_voxels (&plan->grid));
-  g_assert_true (conifer_array_get_values (conifer_solver_image (solver), (float *) volume->data, NULL));
+  g_assert_true (
+      conifer_array_get_values (direct ? fdk : conifer_solver_image (solver), (float *) volume->data, NULL));
   GPtrArray *results = g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref);
   g_ptr_array_add (results, volume);
   return results;

@@ -1,8 +1,9 @@
 /* Each operation against a plain loop or an analytic answer. */
 #include "base/half.h"
+#include "engine/step.h"
 #include "phantom/phantom.h"
 #include "support/devices.h"
-#include "support/workout.h"
+#include "support/layouts.h"
 
 typedef struct {
   ConiferEngine *engine;
@@ -21,8 +22,8 @@ static void bench_clear (Bench *bench) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Bench, bench_clear)
 
-static Bench bench_new (const char *devices, ConiferPlanRequest request, ConiferSpace space) {
-  Bench bench = { .engine = test_engine_new (devices, request) };
+static Bench bench_on (ConiferEngine *engine, ConiferSpace space) {
+  Bench bench = { .engine = engine };
   bench.x = conifer_array_new (bench.engine, space, NULL);
   bench.y = conifer_array_new (bench.engine, space, NULL);
   memcpy (bench.size, conifer_array_get_size (bench.x), sizeof bench.size);
@@ -33,6 +34,10 @@ static Bench bench_new (const char *devices, ConiferPlanRequest request, Conifer
     bench.values[i] = (float) g_test_rand_int_range (-100, 101) / 64;
   g_assert_true (conifer_array_set_values (bench.x, bench.values, NULL));
   return bench;
+}
+
+static Bench bench_new (const char *devices, ConiferPlanRequest request, ConiferSpace space) {
+  return bench_on (test_engine_new (devices, request), space);
 }
 
 static size_t index_of (const Bench *bench, int column, int row, int plane) {
@@ -54,9 +59,8 @@ static void read_results (Bench *bench) {
 }
 
 static void check_stencil (Bench *bench) {
-  double sum = conifer_array_reduce (&(ConiferStep){ CONIFER_STEP_WIDE_LAPLACIAN, { bench->x, bench->y } })
-                   .sum[0],
-         expected_sum = 0;
+  double sum = 0, expected_sum = 0;
+  conifer_array_wide_laplacian (bench->y, bench->x, &sum);
   read_results (bench);
   for (size_t i = 0; i < bench->count; i++) {
     int line = (int) (i / (size_t) bench->size[0]);
@@ -74,7 +78,7 @@ static void check_stencil (Bench *bench) {
 static void check_element_wise (Bench *bench) {
   conifer_array_fill (bench->y, 0.25f);
   conifer_array_axpby (bench->y, -2, bench->x, 3);
-  ConiferTotals totals = conifer_array_reduce (&(ConiferStep){ CONIFER_STEP_MEASURE, { bench->y } });
+  ConiferMoments totals = conifer_array_moments (bench->y, CONIFER_ALL_VIEWS);
   read_results (bench);
   double sum = 0, squares = 0, largest = 0;
   for (size_t i = 0; i < bench->count; i++) {
@@ -84,8 +88,8 @@ static void check_element_wise (Bench *bench) {
     squares += expected * expected;
     largest = fmax (largest, fabs (expected));
   }
-  g_assert_cmpfloat (totals.sum[0], ==, sum);
-  g_assert_cmpfloat (totals.sum[1], ==, squares);
+  g_assert_cmpfloat (totals.sum, ==, sum);
+  g_assert_cmpfloat (totals.squares, ==, squares);
   g_assert_cmpfloat (totals.largest, ==, largest);
 }
 
@@ -103,21 +107,107 @@ static void test_steps (const char *device) {
   }
 }
 
-static void test_views_and_coordinates (const char *device) {
-  g_autofree char *pair = g_strjoin (",", device, device, NULL);
-  g_auto (Bench) bench = bench_new (pair, test_scan_request (TEST_SCAN_CIRCULAR, CONIFER_PRECISION_FLOAT),
-                                    CONIFER_SPACE_PROJECTIONS);
-  size_t n_lines = bench.count / (size_t) bench.size[0];
-  g_autofree float *table = g_new (float, n_lines);
-  for (size_t line = 0; line < n_lines; line++)
-    table[line] = (float) line;
-  conifer_array_copy (bench.y, bench.x);
-  conifer_array_step (&(ConiferStep){
-      CONIFER_STEP_SCALE_ROWS, { bench.y }, .views = { 2, 5 }, .table = table, .table_length = n_lines });
-  read_results (&bench);
-  for (size_t i = 0; i < bench.count; i++) {
-    size_t line = i / (size_t) bench.size[0], view = line / (size_t) bench.size[1];
-    g_assert_cmpfloat (bench.results[i], ==, bench.values[i] * (view % 5 == 2 ? (float) line : 1));
+/* The value of a small array that an element of the projections meets. */
+static size_t met_by (const Bench *bench, ConiferSpace space, size_t element) {
+  size_t pixels = (size_t) bench->size[0] * (size_t) bench->size[1];
+  return space == CONIFER_SPACE_PIXELS ? element % pixels : element / pixels;
+}
+
+static gboolean is_among (const Bench *bench, ConiferViews views, size_t element) {
+  return (int) met_by (bench, CONIFER_SPACE_VIEWS, element) % views.step == views.first;
+}
+
+static void assert_holds (ConiferArray *array, const float *expected, size_t count) {
+  g_autofree float *found = g_new (float, count);
+  g_assert_true (conifer_array_get_values (array, found, NULL));
+  for (size_t i = 0; i < count; i++)
+    g_assert_cmpfloat_with_epsilon (found[i], expected[i], 1e-4);
+}
+
+static void check_broadcast_and_sums (Bench *bench, ConiferSpace space, ConiferViews views) {
+  size_t count = met_by (bench, space, bench->count - 1) + 1;
+  g_autoptr (ConiferArray) small = conifer_array_new (bench->engine, space, NULL);
+  g_autofree float *values = g_memdup2 (bench->values + 7, count * sizeof (float));
+  g_assert_true (conifer_array_set_values (small, values, NULL));
+  conifer_array_copy (bench->y, bench->x);
+  conifer_array_add (bench->y, -2, small, views);
+  conifer_array_scale (small, 3); /* which must not reach the step before */
+  read_results (bench);
+  for (size_t i = 0; i < bench->count; i++)
+    g_assert_cmpfloat (bench->results[i], ==,
+                       bench->values[i]
+                           - (is_among (bench, views, i) ? 2 * values[met_by (bench, space, i)] : 0));
+
+  conifer_array_add (small, 0.5f, bench->x, views);
+  for (size_t i = 0; i < count; i++)
+    values[i] *= 3;
+  for (size_t i = 0; i < bench->count; i++)
+    values[met_by (bench, space, i)] += is_among (bench, views, i) ? bench->values[i] / 2 : 0;
+  assert_holds (small, values, count);
+}
+
+/* In no module, so not for a real card. */
+CONIFER_STENCIL (every_letter, 1, (x, y, gain, level, by_pixel, by_view, count), "nwbbsss", 1, ) {
+  v->y = v->gain * conifer_near (p, &v->x, 1, 0, 0) + v->level;
+  v->by_pixel = v->by_view = p->sum[0] = v->y;
+  v->count = 1;
+}
+
+static void check_every_letter (Bench *bench, ConiferViews views) {
+  size_t pixels = bench->count / (size_t) bench->size[2], n_views = (size_t) bench->size[2];
+  g_autoptr (ConiferArray) gain = conifer_array_new (bench->engine, CONIFER_SPACE_PIXELS, NULL);
+  g_autoptr (ConiferArray) by_pixel = conifer_array_new (bench->engine, CONIFER_SPACE_PIXELS, NULL);
+  g_autoptr (ConiferArray) level = conifer_array_new (bench->engine, CONIFER_SPACE_VIEWS, NULL);
+  g_autoptr (ConiferArray) by_view = conifer_array_new (bench->engine, CONIFER_SPACE_VIEWS, NULL);
+  g_autoptr (ConiferArray) count = conifer_array_new (bench->engine, CONIFER_SPACE_VIEWS, NULL);
+  g_assert_true (conifer_array_set_values (gain, bench->values, NULL)
+                 && conifer_array_set_values (level, bench->values, NULL));
+  ConiferTotals totals =
+      CONIFER_REDUCE (every_letter, .x = bench->x, .y = bench->y, .gain = gain, .level = level,
+                      .by_pixel = by_pixel, .by_view = by_view, .count = count, .views = views);
+  read_results (bench);
+
+  g_autofree float *sums = g_new0 (float, pixels + 2 * n_views);
+  double total = 0;
+  for (size_t i = 0; i < bench->count; i++) {
+    if (!is_among (bench, views, i))
+      continue;
+    float y = bench->values[i % pixels] * bench->values[i + ((i + 1) % (size_t) bench->size[0] != 0)]
+              + bench->values[i / pixels];
+    g_assert_cmpfloat_with_epsilon (bench->results[i], y, 4e-3); /* as a half holds it */
+    sums[i % pixels] += y;
+    sums[pixels + i / pixels] += y;
+    sums[pixels + n_views + i / pixels]++;
+    total += y;
+  }
+  g_assert_cmpfloat (totals.sum[0], ==, total);
+  assert_holds (by_pixel, sums, pixels);
+  assert_holds (by_view, sums + pixels, n_views);
+  assert_holds (count, sums + pixels + n_views, n_views);
+}
+
+/* Laminography is shared out by views, and the other scan by rows. */
+static void test_small_arrays (const char *device) {
+  static const TestLayout layouts[] = {
+    { 1, CONIFER_PLACEMENT_RESIDENT, CONIFER_PRECISION_FLOAT },
+    { 3, CONIFER_PLACEMENT_RESIDENT, CONIFER_PRECISION_HALF },
+    { 2, CONIFER_PLACEMENT_STREAMED, CONIFER_PRECISION_FLOAT },
+    { 1, CONIFER_PLACEMENT_STREAMED, CONIFER_PRECISION_HALF },
+    { 2, CONIFER_PLACEMENT_SPILLED, CONIFER_PRECISION_FLOAT },
+  };
+  for (size_t i = 0; i < 2 * G_N_ELEMENTS (layouts); i++) {
+    ConiferPlanRequest request =
+        test_scan_request (i % 2 ? TEST_SCAN_LAMINOGRAPHY : TEST_SCAN_UPSIDE_DOWN, CONIFER_PRECISION_FLOAT);
+    g_auto (Bench) bench =
+        bench_on (test_layout_engine_new (device, request, layouts[i / 2]), CONIFER_SPACE_PROJECTIONS);
+    g_assert_cmpint (conifer_engine_get_plan (bench.engine)->split_by_views, ==, i % 2);
+    for (ConiferViews views = CONIFER_ALL_VIEWS; views.first < 2;
+         views = (ConiferViews){ views.first + 1, 4 }) {
+      check_broadcast_and_sums (&bench, CONIFER_SPACE_PIXELS, views);
+      check_broadcast_and_sums (&bench, CONIFER_SPACE_VIEWS, views);
+      if (g_str_equal (device, "cpu") || test_cards_are_simulated ())
+        check_every_letter (&bench, views);
+    }
   }
 }
 
@@ -254,7 +344,7 @@ int main (int argc, char **argv) {
   g_setenv ("CONIFER_CHECK_DEVICES", "1", TRUE);
   g_test_init (&argc, &argv, NULL);
   test_add_for_devices ("/operations/steps", test_steps);
-  test_add_for_devices ("/operations/views-and-coordinates", test_views_and_coordinates);
+  test_add_for_devices ("/operations/small-arrays", test_small_arrays);
   test_add_for_devices ("/operations/filter-convolves", test_filter_convolves);
   test_add_for_devices ("/operations/preview", test_preview);
   test_add_for_devices ("/operations/projects-a-ball", test_projects_a_ball);

@@ -17,8 +17,7 @@ typedef struct {
 } Contest;
 
 static void sharpen (ConiferArray *output, ConiferArray *input) {
-  conifer_array_step (&(ConiferStep){
-      .kind = CONIFER_STEP_SHARPEN, .arrays = { input, output }, .scalars = { 1 / 12.0f, 1 / 12.0f } });
+  conifer_sharpen (output, input, (ConiferSharpening){ 1 / 12.0f, 1 / 12.0f });
 }
 
 /* M A' W (A x - offset g), with A = H S, over one of M subsets; to be freed. */

@@ -6,6 +6,7 @@ core_tests += [
   'solvers/measured',
   'solvers/methods',
   'solvers/outside',
+  'solvers/parts',
   'solvers/priors',
   'solvers/stability',
   'solvers/steering',

@@ -89,7 +89,7 @@ static double add_difference (double *row, const double *x, int j, int axis, int
 static void add_penalty (System *system, const ConiferPenalty *penalty, const double *x) {
   for (int j = 0; j < VOXELS; j++) {
     double rows[3][VOXELS] = { { 0 } }, squared = 0;
-    if (penalty->kind == CONIFER_PRIOR_QUADRATIC) {
+    if (penalty->prior == &conifer_quadratic_prior) {
       for (int i = 0; i < 6; i++)
         add_difference (rows[0], x, j, i / 2, i % 2 * 2 - 1);
       add_row (system, rows[0], penalty->lambda, 0);

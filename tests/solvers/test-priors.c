@@ -19,7 +19,7 @@ static double defined_value (const ConiferPenalty *penalty, const double *x) {
     double laplacian = ahead.x + ahead.y + ahead.z + at (x, i - 1, j, k) + at (x, i, j - 1, k)
                        + at (x, i, j, k - 1) - 3 * x[n];
     double slope = conifer_vec3_length (ahead);
-    if (penalty->kind == CONIFER_PRIOR_QUADRATIC)
+    if (penalty->prior == &conifer_quadratic_prior)
       sum += laplacian * laplacian;
     else
       sum += slope < delta ? slope * slope / (2 * delta) : slope - delta / 2;
@@ -76,9 +76,9 @@ static void test_gradients (const char *device) {
   g_autoptr (ConiferEngine) engine = test_engine_new (
       device, (ConiferPlanRequest){
                   .geometry = geometry, .grid = { { COLUMNS, ROWS, SLICES }, 1 }, .needs = { 3, 1 } });
-  check_penalty (engine, (ConiferPenalty){ CONIFER_PRIOR_QUADRATIC, 0.7, 0 });
-  check_penalty (engine, (ConiferPenalty){ CONIFER_PRIOR_HUBER, 0.7, 0.6 });
-  check_penalty (engine, (ConiferPenalty){ CONIFER_PRIOR_TV, 0.7, 0 });
+  check_penalty (engine, (ConiferPenalty){ &conifer_quadratic_prior, 0.7 });
+  check_penalty (engine, (ConiferPenalty){ &conifer_huber_prior, 0.7, .delta_per_mm = 0.6 });
+  check_penalty (engine, (ConiferPenalty){ &conifer_huber_prior, 0.7 }); /* which is tv */
 }
 
 int main (int argc, char **argv) {

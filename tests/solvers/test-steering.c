@@ -57,7 +57,8 @@ static void test_steered_run_ends_alike (const char *device) {
   g_autofree float *direct = test_rig_solve (rig, last, 0);
 
   g_autoptr (ConiferSolver) solver = test_rig_solver_new (rig, last);
-  for (ConiferMethod method = CONIFER_METHOD_FDK; method <= CONIFER_METHOD_MBIR; method++) {
+  conifer_solver_take_fdk (solver, test_fdk_new (rig->measured));
+  for (ConiferMethod method = CONIFER_METHOD_GRADIENT; method <= CONIFER_METHOD_MBIR; method++) {
     steer (solver, conifer_solver_options_default (method));
     test_solver_run (solver, 2);
     g_autofree float *image = test_array_values (conifer_solver_image (solver));
@@ -116,7 +117,7 @@ static void check_resumes (const TestRig *rig, ConiferSolverOptions options) {
 
 static void test_resuming (const char *device) {
   g_autoptr (TestRig) rig = rig_new (device, WIDTH);
-  for (ConiferMethod method = CONIFER_METHOD_FDK; method <= CONIFER_METHOD_MBIR; method++)
+  for (ConiferMethod method = CONIFER_METHOD_GRADIENT; method <= CONIFER_METHOD_MBIR; method++)
     check_resumes (rig, conifer_solver_options_default (method));
   g_autoptr (TestRig) region = rig_new (device, WIDTH / 2);
   ConiferSolverOptions options = conifer_solver_options_default (CONIFER_METHOD_MBIR);

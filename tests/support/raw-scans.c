@@ -2,7 +2,7 @@
 
 #include "engine/array.h"
 #include "io/scan.h"
-#include "solvers/solver.h"
+#include "solvers/fdk.h"
 #include "support/devices.h"
 #include "support/shared-data.h"
 
@@ -117,12 +117,11 @@ float *test_raw_scan_fdk (const TestRawScan *self, ConiferPrepareOptions options
   g_autoptr (GError) error = NULL;
   g_autoptr (ConiferArray) measured = conifer_array_new (engine, CONIFER_SPACE_PROJECTIONS, &error);
   g_assert_true (conifer_array_set_values (measured, line_integrals, &error));
-  ConiferSolverOptions fdk = conifer_solver_options_default (CONIFER_METHOD_FDK);
-  g_autoptr (ConiferSolver) solver = conifer_solver_new (engine, measured, &fdk, &error);
+  g_autoptr (ConiferArray) image = conifer_array_new (engine, CONIFER_SPACE_VOLUME, &error);
   float *volume = g_new (float, conifer_grid_voxels (grid));
-  ConiferProgress progress;
-  g_assert_true (conifer_solver_step (solver, &progress, &error)
-                 && conifer_array_get_values (conifer_solver_image (solver), volume, &error));
+  g_assert_true (
+      conifer_fdk (&(ConiferFilteredBackprojection){ image, measured }, CONIFER_WINDOW_RAM_LAK, &error)
+      && conifer_array_get_values (image, volume, &error));
   return volume;
 }
 

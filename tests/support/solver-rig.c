@@ -1,5 +1,6 @@
 #include "support/solver-rig.h"
 
+#include "solvers/fdk.h"
 #include "support/devices.h"
 
 enum { MOST_STEPS = 2000 };
@@ -156,14 +157,25 @@ float *test_array_values (ConiferArray *array) {
   return values;
 }
 
+ConiferArray *test_fdk_new (ConiferArray *measured) {
+  g_autoptr (GError) error = NULL;
+  ConiferArray *image = conifer_array_new (conifer_array_get_engine (measured), CONIFER_SPACE_VOLUME, NULL);
+  conifer_fdk (&(ConiferFilteredBackprojection){ image, measured }, CONIFER_WINDOW_RAM_LAK, &error);
+  g_assert_no_error (error);
+  return image;
+}
+
 float *test_rig_solve (const TestRig *rig, ConiferSolverOptions options, int steps) {
+  if (options.method == CONIFER_METHOD_FDK)
+    return test_rig_fdk (rig);
   g_autoptr (ConiferSolver) solver = test_rig_solver_new (rig, options);
   test_solver_run (solver, steps);
   return test_array_values (conifer_solver_image (solver));
 }
 
 float *test_rig_fdk (const TestRig *rig) {
-  return test_rig_solve (rig, conifer_solver_options_default (CONIFER_METHOD_FDK), 1);
+  g_autoptr (ConiferArray) image = test_fdk_new (rig->measured);
+  return test_array_values (image);
 }
 
 static gboolean is_within (const ConiferGrid *grid, size_t voxel, ConiferVec3 centre_mm, double radius_mm) {

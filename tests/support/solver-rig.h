@@ -45,6 +45,8 @@ TestRig *test_inclusions_rig_new (const char *device, int width, int slices, int
 ConiferSolver *test_rig_solver_new (const TestRig *rig, ConiferSolverOptions options);
 /* So many steps, or with 0 until it has converged. Returns the last progress. */
 ConiferProgress test_solver_run (ConiferSolver *solver, int steps);
+ConiferArray *test_fdk_new (ConiferArray *measured);
+
 /* These three return values to be freed. */
 float *test_array_values (ConiferArray *array);
 float *test_rig_solve (const TestRig *rig, ConiferSolverOptions options, int steps);

@@ -1,5 +1,6 @@
 #include "support/workout.h"
 
+#include "engine/basic-steps.h"
 #include "support/devices.h"
 
 #include <string.h>
@@ -136,7 +137,7 @@ static void exercise_operators (Workout *workout) {
   conifer_project (g[1], f[0], CONIFER_ALL_VIEWS, 1, 0);
   conifer_array_axpby (g[2], 3, g[1], 1);
   conifer_project (g[1], f[0], (ConiferViews){ 2, 4 }, -8, 0.5f);
-  conifer_array_step (&(ConiferStep){ CONIFER_STEP_AXPBY, { g[2], g[1] }, { 20, 1 }, .views = { 1, 3 } });
+  conifer_array_add (g[2], 20, g[1], (ConiferViews){ 1, 3 });
   record (workout, g[1]);
   record (workout, g[2]);
 
@@ -150,16 +151,28 @@ static void exercise_operators (Workout *workout) {
 static void exercise_steps (Workout *workout, float magnitude) {
   ConiferArray **f = workout->volumes, **g = workout->projections;
   conifer_array_axpby (f[1], 100, f[0], 0.01f);
-  conifer_array_step (&(ConiferStep){ CONIFER_STEP_WIDE_LAPLACIAN, { f[1], f[2] } });
+  conifer_array_wide_laplacian (f[2], f[1], NULL);
   conifer_array_axpby (f[1], 0.1f, f[2], 2);
-  ConiferTotals curvature =
-      conifer_array_reduce (&(ConiferStep){ CONIFER_STEP_WIDE_LAPLACIAN, { f[1], f[2] } });
+  double curvature = 0;
+  conifer_array_wide_laplacian (f[2], f[1], &curvature);
   record (workout, f[2]);
-  ConiferTotals size =
-      conifer_array_reduce (&(ConiferStep){ CONIFER_STEP_MEASURE, { g[0] }, .views = { 1, 2 } });
-  const double sums[] = { curvature.sum[0] / magnitude, size.sum[0], size.sum[1] / magnitude, size.largest };
+  ConiferMoments size = conifer_array_moments (g[0], (ConiferViews){ 1, 2 });
+  const double sums[] = { curvature / magnitude, size.sum, size.squares / magnitude, size.largest };
   for (size_t i = 0; i < G_N_ELEMENTS (sums); i++)
     *add_result (workout, 1) = (float) sums[i];
+}
+
+/* Sums over the views and over the pixels, and back. */
+static void exercise_small_arrays (Workout *workout) {
+  ConiferArray **g = workout->projections;
+  for (ConiferSpace space = CONIFER_SPACE_PIXELS; space <= CONIFER_SPACE_VIEWS; space++) {
+    g_autoptr (ConiferArray) small = conifer_array_new (conifer_array_get_engine (g[0]), space, NULL);
+    conifer_array_add (small, 0.5f, g[0], (ConiferViews){ 1, 2 });
+    record (workout, small);
+    conifer_array_copy (g[1], g[0]);
+    conifer_array_add (g[1], -0.01f, small, CONIFER_ALL_VIEWS);
+    record (workout, g[1]);
+  }
 }
 
 static gboolean write_planes (ConiferRange planes, const float *values, void *data, GError **error) {
@@ -207,7 +220,7 @@ static void exercise_filters (Workout *workout, float magnitude) {
     f[2],
     .source = { .read = read_waves, .data = &magnitude },
     .filter = filter,
-    .finish = &(ConiferStep){ CONIFER_STEP_SCALE, { f[2] }, { -2 } },
+    .finish = CONIFER_BIND (scale, .y = f[2], .factor = -2),
     .sink = { write_planes, &slabs },
     .discard = TRUE,
   };
@@ -244,6 +257,7 @@ GPtrArray *test_workout_run (ConiferEngine *engine, float magnitude, GError **er
     exercise_operators (&workout);
     exercise_steps (&workout, magnitude);
     exercise_filters (&workout, magnitude);
+    exercise_small_arrays (&workout);
     exercise_reading (&workout);
   }
   for (int i = 0; i < 3; i++) {

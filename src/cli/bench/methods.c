@@ -1,6 +1,7 @@
 /* The solvers, on projections that are already in place. */
 #include "base/error.h"
 #include "cli/bench/work.h"
+#include "solvers/fdk.h"
 #include "solvers/solver.h"
 
 #include <glib/gi18n-lib.h>
@@ -12,7 +13,7 @@ typedef struct {
   const ConiferBenchScene *scene;
   ConiferSolverOptions options;
   ConiferEngine *engine;
-  ConiferArray *measured;
+  ConiferArray *measured, *volume; /* the second is FDK's */
   ConiferSolver *solver;
   ConiferProgress progress;
   int iterations; /* of one run */
@@ -20,6 +21,7 @@ typedef struct {
 
 static void clear_problem (Problem *problem) {
   g_clear_pointer (&problem->solver, conifer_solver_free);
+  g_clear_pointer (&problem->volume, conifer_array_free);
   g_clear_pointer (&problem->measured, conifer_array_free);
   g_clear_pointer (&problem->engine, conifer_engine_free);
 }
@@ -56,30 +58,41 @@ static gboolean iterate (void *data, GError **error) {
 
 static gboolean check_image (void *data, ConiferBenchCheck *check, GError **error) {
   Problem *problem = data;
-  return conifer_bench_check_reconstruction (problem->scene, conifer_solver_image (problem->solver), check,
-                                             error);
+  return conifer_bench_check_reconstruction (
+      problem->scene, problem->volume != NULL ? problem->volume : conifer_solver_image (problem->solver),
+      check, error);
 }
 
-static gboolean time_whole_method (const ConiferBenchScene *scene, ConiferMethod method, int iterations,
-                                   GArray *results, GError **error) {
-  g_auto (Problem) problem = { .scene = scene, .iterations = iterations };
-  if (!pose (&problem, method, 0, error))
+static gboolean time_task (const Problem *problem, ConiferBenchTask task, GArray *results, GError **error) {
+  ConiferBenchResult result = { .work = conifer_method_names[problem->options.method] };
+  if (!conifer_bench_time (problem->scene, &task, &result, error))
     return FALSE;
-  ConiferBenchTask task = { renew_solver, iterate, check_image, &problem, problem.engine };
-  ConiferBenchResult result = { .work = conifer_method_names[method] };
-  if (!conifer_bench_time (scene, &task, &result, error))
-    return FALSE;
-  result.updates = 2 * problem.progress.passes * conifer_bench_scan_updates (&scene->scan);
+  result.updates = 2 * problem->progress.passes * conifer_bench_scan_updates (&problem->scene->scan);
   g_array_append_val (results, result);
   return TRUE;
 }
 
+static gboolean run_fdk (void *data, GError **error) {
+  const Problem *problem = data;
+  return conifer_fdk (&(ConiferFilteredBackprojection){ problem->volume, problem->measured },
+                      problem->options.filter, error);
+}
+
 gboolean conifer_bench_fdk (const ConiferBenchScene *scene, GArray *results, GError **error) {
-  return time_whole_method (scene, CONIFER_METHOD_FDK, 1, results, error);
+  g_auto (Problem) problem = { .scene = scene, .progress.passes = 0.5 };
+  if (pose (&problem, CONIFER_METHOD_FDK, 0, error))
+    problem.volume = conifer_array_new (problem.engine, CONIFER_SPACE_VOLUME, error);
+  return problem.volume != NULL
+         && time_task (&problem, (ConiferBenchTask){ NULL, run_fdk, check_image, &problem, problem.engine },
+                       results, error);
 }
 
 gboolean conifer_bench_sirt (const ConiferBenchScene *scene, GArray *results, GError **error) {
-  return time_whole_method (scene, CONIFER_METHOD_SIRT, SIRT_ITERATIONS, results, error);
+  g_auto (Problem) problem = { .scene = scene, .iterations = SIRT_ITERATIONS };
+  return pose (&problem, CONIFER_METHOD_SIRT, 0, error)
+         && time_task (&problem,
+                       (ConiferBenchTask){ renew_solver, iterate, check_image, &problem, problem.engine },
+                       results, error);
 }
 
 gboolean conifer_bench_gradient (const ConiferBenchScene *scene, GArray *results, GError **error) {

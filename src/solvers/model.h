@@ -1,0 +1,65 @@
+/* What an image is fitted to, and how: a chain of operators A, the data g, each ray's weight w
+ * (solvers/loss.h), and any unknowns of the scanner. A statistical model's chain starts with a sharpening,
+ * and its misfit is the sum of w (A x - g)^2. Private to this folder; uses the engine's thread, and leaves
+ * errors in the engine. */
+#pragma once
+
+#include "solvers/operator.h"
+#include "solvers/survey.h"
+#include "solvers/work.h"
+
+enum { CONIFER_MOST_OPERATORS = 6 };
+
+typedef struct {
+  ConiferEngine *engine;
+  const ConiferPlan *plan;
+  ConiferArray *measured;
+  ConiferArray *data; /* to be fitted: the same, or that less the share of the sample outside the volume */
+  ConiferSurvey survey;
+  int held_out_period; /* the middle view of every so many is left out of the fit; 0 for none */
+  double passes;       /* spent so far */
+
+  /* From conifer_model_declare (). */
+  const ConiferSolverOptions *options;
+  const ConiferOperator *chain[CONIFER_MOST_OPERATORS];
+  int n_operators;
+  ConiferArray **between, **unknowns;
+} ConiferModel;
+
+/* Solved for beside the image, by the methods that predict afresh at each step: not gradient and cg. */
+struct ConiferUnknowns {
+  ConiferWorkArray arrays[CONIFER_MOST_OWN_ARRAYS + 1];
+  gboolean reweigh; /* the first of them holds each ray's exponent, in place of the measured data */
+  /* Given A x in these views, improves model->unknowns and adds their effect to it. */
+  void (*update) (const ConiferUnknowns *self, ConiferModel *model, ConiferArray *predicted,
+                  ConiferViews views);
+};
+
+/* Chooses the chain for these options, which it borrows, and declares the arrays. */
+void conifer_model_declare (ConiferModel *self, const ConiferSolverOptions *options, ConiferWork *work);
+
+/* A and its adjoint, in these views. The output is overwritten. */
+void conifer_model_forward (ConiferModel *self, ConiferArray *output, ConiferArray *image,
+                            ConiferViews views);
+void conifer_model_adjoint (ConiferModel *self, ConiferArray *output, ConiferArray *residual,
+                            ConiferViews views);
+
+/* What is to be compared with the data: A x, with the effect of the unknowns, which it updates. */
+void conifer_model_predict (ConiferModel *self, ConiferArray *output, ConiferArray *image,
+                            ConiferViews views);
+
+/* For a statistical model, which is A = B S: S x, and B' of a residual, so that the caller can fuse S into
+ * its next step. Both return the model's own volume, which the caller may use until its next call. */
+ConiferArray *conifer_model_sharpen (ConiferModel *self, ConiferArray *image);
+ConiferArray *conifer_model_adjoint_unsharpened (ConiferModel *self, ConiferArray *residual,
+                                                 ConiferViews views);
+
+/* A ray's weight is conifer_statistical_weight () of this array and the survey's hardness. */
+ConiferArray *conifer_model_exponents (const ConiferModel *self);
+
+/* Whether the adjoint is not quite the transpose. */
+gboolean conifer_model_is_unmatched (const ConiferModel *self);
+
+/* About the length / 2 + 1 gains of A A' along a row, for one of so many subsets of the views. To be freed.
+ */
+double *conifer_model_spectrum_new (const ConiferModel *self, int n_subsets, int length);
