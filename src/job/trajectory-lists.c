@@ -17,9 +17,11 @@ static gboolean is_users (const ConiferSettings *settings, ConiferKey key) {
   return conifer_settings_origin (settings, key) > CONIFER_ORIGIN_SCANNER;
 }
 
-static GArray *load_list (ConiferKey key, const char *path, GError **error) {
+static GArray *load_list (const ConiferSettings *settings, ConiferKey key, GError **error) {
+  const char *path = given_path (settings, key),
+             *column = conifer_settings_text (settings, CONIFER_KEY_ANGLES_COLUMN);
   g_autoptr (GError) cause = NULL;
-  GArray *list = key == CONIFER_KEY_ANGLES    ? conifer_view_list_load_angles (path, &cause)
+  GArray *list = key == CONIFER_KEY_ANGLES    ? conifer_view_list_load_angles (path, column, &cause)
                  : key == CONIFER_KEY_VECTORS ? conifer_view_list_load_vectors (path, &cause)
                                               : conifer_view_list_load_shifts (path, &cause);
   if (!list)
@@ -28,21 +30,13 @@ static GArray *load_list (ConiferKey key, const char *path, GError **error) {
 }
 
 static GArray *load_for_views (const ConiferSettings *settings, ConiferKey key, int n_views, GError **error) {
-  const char *path = given_path (settings, key);
-  g_autoptr (GArray) list = load_list (key, path, error);
+  g_autoptr (GArray) list = load_list (settings, key, error);
   guint count = list ? list->len / (key == CONIFER_KEY_SHIFTS ? 2 : 1) : 0;
   if (!list || count == (guint) n_views)
     return g_steal_pointer (&list);
-  g_autofree char *name = g_filename_display_name (path);
-  g_autofree char *title = count + 1 == (guint) n_views ? conifer_view_list_doubtful_title (path) : NULL;
-  if (title)
-    conifer_set_setting_error (error, conifer_setting_info (key)->name,
-                               _ ("%s lists %u views, but the scan has %d; “%.60s” is not a row of numbers, "
-                                  "and was taken for a title"),
-                               name, count, n_views, title);
-  else
-    conifer_set_setting_error (error, conifer_setting_info (key)->name,
-                               _ ("%s lists %u views, but the scan has %d"), name, count, n_views);
+  g_autofree char *name = g_filename_display_name (given_path (settings, key));
+  conifer_set_setting_error (error, conifer_setting_info (key)->name,
+                             _ ("%s lists %u views, but the scan has %d"), name, count, n_views);
   return NULL;
 }
 
@@ -57,7 +51,7 @@ gboolean conifer_stored_scan_imagine (ConiferStoredScan *stored, const ConiferSe
   conifer_settings_numbers (settings, CONIFER_KEY_DETECTOR, detector);
   ConiferKey list_key = given_path (settings, CONIFER_KEY_VECTORS) ? CONIFER_KEY_VECTORS : CONIFER_KEY_ANGLES;
   if (given_path (settings, list_key)) {
-    g_autoptr (GArray) list = load_list (list_key, given_path (settings, list_key), error);
+    g_autoptr (GArray) list = load_list (settings, list_key, error);
     if (!list)
       return FALSE;
     stored->n_views = (int) list->len;

@@ -100,10 +100,9 @@ static gboolean read_both_ways (const char *path) {
 
 static gboolean read_lists (const char *path) {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GArray) angles = conifer_view_list_load_angles (path, &error);
+  g_autoptr (GArray) angles = conifer_view_list_load_angles (path, NULL, &error);
   g_autoptr (GArray) vectors = conifer_view_list_load_vectors (path, NULL);
   g_autoptr (GArray) shifts = conifer_view_list_load_shifts (path, NULL);
-  g_free (conifer_view_list_doubtful_title (path));
   return fuzz_check_outcome (angles != NULL && angles->len > 0, error) || vectors != NULL || shifts != NULL;
 }
 

@@ -7,20 +7,24 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static GArray *load_angles (const char *text, GError **error) {
+static GArray *load_angles (const char *text, const char *column, GError **error) {
   test_write_text ("angles.txt", text);
-  return conifer_view_list_load_angles (test_path ("angles.txt"), error);
+  return conifer_view_list_load_angles (test_path ("angles.txt"), column, error);
 }
 
-static void assert_angles (const char *text, const double *expected, guint count) {
+static void assert_column (const char *text, const char *column, const double *expected, guint count) {
   g_autoptr (GError) error = NULL;
   g_autofree char *shown = g_strescape (text, NULL);
   g_test_message ("%s", shown);
-  g_autoptr (GArray) angles = load_angles (text, &error);
+  g_autoptr (GArray) angles = load_angles (text, column, &error);
   g_assert_no_error (error);
   g_assert_cmpuint (angles->len, ==, count);
   for (guint i = 0; i < count; i++)
     g_assert_cmpfloat_with_epsilon (g_array_index (angles, double, i), expected[i], 1e-9);
+}
+
+static void assert_angles (const char *text, const double *expected, guint count) {
+  assert_column (text, NULL, expected, count);
 }
 
 static void test_spellings (void) {
@@ -39,13 +43,20 @@ static void test_spellings (void) {
     "−1.5°\n20.25 deg\n300 °\n",
     "-1.5, 20.25, 300\n",
     "[-1.5 20.25 300]",
-    "-1.5 0.7\n20.25 0.9\n300 1.4\n",
+    "-1.5\xb0\n20.25\xb0\n300\xb0\n",
+    "angle,file\n-1.5,a_1.tif\n20.25,a_2.tif\n300,a_3.tif\n",
+    "index,angle,file\n0,-1.5,a_1.tif\n1,20.25,a_2.tif\n2,300,a_3.tif\n",
+    "12:00:01 -1.5\n12:00:02 20.25\n12:00:03 300\n",
+    "2024-05-01T12:00:01Z,-1.5\n2024-05-01T12:00:02Z,20.25\n2024-05-01T12:00:03Z,300\n",
+    "2024-05-01 12:00:01.5 -1.5\n2024-05-01 12:00:02.5 20.25\n2024-05-01 12:00:03.5 300\n",
+    "angle,temperature (deg C)\n-1.5,20\n20.25,21\n300,22\n",
+    "angle (mdeg),time\n# a comment\n-1500,1\n20250,2\n300000,3\n",
+    "Angle list\n0 -1.5\n1 20.25\n2 300\n",
     "time (s)\tangle (deg)\n10\t-1.5\n20\t20.25\n30\t300\n",
     "view,angle,note\n1,-1.5,ok\n2,20.25,shaken 2 times\n3,300,ok\n",
     "file,time,angle\np1.tif,10,-1.5\np2.tif,20,20.25\np3.tif,30,300\n",
     "view;dose;angle;time\n1;;-1,5;3\n2;;20,25;4\n3;;300;5\n",
     "\"time\",\"angle\"\n\"0,5\",\"-1,5\"\n\"1,5\",\"20,25\"\n\"2,5\",\"300\"\n",
-    "view\tangle\n1\t\t-1.5\n2\t\t20.25\n3\t\t300\n",
     "# time,angle\n10 -1.5\n20 20.25\n30 300\n",
     "Scan 12\tangles\n-1.5\n20.25\n300\n",
     "Scan 12, angles\n-1.5\n20.25\n300\n",
@@ -61,40 +72,92 @@ static void test_spellings (void) {
 
 static void test_numbering_or_angles (void) {
   assert_angles ("0\n1\n2\n", (double[]){ 0, 1, 2 }, 3);
-  assert_angles ("0 0.5\n1 0.5\n2 0.5\n", (double[]){ 0, 1, 2 }, 3);
+  assert_angles ("angle time\n0 0.5\n1 2.5\n2 4.5\n", (double[]){ 0, 1, 2 }, 3);
   assert_angles ("0,0\n1,0\n2,0\n", (double[]){ 0, 1, 2 }, 3);
   assert_angles ("0,000\n1,003\n2,006\n", (double[]){ 0, 1.003, 2.006 }, 3);
   assert_angles ("0,0\n1,90\n2,180\n", (double[]){ 0, 90, 180 }, 3);
   assert_angles ("angle,note\n0,\n1,\n2,\n", (double[]){ 0, 1, 2 }, 3);
   assert_angles ("0,90,180\n", (double[]){ 0, 90, 180 }, 3);
-  assert_angles ("theta [rad]\n0\n3.14159265358979\n", (double[]){ 0, 180 }, 2);
+}
+
+static void test_units (void) {
+  static const char *const half_turns[] = {
+    "theta [rad]\n0\n3.14159265358979\n",
+    "angle (mrad)\n0\n3141.59265358979\n",
+    "n,angle (\xb5rad)\n1,0\n2,3141592.65358979\n",
+    "# in radians\n0\n3.14159265358979\n",
+    "angle,radius\n0,1.5\n180,1.5\n",
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS (half_turns); i++)
+    assert_angles (half_turns[i], (double[]){ 0, 180 }, 2);
+}
+
+static void assert_refused (const char *text, const char *column, const char *message) {
+  g_autoptr (GError) error = NULL;
+  g_test_message ("%.80s", message);
+  g_assert_null (load_angles (text, column, &error));
+  test_assert_message (error, message);
+  test_assert_message (error, "angles.txt");
+}
+
+static void test_column_settles_it (void) {
+  static const char *const cases[][3] = {
+    { "tilt angle,rotation angle\n30,10\n30,20\n", "Rotation Angle",
+      "1 “tilt angle” (30…), 2 “rotation angle”" },
+    { "angle_rad,angle_deg\n0.17,10\n0.35,20\n", "angle_deg", "“angle_rad”" },
+    { "phi (deg),theta (mdeg)\n1,10000\n1,20000\n", "theta", "“phi (deg)”" },
+    { "10 0.7\n20 0.9\n", "1", "1 (10…), 2 (0.7…)" },
+    { "1 10 0.7\n2 20 0.9\n", "2", "3 (0.7…)" },
+    { "0,10\n1,20\n", "2", "commas are ambiguous" },
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS (cases); i++) {
+    assert_refused (cases[i][0], NULL, cases[i][2]);
+    assert_refused (cases[i][0], NULL, "angles-column");
+    assert_column (cases[i][0], cases[i][1], (double[]){ 10, 20 }, 2);
+  }
+  assert_refused (cases[0][0], "3", "angles-column is “3”, but the columns are 1 “tilt angle”");
+}
+
+/* Both have a first column that counts up by one. */
+static void test_times_are_not_angles (void) {
+  g_autoptr (GString) timed = g_string_new (NULL);
+  g_autoptr (GString) numbered = g_string_new (NULL);
+  double whole[360], halves[360];
+  for (int view = 0; view < 360; view++) {
+    g_string_append_printf (timed, "%d %d.%d\n", view, 3 * view / 10, 3 * view % 10);
+    g_string_append_printf (numbered, "%d %d.%d\n", view, view / 2, view % 2 * 5);
+    whole[view] = view;
+    halves[view] = view / 2.0;
+  }
+  assert_refused (timed->str, NULL, "angles-column");
+  assert_column (timed->str, "1", whole, 360);
+  assert_angles (numbered->str, halves, 360);
 }
 
 static void test_refusals (void) {
   static const char *const cases[][2] = {
     { "0,1\n1,2\n2,3\n", "commas are ambiguous" },
-    { "1 0.0\n2 1.5\n4 4.5\n", "does not count up by one" },
+    { "1 0.0\n2 1.5\n4 4.5\n", "angles-column" },
+    { "0 0.5\n1 0.5\n2 0.5\n", "angles-column" },
+    { "view,time\n0,0.5\n1,2.5\n", "angles-column" },
+    { "rad to deg\n0\n1\n", "more than one unit" },
     { "0\n1\n2o\n3\n", "line 3" },
     { "0\n1\nnan\n3\n", "line 3" },
     { "0\n1\n2..5\n", "line 3" },
     { "NaN\n1\n2\n", "line 1" },
     { "n,angle\n1,n/a\n2,0.5\n3,1\n", "line 2" },
-    { "0 1\n1\n", "line 2 has 1 numbers" },
-    { "1,\n2,\n3,\n", "column 2 is empty" },
-    { "1;;0.5\n2;;1.5\n3;;2.5\n", "column 2 is empty" },
-    { "view,angle,time\n1,,0.5\n2,,1.5\n", "“angle” has no number" },
-    { "view\tangle\n1\t\n2\t\n", "“angle” has no number" },
+    { "0 1\n1\n", "line 1" },
+    { "1,\n2,\n3,\n", "2 (…)" },
+    { "1;;0.5\n2;;1.5\n3;;2.5\n", "2 (…)" },
+    { "view,angle,time\n1,,0.5\n2,,1.5\n", "column 2" },
+    { "view\tangle\n1\t\n2\t\n", "column 2" },
     { "0.5\n(1.5)\n2.5\n", "line 2" },
     { "#DIV/0!\n1\n2\n", "line 1" },
     { "angles\n", "holds no numbers" },
     { "", "holds no numbers" },
   };
-  for (size_t i = 0; i < G_N_ELEMENTS (cases); i++) {
-    g_autoptr (GError) error = NULL;
-    g_assert_null (load_angles (cases[i][0], &error));
-    test_assert_message (error, cases[i][1]);
-    test_assert_message (error, "angles.txt");
-  }
+  for (size_t i = 0; i < G_N_ELEMENTS (cases); i++)
+    assert_refused (cases[i][0], NULL, cases[i][1]);
 }
 
 static void test_vectors (void) {
@@ -132,8 +195,8 @@ static void test_shifts (void) {
     g_assert_cmpmem (shifts->data, shifts->len * sizeof (double), expected, sizeof expected);
   }
   static const char *const refusals[][2] = {
-    { "view,x,y\n1,,2\n2,,4\n", "“x” has no number" },
-    { "1,0.5,\n2,3,\n", "column 3 is empty" },
+    { "view,x,y\n1,,2\n2,,4\n", "column 2" },
+    { "1,0.5,\n2,3,\n", "has 1 numbers" },
   };
   for (size_t i = 0; i < G_N_ELEMENTS (refusals); i++) {
     g_autoptr (GError) error = NULL;
@@ -144,13 +207,16 @@ static void test_shifts (void) {
 }
 
 static void test_encodings (void) {
-  const char *const encodings[] = { "UTF-8", "UTF-16", "UTF-16LE", "UTF-16BE", "ISO-8859-1" };
+  const char *const encodings[] = { "UTF-8", "UTF-16LE", "UTF-16BE" };
   for (size_t i = 0; i < G_N_ELEMENTS (encodings); i++) {
     gsize length;
-    g_autofree char *bytes = g_convert ("Size (µm)=7\r\n", -1, encodings[i], "UTF-8", NULL, &length, NULL);
+    g_autofree char *bytes =
+        g_convert ("\ufeffSize (µm)=7\r\n", -1, encodings[i], "UTF-8", NULL, &length, NULL);
     g_autofree char *text = conifer_text_decode (bytes, length, "name", NULL);
     g_assert_cmpstr (text, ==, "Size (µm)=7\n");
   }
+  g_autofree char *latin = conifer_text_decode ("\xb5m", 2, "name", NULL);
+  g_assert_cmpfloat (conifer_text_unit_mm (latin), ==, 1e-3);
   g_assert_null (conifer_text_decode ("II*\0\10\0\0\0\1\2", 10, "name", NULL));
 }
 
@@ -162,7 +228,7 @@ static void test_endless_input (void) {
   g_assert_null (conifer_text_load (test_path ("long.txt"), &too_long));
   test_assert_message (too_long, "past the limit");
   g_assert_no_errno (mkfifo (test_path ("pipe"), 0600));
-  g_assert_null (conifer_view_list_load_angles (test_path ("pipe"), &empty));
+  g_assert_null (conifer_view_list_load_angles (test_path ("pipe"), NULL, &empty));
   test_assert_refused (test_path ("pipe"), NULL, "not a regular file");
 }
 
@@ -196,6 +262,9 @@ int main (int argc, char **argv) {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/text/spellings", test_spellings);
   g_test_add_func ("/text/numbering-or-angles", test_numbering_or_angles);
+  g_test_add_func ("/text/units", test_units);
+  g_test_add_func ("/text/column-settles-it", test_column_settles_it);
+  g_test_add_func ("/text/times-are-not-angles", test_times_are_not_angles);
   g_test_add_func ("/text/refusals", test_refusals);
   g_test_add_func ("/text/vectors", test_vectors);
   g_test_add_func ("/text/shifts", test_shifts);

@@ -63,7 +63,7 @@ static gboolean read_drift_of_every_view (ConiferImport *import, const char *pat
   g_autoptr (ConiferNumberTable) table = conifer_view_list_load_named (path, curve_names, 3, error);
   if (table == NULL)
     return FALSE;
-  if (table->columns != 3 || !(conifer_number_table_trend (table, 0) & CONIFER_TREND_COUNTS))
+  if (table->columns != 3 || !conifer_number_table_counts (table, 0))
     return conifer_fail_input (error, path, _ ("needs a view's number and two shifts on each line"));
   gboolean lacks_last_image =
       table->rows < import->scan->n_views && conifer_number_table_at (table, 0, 0) == 0;
@@ -78,7 +78,7 @@ static gboolean read_drift_of_some_views (ConiferImport *import, const char *pat
   g_autoptr (ConiferNumberTable) table = conifer_view_list_load_named (path, curve_names, 4, error);
   if (table == NULL)
     return FALSE;
-  if (table->columns < 4 || !(conifer_number_table_trend (table, 1) & CONIFER_TREND_RISES))
+  if (table->columns < 4 || !conifer_number_table_rises (table, 1))
     return conifer_fail_input (error, path, _ ("needs a view's number and two shifts on each line"));
   take_drift (import, table, 1, CONIFER_DOUBT_SHIFTS_APPLY);
   return TRUE;

@@ -77,13 +77,13 @@ static char *find_angle_list (const ConiferImport *import) {
 
 /* Each line starts with its number, so one column alone holds no angles. */
 static GArray *load_angle_list (ConiferImport *import, const char *path, GError **error) {
-  g_autoptr (ConiferNumberTable) table = conifer_number_table_load (path, NULL);
-  if (table != NULL && table->columns == 1
-      && (conifer_number_table_trend (table, 0) & CONIFER_TREND_COUNTS)) {
+  g_autoptr (ConiferNumberTable) table = conifer_number_table_load (path, 2, NULL);
+  if (table != NULL && table->numeric->len == 1 && conifer_number_table_counts (table, 0)) {
     conifer_fail_input (error, path, _ ("numbers the views, but has no angles"));
     return NULL;
   }
-  g_autoptr (GArray) listed = conifer_view_list_load_angles (path, error);
+  gboolean unnamed = table != NULL && table->names == NULL && table->columns > 1;
+  g_autoptr (GArray) listed = conifer_view_list_load_angles (path, unnamed ? "2" : NULL, error);
   return listed != NULL && conifer_import_check_list (import, path, listed->len, error)
              ? g_steal_pointer (&listed)
              : NULL;

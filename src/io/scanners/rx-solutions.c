@@ -83,11 +83,12 @@ static char *keep_projections (const char *text) {
 static gboolean check_order (const char *path, const char *text, const ConiferNumberTable *table,
                              GError **error) {
   gboolean names_points = strcasestr (text, "imager") != NULL;
-  gboolean names_axes = g_regex_match_simple ("(\\b[xyz]\\W+){11}", table->heading, 0, 0);
+  gboolean names_axes = g_regex_match_simple ("(\\b[xyz]\\W+){11}", table->heading, G_REGEX_CASELESS, 0);
   if ((!names_points
        || g_regex_match_simple ("source\\W+imager.cent(er|re)\\W+imager.top\\W+imager.right", text,
                                 G_REGEX_CASELESS, 0))
-      && (!names_axes || g_regex_match_simple ("(\\bx\\W+y\\W+z\\W*){4}", table->heading, 0, 0)))
+      && (!names_axes
+          || g_regex_match_simple ("(\\bx\\W+y\\W+z\\W*){4}", table->heading, G_REGEX_CASELESS, 0)))
     return TRUE;
   return conifer_fail_input (error, path,
                              _ ("needs its columns in the scanner's order: x, y and z of the source, then of "
@@ -103,14 +104,17 @@ static gboolean load_points (const ConiferImport *import, char **path, ConiferNu
     return TRUE;
   g_autofree char *text = conifer_text_load (*path, error);
   g_autofree char *projections = text != NULL ? keep_projections (text) : NULL;
-  *table = text != NULL ? conifer_number_table_parse (projections, *path, error) : NULL;
+  *table = text != NULL ? conifer_number_table_parse (projections, *path, 3 * N_POINTS, error) : NULL;
   return *table != NULL && check_order (*path, text, *table, error)
+         && conifer_number_table_keep (*table, NULL, 0, error)
          && ((*table)->columns == 3 * N_POINTS
              || conifer_fail_input (error, *path, _ ("needs an image's name and 12 numbers on each line")));
 }
 
 static ConiferNumberTable *parse_spot (const ConiferImport *import, ConiferFields *fields, const char *key) {
-  return conifer_number_table_parse (conifer_fields_text (fields, "spot", key, ""), import->path, NULL);
+  g_autoptr (ConiferNumberTable) table =
+      conifer_number_table_parse (conifer_fields_text (fields, "spot", key, ""), import->path, 1, NULL);
+  return table != NULL && conifer_number_table_keep (table, NULL, 0, NULL) ? g_steal_pointer (&table) : NULL;
 }
 
 /* The drift of the focal spot is listed for views that are spread evenly over the scan. */

@@ -6,280 +6,334 @@
 
 #include <glib/gi18n-lib.h>
 
-enum { MAX_NUMBERS = 16 * CONIFER_MAX_VIEWS, SHORTEST_LONG_ROW = 12 };
+enum { MAX_LINES = CONIFER_MAX_VIEWS + 10000, MAX_CELLS = 16 * CONIFER_MAX_VIEWS, SHAPE_BITS = 64 };
 
-/* What numbers looked like, to choose between the readings. */
 typedef struct {
-  gboolean saw_point, saw_padded_fraction;
-  size_t min_fraction_digits, max_fraction_digits;
-} Spelling;
+  const char *text;
+  int number, n_cells;
+  guint first_cell;
+  guint64 shape; /* a bit for each of its first cells that is a number */
+  char separator;
+  gboolean is_comment;
+} Line;
 
-/* One reading of the text. */
 typedef struct {
-  gboolean decimal_commas; /* a comma between digits is a decimal mark, else a separator */
-  gboolean remarks;        /* words may follow the numbers of a line */
-  const char *path;
-  ConiferNumberTable *table;
-  const char *last_words; /* the latest line that is not numbers */
-  int words_line;         /* its number if rows came before it, else 0 */
-  Spelling spelling;      /* of the rows */
+  GArray *lines, *cells; /* Line, and the double of every cell */
+  gboolean decimal_commas;
 } Reading;
 
-static size_t separator_length (const char *at) {
-  static const char *const wide[] = { "\u00a0", "\u202f", "\u00b0", "\u201c", "\u201d" };
-  for (size_t i = 0; (guchar) *at >= 0x80 && i < G_N_ELEMENTS (wide); i++)
-    if (g_str_has_prefix (at, wide[i]))
-      return strlen (wide[i]);
-  return *at != '\0' && strchr (" \t,;:|\"'[]()", *at) != NULL;
+static void reading_clear (Reading *reading) {
+  g_array_unref (reading->lines);
+  g_array_unref (reading->cells);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Reading, reading_clear)
+
+static gboolean matches (const char *pattern, const char *text) {
+  return g_regex_match_simple (pattern, text, G_REGEX_MULTILINE | G_REGEX_CASELESS, 0);
 }
 
-static gboolean is_decimal_comma (const Reading *reading, const char *line, const char *at, gboolean quoted) {
-  return *at == ',' && (reading->decimal_commas || quoted) && at > line && g_ascii_isdigit (at[-1])
-         && g_ascii_isdigit (at[1]);
+/* Where some number looks like “1,5”, and no comma stands where only a separator could. */
+static gboolean has_decimal_commas (const char *text) {
+  return matches ("(^|[\\s\\[])[-+\u2212]?\\d++,\\d", text)
+         && !matches (",[a-z\"+-]|[^\\d\\s],\\d|\\d,\\d++[.,]\\d|\\d\\.\\d++,\\s?\\d", text);
 }
 
-/* Returns the next word, to be freed, or NULL at the end of the line. */
-static char *next_word (const Reading *reading, const char *line, const char **at) {
-  while (separator_length (*at) > 0)
-    *at += separator_length (*at);
-  const char *start = *at;
-  gboolean quoted = start > line && start[-1] == '"' && start[strspn (start, "+-0123456789,eE")] == '"';
-  while (**at != '\0' && (separator_length (*at) == 0 || is_decimal_comma (reading, line, *at, quoted)))
-    (*at)++;
-  if (start > line && start[-1] == '(' && **at == ')') /* in a spreadsheet, (2.5) may mean -2.5 */
-    start--;
-  return *at > start ? g_strndup (start, (size_t) (*at - start)) : NULL;
+/* A space stands for any run of blanks, and a comma for those that are no decimal mark. */
+static char find_separator (const char *line, gboolean decimal_commas) {
+  const char *first = line + strspn (line, " \t"), *last = first + strlen (first);
+  while (last > first && g_ascii_isspace (last[-1]))
+    last--;
+  for (const char *separator = ";\t|"; *separator != '\0'; separator++)
+    if (memchr (first, *separator, (size_t) (last - first)) != NULL)
+      return *separator;
+  if (strstr (line, decimal_commas ? ", " : ",") != NULL)
+    return ',';
+  return memchr (first, ' ', (size_t) (last - first)) == NULL && strchr (line, '\t') != NULL ? '\t' : ' ';
 }
 
-static void note_spelling (Spelling *spelling, const char *word) {
-  const char *comma = strchr (word, ',');
-  spelling->saw_point |= strchr (word, '.') != NULL;
-  if (comma == NULL)
-    return;
-  size_t digits = strspn (comma + 1, "0123456789");
-  spelling->saw_padded_fraction |= digits > 1 && comma[1] == '0';
-  spelling->min_fraction_digits = MIN (spelling->min_fraction_digits, digits);
-  spelling->max_fraction_digits = MAX (spelling->max_fraction_digits, digits);
+static size_t blank_length (const char *at) {
+  return g_str_has_prefix (at, "\u00a0") ? 2 : *at == ' ' || *at == '\t';
 }
 
-/* Image names may hold spaces, colons and digits, so the numbers start after the extension. */
-static const char *skip_image_name (const char *line) {
-  const char *extension = strcasestr (line, ".tif");
-  return extension != NULL ? extension + 4 + strspn (extension + 4, "fF") : line;
+static const char *skip_blanks (const char *at) {
+  while (blank_length (at) > 0)
+    at += blank_length (at);
+  return at;
 }
 
-/* Appends the line's numbers and returns how many, or -1 if it holds anything else. */
-static int append_numbers (Reading *reading, const char *line) {
-  GArray *numbers = reading->table->numbers;
-  guint before = numbers->len;
-  Spelling spelling = reading->spelling;
-  for (const char *at = skip_image_name (line); numbers->len - before <= CONIFER_MAX_VIEWS;) {
-    g_autofree char *word = next_word (reading, line, &at);
-    double number;
-    if (word == NULL)
+static gboolean ends_cell (const char *at, char separator, gboolean decimal_commas) {
+  if (separator == ' ') /* a unit in brackets stays with its name */
+    return blank_length (at) > 0 && *skip_blanks (at) != '(' && *skip_blanks (at) != '[';
+  return *at == separator && !(separator == ',' && decimal_commas && g_ascii_isdigit (at[1]));
+}
+
+/* Returns the cell at *at, to be freed, and moves on; *at is NULL after the last. */
+static char *next_cell (const char **at, char separator, gboolean decimal_commas) {
+  const char *start = separator == ' ' ? skip_blanks (*at) : *at, *end = start;
+  for (gboolean quoted = FALSE; *end != '\0' && (quoted || !ends_cell (end, separator, decimal_commas));
+       end++)
+    quoted ^= *end == '"';
+  *at = *end == '\0' || (separator == ' ' && *skip_blanks (end) == '\0') ? NULL : end + (separator != ' ');
+  return g_strstrip (g_strdelimit (g_strndup (start, (size_t) (end - start)), "\"'", ' '));
+}
+
+static GStrv split_cells (const Reading *reading, const Line *line) {
+  GPtrArray *cells = g_ptr_array_new ();
+  for (const char *at = line->text; at != NULL;)
+    g_ptr_array_add (cells, next_cell (&at, line->separator, reading->decimal_commas));
+  g_ptr_array_add (cells, NULL);
+  return (GStrv) g_ptr_array_free (cells, FALSE);
+}
+
+static double to_number (char *cell) {
+  /* Nikon writes “1:”. The last is what remains of a degree sign in Latin-1. */
+  static const char *const endings[] = { ",", ":", "degrees", "deg", "\u00b0", "\ufffd" };
+  for (size_t i = 0; i < G_N_ELEMENTS (endings); i++)
+    if (g_str_has_suffix (cell, endings[i]))
+      cell[strlen (cell) - strlen (endings[i])] = '\0';
+  double number = NAN;
+  conifer_text_to_number (cell, &number);
+  return number;
+}
+
+static gboolean starts_comment (const char *at) {
+  char after_capitals = *at == '#' ? at[1 + strspn (at + 1, "ADEFILMNRUV")] : '\0';
+  gboolean failed_formula = after_capitals != '\0' && strchr ("!?/", after_capitals) != NULL; /* #DIV/0! */
+  return (*at == '#' && !failed_formula) || *at == '%' || g_str_has_prefix (at, "//");
+}
+
+/* Drops a comment, and the brackets round a list. A spreadsheet's “(2.5)” is no list, and may mean -2.5. */
+static char *trim_line (char *text, gboolean *is_comment) {
+  *is_comment = starts_comment (skip_blanks (text));
+  if (*is_comment)
+    return text + strspn (text, " #%/");
+  for (char *at = text; *at != '\0'; at++)
+    if (g_ascii_isspace (*at) && starts_comment (at + 1)) {
+      *at = '\0';
       break;
-    if (conifer_text_to_number (word, &number)) {
-      g_array_append_val (numbers, number);
-      note_spelling (&spelling, word);
-    } else if (reading->remarks && numbers->len > before) {
-      break;
-    } else if (numbers->len == before || g_ascii_strncasecmp (word, "deg", 3) != 0) {
-      g_array_set_size (numbers, before);
-      return -1;
     }
-  }
-  reading->spelling = spelling;
-  return (int) (numbers->len - before);
+  char *first = text + strspn (text, " ");
+  if (*first == '[' || (*first == '(' && strpbrk (first, ", ") != NULL))
+    g_strdelimit (first, "[]()", ' ');
+  return text;
 }
 
-static gboolean fail_not_numbers (const Reading *reading, int line_number, const char *line, GError **error) {
-  return conifer_fail_input (error, reading->path, _ ("line %d is not a row of numbers: “%.60s”"),
-                             line_number, line);
-}
-
-static int count_numbers (const Reading *reading, const char *line) {
-  int count = 0;
-  double number;
-  for (const char *at = line; *at != '\0';) {
-    g_autofree char *word = next_word (reading, line, &at);
-    count += word != NULL && conifer_text_to_number (word, &number);
-  }
-  return count;
-}
-
-/* A line such as "1, n/a" above "2, 0.5", "NaN" above "0.5", or a long row with one slip, is no title. */
-static gboolean is_spoilt_row (const Reading *reading, const char *line, int count) {
-  const char *at = line;
-  g_autofree char *word = next_word (reading, line, &at);
-  double number;
-  if (word == NULL)
-    return FALSE;
-  if (count >= SHORTEST_LONG_ROW && count_numbers (reading, line) >= count - 1)
-    return TRUE;
-  if (count > 1 && conifer_text_to_number (word, &number))
-    return number + 1 == g_array_index (reading->table->numbers, double, 0);
-  return g_regex_match_simple ("^[-+]?(nan|inf|infinity|n/a)$", word, G_REGEX_CASELESS, 0);
-}
-
-static gboolean add_row (Reading *reading, const char *line, int count, int line_number, GError **error) {
-  ConiferNumberTable *table = reading->table;
-  /* Nikon's _ctdata.txt has a table of one row, and then the heading of the real one. */
-  if (reading->words_line > 0 && table->rows == 1 && table->heading[0] != '\0'
-      && strpbrk (reading->last_words, "0123456789") == NULL) {
-    g_array_remove_range (table->numbers, 0, (guint) table->columns);
-    table->rows = reading->words_line = 0;
-  }
-  if (reading->words_line > 0)
-    return fail_not_numbers (reading, reading->words_line, reading->last_words, error);
-  if (table->rows == 0 && is_spoilt_row (reading, reading->last_words, count))
-    return fail_not_numbers (reading, line_number - 1, reading->last_words, error);
-  if (table->rows == 0) {
-    table->columns = count;
-    g_free (table->heading);
-    g_free (table->first_row);
-    table->heading = g_ascii_strdown (reading->last_words, -1);
-    table->first_row = g_strdup (line);
-  }
-  if (count != table->columns)
-    return conifer_fail_input (error, reading->path, _ ("line %d has %d numbers, but those above it have %d"),
-                               line_number, count, table->columns);
-  if (++table->rows > CONIFER_MAX_VIEWS || count > CONIFER_MAX_VIEWS || table->numbers->len > MAX_NUMBERS)
-    return conifer_fail_input (error, reading->path, _ ("lists more than %d views"), CONIFER_MAX_VIEWS);
-  return TRUE;
-}
-
-static void cut_comment (char *line) {
-  char *slashes = strstr (line, "//");
-  if (slashes != NULL)
-    *slashes = '\0';
-  line[strcspn (line, "#%")] = '\0';
-}
-
-/* What a spreadsheet writes for a failed formula would pass for a comment. */
-static gboolean has_failed_cell (const char *line) {
-  static const char *const failures[] = { "#DIV/0!", "#N/A", "#NAME?", "#NUM!", "#REF!", "#VALUE!" };
-  const char *hash = strchr (line, '#');
-  for (size_t i = 0; hash != NULL && i < G_N_ELEMENTS (failures); i++)
-    if (g_str_has_prefix (hash, failures[i]))
-      return TRUE;
-  return FALSE;
-}
-
-static gboolean read_lines (Reading *reading, char *text, GError **error) {
-  int line_number = 0;
-  for (char *line; (line = conifer_text_next_line (&text)) != NULL;) {
-    line_number++;
-    if (has_failed_cell (line))
-      return fail_not_numbers (reading, line_number, line, error);
-    if (line[0] == '#' && reading->table->rows == 0)
-      reading->last_words = line + 1; /* NumPy writes its heading as a comment */
-    cut_comment ((char *) skip_image_name (line));
-    int count = line[0] == '#' ? 0 : append_numbers (reading, line);
-    if (count > 0 && !add_row (reading, line, count, line_number, error))
+static gboolean read_lines (Reading *reading, char *text) {
+  for (int number = 1; text != NULL; number++) {
+    Line line = { .number = number, .first_cell = reading->cells->len };
+    line.text = trim_line (strsep (&text, "\n"), &line.is_comment);
+    if (*skip_blanks (line.text + strspn (line.text, " \t,;|\"")) == '\0')
+      continue;
+    line.separator = find_separator (line.text, reading->decimal_commas);
+    for (const char *at = line.text; at != NULL; line.n_cells++) {
+      g_autofree char *cell = next_cell (&at, line.separator, reading->decimal_commas);
+      double value = line.is_comment ? NAN : to_number (cell);
+      g_array_append_val (reading->cells, value);
+      if (!isnan (value) && line.n_cells < SHAPE_BITS)
+        line.shape |= (guint64) 1 << line.n_cells;
+      if (reading->cells->len > MAX_CELLS || line.n_cells > CONIFER_MAX_VIEWS)
+        return FALSE;
+    }
+    if (g_array_append_val (reading->lines, line)->len > MAX_LINES)
       return FALSE;
-    if (count < 0 && reading->words_line == 0) {
-      reading->last_words = line;
-      reading->words_line = reading->table->rows > 0 ? line_number : 0;
-    }
   }
-  /* A last line that starts like a number is a slip of the hand, and not a note. */
-  if (reading->words_line > 0 && g_ascii_isdigit (reading->last_words[strspn (reading->last_words, "(+-.")]))
-    return fail_not_numbers (reading, reading->words_line, reading->last_words, error);
   return TRUE;
 }
 
-static ConiferNumberTable *read_table (Reading *reading, const char *text, GError **error) {
-  g_autoptr (ConiferNumberTable) table = g_new0 (ConiferNumberTable, 1);
-  table->numbers = g_array_new (FALSE, FALSE, sizeof (double));
-  reading->table = table;
-  reading->spelling.min_fraction_digits = G_MAXSIZE;
-  /* Remarks are a last resort, as they would make a row of the title "360 angles". */
-  for (int remarks = 0; remarks <= 1; remarks++) {
-    g_autofree char *lines = g_strdup (text);
-    reading->remarks = remarks;
-    reading->last_words = "";
-    reading->words_line = table->rows = 0;
-    g_array_set_size (table->numbers, 0);
-    if (!read_lines (reading, lines, error))
-      return NULL;
-    gboolean only_a_preamble =
-        !remarks && table->rows == 1 && reading->words_line > 0 && table->heading[0] != '\0';
-    if (table->rows > 0 && !only_a_preamble)
-      return g_steal_pointer (&table);
+static const Line *line_at (const GArray *lines, int index) {
+  return &g_array_index (lines, Line, index);
+}
+
+/* A line of the commonest shape, or NULL if there is no number at all. */
+static const Line *find_model (const GArray *lines) {
+  g_autoptr (GHashTable) counts = g_hash_table_new (g_int64_hash, g_int64_equal);
+  const Line *model = NULL;
+  for (int i = 0, most = 0; i < (int) lines->len; i++) {
+    const Line *line = line_at (lines, i);
+    int count = GPOINTER_TO_INT (g_hash_table_lookup (counts, &line->shape)) + 1;
+    g_hash_table_insert (counts, (void *) &line->shape, GINT_TO_POINTER (count));
+    if (line->shape != 0 && count >= most) {
+      most = count;
+      model = line;
+    }
   }
-  conifer_fail_input (error, reading->path, _ ("holds no numbers"));
+  return model;
+}
+
+/* Where blanks separate, a missing cell would move the others. Elsewhere, a stray separator would. */
+static gboolean lines_up (const Line *line, const Line *model) {
+  return line->shape == model->shape || (line->separator != ' ' && line->n_cells <= model->n_cells);
+}
+
+/* A line beside the rows is one of them, and no title or note, if it has a number or a slip for one. */
+static gboolean is_row (const Reading *reading, const Line *line, const Line *model) {
+  if (line->is_comment || (line->separator == ' ' && line->n_cells > model->n_cells)) /* “360 angles” */
+    return line->shape == model->shape && model->n_cells > 1;
+  if ((line->shape & model->shape) == model->shape)
+    return TRUE;
+  g_auto (GStrv) cells = split_cells (reading, line);
+  int first = __builtin_ctzll (model->shape);
+  return first < line->n_cells
+         && matches ("^[-+(]?([\\d.,]++[a-z]?[\\d.,)]*|nan|inf(inity)?|n/a|#[A-Z/0!?]++)$", cells[first]);
+}
+
+/* The nearest line above the rows that has a cell for each column; else the nearest, as a title. */
+static void take_heading (ConiferNumberTable *table, const Reading *reading, int first, const Line *model) {
+  int n_needed = g_array_index (table->numeric, int, table->numeric->len - 1) + 1;
+  const Line *heading = first > 0 ? line_at (reading->lines, first - 1) : NULL;
+  for (int i = first - 1; i >= 0 && table->names == NULL; i--) {
+    const Line *line = line_at (reading->lines, i);
+    gboolean same_marks = line->separator == model->separator && line->separator != ' ';
+    if ((same_marks ? line->n_cells >= n_needed : line->n_cells == model->n_cells)
+        && strpbrk (line->text, G_CSET_a_2_z G_CSET_A_2_Z) != NULL) {
+      table->names = split_cells (reading, line);
+      heading = line;
+    }
+  }
+  table->heading = g_strstrip (g_strdup (heading != NULL ? heading->text : ""));
+}
+
+static void take_rows (ConiferNumberTable *table, const Reading *reading, const Line *model) {
+  const GArray *lines = reading->lines;
+  int first = 0, last = (int) lines->len - 1;
+  while (!is_row (reading, line_at (lines, first), model))
+    first++;
+  while (!is_row (reading, line_at (lines, last), model))
+    last--;
+  /* Nikon's _ctdata.txt has a table of one row, and then the heading of the real one. */
+  if (first > 0 && first + 1 < last && model->n_cells > 1 && line_at (lines, first + 1)->shape == 0
+      && !line_at (lines, first + 1)->is_comment)
+    first += 2;
+  table->columns = model->n_cells;
+  for (int column = 0; column < table->columns; column++)
+    if (!isnan (g_array_index (reading->cells, double, model->first_cell + column)))
+      g_array_append_val (table->numeric, column);
+  for (int i = first; i <= last && table->numbers->len <= MAX_CELLS; i++) {
+    const Line *line = line_at (lines, i);
+    if (line->is_comment)
+      continue;
+    for (int column = 0; column < table->columns; column++) {
+      gboolean sound = column < line->n_cells && lines_up (line, model);
+      double value = sound ? g_array_index (reading->cells, double, line->first_cell + column) : NAN;
+      g_array_append_val (table->numbers, value);
+    }
+    table->rows = (int) g_array_append_vals (table->lines, line, 1)->len;
+  }
+  table->first_row = split_cells (reading, line_at (lines, first));
+  take_heading (table, reading, first, model);
+}
+
+static ConiferNumberTable *read_table (const char *text, const char *path, gboolean decimal_commas,
+                                       GError **error) {
+  g_autoptr (ConiferNumberTable) table = g_new0 (ConiferNumberTable, 1);
+  *table = (ConiferNumberTable){ .numbers = g_array_new (FALSE, FALSE, sizeof (double)),
+                                 .numeric = g_array_new (FALSE, FALSE, sizeof (int)),
+                                 .lines = g_array_new (FALSE, FALSE, sizeof (Line)),
+                                 .path = g_strdup (path),
+                                 .text = g_strdup (text) };
+  g_auto (Reading) reading = { g_array_new (FALSE, FALSE, sizeof (Line)),
+                               g_array_new (FALSE, FALSE, sizeof (double)), decimal_commas };
+  gboolean fits = read_lines (&reading, table->text);
+  const Line *model = fits ? find_model (reading.lines) : NULL;
+  if (model != NULL)
+    take_rows (table, &reading, model);
+  if (!fits || table->rows > CONIFER_MAX_VIEWS || table->numbers->len > MAX_CELLS)
+    conifer_fail_input (error, path, _ ("lists more than %d views"), CONIFER_MAX_VIEWS);
+  else if (model == NULL)
+    conifer_fail_input (error, path, _ ("holds no numbers"));
+  else
+    return g_steal_pointer (&table);
   return NULL;
 }
 
-typedef enum { COMMAS_ARE_DECIMAL, COMMAS_SEPARATE, COMMAS_ARE_AMBIGUOUS } CommaRole;
-
-/* Both readings hold: "3,6" is 3.6, or number 3 and the value 6. */
-static CommaRole choose_comma_role (const Reading *decimal, const ConiferNumberTable *separated) {
-  if (separated->columns != 2 || decimal->table->columns != 1 || decimal->spelling.saw_padded_fraction
-      || !(conifer_number_table_trend (separated, 0) & CONIFER_TREND_COUNTS))
-    return COMMAS_ARE_DECIMAL;
-  ConiferTrend second = conifer_number_table_trend (separated, 1);
-  gboolean ordered = (second & (CONIFER_TREND_RISES | CONIFER_TREND_FALLS)) != 0;
-  gboolean even_width = decimal->spelling.min_fraction_digits == decimal->spelling.max_fraction_digits;
-  if ((second & CONIFER_TREND_CONSTANT) || (even_width && !ordered))
-    return COMMAS_ARE_DECIMAL;
-  return ordered && !even_width ? COMMAS_SEPARATE : COMMAS_ARE_AMBIGUOUS;
+gboolean conifer_number_table_is_constant (const ConiferNumberTable *table, int column) {
+  int row = 1;
+  while (row < table->rows
+         && conifer_number_table_at (table, row, column) == conifer_number_table_at (table, 0, column))
+    row++;
+  return row == table->rows;
 }
 
-ConiferNumberTable *conifer_number_table_parse (const char *text, const char *path, GError **error) {
-  Reading separating = { .path = path }, decimal = { .path = path, .decimal_commas = TRUE };
-  g_autoptr (GError) separating_error = NULL;
-  g_autoptr (ConiferNumberTable) separated = read_table (&separating, text, &separating_error);
-  gboolean could_be_decimal = strchr (text, ',') != NULL && !separating.spelling.saw_point;
-  g_autoptr (GError) decimal_error = NULL;
-  g_autoptr (ConiferNumberTable) with_decimals =
-      could_be_decimal ? read_table (&decimal, text, &decimal_error) : NULL;
-  if (separated == NULL && with_decimals == NULL) {
-    g_propagate_error (
-        error, g_error_copy (decimal.spelling.max_fraction_digits > 0 ? decimal_error : separating_error));
-    return NULL;
-  }
-  /* A reading that takes rows for titles has failed too. */
-  if (separated == NULL || with_decimals == NULL || separated->rows != with_decimals->rows) {
-    gboolean separate = with_decimals == NULL || (separated != NULL && separated->rows > with_decimals->rows);
-    return separate ? g_steal_pointer (&separated) : g_steal_pointer (&with_decimals);
-  }
-  CommaRole role = choose_comma_role (&decimal, separated);
-  if (role == COMMAS_ARE_AMBIGUOUS) {
-    conifer_fail_input (
-        error, path,
-        _ ("its commas are ambiguous: they may be decimal marks or follow a numbering column; "
-           "use decimal points, or semicolons between columns"));
-    return NULL;
-  }
-  return role == COMMAS_SEPARATE ? g_steal_pointer (&separated) : g_steal_pointer (&with_decimals);
+ConiferNumberTable *conifer_number_table_parse (const char *text, const char *path, int least_columns,
+                                                GError **error) {
+  gboolean decimal_commas = has_decimal_commas (text);
+  g_autoptr (ConiferNumberTable) table = read_table (text, path, decimal_commas, error);
+  if (table == NULL || !decimal_commas || table->columns > MAX (least_columns - 1, 1))
+    return g_steal_pointer (&table);
+  g_autoptr (ConiferNumberTable) split = read_table (text, path, FALSE, NULL);
+  if (split == NULL || split->numeric->len <= table->numeric->len || split->rows != table->rows)
+    return g_steal_pointer (&table);
+  if (table->columns < least_columns)
+    return g_steal_pointer (&split);
+
+  /* “3,6” may be number 3 and the value 6. No value is written “06”, and decimals keep their width. */
+  gboolean numbered = conifer_number_table_counts (split, 0) && !conifer_number_table_is_constant (split, 1);
+  if ((!numbered && split->names == NULL) || matches (",0\\d", text))
+    return g_steal_pointer (&table);
+  double first = conifer_number_table_at (split, 0, 1),
+         last = conifer_number_table_at (split, split->rows - 1, 1);
+  if (numbered && conifer_number_table_rises (split, 1)
+      && floor (log10 (last)) > floor (log10 (fmax (first, 1))))
+    return g_steal_pointer (&split);
+  conifer_fail_input (error, path,
+                      _ ("its commas are ambiguous: they may be decimal marks or separate two columns; use "
+                         "decimal points, or semicolons between columns, or give angles-column 2"));
+  return NULL;
 }
 
-ConiferNumberTable *conifer_number_table_load (const char *path, GError **error) {
+ConiferNumberTable *conifer_number_table_load (const char *path, int least_columns, GError **error) {
   g_autofree char *text = conifer_text_load (path, error);
-  return text != NULL ? conifer_number_table_parse (text, path, error) : NULL;
+  return text != NULL ? conifer_number_table_parse (text, path, least_columns, error) : NULL;
 }
 
 void conifer_number_table_free (ConiferNumberTable *table) {
   g_array_unref (table->numbers);
+  g_array_unref (table->numeric);
+  g_array_unref (table->lines);
+  g_strfreev (table->names);
+  g_strfreev (table->first_row);
   g_free (table->heading);
-  g_free (table->first_row);
+  g_free (table->path);
+  g_free (table->text);
   g_free (table);
 }
 
-ConiferTrend conifer_number_table_trend (const ConiferNumberTable *table, int column) {
-  unsigned trend = CONIFER_TREND_COUNTS | CONIFER_TREND_WHOLE | CONIFER_TREND_RISES | CONIFER_TREND_FALLS
-                   | CONIFER_TREND_CONSTANT;
-  for (int row = 0; row < table->rows; row++) {
-    double value = conifer_number_table_at (table, row, column);
-    if (value != floor (value))
-      trend &= ~(unsigned) (CONIFER_TREND_WHOLE | CONIFER_TREND_COUNTS);
-    if (row == 0)
-      continue;
-    double step = value - conifer_number_table_at (table, row - 1, column);
-    trend &= CONIFER_TREND_WHOLE | (step == 1 ? CONIFER_TREND_COUNTS : 0)
-             | (step > 0 ? CONIFER_TREND_RISES : 0) | (step < 0 ? CONIFER_TREND_FALLS : 0)
-             | (step == 0 ? CONIFER_TREND_CONSTANT : 0);
+gboolean conifer_number_table_keep (ConiferNumberTable *table, const int *columns, int count,
+                                    GError **error) {
+  if (columns == NULL) {
+    columns = &g_array_index (table->numeric, int, 0);
+    count = (int) table->numeric->len;
   }
-  return (ConiferTrend) trend;
+  g_autoptr (GArray) kept = g_array_new (FALSE, FALSE, sizeof (double));
+  for (int row = 0; row < table->rows; row++)
+    for (int i = 0; i < count; i++) {
+      double value = columns[i] < table->columns ? conifer_number_table_at (table, row, columns[i]) : NAN;
+      if (isnan (value))
+        return conifer_fail_input (error, table->path,
+                                   _ ("line %d: “%.60s” is not a row of numbers like the others, with one in "
+                                      "column %d"),
+                                   line_at (table->lines, row)->number, line_at (table->lines, row)->text,
+                                   columns[i] + 1);
+      g_array_append_val (kept, value);
+    }
+  g_array_unref (table->numbers);
+  table->numbers = g_steal_pointer (&kept);
+  table->columns = count;
+  return TRUE;
+}
+
+gboolean conifer_number_table_counts (const ConiferNumberTable *table, int column) {
+  double first = conifer_number_table_at (table, 0, column);
+  int row = 0;
+  while (row < table->rows && conifer_number_table_at (table, row, column) == floor (fabs (first)) + row)
+    row++;
+  return row == table->rows;
+}
+
+gboolean conifer_number_table_rises (const ConiferNumberTable *table, int column) {
+  int row = 1;
+  while (row < table->rows
+         && conifer_number_table_at (table, row, column) > conifer_number_table_at (table, row - 1, column))
+    row++;
+  return row == table->rows;
 }

@@ -1,33 +1,38 @@
-/* Rows of numbers in text, whatever separates them and whichever decimal mark they use. */
+/* A table in text, whatever separates its cells and whichever decimal mark its numbers use. */
 #pragma once
 
 #include <glib.h>
 
 typedef struct {
-  GArray *numbers; /* doubles, row by row */
+  GArray *numbers; /* doubles, row by row; NAN for a cell that holds anything else */
   int columns, rows;
-  char *heading;   /* the line above the first row, in lower case; may be empty */
-  char *first_row; /* as it was written */
+  GArray *numeric; /* int: the columns that hold numbers; at least one */
+  char *heading;   /* the line above the first row; may be empty */
+  GStrv names;     /* its cells, if there is one for each column; else NULL */
+  GStrv first_row; /* its cells, as they were written */
+
+  /* Private. */
+  char *path, *text;
+  GArray *lines;
 } ConiferNumberTable;
 
-/* Titles above the rows, notes below them, comments, blank lines and a column of image names are passed
- * over. The path is for messages. */
-ConiferNumberTable *conifer_number_table_parse (const char *text, const char *path, GError **error);
-ConiferNumberTable *conifer_number_table_load (const char *path, GError **error);
+/* Titles above the rows, notes below them, comments and blank lines are passed over. The path is for
+ * messages. “3,6” is one number, unless the caller needs more columns than that leaves. */
+ConiferNumberTable *conifer_number_table_parse (const char *text, const char *path, int least_columns,
+                                                GError **error);
+ConiferNumberTable *conifer_number_table_load (const char *path, int least_columns, GError **error);
 void conifer_number_table_free (ConiferNumberTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferNumberTable, conifer_number_table_free)
+
+/* Leaves only these columns, in this order, or with NULL all that hold numbers. Fails, naming the line,
+ * unless each of their cells is a number. */
+gboolean conifer_number_table_keep (ConiferNumberTable *table, const int *columns, int count, GError **error);
 
 static inline double conifer_number_table_at (const ConiferNumberTable *table, int row, int column) {
   return g_array_index (table->numbers, double, (size_t) row *(size_t) table->columns + (size_t) column);
 }
 
-typedef enum {
-  CONIFER_TREND_COUNTS = 1 << 0, /* whole numbers, each one more than the last */
-  CONIFER_TREND_WHOLE = 1 << 1,  /* whole numbers */
-  CONIFER_TREND_RISES = 1 << 2,  /* strictly */
-  CONIFER_TREND_FALLS = 1 << 3,  /* strictly */
-  CONIFER_TREND_CONSTANT = 1 << 4,
-} ConiferTrend;
-
-/* Everything that is true of the column. */
-ConiferTrend conifer_number_table_trend (const ConiferNumberTable *table, int column);
+/* Whether it holds whole numbers from 0 or more, each one more than the last. */
+gboolean conifer_number_table_counts (const ConiferNumberTable *table, int column);
+gboolean conifer_number_table_is_constant (const ConiferNumberTable *table, int column);
+gboolean conifer_number_table_rises (const ConiferNumberTable *table, int column);

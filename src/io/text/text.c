@@ -7,40 +7,19 @@
 #include <glib/gi18n-lib.h>
 #include <unistd.h>
 
-enum { SNIFFED_BYTES = 512 };
-
-/* Without a byte-order mark, UTF-16 shows in the zero halves of its ASCII characters. */
-static const char *guess_encoding (const guint8 *bytes, size_t n_bytes) {
-  size_t zeros[2] = { 0, 0 }, sniffed = MIN (n_bytes, SNIFFED_BYTES);
-  for (size_t i = 0; i < sniffed; i++)
-    zeros[i % 2] += bytes[i] == 0;
-  if (n_bytes >= 4 && memcmp (bytes, "\xff\xfe\0\0", 4) == 0)
-    return "UTF-32LE";
-  if (n_bytes >= 2 && (memcmp (bytes, "\xff\xfe", 2) == 0 || (zeros[1] > sniffed / 4 && zeros[0] == 0)))
-    return "UTF-16LE";
-  if (n_bytes >= 2 && (memcmp (bytes, "\xfe\xff", 2) == 0 || (zeros[0] > sniffed / 4 && zeros[1] == 0)))
-    return "UTF-16BE";
-  return NULL;
-}
-
-static char *to_utf8 (const char *bytes, size_t n_bytes, gsize *length) {
-  const char *wide = guess_encoding ((const guint8 *) bytes, n_bytes);
-  if (wide != NULL)
-    return g_convert (bytes, (gssize) n_bytes, "UTF-8", wide, NULL, length, NULL);
-  while (n_bytes > 0 && (bytes[n_bytes - 1] == '\0' || bytes[n_bytes - 1] == '\x1a')) /* DOS's end of file */
-    n_bytes--;
-  *length = n_bytes;
-  if (n_bytes == 0 || g_utf8_validate_len (bytes, n_bytes, NULL))
-    return g_strndup (n_bytes > 0 ? bytes : "", n_bytes);
-  char *text = g_convert (bytes, (gssize) n_bytes, "UTF-8", "WINDOWS-1252", NULL, length, NULL);
-  return text != NULL ? text : g_convert (bytes, (gssize) n_bytes, "UTF-8", "ISO-8859-1", NULL, length, NULL);
+/* UTF-8, or UTF-16 where its mark says so. Other bytes, such as Latin-1's, become U+FFFD: the names and
+ * numbers that are looked for are ASCII. NULL for a file that is not text. */
+static char *to_utf8 (const char *bytes, size_t n_bytes) {
+  if (n_bytes >= 2 && (memcmp (bytes, "\xff\xfe", 2) == 0 || memcmp (bytes, "\xfe\xff", 2) == 0))
+    return g_convert (bytes, (gssize) n_bytes, "UTF-8", "UTF-16", NULL, NULL, NULL);
+  return memchr (bytes, '\0', n_bytes) == NULL ? g_utf8_make_valid (bytes, (gssize) n_bytes) : NULL;
 }
 
 static void normalise_lines (char *text) {
   const char *from = text;
   while (g_str_has_prefix (from, "\xef\xbb\xbf"))
     from += 3;
-  for (; *from != '\0'; from++)
+  for (; *from != '\0' && *from != '\x1a'; from++) /* DOS's end of file */
     if (*from != '\r')
       *text++ = *from;
     else if (from[1] != '\n')
@@ -54,10 +33,9 @@ char *conifer_text_decode (const void *bytes, size_t n_bytes, const char *name, 
                         CONIFER_MAX_TEXT_BYTES >> 20);
     return NULL;
   }
-  gsize length = 0;
-  g_autofree char *text = to_utf8 (bytes, n_bytes, &length);
-  if (text == NULL || strlen (text) != length) {
-    conifer_fail_input (error, name, _ ("is not a text file"));
+  g_autofree char *text = to_utf8 (n_bytes > 0 ? bytes : "", n_bytes);
+  if (text == NULL) {
+    conifer_fail_input (error, name, _ ("is not a text file in UTF-8, or in UTF-16 with a byte-order mark"));
     return NULL;
   }
   normalise_lines (text);
@@ -137,7 +115,8 @@ double conifer_text_unit_mm (const char *unit) {
     { "mm", 1 },         { "millimeter", 1 },    { "millimetre", 1 },    { "um", 1e-3 },
     { "\u00b5m", 1e-3 }, { "\u03bcm", 1e-3 },    { "\\u00b5m", 1e-3 },   { "micron", 1e-3 },
     { "microns", 1e-3 }, { "micrometer", 1e-3 }, { "micrometre", 1e-3 }, { "nm", 1e-6 },
-    { "cm", 10 },        { "m", 1000 },          { "in", 25.4 },         { "inch", 25.4 },
+    { "\ufffdm", 1e-3 }, { "meter", 1000 },      { "metre", 1000 },      { "cm", 10 },
+    { "m", 1000 },       { "in", 25.4 },         { "inch", 25.4 },
   };
   for (size_t i = 0; i < G_N_ELEMENTS (units); i++)
     if (g_ascii_strcasecmp (unit, units[i].name) == 0)

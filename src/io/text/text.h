@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* Returns the text as UTF-8 with "\n" line ends and no byte-order mark, to be freed. It may have been UTF-8,
- * UTF-16 or Windows-1252 (Latin-1), with any line ends. */
+ * or UTF-16 with a mark, with any line ends. Bytes that are neither become U+FFFD. */
 char *conifer_text_load (const char *path, GError **error);
 /* The same from memory. The name is for messages. */
 char *conifer_text_decode (const void *bytes, size_t n_bytes, const char *name, GError **error);
