@@ -56,6 +56,9 @@ typedef struct {
   /* What the scanner recorded: keys of the settings with values as a flag spells them, such as
    * "pixel" -> "0.2,0.2". Both are strings. */
   GHashTable *settings;
+  /* The values that give release 0.1.0's reading, where it differs: its projects do not record them. */
+  GHashTable *settings_of_0_1;
+  double centre_guess; /* in columns from the middle: stands where `centre auto` finds no answer */
   /* Each is NULL or has n_views entries. */
   double *angles_deg;   /* in place of angle-start and angle-step */
   ConiferShift *shifts; /* in pixels: how far each view's picture lies from where the geometry puts it */

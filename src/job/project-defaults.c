@@ -1,6 +1,9 @@
 #include "job/project-defaults.h"
 
+#include "io/scanners/scanner.h"
 #include "job/options.h"
+
+#include <glib/gi18n-lib.h>
 
 /* FROZEN: stored projects depend on every row, so none may change. A later setting that has a default adds a
  * row with the value that does what 0.1.0 did. */
@@ -51,4 +54,27 @@ void conifer_defaults_store (const ConiferSettings *settings, GKeyFile *file, co
     g_autofree char *name = g_strconcat (conifer_method_names[options.method], ".", info->name, NULL);
     g_key_file_set_string (file, group, name, info->words[by_method[i][1]]);
   }
+}
+
+void conifer_defaults_keep_old_reading (ConiferProject *project) {
+  const ConiferScanner *scanner = NULL;
+  g_autofree char *path = NULL;
+  conifer_scanner_find (project->input, &scanner, &path, NULL);
+  g_autoptr (ConiferScan) scan = scanner ? conifer_scan_open (path, NULL, NULL, NULL) : NULL;
+  g_autoptr (GString) kept = g_string_new (NULL);
+  for (ConiferKey key = 0; scan && key < CONIFER_N_KEYS; key++) {
+    const char *name = conifer_setting_info (key)->name,
+               *text = g_hash_table_lookup (scan->settings_of_0_1, name);
+    if (text && !conifer_settings_origin (project->settings, key)
+        && conifer_settings_applies (project->settings, key)
+        && !(key == CONIFER_KEY_ANGLE_START && conifer_settings_text (project->settings, CONIFER_KEY_ANGLES))
+        && conifer_settings_set (project->settings, key, text, CONIFER_ORIGIN_PROJECT, NULL))
+      g_string_append_printf (kept, "%s%s %s", kept->len > 0 ? ", " : "", name, text);
+  }
+  if (kept->len > 0)
+    g_ptr_array_add (
+        project->remarks,
+        g_strdup_printf (_ ("This project keeps the way that release 0.1.0 read the scanner’s file (%s). "
+                            "For the corrected volume, open the scan with the project as its recipe."),
+                         kept->str));
 }

@@ -2,7 +2,7 @@
  * and as conifer_settings_set_defaults () takes it. */
 #pragma once
 
-#include "job/settings.h"
+#include "job/project.h"
 
 /* Those of release 0.1.0, which every project of format 1 has; without `by_method`, only those that are the
  * same for every method. */
@@ -10,3 +10,7 @@ GHashTable *conifer_defaults_of_format_1 (gboolean by_method);
 
 /* Adds "NAME=VALUE" to the file's group for each fixed default in force, and for those of the method. */
 void conifer_defaults_store (const ConiferSettings *settings, GKeyFile *file, const char *group);
+
+/* For a project of format 1: sets what 0.1.0 took from the scanner's file, where that is now read otherwise.
+ */
+void conifer_defaults_keep_old_reading (ConiferProject *project);

@@ -2,6 +2,7 @@
 
 #include "device/device-list.h"
 #include "job/paths.h"
+#include "job/project-defaults.h"
 #include "job/scan-print.h"
 
 static void clear_edit (void *edit) {
@@ -133,6 +134,8 @@ ConiferProject *conifer_project_open (const char *path, const ConiferSettings *t
     conifer_project_free (project); /* it lies in the folder, but belongs to another scan */
     return conifer_project_new (path, typed);
   }
+  if (project && project->format == 1 && project->input)
+    conifer_defaults_keep_old_reading (project);
   if (project)
     conifer_project_override (project, typed);
   return project;

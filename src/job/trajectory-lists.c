@@ -218,6 +218,8 @@ gboolean conifer_trajectory_read (ConiferTrajectory *trajectory, const ConiferSt
   gboolean sideways = trajectory->framing.quarter_turns % 2 == 1;
   trajectory->usual.centre_column = ((sideways ? stored->rows : stored->columns) - 1) / 2.0;
   trajectory->usual.centre_row = ((sideways ? stored->columns : stored->rows) - 1) / 2.0;
+  if (scan && !sideways)
+    trajectory->usual.centre_column += scan->centre_guess;
   if (given_path (settings, CONIFER_KEY_VECTORS))
     return read_given_vectors (trajectory, settings, error);
   if (scan && scan->vectors) {

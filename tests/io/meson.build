@@ -19,3 +19,6 @@ if have_dicom
     suite: 'io', protocol: 'tap', env: test_environment, depends: dicom_module, timeout: 300,
   )
 endif
+test('scanner-geometry', python, args: ['-B', files('test-scanner-geometry.py'), conifer_cli],
+  suite: 'io', protocol: 'tap', env: test_environment, timeout: 300,
+)

@@ -102,6 +102,8 @@ static void test_bruker_drift (void) {
   g_autoptr (ConiferScan) scan = open_shared ("vendor/bruker/skyscan1172/Swimmer10.log");
   if (scan == NULL)
     return;
+  /* The vendor's own reconstruction has voxels of 1.65905 µm; “Image Pixel Size” says 1.66. */
+  g_assert_cmpfloat_with_epsilon (test_scan_setting (scan, "pixel") * 40.03 / 212.399, 1.65905e-3, 0.0006e-3);
   g_assert_cmpfloat (scan->shifts[4].columns, ==, -4.075);
   g_assert_cmpfloat (scan->shifts[4].rows, ==, -12.925);
   g_assert_cmpfloat (test_scan_setting (scan, "centre"), ==, 1999.5 + 79.5);

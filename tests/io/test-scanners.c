@@ -1,7 +1,9 @@
 /* Made-up scanners' files, for the formats and the fields of which there is no real sample. */
+#include "io/hdf5/hdf5-file.h"
 #include "support/scan-files.h"
 
 #include <gsf/gsf.h>
+#include <unistd.h>
 
 #define assert_near(value, expected) g_assert_cmpfloat_with_epsilon (value, expected, 1e-6)
 
@@ -38,7 +40,7 @@ static void test_nikon_laminography (void) {
   for (int view = 0; view < 4; view++) {
     ConiferVec3 source = scan->vectors[view].source_mm;
     assert_near (source.z, -50);
-    assert_near (source.x, -100 * cos (G_PI / 6) * sin ((10 + 90 * view) * G_PI / 180));
+    assert_near (source.x, -100 * cos (G_PI / 6) * sin ((170 - 90 * view) * G_PI / 180));
   }
 }
 
@@ -70,7 +72,7 @@ static void test_nikon_uneven_angles (void) {
   test_write_text ("my scan.ang",
                    "Proj\tAngle(deg)\n1:\t000.000\n2:\t-080.000\n3:\t-185.000\n4:\t-270.000\n");
   g_autoptr (ConiferScan) scan = open_folder ();
-  const double expected[] = { 10, 90, 195, 280 };
+  const double expected[] = { 170, 250, 355, 440 };
   g_assert_cmpmem (scan->angles_deg, sizeof expected, expected, sizeof expected);
 
   test_write_text ("my scan.ang", "Proj\n1:\n2:\n3:\n4:\n");
@@ -246,11 +248,36 @@ static void test_zeiss_many_references (void) {
   g_assert_cmpint (g_array_index (scan->flat_places, int, 1), ==, 2);
 }
 
+static void write_data_exchange (const char *path, const float *pixels, const hsize_t size[3]) {
+  g_auto (ConiferHdf5Id) file = H5Fcreate (path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
+  g_auto (ConiferHdf5Id) group = H5Gcreate2 (file, "exchange", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+  g_auto (ConiferHdf5Id) space = H5Screate_simple (3, size, NULL);
+  g_auto (ConiferHdf5Id) data =
+      H5Dcreate2 (group, "data", H5T_NATIVE_FLOAT, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+  g_assert_cmpint (H5Dwrite (data, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, pixels), >=, 0);
+}
+
+static void test_hdf5_cut_short_while_open (void) {
+  static float pixels[4][64][64];
+  write_data_exchange (test_path ("a.h5"), pixels[0][0], (hsize_t[]){ 4, 64, 64 });
+  g_autoptr (ConiferScan) scan = open_folder ();
+  g_autoptr (GError) error = NULL;
+  g_assert_true (
+      conifer_scan_read (scan, CONIFER_FRAME_VIEW, 0, (ConiferRange){ 0, 64 }, pixels[0][0], NULL));
+  g_assert_no_errno (truncate (test_path ("a.h5"), sizeof pixels / 2));
+  g_assert_false (
+      conifer_scan_read (scan, CONIFER_FRAME_VIEW, 3, (ConiferRange){ 0, 64 }, pixels[0][0], &error));
+  test_assert_message (error, "a.h5: was cut short");
+}
+
 static void test_bruker_columns_by_name (void) {
   test_write_text ("a.log", "[Acquisition]\nNumber Of Files=3\nObject to Source (mm)=60\n");
-  static const char *const spellings[] = { "CURVE, Y1, Y2\n0, 1.5, 7\n1, 2.5, 8\n2, 3.5, 9\n",
-                                           "CURVE, Y2, Y1\n0, 7, 1.5\n1, 8, 2.5\n2, 9, 3.5\n",
-                                           "Y2;Y1;CURVE\n7;1,5;0\n8;2,5;1\n9;3,5;2\n" };
+  static const char *const spellings[] = {
+    "CURVE, Y1, Y2\n0, 1.5, 7\n1, 2.5, 8\n2, 3.5, 9\n", "CURVE, Y2, Y1\n0, 7, 1.5\n1, 8, 2.5\n2, 9, 3.5\n",
+    "Format,  CSV\r\r\nProperty of the curves, 2 3 1,000000 1,000000 \r\r\nCURVE, Y1, Y2\r\n"
+    "0,000000, 1,500000, -7,000000\r\n1,000000, 2,500000, 8,000000\r\n2,000000, 3,500000, 9,000000\r\n",
+    "Y2;Y1;CURVE\n7;1,5;0\n8;2,5;1\n9;3,5;2\n"
+  };
   for (size_t i = 0; i < G_N_ELEMENTS (spellings); i++) {
     test_write_text ("a_TS.csv", spellings[i]);
     g_autoptr (ConiferScan) scan = test_open_scan (test_path ("a.log"), NULL);
@@ -293,6 +320,7 @@ int main (int argc, char **argv) {
   g_test_add_func ("/scanners/bruker-columns-by-name", test_bruker_columns_by_name);
   g_test_add_func ("/scanners/bruker-connected-scans", test_bruker_connected_scans);
   g_test_add_func ("/scanners/rx-columns-in-another-order", test_rx_columns_in_another_order);
+  g_test_add_func ("/scanners/hdf5-cut-short-while-open", test_hdf5_cut_short_while_open);
   g_test_add_func ("/scanners/waygate", test_waygate);
   g_test_add_func ("/scanners/flexray-settings", test_flexray_settings);
   g_test_add_func ("/scanners/flexray-geom", test_flexray_geom);

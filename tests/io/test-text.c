@@ -140,6 +140,8 @@ static void test_refusals (void) {
     { "1 0.0\n2 1.5\n4 4.5\n", "angles-column" },
     { "0 0.5\n1 0.5\n2 0.5\n", "angles-column" },
     { "view,time\n0,0.5\n1,2.5\n", "angles-column" },
+    { "view\n0\n1\n", "angles-column" },
+    { "angle (steps)\n0\n400\n", "unit of “angle (steps)” is not known" },
     { "rad to deg\n0\n1\n", "more than one unit" },
     { "0\n1\n2o\n3\n", "line 3" },
     { "0\n1\nnan\n3\n", "line 3" },
@@ -196,6 +198,7 @@ static void test_shifts (void) {
   }
   static const char *const refusals[][2] = {
     { "view,x,y\n1,,2\n2,,4\n", "column 2" },
+    { "x,y\nabout 1,2.5\n3,4\n5,6\n", "line 2" },
     { "1,0.5,\n2,3,\n", "has 1 numbers" },
   };
   for (size_t i = 0; i < G_N_ELEMENTS (refusals); i++) {

@@ -8,7 +8,7 @@
 
 typedef struct ConiferHdf5Data ConiferHdf5Data;
 
-/* NULL if there is no such dataset. It keeps its file open. */
+/* NULL if there is no such dataset. */
 ConiferHdf5Data *conifer_hdf5_data_open (hid_t parent, const char *name);
 void conifer_hdf5_data_free (ConiferHdf5Data *data);
 

@@ -38,5 +38,7 @@ void conifer_hdf5_number_attribute (hid_t parent, const char *name, const char *
  * keep the file open and take the lock themselves. */
 ConiferFrames *conifer_hdf5_frames (hid_t parent, const char *name, GArray *chosen, const char *path,
                                     GError **error);
+/* The paths of the file that holds them, and of the sources of a virtual dataset, which may be missing. */
+GPtrArray *conifer_hdf5_frames_files (const ConiferFrames *frames);
 /* The path of the file that holds the object, which a link may have left the parent's for. To be freed. */
 char *conifer_hdf5_file_of (hid_t parent, const char *name);

@@ -13,13 +13,20 @@ static double acquired (ConiferFields *fields, const char *key) {
   return conifer_fields_number (fields, "Acquisition", key, NAN);
 }
 
-static double read_pitch_mm (ConiferFields *fields, double magnification) {
-  double at_axis_um = acquired (fields, "Image Pixel Size (um)");
-  if (isfinite (at_axis_um * magnification))
-    return at_axis_um * magnification / 1000;
+/* Of two fields, the one with more digits: the 1172 rounds its image pixel to 0.01 µm, and later models round
+ * the camera's. They differ by more than that where the images were resized. */
+static void read_pitch (ConiferImport *import, ConiferFields *fields, double magnification) {
+  double at_axis_um = acquired (fields, "Image Pixel Size (um)"), rounding_um = 0.005;
   double binning =
       g_ascii_strtod (conifer_fields_text (fields, "Acquisition", "Camera binning", "1x1"), NULL);
-  return conifer_fields_number (fields, "System", "Camera Pixel Size (um)", NAN) * binning / 1000;
+  double camera_um = conifer_fields_number (fields, "System", "Camera Pixel Size (um)", NAN) * binning;
+  conifer_import_set_pixel (import, at_axis_um * magnification / 1000, NAN);
+  gboolean rounded = fabs (remainder (at_axis_um, 2 * rounding_um)) < 1e-9;
+  if (isfinite (at_axis_um * magnification)
+      && !(rounded && fabs (camera_um / magnification - at_axis_um) <= 2 * rounding_um))
+    return;
+  conifer_scanner_note_old_value (import, "pixel", NULL);
+  conifer_import_set_pixel (import, camera_um / 1000, NAN);
 }
 
 static char *find_companion (const ConiferImport *import, const char *prefix, const char *ending) {
@@ -109,9 +116,10 @@ static gboolean read_log (ConiferImport *import, GError **error) {
   g_autoptr (ConiferFields) fields = conifer_fields_load (import->path, '=', error);
   if (fields == NULL)
     return FALSE;
-  g_autofree char *stem = conifer_path_stem (import->path);
+  g_autofree char *prefix = conifer_scanner_image_name (
+      import, conifer_fields_text (fields, "Acquisition", "Filename Prefix", NULL));
   ConiferExpected expected = {
-    .prefix = conifer_fields_text (fields, "Acquisition", "Filename Prefix", stem),
+    .prefix = prefix,
     .columns = conifer_fields_count (fields, "Acquisition", "Number Of Columns"),
     .rows = conifer_fields_count (fields, "Acquisition", "Number Of Rows"),
     .n_views = conifer_fields_count (fields, "Acquisition", "Number Of Files"),
@@ -127,7 +135,7 @@ static gboolean read_log (ConiferImport *import, GError **error) {
   const char *direction = conifer_fields_text (fields, "Acquisition", "Rotation Direction", "CC");
   double sign = g_ascii_strcasecmp (direction, "CW") == 0 ? -1 : 1;
   conifer_import_set_distances (import, source_axis_mm, source_detector_mm);
-  conifer_import_set_pixel (import, read_pitch_mm (fields, source_detector_mm / source_axis_mm), NAN);
+  read_pitch (import, fields, source_detector_mm / source_axis_mm);
   /* Lines count from the bottom. */
   conifer_import_set_centre (import, read_axis_shift (import, fields, expected.prefix),
                              (expected.rows - 1) / 2.0 - acquired (fields, "Optical Axis (line)"));

@@ -3,6 +3,7 @@ core_sources += files(
   'flexray.c',
   'hdf5-scan.c',
   'helsinki.c',
+  'nexus.c',
   'nikon.c',
   'rtk.c',
   'rx-solutions.c',

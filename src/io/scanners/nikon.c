@@ -1,5 +1,5 @@
-/* Nikon and X-Tek: NAME.xtekct, with the measured angles in NAME.ang or _ctdata.txt. The signs of the offsets
- * are those of the Core Imaging Library's reader. */
+/* Nikon and X-Tek: NAME.xtekct, with the measured angles in NAME.ang or _ctdata.txt. The geometry is that of
+ * the Core Imaging Library's reader: the images show the sample from the detector, and it turns clockwise. */
 #include "io/file-error.h"
 #include "io/files.h"
 #include "io/scanners/scanner.h"
@@ -14,9 +14,10 @@ static double number (ConiferFields *fields, const char *key, double fallback) {
 }
 
 static gboolean find_images (ConiferImport *import, ConiferFields *fields, GError **error) {
-  g_autofree char *stem = conifer_path_stem (import->path);
-  g_autofree char *prefix = g_strconcat (conifer_fields_text (fields, NULL, "Name", stem),
-                                         conifer_fields_text (fields, NULL, "InputSeparator", ""), NULL);
+  g_autofree char *name =
+      conifer_scanner_image_name (import, conifer_fields_text (fields, NULL, "Name", NULL));
+  g_autofree char *prefix =
+      g_strconcat (name, conifer_fields_text (fields, NULL, "InputSeparator", ""), NULL);
   const char *subfolder = conifer_fields_text (fields, NULL, "InputFolderName", "/");
   ConiferExpected expected = {
     /* A whole path belongs to the scanner's computer. */
@@ -31,37 +32,44 @@ static gboolean find_images (ConiferImport *import, ConiferFields *fields, GErro
   return conifer_import_stated_images (import, fields, &expected, "Projections", error);
 }
 
-static ConiferOrbit read_orbit (ConiferImport *import, ConiferFields *fields, double unit_mm) {
-  const ConiferScan *scan = import->scan;
-  double source_axis = number (fields, "SrcToObject", NAN),
-         source_detector = number (fields, "SrcToDetector", NAN);
-  double width = number (fields, "DetectorPixelSizeX", NAN),
-         height = number (fields, "DetectorPixelSizeY", width);
-  double top = number (fields, "CentreOfRotationTop", 0),
-         bottom = number (fields, "CentreOfRotationBottom", 0);
-  double at_object = number (fields, "ObjectOffsetX", NAN), roll_deg = number (fields, "ObjectRoll", NAN);
-  double axis_shift = isnan (at_object) ? (top + bottom) / 2 : at_object * source_detector / source_axis;
-  double column_offset = (axis_shift - number (fields, "DetectorOffsetX", 0)) / width;
-  double row_offset = number (fields, "DetectorOffsetY", 0) / height;
-  double tilt_deg =
-      isnan (roll_deg) ? atan2 (top - bottom, scan->rows * import->binning * height) * 180 / G_PI : -roll_deg;
+/* The scanner in the room, with the source at (0, -source-axis, 0), and the axis that stands in it. */
+typedef struct {
+  ConiferView view; /* about the foot of the axis */
+  double roll_rad, lean_rad;
+  gboolean is_plain; /* so that the settings of a circular scan describe it */
+} Rig;
 
-  conifer_import_set_distances (import, source_axis * unit_mm, source_detector * unit_mm);
-  conifer_import_set_pixel (import, width * unit_mm, height * unit_mm);
-  conifer_import_set_centre (import, column_offset, row_offset);
-  conifer_import_set_tilt (import, tilt_deg, 0);
-  return (ConiferOrbit){
-    .beam = CONIFER_BEAM_CONE,
-    .columns = scan->columns,
-    .rows = scan->rows,
-    .source_axis_mm = source_axis * unit_mm,
-    .source_detector_mm = source_detector * unit_mm,
-    .pixel_width_mm = width * unit_mm * import->binning,
-    .pixel_height_mm = height * unit_mm * import->binning,
-    .centre_column = (scan->columns - 1) / 2.0 + column_offset / import->binning,
-    .centre_row = (scan->rows - 1) / 2.0 + row_offset / import->binning,
-    .tilt_deg = tilt_deg,
-  };
+static Rig read_rig (ConiferImport *import, ConiferFields *fields, double unit_mm) {
+  const ConiferScan *scan = import->scan;
+  double source_axis = number (fields, "SrcToObject", NAN) * unit_mm;
+  double source_detector = number (fields, "SrcToDetector", NAN) * unit_mm;
+  double width = number (fields, "DetectorPixelSizeX", NAN) * unit_mm;
+  double height = number (fields, "DetectorPixelSizeY", width / unit_mm) * unit_mm;
+  double top = number (fields, "CentreOfRotationTop", 0) * unit_mm;
+  double bottom = number (fields, "CentreOfRotationBottom", 0) * unit_mm;
+  double across = number (fields, "DetectorOffsetX", 0) * unit_mm,
+         up = number (fields, "DetectorOffsetY", 0) * unit_mm;
+  double offset = number (fields, "ObjectOffsetX", NAN) * unit_mm;
+  double shadow = isnan (offset) ? (top + bottom) / 2 : offset * source_detector / source_axis;
+  double roll_deg =
+      number (fields, "ObjectRoll", atan2 (bottom - top, scan->rows * import->binning * height) * 180 / G_PI);
+  double lean_deg = number (fields, "ObjectTilt", 0);
+  conifer_import_set_distances (import, source_axis, source_detector);
+  conifer_import_set_pixel (import, width, height);
+  conifer_import_set_centre (import, (shadow - across) / width, up / height);
+  conifer_import_set_tilt (import, -roll_deg, 0);
+
+  /* An axis beside the central ray sees the detector askew, which moves its edge by this many pixels. */
+  double askew = pow (scan->columns * import->binning * width / 2 + fabs (across), 2) * fabs (shadow)
+                 / pow (source_detector, 2) / (width * import->binning);
+  offset = shadow * source_axis / source_detector;
+  return (Rig){ { { offset, -source_axis, 0 },
+                  { offset - across, source_detector - source_axis, up },
+                  { -width * import->binning, 0, 0 },
+                  { 0, 0, -height * import->binning } },
+                roll_deg * G_PI / 180,
+                lean_deg * G_PI / 180,
+                lean_deg == 0 && !(askew > 0.1) };
 }
 
 static char *find_angle_list (const ConiferImport *import) {
@@ -120,30 +128,54 @@ static gboolean read_angle_list (ConiferImport *import, double start_deg, double
   return conifer_import_set_angles (import, path, listed, error);
 }
 
-static ConiferVec3 place (ConiferVec3 point, double lean_rad, double angle_deg) {
-  double c = cos (lean_rad), s = sin (lean_rad);
-  ConiferVec3 leant = { point.x, c * point.y - s * point.z, s * point.y + c * point.z };
-  return conifer_vec3_turn_about_z (leant, -angle_deg * G_PI / 180);
+/* From the room to the sample. The top of the axis leans away from the source, and rolls to lower columns. */
+static ConiferVec3 place (const Rig *rig, ConiferVec3 point, double angle_deg) {
+  double c = cos (rig->lean_rad), s = sin (rig->lean_rad);
+  point = (ConiferVec3){ point.x, c * point.y - s * point.z, s * point.y + c * point.z };
+  c = cos (rig->roll_rad);
+  s = sin (rig->roll_rad);
+  point = (ConiferVec3){ c * point.x - s * point.z, point.y, s * point.x + c * point.z };
+  return conifer_vec3_turn_about_z (point, -angle_deg * G_PI / 180);
 }
 
-/* Laminography: the top of the axis leans away from the source, which only vectors can say. */
-static gboolean lean_axis (ConiferImport *import, const ConiferOrbit *orbit, double lean_deg,
-                           double start_deg, double step_deg, GError **error) {
-  const ConiferScan *scan = import->scan;
-  g_autoptr (ConiferGeometry) upright = conifer_geometry_new_orbit (orbit, &(double){ 0 }, 1);
+static gboolean set_vectors (ConiferImport *import, const Rig *rig, double start_deg, double step_deg,
+                             GError **error) {
+  ConiferScan *scan = import->scan;
   g_autoptr (GArray) views = g_array_new (FALSE, FALSE, sizeof (ConiferView));
-  const ConiferView *first = &upright->views[0];
-  double lean_rad = lean_deg * G_PI / 180;
   for (int i = 0; i < scan->n_views; i++) {
-    double angle_deg = scan->angles_deg != NULL ? scan->angles_deg[i] : start_deg + i * step_deg;
-    ConiferView view = { place (first->source_mm, lean_rad, angle_deg),
-                         place (first->detector_mm, lean_rad, angle_deg),
-                         place (first->column_step_mm, lean_rad, angle_deg),
-                         place (first->row_step_mm, lean_rad, angle_deg) };
+    double angle_deg =
+        start_deg - (scan->angles_deg != NULL ? scan->angles_deg[i] - start_deg : i * step_deg);
+    ConiferView view = { place (rig, rig->view.source_mm, angle_deg),
+                         place (rig, rig->view.detector_mm, angle_deg),
+                         place (rig, rig->view.column_step_mm, angle_deg),
+                         place (rig, rig->view.row_step_mm, angle_deg) };
     g_array_append_val (views, view);
   }
-  import->scan->doubts = 0;
+  /* The vectors imply these. */
+  static const char *const keys[] = { "centre", "centre-row", "tilt" };
+  for (size_t i = 0; i < G_N_ELEMENTS (keys); i++) {
+    if (rig->lean_rad == 0)
+      conifer_scanner_note_old_value (import, keys[i], NULL);
+    g_hash_table_remove (scan->settings, keys[i]);
+  }
+  if (rig->lean_rad == 0)
+    conifer_scanner_note_old_value (import, "vectors", "none");
+  scan->doubts = 0;
   return conifer_import_set_vectors (import, import->path, views, error);
+}
+
+/* The step keeps the file's sign, so that a step or a list of the user's needs no other. */
+static double set_turning (ConiferImport *import, const Rig *rig, double initial_deg) {
+  conifer_import_set_number (import, "angle-start", initial_deg);
+  if (rig->lean_rad == 0) {
+    conifer_scanner_note_old_value (import, "angle-start", NULL);
+    conifer_scanner_note_old_value (import, "flip", "none");
+    conifer_scanner_note_old_value (import, "direction", "given");
+  }
+  conifer_import_set_number (import, "angle-start", 180 - initial_deg);
+  conifer_import_set_text (import, "flip", "horizontal");
+  conifer_import_set_text (import, "direction", "reversed");
+  return 180 - initial_deg;
 }
 
 static gboolean read_xtekct (ConiferImport *import, GError **error) {
@@ -153,14 +185,13 @@ static gboolean read_xtekct (ConiferImport *import, GError **error) {
   const char *unit = conifer_fields_text (fields, NULL, "Units", "mm");
   if (conifer_text_unit_mm (unit) == 0)
     return conifer_fail_input (error, import->path, _ ("“%.60s” is not a known unit of length"), unit);
-  ConiferOrbit orbit = read_orbit (import, fields, conifer_text_unit_mm (unit));
-  double start_deg = number (fields, "InitialAngle", 0), step_deg = number (fields, "AngularStep", NAN);
-  double lean_deg = number (fields, "ObjectTilt", 0);
-  conifer_import_set_number (import, "angle-start", start_deg);
+  Rig rig = read_rig (import, fields, conifer_text_unit_mm (unit));
+  double start_deg = set_turning (import, &rig, number (fields, "InitialAngle", 0));
+  double step_deg = number (fields, "AngularStep", NAN);
   conifer_import_set_number (import, "angle-step", step_deg != 0 ? step_deg : NAN);
   conifer_import_set_number (import, "white-level", number (fields, "WhiteLevel", NAN));
   return conifer_fields_check (fields, error) && read_angle_list (import, start_deg, step_deg, error)
-         && (lean_deg == 0 || lean_axis (import, &orbit, lean_deg, start_deg, step_deg, error));
+         && (rig.is_plain || set_vectors (import, &rig, start_deg, step_deg, error));
 }
 
 const ConiferScanner conifer_nikon = {

@@ -83,12 +83,10 @@ static char *keep_projections (const char *text) {
 static gboolean check_order (const char *path, const char *text, const ConiferNumberTable *table,
                              GError **error) {
   gboolean names_points = strcasestr (text, "imager") != NULL;
-  gboolean names_axes = g_regex_match_simple ("(\\b[xyz]\\W+){11}", table->heading, G_REGEX_CASELESS, 0);
+  gboolean names_axes = conifer_text_matches ("(\\b[xyz]\\W+){11}", table->heading);
   if ((!names_points
-       || g_regex_match_simple ("source\\W+imager.cent(er|re)\\W+imager.top\\W+imager.right", text,
-                                G_REGEX_CASELESS, 0))
-      && (!names_axes
-          || g_regex_match_simple ("(\\bx\\W+y\\W+z\\W*){4}", table->heading, G_REGEX_CASELESS, 0)))
+       || conifer_text_matches ("source\\W+imager.cent(er|re)\\W+imager.top\\W+imager.right", text))
+      && (!names_axes || conifer_text_matches ("(\\bx\\W+y\\W+z\\W*){4}", table->heading)))
     return TRUE;
   return conifer_fail_input (error, path,
                              _ ("needs its columns in the scanner's order: x, y and z of the source, then of "

@@ -121,3 +121,14 @@ gboolean conifer_scanner_find (const char *input, const ConiferScanner **scanner
          && conifer_fail_input (error, input,
                                 _ ("is not a scanner's file of a known kind, and none lies beside it"));
 }
+
+void conifer_scanner_note_old_value (ConiferImport *import, const char *key, const char *text) {
+  text = text != NULL ? text : g_hash_table_lookup (import->scan->settings, key);
+  if (text != NULL)
+    g_hash_table_insert (import->scan->settings_of_0_1, (char *) key, g_strdup (text));
+}
+
+char *conifer_scanner_image_name (const ConiferImport *import, const char *stated) {
+  return stated != NULL && strstr (stated, "\ufffd") == NULL ? g_strdup (stated)
+                                                             : conifer_path_stem (import->path);
+}

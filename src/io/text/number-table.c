@@ -6,7 +6,12 @@
 
 #include <glib/gi18n-lib.h>
 
-enum { MAX_LINES = CONIFER_MAX_VIEWS + 10000, MAX_CELLS = 16 * CONIFER_MAX_VIEWS, SHAPE_BITS = 64 };
+enum {
+  MAX_LINES = CONIFER_MAX_VIEWS + 10000,
+  MAX_CELLS = 16 * CONIFER_MAX_VIEWS,
+  SHAPE_BITS = 64,
+  BYTES_SEARCHED = 1 << 20
+};
 
 typedef struct {
   const char *text;
@@ -28,14 +33,11 @@ static void reading_clear (Reading *reading) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Reading, reading_clear)
 
-static gboolean matches (const char *pattern, const char *text) {
-  return g_regex_match_simple (pattern, text, G_REGEX_MULTILINE | G_REGEX_CASELESS, 0);
-}
-
 /* Where some number looks like “1,5”, and no comma stands where only a separator could. */
-static gboolean has_decimal_commas (const char *text) {
-  return matches ("(^|[\\s\\[])[-+\u2212]?\\d++,\\d", text)
-         && !matches (",[a-z\"+-]|[^\\d\\s],\\d|\\d,\\d++[.,]\\d|\\d\\.\\d++,\\s?\\d", text);
+static gboolean has_decimal_commas (const char *whole) {
+  g_autofree char *text = g_utf8_make_valid (whole, (gssize) strnlen (whole, BYTES_SEARCHED));
+  return conifer_text_matches ("(^|[\\s\\[])[-+\u2212]?\\d++,\\d", text)
+         && !conifer_text_matches (",[a-z\"+-]|[^\\d\\s],\\d|\\d,\\d++[.,]\\d|\\d\\.\\d++,\\s?\\d", text);
 }
 
 /* A space stands for any run of blanks, and a comma for those that are no decimal mark. */
@@ -63,7 +65,7 @@ static const char *skip_blanks (const char *at) {
 
 static gboolean ends_cell (const char *at, char separator, gboolean decimal_commas) {
   if (separator == ' ') /* a unit in brackets stays with its name */
-    return blank_length (at) > 0 && *skip_blanks (at) != '(' && *skip_blanks (at) != '[';
+    return blank_length (at) > 0 && at[1] != '(' && at[1] != '[';
   return *at == separator && !(separator == ',' && decimal_commas && g_ascii_isdigit (at[1]));
 }
 
@@ -165,45 +167,61 @@ static gboolean lines_up (const Line *line, const Line *model) {
   return line->shape == model->shape || (line->separator != ' ' && line->n_cells <= model->n_cells);
 }
 
-/* A line beside the rows is one of them, and no title or note, if it has a number or a slip for one. */
-static gboolean is_row (const Reading *reading, const Line *line, const Line *model) {
-  if (line->is_comment || (line->separator == ' ' && line->n_cells > model->n_cells)) /* “360 angles” */
+/* And not a title such as “360 angles”. */
+static gboolean is_row (const Line *line, const Line *model) {
+  if (line->separator == ' ' && line->n_cells > model->n_cells)
     return line->shape == model->shape && model->n_cells > 1;
-  if ((line->shape & model->shape) == model->shape)
+  return (line->shape & model->shape) == model->shape;
+}
+
+/* A line next to the rows is one of them, and no title or note, if it has some of their numbers or a slip for
+ * one. */
+static gboolean is_spoilt_row (const Reading *reading, const Line *line, const Line *model) {
+  if (__builtin_popcountll (line->shape) == line->n_cells)
+    return TRUE;
+  if (line->is_comment || line->n_cells > model->n_cells)
+    return FALSE;
+  if (line->separator != ' ' && line->n_cells == model->n_cells && (line->shape & model->shape) != 0)
     return TRUE;
   g_auto (GStrv) cells = split_cells (reading, line);
   int first = __builtin_ctzll (model->shape);
   return first < line->n_cells
-         && matches ("^[-+(]?([\\d.,]++[a-z]?[\\d.,)]*|nan|inf(inity)?|n/a|#[A-Z/0!?]++)$", cells[first]);
+         && conifer_text_matches (
+             "^[-+(]?([\\d.,]++[a-z]?[\\d.,)-]?[\\d.,]*|nan|inf(inity)?|n/a|#[A-Z/0!?]++)$", cells[first]);
 }
 
-/* The nearest line above the rows that has a cell for each column; else the nearest, as a title. */
+/* Of the lines above the rows, the nearest with a cell for each column, if possible with their separator;
+ * else the nearest, as a title. */
 static void take_heading (ConiferNumberTable *table, const Reading *reading, int first, const Line *model) {
-  int n_needed = g_array_index (table->numeric, int, table->numeric->len - 1) + 1;
+  int n_needed = g_array_index (table->numeric, int, table->numeric->len - 1) + 1, best_fit = 0;
   const Line *heading = first > 0 ? line_at (reading->lines, first - 1) : NULL;
-  for (int i = first - 1; i >= 0 && table->names == NULL; i--) {
+  for (int i = first - 1; i >= 0; i--) {
     const Line *line = line_at (reading->lines, i);
-    gboolean same_marks = line->separator == model->separator && line->separator != ' ';
-    if ((same_marks ? line->n_cells >= n_needed : line->n_cells == model->n_cells)
-        && strpbrk (line->text, G_CSET_a_2_z G_CSET_A_2_Z) != NULL) {
-      table->names = split_cells (reading, line);
+    gboolean alike = line->separator == model->separator;
+    int fit = alike && line->separator != ' ' ? 2 * (line->n_cells >= n_needed)
+                                              : (line->n_cells == model->n_cells) << alike;
+    if (fit > best_fit && model->n_cells > 1 && strpbrk (line->text, G_CSET_a_2_z G_CSET_A_2_Z) != NULL) {
       heading = line;
+      best_fit = fit;
     }
   }
+  table->names = best_fit > 0 ? split_cells (reading, heading) : NULL;
   table->heading = g_strstrip (g_strdup (heading != NULL ? heading->text : ""));
 }
 
 static void take_rows (ConiferNumberTable *table, const Reading *reading, const Line *model) {
   const GArray *lines = reading->lines;
   int first = 0, last = (int) lines->len - 1;
-  while (!is_row (reading, line_at (lines, first), model))
+  while (!is_row (line_at (lines, first), model))
     first++;
-  while (!is_row (reading, line_at (lines, last), model))
+  while (!is_row (line_at (lines, last), model))
     last--;
   /* Nikon's _ctdata.txt has a table of one row, and then the heading of the real one. */
   if (first > 0 && first + 1 < last && model->n_cells > 1 && line_at (lines, first + 1)->shape == 0
       && !line_at (lines, first + 1)->is_comment)
     first += 2;
+  first -= first > 0 && is_spoilt_row (reading, line_at (lines, first - 1), model);
+  last += last + 1 < (int) lines->len && is_spoilt_row (reading, line_at (lines, last + 1), model);
   table->columns = model->n_cells;
   for (int column = 0; column < table->columns; column++)
     if (!isnan (g_array_index (reading->cells, double, model->first_cell + column)))
@@ -268,7 +286,7 @@ ConiferNumberTable *conifer_number_table_parse (const char *text, const char *pa
 
   /* “3,6” may be number 3 and the value 6. No value is written “06”, and decimals keep their width. */
   gboolean numbered = conifer_number_table_counts (split, 0) && !conifer_number_table_is_constant (split, 1);
-  if ((!numbered && split->names == NULL) || matches (",0\\d", text))
+  if ((!numbered && split->names == NULL) || conifer_text_matches (",0\\d", text))
     return g_steal_pointer (&table);
   double first = conifer_number_table_at (split, 0, 1),
          last = conifer_number_table_at (split, split->rows - 1, 1);

@@ -8,7 +8,7 @@ typedef struct {
   int columns, rows;
   GArray *numeric; /* int: the columns that hold numbers; at least one */
   char *heading;   /* the line above the first row; may be empty */
-  GStrv names;     /* its cells, if there is one for each column; else NULL */
+  GStrv names;     /* its cells, if there is one for each of several columns; else NULL */
   GStrv first_row; /* its cells, as they were written */
 
   /* Private. */

@@ -123,3 +123,29 @@ double conifer_text_unit_mm (const char *unit) {
       return units[i].mm;
   return 0;
 }
+
+double conifer_text_unit_deg (const char *text) {
+  static const struct {
+    const char *pattern;
+    double deg;
+  } units[] = {
+    { CONIFER_WORD ("deg(rees?)?"), 1 },
+    { CONIFER_WORD ("(m|milli)deg(rees?)?"), 1e-3 },
+    { CONIFER_WORD ("(?<![\u00b5\u03bc\ufffd])rad(s|ians?)?"), 180 / G_PI },
+    { CONIFER_WORD ("(m|milli)rad(s|ians?)?"), 0.18 / G_PI },
+    { CONIFER_WORD ("([u\u00b5\u03bc\ufffd]|micro)rad(s|ians?)?"), 180e-6 / G_PI },
+    { CONIFER_WORD ("arcmin(utes)?"), 1 / 60.0 },
+    { CONIFER_WORD ("arcsec(onds)?"), 1 / 3600.0 },
+    { CONIFER_WORD ("gon"), 0.9 },
+    { "[(\\[_](turns?|revs?|revolutions)\\b", 360 },
+  };
+  double unit_deg = 1;
+  for (size_t i = 0, n_found = 0; i < G_N_ELEMENTS (units); i++)
+    if (conifer_text_matches (units[i].pattern, text))
+      unit_deg = n_found++ == 0 ? units[i].deg : NAN;
+  return unit_deg;
+}
+
+gboolean conifer_text_matches (const char *pattern, const char *text) {
+  return g_regex_match_simple (pattern, text, G_REGEX_MULTILINE | G_REGEX_CASELESS, 0);
+}

@@ -19,5 +19,13 @@ char *conifer_text_from_number (char buffer[G_ASCII_DTOSTR_BUF_SIZE], double num
 /* The millimetres in a unit such as "mm", "µm" or "micron"; 0 if it is not known. */
 double conifer_text_unit_mm (const char *unit);
 
+/* The degrees in the unit that a text such as "angle (mrad)" names: 1 if it names none, and NAN if several.
+ */
+double conifer_text_unit_deg (const char *text);
+
+/* Whether a line of the text has the regular expression in it, in any case. */
+gboolean conifer_text_matches (const char *pattern, const char *text);
+#define CONIFER_WORD(choices) "(?<![a-z])(" choices ")(?![a-z])"
+
 /* Cuts the next line off the text, in place, and trims it. Returns NULL after the last. */
 char *conifer_text_next_line (char **text);

@@ -1,23 +1,20 @@
 #include "io/text/view-lists.h"
 
 #include "io/file-error.h"
+#include "io/text/text.h"
 
 #include <glib/gi18n-lib.h>
 
 enum { NUMBERS_IN_A_VIEW = 12, MOST_COLUMNS_SHOWN = 12 };
 
 /* What a heading may call each of the columns that are wanted, as regular expressions. */
-#define WORD(choices) "(?<![a-z])(" choices ")(?![a-z])"
 #define XYZ(choices) "^(" choices ")[ ._]*x\\b", "^(" choices ")[ ._]*y\\b", "^(" choices ")[ ._]*z\\b"
-#define ANGLE "angle|theta|winkel|" WORD ("rot(ation)?|omega|phi|m?deg(rees?)?(?! ?[cf]\\b)|m?rad(ians?)?")
-static const char *const shift_names[] = { WORD ("d?[xu]|col(umn)?s?|horizontal"),
-                                           WORD ("d?[yv]|rows?|vertical") };
+#define ANGLE                                                                                                \
+  "angle|theta|winkel|" CONIFER_WORD ("rot(ation)?|omega|phi|m?deg(rees?)?(?! ?[cf]\\b)|m?rad(ians?)?")
+static const char *const shift_names[] = { CONIFER_WORD ("d?[xu]|col(umn)?s?|horizontal"),
+                                           CONIFER_WORD ("d?[yv]|rows?|vertical") };
 static const char *const vector_names[NUMBERS_IN_A_VIEW] = { XYZ ("s|src|source"), XYZ ("d|det|detector"),
                                                              XYZ ("u|col|column"), XYZ ("v|row") };
-
-static gboolean matches (const char *pattern, const char *text) {
-  return g_regex_match_simple (pattern, text, G_REGEX_CASELESS, 0);
-}
 
 static int numeric_column (const ConiferNumberTable *table, guint index) {
   return g_array_index (table->numeric, int, index);
@@ -31,7 +28,7 @@ static const char *cell_or_empty (GStrv cells, int column) {
 static int find_name (const ConiferNumberTable *table, const char *pattern, int *column) {
   int n_found = 0;
   for (int i = 0; table->names != NULL && table->names[i] != NULL && i < 1000; i++)
-    if (matches (pattern, table->names[i])) {
+    if (conifer_text_matches (pattern, table->names[i])) {
       *column = i;
       n_found++;
     }
@@ -49,38 +46,16 @@ static gboolean has_empty_cell (const ConiferNumberTable *table, int first, int 
   return first <= last && first < table->columns;
 }
 
-/* The degrees in the unit that the text names: 1 if it names none, and NAN if several. */
-static double find_unit_deg (const char *text) {
-  static const struct {
-    const char *pattern;
-    double deg;
-  } units[] = {
-    { WORD ("deg(rees?)?"), 1 },
-    { WORD ("(m|milli)deg(rees?)?"), 1e-3 },
-    { WORD ("(?<![\u00b5\u03bc\ufffd])rad(s|ians?)?"), 180 / G_PI },
-    { WORD ("(m|milli)rad(s|ians?)?"), 0.18 / G_PI },
-    { WORD ("([u\u00b5\u03bc\ufffd]|micro)rad(s|ians?)?"), 180e-6 / G_PI },
-    { WORD ("arcmin(utes)?"), 1 / 60.0 },
-    { WORD ("arcsec(onds)?"), 1 / 3600.0 },
-    { WORD ("gon"), 0.9 },
-    { "[(\\[_](turns?|revs?|revolutions)\\b", 360 },
-  };
-  double unit_deg = 1;
-  for (size_t i = 0, n_found = 0; i < G_N_ELEMENTS (units); i++)
-    if (matches (units[i].pattern, text))
-      unit_deg = n_found++ == 0 ? units[i].deg : NAN;
-  return unit_deg;
-}
-
 /* A scan in steps of one degree looks numbered too, so the column beside must not look like a clock or a
  * reading. */
 static gboolean looks_like_angles (const ConiferNumberTable *table, int column) {
   int n = table->rows;
   double span_deg =
       (conifer_number_table_at (table, n - 1, column) - conifer_number_table_at (table, 0, column))
-      * find_unit_deg (table->heading);
+      * conifer_text_unit_deg (table->heading);
   gboolean makes_turn = fabs (span_deg - 179.5) < 2.5 || fabs (span_deg - 359) < 2.5;
-  return !matches ("time", table->names != NULL ? cell_or_empty (table->names, column) : table->heading)
+  return !conifer_text_matches ("time",
+                                table->names != NULL ? cell_or_empty (table->names, column) : table->heading)
          && !conifer_number_table_is_constant (table, column)
          && (n < 180 || n > 361 || makes_turn || !conifer_number_table_rises (table, column));
 }
@@ -88,8 +63,11 @@ static gboolean looks_like_angles (const ConiferNumberTable *table, int column) 
 /* The column that the rules single out, or -1. */
 static int find_angles (const ConiferNumberTable *table) {
   int column = -1, n_named = find_name (table, ANGLE, &column), first = numeric_column (table, 0);
-  if (n_named > 0 && !matches ("^angles? (list|table)$", table->heading))
+  if (n_named > 0 && !conifer_text_matches ("^angles? (list|table)$", table->heading))
     return n_named == 1 ? column : -1;
+  if (table->columns == 1
+      && conifer_text_matches ("^(view|index|frame|image|proj(ection)?)$", table->heading))
+    return conifer_number_table_counts (table, first) ? -1 : first;
   if (table->numeric->len == 1)
     return is_numbering (table) && has_empty_cell (table, first, first + 1) ? -1 : first;
   column = numeric_column (table, 1);
@@ -107,7 +85,10 @@ static int find_given (const ConiferNumberTable *table, const char *given) {
   g_autofree char *escaped = g_regex_escape_string (given, -1);
   g_autofree char *whole = g_strdup_printf ("^%s$", escaped);
   g_autofree char *before_unit = g_strdup_printf ("^%s\\s*[(\\[]", escaped);
-  int column = -1;
+  int column = 0;
+  if (table->columns == 1
+      && (conifer_text_matches (whole, table->heading) || conifer_text_matches (before_unit, table->heading)))
+    return column;
   return find_name (table, whole, &column) == 1 || find_name (table, before_unit, &column) == 1 ? column : -1;
 }
 
@@ -133,17 +114,22 @@ GArray *conifer_view_list_load_angles (const char *path, const char *given, GErr
       conifer_number_table_load (path, given != NULL && g_str_equal (given, "2") ? 2 : 1, error);
   if (table == NULL)
     return NULL;
-  gboolean on_one_line = table->rows == 1 && given == NULL && (table->names == NULL || table->columns == 1);
+  gboolean on_one_line = table->rows == 1 && given == NULL && table->names == NULL;
   int column = on_one_line ? 0 : given != NULL ? find_given (table, given) : find_angles (table);
   if (column < 0) {
     fail_listing_columns (table, given, error);
     return NULL;
   }
-  const char *label =
-      table->names != NULL && table->columns > 1 ? cell_or_empty (table->names, column) : table->heading;
-  double unit_deg = find_unit_deg (label);
-  if (isnan (unit_deg)) {
-    conifer_fail_input (error, path, _ ("“%.60s” names more than one unit; leave one in the heading"), label);
+  const char *label = table->names != NULL ? cell_or_empty (table->names, column) : table->heading;
+  double unit_deg = conifer_text_unit_deg (label);
+  gboolean unknown =
+      unit_deg == 1 && given == NULL
+      && conifer_text_matches ("(angle|theta) *[(\\[](?!.*(deg|grad|\u00b0|\u00ba|\ufffd))", label);
+  if (isnan (unit_deg) || unknown) {
+    conifer_fail_input (error, path,
+                        unknown ? _ ("the unit of “%.60s” is not known; if it is degrees, give angles-column")
+                                : _ ("“%.60s” names more than one unit; leave one in the heading"),
+                        label);
     return NULL;
   }
   if (!conifer_number_table_keep (table, on_one_line ? NULL : &column, 1, error))

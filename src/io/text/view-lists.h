@@ -4,8 +4,9 @@
 #include "geometry/geometry.h"
 #include "io/text/number-table.h"
 
-/* An array of doubles, in degrees. The column is a name, a number from 1, or NULL to go by the heading. */
-GArray *conifer_view_list_load_angles (const char *path, const char *column, GError **error);
+/* An array of doubles, in degrees. The given column is a name, a number from 1, or NULL to go by the heading.
+ */
+GArray *conifer_view_list_load_angles (const char *path, const char *given, GError **error);
 /* An array of ConiferView: 12 numbers a line. */
 GArray *conifer_view_list_load_vectors (const char *path, GError **error);
 /* An array of doubles: columns and rows, for each line. */
