@@ -6,7 +6,8 @@
 #include <glib/gi18n-lib.h>
 
 /* FROZEN: stored projects depend on every row, so none may change. A later setting that has a default adds a
- * row with the value that does what 0.1.0 did. */
+ * row with the value that does what 0.1.0 did. A setting without a row has no fixed default in such a
+ * project, and must then go on doing what it did: `centre` is the middle, for example. */
 /* clang-format off */
 static const char *const FORMAT_1[][2] = {
   { "layout", "projections" }, { "values", "counts" }, { "white-level", "auto" }, { "bin", "1" },

@@ -1,11 +1,10 @@
-/* The defaults that a project keeps, so that a later release's cannot change its volume. Each table is new,
- * and as conifer_settings_set_defaults () takes it. */
+/* The defaults that a project keeps, so that a later release's cannot change its volume. */
 #pragma once
 
 #include "job/project.h"
 
-/* Those of release 0.1.0, which every project of format 1 has; without `by_method`, only those that are the
- * same for every method. */
+/* A new table for conifer_settings_set_defaults (): those of release 0.1.0, which every project of format 1
+ * has; without `by_method`, only those that are the same for every method. */
 GHashTable *conifer_defaults_of_format_1 (gboolean by_method);
 
 /* Adds "NAME=VALUE" to the file's group for each fixed default in force, and for those of the method. */

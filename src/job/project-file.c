@@ -87,9 +87,10 @@ static void store_record (GKeyFile *file, const ConiferProject *project, const c
   }
 }
 
-char *conifer_project_to_text (const ConiferProject *original, const char *path) {
-  g_autoptr (ConiferProject) project = conifer_project_copy (original);
-  conifer_project_part_found (project);
+char *conifer_project_to_text (const ConiferProject *project, const char *path) {
+  g_autoptr (ConiferProject) parted = conifer_project_copy (project);
+  conifer_project_part_found (parted);
+  project = parted;
   g_autofree char *folder = folder_of (path);
   g_autoptr (GKeyFile) file = g_key_file_new ();
   g_key_file_set_integer (file, MAIN_GROUP, "version", VERSION);
@@ -237,7 +238,8 @@ static gboolean load_fingerprint (GKeyFile *file, const char *group, const char 
   g_auto (GStrv) names = g_key_file_get_keys (file, group, NULL, NULL);
   for (char **name = names; *name; name++) {
     g_autofree char *part = g_ascii_strdown (*name, -1), *text = load_value (file, group, *name);
-    if (!g_regex_match_simple ("^(views|image|files|flat|dark|angles|shifts|vectors)$", part, 0, 0)
+    if (!g_regex_match_simple ("^(views|image|files|flat|dark|angles|shifts|vectors|read-by-[a-z0-9.+-]+)$",
+                               part, 0, 0)
         || !g_regex_match_simple ("^[0-9a-f]+(,[0-9a-f]+)*$", text, G_REGEX_RAW, 0)) {
       g_set_error (error, CONIFER_ERROR, CONIFER_ERROR_INPUT,
                    _ ("“%s” under [%s] is no part of a scan’s fingerprint. Settings go under [%s]"), *name,

@@ -1,6 +1,7 @@
 #include "job/scan-print.h"
 
 #include "base/parallel.h"
+#include "config.h"
 #include "io/files.h"
 #include "job/checkpoint-file.h"
 
@@ -10,6 +11,8 @@
 #define BLOCK_BYTES 4096
 #define FEWEST_BLOCKS 3
 #define MOST_BLOCKS 16384 /* for all the files with one ending */
+/* Another release may rightly read a scanner's file otherwise, so each compares only its own reading. */
+#define READING "read-by-" CONIFER_VERSION
 
 static const ConiferKey LISTS[] = { CONIFER_KEY_ANGLES, CONIFER_KEY_SHIFTS, CONIFER_KEY_VECTORS };
 
@@ -86,12 +89,29 @@ static GPtrArray *list_main_files (const ConiferScan *scan) {
   return paths;
 }
 
+/* In a large file, the scanner's values would fall between the blocks. */
+static GStrv add_reading (GStrv print, const ConiferScan *scan) {
+  guint64 digest = 0;
+  GHashTableIter settings;
+  g_hash_table_iter_init (&settings, scan->settings);
+  for (void *name, *text; g_hash_table_iter_next (&settings, &name, &text);)
+    digest += conifer_digest (text, strlen (text), g_str_hash (name));
+  for (int view = 0; view < scan->n_views; view++) {
+    ConiferShift shift = scan->shifts ? scan->shifts[view] : (ConiferShift){ 0 };
+    float numbers[] = { scan->angles_deg ? (float) scan->angles_deg[view] : 0, (float) shift.columns,
+                        (float) shift.rows };
+    digest = conifer_digest (numbers, sizeof numbers, digest);
+  }
+  g_autofree char *text = g_strdup_printf ("%" G_GINT64_MODIFIER "x", digest);
+  return g_environ_setenv (print, READING, text, TRUE);
+}
+
 GStrv conifer_scan_print_new (const ConiferScan *scan) {
   g_autofree char *views = g_strdup_printf ("%d", scan->n_views - (int) scan->missing_views->len);
   g_autofree char *image = g_strdup_printf ("%d,%d", scan->columns, scan->rows);
   g_autoptr (GPtrArray) main_files = list_main_files (scan);
   GStrv print = g_environ_setenv (g_environ_setenv (NULL, "views", views, TRUE), "image", image, TRUE);
-  print = add_files (print, "files", main_files);
+  print = add_reading (add_files (print, "files", main_files), scan);
   return add_files (add_files (print, "flat", scan->flat_files), "dark", scan->dark_files);
 }
 
@@ -111,9 +131,9 @@ GStrv conifer_scan_print_without (GStrv print, ConiferKey key) {
   const ConiferSettingInfo *info = conifer_setting_info (key);
   if (info->type == CONIFER_SETTING_PATH)
     return g_environ_unsetenv (print, info->name);
-  return info->stale == CONIFER_STALE_SCAN && info->group == CONIFER_GROUP_SCAN
-             ? g_environ_unsetenv (g_environ_unsetenv (print, "views"), "image")
-             : print;
+  if (info->stale != CONIFER_STALE_SCAN || info->group != CONIFER_GROUP_SCAN)
+    return print;
+  return g_environ_unsetenv (g_environ_unsetenv (g_environ_unsetenv (print, "views"), "image"), READING);
 }
 
 typedef struct {
@@ -146,6 +166,8 @@ static char *describe (const char *part, const char *then, const char *now, cons
     return g_strdup_printf (_ ("it had %.20s views and now has %s"), then, now);
   if (g_str_equal (part, "image"))
     return g_strdup_printf (_ ("its images had %.20s pixels and now have %s"), then, now);
+  if (g_str_equal (part, READING))
+    return g_strdup (_ ("the geometry that its scanner recorded has changed"));
   if (g_str_equal (part, "flat"))
     return describe_files (then, now, scan->flat_files, _ ("files of flats"));
   if (g_str_equal (part, "dark"))
@@ -158,13 +180,12 @@ static char *describe (const char *part, const char *then, const char *now, cons
 
 char *conifer_scan_print_compare (GStrv then, GStrv now, const ConiferScan *scan) {
   GString *changes = g_string_new (NULL);
-  gboolean has_other_frames = FALSE;
   for (char **entry = now; *entry; entry++) {
     g_autofree char *part = g_strndup (*entry, strcspn (*entry, "="));
     const char *old = g_environ_getenv (then, part), *new = g_environ_getenv (now, part);
-    if (!old || g_str_equal (old, new) || (has_other_frames && g_str_equal (part, "files")))
+    gboolean follows = changes->len > 0 && (g_str_equal (part, "files") || g_str_equal (part, READING));
+    if (!old || g_str_equal (old, new) || follows)
       continue;
-    has_other_frames |= g_str_equal (part, "views") || g_str_equal (part, "image");
     g_autofree char *change = describe (part, old, new, scan);
     g_string_append_printf (changes, "%s%s", changes->len ? "; " : "", change);
   }

@@ -1,7 +1,7 @@
 /* How a project knows its scan again: by the contents of its files, never by their names, times or places.
  *
  * A print is a list of "PART=TEXT", for g_strfreev () and the g_environ functions. The texts are stored in
- * projects, so their arithmetic never changes. All three functions read files; any thread may call them. */
+ * projects, so their arithmetic never changes. Any thread. */
 #pragma once
 
 #include "io/scan.h"
@@ -14,5 +14,6 @@ GStrv conifer_scan_print_with_lists (GStrv print, const ConiferSettings *setting
 /* A translated list of the differences, to be freed, or NULL. Only parts that both have are compared. */
 char *conifer_scan_print_compare (GStrv then, GStrv now, const ConiferScan *scan);
 
-/* A copy without the parts that may rightly differ once the key has another value. It takes `print` over. */
+/* Takes the print over, and returns it without the parts that may rightly differ once the key has another
+ * value. */
 GStrv conifer_scan_print_without (GStrv print, ConiferKey key);

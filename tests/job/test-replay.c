@@ -1,5 +1,6 @@
 /* A project means what it says: on its own scan, on one that has changed, and as a recipe for others. */
 #include "job/recipe.h"
+#include "job/scan-print.h"
 #include "job/session.h"
 #include "support/cli.h"
 
@@ -202,6 +203,18 @@ static void test_large_scan_is_sampled (void) {
   g_assert_error (error, CONIFER_CHANGED_SCAN_ERROR, 0);
 }
 
+/* As when an angle is edited inside a large HDF5 file, between the blocks that are read. */
+static void test_recorded_angles_are_compared (void) {
+  make_scan ("turned", 19.5);
+  g_autoptr (ConiferScan) scan = conifer_scan_open ("turned", NULL, NULL, NULL);
+  scan->angles_deg = g_new0 (double, (size_t) scan->n_views);
+  g_auto (GStrv) then = conifer_scan_print_new (scan);
+  scan->angles_deg[7] = 0.01;
+  g_auto (GStrv) now = conifer_scan_print_new (scan);
+  g_autofree char *changes = conifer_scan_print_compare (then, now, scan);
+  test_assert_contains (changes, "its scanner recorded");
+}
+
 static char *find_samples (void) {
   g_autofree char *samples = g_test_build_filename (G_TEST_DIST, "job", "samples", NULL);
   if (g_file_test (samples, G_FILE_TEST_IS_DIR))
@@ -290,6 +303,7 @@ int main (int argc, char **argv) {
   g_test_add_func ("/replay/recipe-leaves-a-scan-its-own", test_recipe_leaves_a_scan_its_own);
   g_test_add_func ("/replay/changed-scan-is-refused", test_changed_scan_is_refused);
   g_test_add_func ("/replay/large-scan-is-sampled", test_large_scan_is_sampled);
+  g_test_add_func ("/replay/recorded-angles-are-compared", test_recorded_angles_are_compared);
   g_test_add_func ("/replay/stored-projects-give-their-volumes", test_stored_projects_give_their_volumes);
   g_test_add_func ("/replay/format-1-has-the-defaults-of-its-day", test_format_1_has_the_defaults_of_its_day);
   g_test_add_func ("/replay/kept-defaults-hold", test_kept_defaults_hold);
