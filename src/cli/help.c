@@ -1,5 +1,6 @@
 /* --help, from the tables of commands and settings. */
 #include "cli/commands.h"
+#include "io/volumes/volume-format.h"
 
 #include <glib/gi18n.h>
 
@@ -43,11 +44,12 @@ static void append_setting (GString *help, ConiferKey key) {
 
 static void append_own_options (GString *help, const ConiferCommand *command) {
   g_string_append_printf (help, "\n%s:\n", _ ("Options"));
+  g_autofree char *endings = conifer_volume_list_endings ();
+  g_autofree char *outputs =
+      g_strdup_printf (_ ("A name that ends in %s, or a folder for numbered TIFFs."), endings);
   if (command->takes & CONIFER_TAKES_OUTPUT)
     append_option (help, "-o, --output OUT",
-                   command->most_inputs == 0
-                       ? _ ("The folder to write.")
-                       : _ ("NAME.tif, NAME.nrrd, NAME.h5, or a folder for numbered TIFFs."));
+                   command->most_inputs == 0 ? _ ("The folder to write.") : outputs);
   if (command->most_inputs > 1)
     append_wrapped (help,
                     _ ("With several inputs: a folder for their volumes, or a name that holds {name}."));

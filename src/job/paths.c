@@ -1,5 +1,7 @@
 #include "job/paths.h"
 
+#include "io/volumes/volume-format.h"
+
 #include <glib/gstdio.h>
 
 char *conifer_path_absolute (const char *path, const char *folder) {
@@ -33,11 +35,15 @@ gboolean conifer_path_same_file (const char *a, const char *b) {
          && first.st_ino == second.st_ino;
 }
 
+static const char *find_suffix (const char *path, gboolean folder) {
+  const char *dot = conifer_volume_ending (path, folder);
+  if (dot == NULL && !folder)
+    dot = strrchr (path, '.');
+  return dot && dot > path && dot[-1] != '/' && !strchr (dot, '/') ? dot : NULL;
+}
+
 const char *conifer_path_suffix (const char *path) {
-  const char *dot = strrchr (path, '.');
-  return dot && dot > path && dot[-1] != '/' && !strchr (dot, '/') && !g_file_test (path, G_FILE_TEST_IS_DIR)
-             ? dot
-             : NULL;
+  return find_suffix (path, g_file_test (path, G_FILE_TEST_IS_DIR));
 }
 
 /* A folder's is as if it were "NAME.slices". */
@@ -54,20 +60,25 @@ static gboolean has_output (const char *stem, const char *suffix) {
   return exists (path);
 }
 
+static gboolean has_short_name (const char *stem, const char *suffix, const char *ending) {
+  g_autofree char *its_own = path_by_whole_name (stem, suffix, ending);
+  return has_output (stem, suffix) && !exists (its_own);
+}
+
 /* Whether an output of this stem relies on the short name. */
 static gboolean short_name_is_taken (const char *stem, const char *ending) {
-  static const char *const SUFFIXES[] = { "", ".tif", ".tiff", ".nrrd", ".h5", ".hdf5", ".hdf" };
-  for (size_t i = 0; i < G_N_ELEMENTS (SUFFIXES); i++) {
-    g_autofree char *its_own = path_by_whole_name (stem, SUFFIXES[i], ending);
-    if (has_output (stem, SUFFIXES[i]) && !exists (its_own))
-      return TRUE;
-  }
-  return FALSE;
+  for (const ConiferVolumeFormat *const *format = conifer_volume_formats (); *format != NULL; format++)
+    for (const char *const *suffix = (*format)->endings; *suffix != NULL; suffix++)
+      if (has_short_name (stem, *suffix, ending))
+        return TRUE;
+  return has_short_name (stem, "", ending);
 }
 
 char *conifer_path_beside (const char *output, const char *ending) {
   g_autofree char *stem = conifer_path_absolute (output, NULL);
-  const char *suffix = conifer_path_suffix (output) ? conifer_path_suffix (output) : "";
+  const char *dot =
+      find_suffix (stem, g_str_has_suffix (output, "/") || g_file_test (stem, G_FILE_TEST_IS_DIR));
+  g_autofree char *suffix = g_strdup (dot ? dot : "");
   stem[strlen (stem) - strlen (suffix)] = '\0';
   g_autofree char *short_name = g_strconcat (stem, ending, NULL);
   g_autofree char *long_name = path_by_whole_name (stem, suffix, ending);

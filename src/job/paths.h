@@ -16,5 +16,5 @@ gboolean conifer_path_same_file (const char *a, const char *b);
 /* The file with that ending which goes with an output: "NAME.ending" for "NAME.tif", unless another output
  * called NAME has that already; then "NAME.tif.ending". The answer stays the same once both are written. */
 char *conifer_path_beside (const char *output, const char *ending);
-/* The dot that starts a file's suffix; NULL for a folder or a name without one. */
+/* The dot that starts a suffix such as ".tif" or ".nii.gz"; NULL for a plain folder or a name without one. */
 const char *conifer_path_suffix (const char *path);

@@ -1,6 +1,7 @@
 #include "job/session-private.h"
 
 #include "base/error.h"
+#include "io/volumes/volume-format.h"
 #include "job/options.h"
 #include "job/paths.h"
 #include "job/setting-value.h"
@@ -234,6 +235,9 @@ GStrv conifer_session_list_inputs (const ConiferSession *session, const ConiferP
 
 gboolean conifer_session_check_not_replaced (const ConiferSession *session, const ConiferProject *project,
                                              const char *path, GError **error) {
+  g_autofree char *data_path = conifer_volume_data_path (path);
+  if (data_path && !conifer_session_check_not_replaced (session, project, data_path, error))
+    return FALSE;
   for (size_t i = 0; i < G_N_ELEMENTS (LISTS); i++)
     if (!check_other_file (conifer_settings_text (project->settings, LISTS[i]), path, error))
       return FALSE;

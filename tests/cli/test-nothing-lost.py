@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import h5py
+import nibabel
 import numpy as np
 import tifffile
 from tap_runner import run_tests
@@ -79,6 +80,33 @@ def test_files_of_other_programs_survive():
     outputs = "-o stack.tif --report raw.h5 --checkpoint other.nrrd"
     cli(f"reconstruct scan --method cg --iterations 1 --overwrite {outputs}")
     assert np.shape(tifffile.imread("stack.tif")) == np.shape(tifffile.imread("ours.tif"))
+
+
+def test_parts_of_other_programs_volumes_survive():
+    cli(f"{SIMULATE} -o scan")
+    cli("reconstruct scan -o ours.nii")
+    ours = nibabel.load("ours.nii")
+    for name in ("a.nii", "b.nii.gz"):
+        nibabel.Nifti1Image(ours.get_fdata() > 0, None, ours.header).to_filename(name)
+        assert_spared(f"{ENDLESS} -o {name}", name)
+    parts = {"c.mha": "c.mha", "d.mhd": "d.raw", "e.vgi": "e.vol"}
+    parts |= {f"{i}.zarr": f"{i}.zarr/{entry}" for i, entry in enumerate(("0/0", ".zattrs", "zarr.json"))}
+    for name, part in parts.items():
+        Path(part).parent.mkdir(parents=True, exist_ok=True)
+        Path(part).write_text("measured")
+        assert_spared(f"{ENDLESS} -o {name}", Path(name).stem)
+    COUNTS.tofile("d.raw")
+    raw = "d.raw --raw-size 8,8 --raw-type uint16 --beam parallel"
+    assert_spared(f"reconstruct {raw} --overwrite -o d.mhd", "d.raw", "input")
+
+
+def test_each_format_keeps_one_project():
+    cli(f"{SIMULATE} -o scan")
+    names = ("v.nii.gz", "v.ome.zarr", "v.mhd", "v.vgi", "w.zarr/", "x.mha", "y.nii")
+    for name in names * 2:
+        cli(f"reconstruct scan -o {name}")
+    projects = sorted(path.stem for path in Path().glob("*.conifer"))
+    assert projects == ["v", "v.mhd", "v.ome.zarr", "v.vgi", "w", "x", "y"]
 
 
 def test_inputs_survive_overwrite():

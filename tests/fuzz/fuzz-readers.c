@@ -98,6 +98,23 @@ static gboolean read_both_ways (const char *path) {
   return read_volume (path) && as_scan;
 }
 
+static void write_file (const char *folder, const char *name, const void *bytes, gssize n_bytes) {
+  g_autofree char *path = g_build_filename (folder, name, NULL);
+  g_assert_true (g_file_set_contents_full (path, bytes, n_bytes, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+}
+
+/* The first line describes the group and the second its array, which has one chunk. */
+static gboolean read_zarr (const char *path) {
+  g_auto (GStrv) lines = fuzz_load_lines (path);
+  g_autofree char *folder = g_strconcat (path, ".zarr", NULL);
+  if (g_strv_length (lines) < 2 || g_mkdir (folder, 0700) != 0)
+    return FALSE;
+  write_file (folder, ".zattrs", lines[0], -1);
+  write_file (folder, ".zarray", lines[1], -1);
+  write_file (folder, "0.0.0", "123456789012345678901234", -1);
+  return read_volume (folder);
+}
+
 static gboolean read_lists (const char *path) {
   g_autoptr (GError) error = NULL;
   g_autoptr (GArray) angles = conifer_view_list_load_angles (path, NULL, &error);
@@ -112,6 +129,9 @@ static const Target targets[] = {
   { "stack.tif", fuzz_read_scan },
   { "volume.tif", read_volume },
   { "volume.nrrd", read_volume },
+  { "volume.nii", read_volume },
+  { "volume.vgi", read_volume, "volume.vol", "123456789012345678901234" },
+  { "zarr", read_zarr },
   { "image.mha", read_both_ways },
   { "image.mrc", read_both_ways },
   { "image.npy", read_both_ways },
@@ -137,11 +157,6 @@ static const Target targets[] = {
   { "a.conifer", fuzz_read_project },
   { FUZZ_CHECKPOINT_LINE, fuzz_resume_checkpoint },
 };
-
-static void write_file (const char *folder, const char *name, const void *bytes, gssize n_bytes) {
-  g_autofree char *path = g_build_filename (folder, name, NULL);
-  g_assert_true (g_file_set_contents_full (path, bytes, n_bytes, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
-}
 
 static int remove_entry (const char *path, const struct stat *status, int kind, struct FTW *place) {
   return remove (path);

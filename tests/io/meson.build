@@ -1,4 +1,4 @@
-core_tests += ['io/drafts']
+core_tests += ['io/drafts', 'io/volume-formats']
 core_tests += ['io/folders', 'io/real-files', 'io/scanners', 'io/text', 'io/tiff', 'io/vendor-scans', 'io/writing']
 
 copy_frames = executable('copy-frames', 'copy-frames.c', dependencies: core_dep)

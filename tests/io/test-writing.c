@@ -1,4 +1,4 @@
-/* Volumes come back as written, and a failure loses nothing. */
+/* A failure to write a volume loses nothing. */
 #include "io/volumes/volume-format.h"
 #include "support/scan-files.h"
 
@@ -47,27 +47,6 @@ static int count_entries (const char *name) {
   while (g_dir_read_name (listing) != NULL)
     count++;
   return count;
-}
-
-static void test_slabs_in_any_order (void) {
-  float values[VALUES];
-  fill (values);
-  for (ConiferDepth depth = CONIFER_DEPTH_FLOAT; depth <= CONIFER_DEPTH_8_BIT; depth++)
-    for (size_t i = 0; i < G_N_ELEMENTS (outputs); i++) {
-      ConiferVolumeInfo info = { .grid = usual.grid, .depth = depth };
-      g_autoptr (ConiferVolumeWriter) writer =
-          conifer_volume_writer_new (test_path (outputs[i]), &info, NULL);
-      conifer_volume_writer_set_grey_range (writer, -0.02, 0.05);
-      g_assert_true (
-          conifer_volume_writer_write (writer, (ConiferRange){ 1, 3 }, values + SLICE_VALUES, NULL));
-      g_assert_false (conifer_volume_writer_commit (writer, NULL));
-      g_assert_true (conifer_volume_writer_write (writer, (ConiferRange){ 0, 1 }, values, NULL));
-      g_assert_true (conifer_volume_writer_commit (writer, NULL));
-      assert_holds (outputs[i], SLICES,
-                    depth == CONIFER_DEPTH_FLOAT ? 0 : 0.51 * 0.07 / conifer_depth_full_scale (depth));
-    }
-  g_assert_cmpint (count_entries (""), ==, G_N_ELEMENTS (outputs));
-  g_assert_cmpint (count_entries ("slices"), ==, SLICES);
 }
 
 static void test_counts_are_clamped_and_open_as_a_scan (void) {
@@ -153,9 +132,9 @@ static void test_refusals_come_first (void) {
 
 static void test_nrrd_that_would_be_misread (void) {
   static const char *const cases[][2] = {
-    { "encoding: gzip", "compression" },
+    { "encoding: bzip2", "compression" },
     { "encoding: raw\nbyte skip: 4", "byte skip" },
-    { "encoding: raw\nspace directions: (1,0,0) (0,1,0) (0,0,-1)", "mirrored" },
+    { "encoding: raw\nspace directions: (1,0,0) (0,1,0) (0,0,2)", "not cubes" },
     { "encoding: raw\nbyte skip: 0", NULL },
   };
   for (size_t i = 0; i < G_N_ELEMENTS (cases); i++) {
@@ -175,11 +154,12 @@ static void test_nrrd_that_would_be_misread (void) {
 static void test_past_four_gigabytes (void) {
   const ConiferVolumeInfo info = { .grid = { { 1024, 1024, 1025 }, 0.0123 } };
   g_autoptr (ConiferAtomicFile) file = conifer_atomic_file_new (test_path ("big.tif"), "big.tif", NULL);
-  guint64 offset, n_bytes;
-  g_assert_true (conifer_tiff_volume.begin (file, &info, &offset, &n_bytes, NULL));
-  g_assert_true (
-      conifer_atomic_file_write_at (file, offset + (1ULL << 32), &(float){ 4200 }, sizeof (float), NULL));
-  g_assert_true (conifer_tiff_volume.finish (file, &info, NULL) && conifer_atomic_file_close (file, NULL));
+  ConiferVolumeTarget target = { "big.tif", info, file };
+  g_assert_true (conifer_tiff_volume.begin (&target, NULL));
+  g_assert_true (conifer_atomic_file_write_at (file, target.slices_offset + (1ULL << 32), &(float){ 4200 },
+                                               sizeof (float), NULL));
+  g_assert_true (conifer_atomic_file_write_at (file, target.n_bytes - 1, "", 1, NULL));
+  g_assert_true (conifer_tiff_volume.finish (&target, NULL) && conifer_atomic_file_close (file, NULL));
   g_autoptr (ConiferScan) scan = test_open_scan (test_path ("big.tif"), NULL);
   g_assert_cmpint (scan->n_views, ==, 1025);
   g_assert_cmpint (test_read_mark (scan, CONIFER_FRAME_VIEW, 1024), ==, 42);
@@ -187,7 +167,6 @@ static void test_past_four_gigabytes (void) {
 
 int main (int argc, char **argv) {
   g_test_init (&argc, &argv, NULL);
-  g_test_add_func ("/writing/slabs-in-any-order", test_slabs_in_any_order);
   g_test_add_func ("/writing/counts-are-clamped-and-open-as-a-scan",
                    test_counts_are_clamped_and_open_as_a_scan);
   g_test_add_func ("/writing/shorter-volume-replaces-only-slices", test_shorter_volume_replaces_only_slices);

@@ -255,11 +255,3 @@ ConiferFrames *conifer_frames_from_files (const GPtrArray *paths, const ConiferP
     return NULL;
   return g_steal_pointer (&owner);
 }
-
-ConiferFrames *conifer_frames_from_pages (const char *path, const GArray *pages, GError **error) {
-  FileFrames *frames = file_frames_new (1);
-  g_autoptr (ConiferFrames) owner = &frames->base;
-  frames->files[0] = (File){ .path = g_strdup (path), .image = conifer_image_file_new (path) };
-  g_array_append_vals (frames->files[0].image->pages, pages->data, pages->len);
-  return number_frames (frames, NULL, error) ? g_steal_pointer (&owner) : NULL;
-}

@@ -37,4 +37,3 @@ typedef enum {
 ConiferFrames *conifer_frames_from_files (const GPtrArray *paths, const ConiferPage *raw_model,
                                           ConiferOrder order, GPtrArray *faults, GCancellable *cancellable,
                                           GError **error);
-ConiferFrames *conifer_frames_from_pages (const char *path, const GArray *pages, GError **error);

@@ -8,9 +8,13 @@
 #include <unistd.h>
 
 static const ConiferImageFormat *const formats[] = {
-  &conifer_tiff_format, &conifer_dicom_format, &conifer_metaimage_format,
-  &conifer_mrc_format,  &conifer_npy_format,   &conifer_png_format,
-  &conifer_bmp_format,  &conifer_jpeg_format,  NULL,
+  &conifer_tiff_format,      &conifer_dicom_format,
+  &conifer_metaimage_format, &conifer_mrc_format,
+  &conifer_npy_format,       &conifer_png_format,
+  &conifer_bmp_format,       &conifer_jpeg_format,
+  &conifer_nrrd_format,      &conifer_nifti_format,
+  &conifer_hdf5_format,      &conifer_vgi_format,
+  &conifer_zarr_format,      NULL,
 };
 
 const ConiferImageFormat *const *conifer_image_formats (void) {

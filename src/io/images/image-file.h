@@ -60,7 +60,8 @@ struct ConiferImageFormat {
 enum { CONIFER_RECOGNISED_BYTES = 512 }; /* `recognise` is given so many, padded with zeros */
 
 extern const ConiferImageFormat conifer_tiff_format, conifer_dicom_format, conifer_metaimage_format,
-    conifer_mrc_format, conifer_npy_format, conifer_png_format, conifer_bmp_format, conifer_jpeg_format;
+    conifer_mrc_format, conifer_npy_format, conifer_png_format, conifer_bmp_format, conifer_jpeg_format,
+    conifer_nrrd_format, conifer_nifti_format, conifer_hdf5_format, conifer_vgi_format, conifer_zarr_format;
 
 /* NULL-terminated, TIFF first, in order of preference for a folder that holds several. */
 const ConiferImageFormat *const *conifer_image_formats (void);

@@ -17,28 +17,25 @@ double conifer_imagej_number (const char *description, const char *key, double f
   return value != NULL && conifer_text_to_number (value, &number) ? number : fallback;
 }
 
-static void append_number (GString *text, const char *key, double number) {
-  char buffer[G_ASCII_DTOSTR_BUF_SIZE];
-  g_string_append_printf (text, "%s=%s\n", key, conifer_text_from_number (buffer, number));
-}
-
 char *conifer_imagej_describe (const ConiferVolumeInfo *info) {
   const ConiferGrid *grid = &info->grid;
   GString *text = g_string_new ("ImageJ=1.11a\n");
-  g_string_append_printf (text, "images=%d\nslices=%d\nunit=mm\nloop=false\n", grid->size[2], grid->size[2]);
+  const char *unit = grid->in_pixels ? "pixel" : "mm";
+  g_string_append_printf (text, "images=%d\nslices=%d\nunit=%s\nloop=false\n", grid->size[2], grid->size[2],
+                          unit);
   if (!info->projections) {
-    append_number (text, "spacing", grid->voxel_mm);
+    conifer_header_add (text, "spacing=", grid->voxel_mm);
     /* Ours: ImageJ's own origin cannot say that rows and slices run against y and z. */
-    append_number (text, "centre_x", grid->centre_mm.x);
-    append_number (text, "centre_y", grid->centre_mm.y);
-    append_number (text, "centre_z", grid->centre_mm.z);
+    conifer_header_add (text, "centre_x=", grid->centre_mm.x);
+    conifer_header_add (text, "centre_y=", grid->centre_mm.y);
+    conifer_header_add (text, "centre_z=", grid->centre_mm.z);
   }
   if (conifer_volume_is_scaled (info)) {
     ConiferGreyScale scale = conifer_volume_grey_scale (info);
     g_string_append (text, "cf=0\n"); /* the calibration function is a straight line */
-    append_number (text, "c0", scale.offset);
-    append_number (text, "c1", scale.step);
-    g_string_append (text, info->projections ? "vunit=value\n" : "vunit=1/mm\n");
+    conifer_header_add (text, "c0=", scale.offset);
+    conifer_header_add (text, "c1=", scale.step);
+    g_string_append_printf (text, info->projections ? "vunit=value\n" : "vunit=1/%s\n", unit);
   }
   g_string_append (text, "remark=" CONIFER_SIGNATURE "\n");
   return g_string_free (text, FALSE);
@@ -47,7 +44,8 @@ char *conifer_imagej_describe (const ConiferVolumeInfo *info) {
 void conifer_imagej_parse (const char *description, double pixels_per_unit, ConiferGrid *grid,
                            ConiferGreyScale *scale) {
   g_autofree char *unit = find_value (description, "unit");
-  double unit_mm = unit != NULL ? conifer_text_unit_mm (unit) : 0;
+  grid->in_pixels = g_strcmp0 (unit, "pixel") == 0;
+  double unit_mm = grid->in_pixels ? 1 : unit != NULL ? conifer_text_unit_mm (unit) : 0;
   double spacing = conifer_imagej_number (description, "spacing", 0);
   /* The spacing is the more exact, as libtiff gives the resolution as a float. */
   gboolean cubic = fabs (spacing * pixels_per_unit - 1) < 1e-5;

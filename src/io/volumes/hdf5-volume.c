@@ -9,8 +9,8 @@ static const char *dataset_name (const ConiferVolumeInfo *info) {
   return info->projections ? "/exchange/data" : "/volume";
 }
 
-static gboolean fail (const ConiferAtomicFile *file, GError **error) {
-  return conifer_fail_output (error, conifer_atomic_file_get_name (file),
+static gboolean fail (const ConiferVolumeTarget *target, GError **error) {
+  return conifer_fail_output (error, target->path,
                               _ ("the HDF5 library could not write it; the disk may be full"));
 }
 
@@ -40,6 +40,10 @@ static gboolean set_grey_scale (hid_t dataset, const ConiferVolumeInfo *info) {
 static gboolean set_space (hid_t dataset, const ConiferGrid *grid) {
   double voxel_um[3] = { 1000 * grid->voxel_mm, 1000 * grid->voxel_mm, 1000 * grid->voxel_mm };
   double centre_mm[3] = { grid->centre_mm.x, grid->centre_mm.y, grid->centre_mm.z };
+  if (grid->in_pixels)
+    return set_attribute (dataset, "voxel_pixels", H5T_NATIVE_DOUBLE, &grid->voxel_mm, 1)
+           && set_attribute (dataset, "centre_pixels", H5T_NATIVE_DOUBLE, centre_mm, 3)
+           && set_text (dataset, "units", "1/pixel");
   return set_attribute (dataset, "voxel_mm", H5T_NATIVE_DOUBLE, &grid->voxel_mm, 1)
          && set_attribute (dataset, "centre_mm", H5T_NATIVE_DOUBLE, centre_mm, 3)
          && set_attribute (dataset, "element_size_um", H5T_NATIVE_DOUBLE, voxel_um, 3) /* for Fiji */
@@ -69,47 +73,69 @@ static hid_t access_without_locks (void) {
   return access;
 }
 
-static gboolean begin (ConiferAtomicFile *file, const ConiferVolumeInfo *info, guint64 *slices_offset,
-                       guint64 *file_bytes, GError **error) {
+static gboolean begin (ConiferVolumeTarget *target, GError **error) {
+  const ConiferVolumeInfo *info = &target->info;
   /* The library cannot close a file after a failed write, so the room is tried first. */
-  *file_bytes = conifer_volume_slice_bytes (info) * (guint64) info->grid.size[2];
-  if (!conifer_atomic_file_reserve (file, *file_bytes + (1 << 16), error))
+  if (!conifer_atomic_file_reserve (target->file, target->n_bytes + (1 << 16), error))
     return FALSE;
   CONIFER_HDF5_LOCKED;
   g_auto (ConiferHdf5Id) access = access_without_locks ();
   g_auto (ConiferHdf5Id) root =
-      H5Fcreate (conifer_atomic_file_get_draft_path (file), H5F_ACC_TRUNC, H5P_DEFAULT, access);
+      H5Fcreate (conifer_atomic_file_get_draft_path (target->file), H5F_ACC_TRUNC, H5P_DEFAULT, access);
+  H5Oset_comment (root, CONIFER_SIGNATURE); /* first, so that it lies near the start */
   g_auto (ConiferHdf5Id) dataset = create_dataset (root, info);
-  *slices_offset = H5Dget_offset (dataset);
-  *file_bytes += *slices_offset;
-  return (*slices_offset != HADDR_UNDEF && (info->projections || set_space (dataset, &info->grid))
+  target->slices_offset = H5Dget_offset (dataset);
+  target->n_bytes += target->slices_offset;
+  return (target->slices_offset != HADDR_UNDEF && (info->projections || set_space (dataset, &info->grid))
           && set_grey_scale (dataset, info) && H5Fflush (root, H5F_SCOPE_LOCAL) >= 0)
-         || fail (file, error);
+         || fail (target, error);
 }
 
-static gboolean finish (ConiferAtomicFile *file, const ConiferVolumeInfo *info, GError **error) {
+static gboolean finish (const ConiferVolumeTarget *target, GError **error) {
+  const ConiferVolumeInfo *info = &target->info;
   CONIFER_HDF5_LOCKED;
   g_auto (ConiferHdf5Id) access = access_without_locks ();
-  g_auto (ConiferHdf5Id) root = H5Fopen (conifer_atomic_file_get_draft_path (file), H5F_ACC_RDWR, access);
+  g_auto (ConiferHdf5Id) root =
+      H5Fopen (conifer_atomic_file_get_draft_path (target->file), H5F_ACC_RDWR, access);
   g_auto (ConiferHdf5Id) dataset = H5Dopen2 (root, dataset_name (info), H5P_DEFAULT);
   return (dataset >= 0 && set_grey_scale (dataset, info) && H5Fflush (root, H5F_SCOPE_LOCAL) >= 0)
-         || fail (file, error);
+         || fail (target, error);
 }
 
-static ConiferFrames *open_hdf5 (const char *path, ConiferGrid *grid, ConiferGreyScale *scale,
-                                 GError **error) {
+const ConiferVolumeFormat conifer_hdf5_volume = {
+  "HDF5", { ".h5", ".hdf5", ".hdf" }, .begin = begin, .write = conifer_volume_store_slice, .finish = finish,
+};
+
+/* Reading. */
+
+static gboolean open_hdf5 (ConiferImageFile *file, GError **error) {
   CONIFER_HDF5_LOCKED;
-  g_auto (ConiferHdf5Id) root = conifer_hdf5_open (path, error);
+  g_auto (ConiferHdf5Id) root = conifer_hdf5_open (file->path, error);
   if (root < 0)
-    return NULL;
+    return FALSE;
   const char *name = conifer_hdf5_rank (root, "/exchange/data") == 3 ? "/exchange/data" : "/volume";
-  double centre_mm[3] = { 0, 0, 0 };
-  conifer_hdf5_number_attribute (root, name, "voxel_mm", &grid->voxel_mm, 1);
-  conifer_hdf5_number_attribute (root, name, "centre_mm", centre_mm, 3);
-  conifer_hdf5_number_attribute (root, name, "add_offset", &scale->offset, 1);
-  conifer_hdf5_number_attribute (root, name, "scale_factor", &scale->step, 1);
-  grid->centre_mm = (ConiferVec3){ centre_mm[0], centre_mm[1], centre_mm[2] };
-  return conifer_hdf5_frames (root, name, NULL, path, error);
+  double centre[3] = { 0, 0, 0 };
+  conifer_hdf5_number_attribute (root, name, "voxel_pixels", file->spacing_mm, 1);
+  file->in_pixels = file->spacing_mm[0] != 0;
+  conifer_hdf5_number_attribute (root, name, "voxel_mm", file->spacing_mm, 1);
+  conifer_hdf5_number_attribute (root, name, file->in_pixels ? "centre_pixels" : "centre_mm", centre, 3);
+  conifer_hdf5_number_attribute (root, name, "add_offset", &file->scale.offset, 1);
+  conifer_hdf5_number_attribute (root, name, "scale_factor", &file->scale.step, 1);
+  file->centre_mm = (ConiferVec3){ centre[0], centre[1], centre[2] };
+  const ConiferFrames *frames = file->state = conifer_hdf5_frames (root, name, NULL, file->path, error);
+  file->free_state = (GDestroyNotify) conifer_frames_free;
+  ConiferPage page = { .format = { CONIFER_SAMPLE_FLOAT, 32, .channels = 1 } };
+  return frames != NULL
+         && conifer_image_file_add_pages (file, page,
+                                          (double[]){ frames->columns, frames->rows, frames->count }, error);
 }
 
-const ConiferVolumeFormat conifer_hdf5_volume = { begin, finish, open_hdf5 };
+static gboolean decode (const ConiferImageFile *file, int page, ConiferRange rows, float *pixels,
+                        GError **error) {
+  const ConiferFrames *frames = file->state;
+  return frames->read (frames, page, rows, pixels, error);
+}
+
+const ConiferImageFormat conifer_hdf5_format = {
+  "HDF5", { ".h5", ".hdf5", ".hdf" }, .volumes_only = TRUE, .open = open_hdf5, .decode = decode,
+};

@@ -1,19 +1,17 @@
-/* NRRD with an attached header and raw encoding (teem.sourceforge.net/nrrd/format.html). */
+/* NRRD with an attached header (teem.sourceforge.net/nrrd/format.html). */
 #include "io/file-error.h"
-#include "io/files.h"
 #include "io/text/fields.h"
 #include "io/text/text.h"
 #include "io/volumes/volume-format.h"
+#include "io/writing/authorship.h"
 
 #include <glib/gi18n-lib.h>
-#include <unistd.h>
 
 enum { WRITTEN_HEADER_BYTES = 1024, MAX_HEADER_BYTES = 1 << 16 };
 
-static gboolean begin (ConiferAtomicFile *file, const ConiferVolumeInfo *info, guint64 *slices_offset,
-                       guint64 *file_bytes, GError **error) {
-  *slices_offset = WRITTEN_HEADER_BYTES;
-  *file_bytes = WRITTEN_HEADER_BYTES + conifer_volume_slice_bytes (info) * (guint64) info->grid.size[2];
+static gboolean begin (ConiferVolumeTarget *target, GError **error) {
+  target->slices_offset = WRITTEN_HEADER_BYTES;
+  target->n_bytes += WRITTEN_HEADER_BYTES;
   return TRUE;
 }
 
@@ -23,17 +21,19 @@ static void append_space (GString *header, const ConiferGrid *grid) {
   conifer_text_from_number (voxel, grid->voxel_mm);
   g_string_append_printf (header,
                           "space: right-anterior-superior\nkinds: domain domain domain\n"
-                          "space directions: (%s,0,0) (0,-%s,0) (0,0,-%s)\nspace origin: (%s,%s,%s)\n"
-                          "space units: \"mm\" \"mm\" \"mm\"\n",
+                          "space directions: (%s,0,0) (0,-%s,0) (0,0,-%s)\nspace origin: (%s,%s,%s)\n",
                           voxel, voxel, voxel, conifer_text_from_number (x, origin_mm.x),
                           conifer_text_from_number (y, origin_mm.y),
                           conifer_text_from_number (z, origin_mm.z));
+  const char *unit = grid->in_pixels ? "pixel" : "mm";
+  g_string_append_printf (header, "space units: \"%s\" \"%s\" \"%s\"\n", unit, unit, unit);
 }
 
-static gboolean finish (ConiferAtomicFile *file, const ConiferVolumeInfo *info, GError **error) {
+static gboolean finish (const ConiferVolumeTarget *target, GError **error) {
   static const char *const types[] = {
     [CONIFER_DEPTH_FLOAT] = "float", [CONIFER_DEPTH_16_BIT] = "uint16", [CONIFER_DEPTH_8_BIT] = "uint8"
   };
+  const ConiferVolumeInfo *info = &target->info;
   const int *size = info->grid.size;
   char black[G_ASCII_DTOSTR_BUF_SIZE], white[sizeof black];
   g_autoptr (GString) header = g_string_new ("NRRD0004\n");
@@ -47,23 +47,22 @@ static gboolean finish (ConiferAtomicFile *file, const ConiferVolumeInfo *info, 
                             conifer_text_from_number (black, info->black),
                             conifer_text_from_number (white, info->white));
   /* Comments fill the room that was left, in lines short enough for any reader. */
-  g_string_append (header, "#");
+  g_string_append (header, "# " CONIFER_SIGNATURE);
   while (header->len < WRITTEN_HEADER_BYTES - 2)
     g_string_append (header, header->len % 64 == 0 ? "\n#" : " ");
   g_string_append (header, "\n\n");
-  return conifer_atomic_file_write_at (file, 0, header->str, header->len, error);
+  return conifer_atomic_file_write_at (target->file, 0, header->str, header->len, error);
 }
 
-static ConiferFields *load_header (const char *path, guint64 *header_bytes, guint64 *file_bytes,
-                                   GError **error) {
-  int descriptor = conifer_file_open (path, file_bytes, error);
-  if (descriptor < 0)
-    return NULL;
+const ConiferVolumeFormat conifer_nrrd_volume = {
+  "NRRD", { ".nrrd" }, .begin = begin, .write = conifer_volume_store_slice, .finish = finish,
+};
+
+/* Reading. */
+
+static ConiferFields *load_header (const char *path, guint64 *header_bytes, GError **error) {
   g_autofree char *start = g_malloc0 (MAX_HEADER_BYTES + 1);
-  gboolean loaded =
-      conifer_file_read_at (descriptor, path, 0, start, MIN (*file_bytes, MAX_HEADER_BYTES), error);
-  close (descriptor);
-  if (!loaded)
+  if (conifer_read_start (path, start, MAX_HEADER_BYTES, error) < 0)
     return NULL;
   const char *blank_line = g_str_has_prefix (start, "NRRD000") ? strstr (start, "\n\n") : NULL;
   if (blank_line == NULL) {
@@ -75,17 +74,8 @@ static ConiferFields *load_header (const char *path, guint64 *header_bytes, guin
   return conifer_fields_parse (start, ':', path);
 }
 
-/* Up to max_count numbers of a field such as "(1,0,0) (0,-1,0)"; returns how many. */
 static int get_numbers (ConiferFields *fields, const char *key, double *numbers, int max_count) {
-  const char *text = conifer_fields_text (fields, "", key, "");
-  int count = 0;
-  for (char *end; count < max_count; text = end, count++) {
-    text += strspn (text, " (),");
-    numbers[count] = g_ascii_strtod (text, &end);
-    if (end == text || !isfinite (numbers[count]))
-      break;
-  }
-  return count;
+  return conifer_header_numbers (conifer_fields_text (fields, "", key, ""), numbers, max_count);
 }
 
 static gboolean parse_format (ConiferFields *fields, ConiferSampleFormat *format) {
@@ -103,23 +93,27 @@ static gboolean parse_format (ConiferFields *fields, ConiferSampleFormat *format
   return conifer_sample_format_parse (name, format);
 }
 
-static gboolean parse_space (ConiferFields *fields, const char *path, const double size[3], ConiferGrid *grid,
-                             GError **error) {
-  double step[9], origin[3];
-  if (get_numbers (fields, "spacings", step, 1) == 1)
-    grid->voxel_mm = fabs (step[0]);
-  if (get_numbers (fields, "space directions", step, 9) < 9)
-    return TRUE;
-  ConiferVec3 column = { step[0], step[1], step[2] }, row = { step[3], step[4], step[5] };
-  if (conifer_vec3_dot (conifer_vec3_cross (column, row), (ConiferVec3){ step[6], step[7], step[8] }) < 0)
-    return conifer_fail_input (error, path, _ ("its axes are left-handed, so it would be read mirrored"));
-  grid->voxel_mm = conifer_vec3_length (column);
-  gboolean our_axes = step[0] > 0 && step[4] == -step[0] && step[8] == -step[0];
-  if (our_axes && get_numbers (fields, "space origin", origin, 3) == 3)
-    grid->centre_mm =
-        (ConiferVec3){ origin[0] + step[0] * (size[0] - 1) / 2, origin[1] + step[4] * (size[1] - 1) / 2,
-                       origin[2] + step[8] * (size[2] - 1) / 2 };
-  return TRUE;
+/* ITK and 3D Slicer write "left-posterior-superior", and name no unit for millimetres. */
+static void parse_space (ConiferFields *fields, ConiferImageFile *file) {
+  g_autofree char *space = g_ascii_strdown (conifer_fields_text (fields, "", "space", ""), -1);
+  g_auto (GStrv) units = g_strsplit (conifer_fields_text (fields, "", "space units", ""), "\"", 3);
+  double unit_mm = g_strv_length (units) == 3 && units[1][0] != '\0' ? conifer_text_unit_mm (units[1]) : 1;
+  file->in_pixels = unit_mm == 0;
+  unit_mm = unit_mm > 0 ? unit_mm : 1;
+  double x = space[0] == 'l' ? -unit_mm : unit_mm,
+         y = g_str_has_prefix (space, "left-p") || g_str_equal (space, "lps") ? -unit_mm : unit_mm;
+  double steps[9], origin[3] = { 0 };
+  for (int axis = get_numbers (fields, "spacings", steps, 3) - 1; axis >= 0; axis--)
+    file->spacing_mm[axis] = fabs (steps[axis]);
+  if (get_numbers (fields, "space directions", steps, 9) < 9)
+    return;
+  for (size_t axis = 0; axis < 3; axis++) {
+    ConiferVec3 step_mm = { x * steps[3 * axis], y * steps[3 * axis + 1], unit_mm * steps[3 * axis + 2] };
+    file->spacing_mm[axis] = conifer_vec3_length (step_mm);
+    file->axes[axis] = conifer_vec3_unit (step_mm);
+  }
+  file->has_origin = get_numbers (fields, "space origin", origin, 3) == 3;
+  file->origin_mm = (ConiferVec3){ x * origin[0], y * origin[1], unit_mm * origin[2] };
 }
 
 static gboolean check_nothing_skipped (ConiferFields *fields, const char *path, GError **error) {
@@ -130,33 +124,28 @@ static gboolean check_nothing_skipped (ConiferFields *fields, const char *path, 
   return TRUE;
 }
 
-static ConiferFrames *open_nrrd (const char *path, ConiferGrid *grid, ConiferGreyScale *scale,
-                                 GError **error) {
-  ConiferPage page = { .plain = TRUE };
-  guint64 file_bytes;
-  g_autoptr (ConiferFields) fields = load_header (path, &page.offset, &file_bytes, error);
+static gboolean open_nrrd (ConiferImageFile *file, GError **error) {
+  guint64 header_bytes;
+  g_autoptr (ConiferFields) fields = load_header (file->path, &header_bytes, error);
   if (fields == NULL)
-    return NULL;
+    return FALSE;
+  const char *encoding = conifer_fields_text (fields, "", "encoding", "");
+  gboolean plain = g_str_equal (encoding, "raw");
+  ConiferPage page = { .plain = TRUE, .offset = plain ? header_bytes : 0 };
   double size[4], black, white;
-  if (get_numbers (fields, "sizes", size, 4) != 3 || size[2] < 1 || !parse_format (fields, &page.format)
-      || !g_str_equal (conifer_fields_text (fields, "", "encoding", ""), "raw")) {
-    conifer_fail_input (error, path,
-                        _ ("only NRRD volumes of three dimensions without compression can be read"));
-    return NULL;
-  }
-  if (!check_nothing_skipped (fields, path, error)
-      || !conifer_check_image_size (path, size[0], size[1], error)
-      || !parse_space (fields, path, size, grid, error))
-    return NULL;
-  page.columns = (int) size[0];
-  page.rows = (int) size[1];
+  if (get_numbers (fields, "sizes", size, 4) != 3 || !parse_format (fields, &page.format)
+      || !(plain || g_str_has_prefix (encoding, "gz")))
+    return conifer_fail_input (
+        error, file->path,
+        _ ("only NRRD volumes of three dimensions, raw or with gzip compression, can be read"));
+  parse_space (fields, file);
   if (page.format.kind == CONIFER_SAMPLE_UNSIGNED && get_numbers (fields, "old min", &black, 1) == 1
       && get_numbers (fields, "old max", &white, 1) == 1)
-    *scale = (ConiferGreyScale){ black, (white - black) / conifer_sample_format_full_scale (&page.format) };
-  g_autoptr (GArray) pages = g_array_new (FALSE, FALSE, sizeof (ConiferPage));
-  if (!conifer_pages_append_run (pages, page, (guint64) MIN (size[2], G_MAXINT), path, file_bytes, error))
-    return NULL;
-  return conifer_frames_from_pages (path, pages, error);
+    file->scale =
+        (ConiferGreyScale){ black, (white - black) / conifer_sample_format_full_scale (&page.format) };
+  return check_nothing_skipped (fields, file->path, error)
+         && (plain ? conifer_image_file_add_pages (file, page, size, error)
+                   : conifer_image_file_add_deflated_pages (file, page, size, header_bytes, error));
 }
 
-const ConiferVolumeFormat conifer_nrrd_volume = { begin, finish, open_nrrd };
+const ConiferImageFormat conifer_nrrd_format = { "NRRD", { ".nrrd" }, .open = open_nrrd };

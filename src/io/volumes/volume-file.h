@@ -1,8 +1,6 @@
 /* Volumes and stacks of projections on disk. In memory they are floats by slice, then row, then column.
  *
- * The path chooses the format: NAME.tif or .tiff is one multi-page TIFF (BigTIFF past 4 GB), NAME.nrrd is
- * NRRD, NAME.h5 or .hdf5 is HDF5, and a folder, a path that ends in "/" or one without an extension is a
- * folder of numbered TIFFs. */
+ * The path chooses the format; see volume-format.h. */
 #pragma once
 
 #include "geometry/geometry.h"
@@ -21,8 +19,8 @@ typedef struct {
   gboolean projections;     /* a stack of views: no slice spacing, position or unit of value is recorded */
   const char *slice_prefix; /* a folder's files are PREFIX0000.tif and up; NULL means "slice_" */
   gboolean overwrite;       /* as for conifer_draft_new () */
-  const char *note_name,
-      *note_text; /* may be NULL: a further file for a folder, which comes with the slices */
+  /* May be NULL: a further file for a folder, which comes with the slices. */
+  const char *note_name, *note_text;
 } ConiferVolumeInfo;
 
 /* Writing. Nothing appears under the path, and an earlier result stays, until the commit. */

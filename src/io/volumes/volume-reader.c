@@ -1,10 +1,11 @@
 #include "base/error.h"
 #include "io/file-error.h"
 #include "io/files.h"
+#include "io/images/frames.h"
 #include "io/import/image-list.h"
 #include "io/import/series.h"
 #include "io/parallel-try.h"
-#include "io/volumes/volume-format.h"
+#include "io/volumes/volume-file.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -14,7 +15,6 @@ static const double TOLERANCE = 2e-3;
 struct ConiferVolumeReader {
   ConiferFrames *pages;
   ConiferGrid grid;
-  ConiferGreyScale scale;
   /* For the stored columns, rows and pages: which of ours each is, and whether it runs the other way. */
   int axis[3];
   gboolean reversed[3];
@@ -124,13 +124,9 @@ static gboolean place_in_space (ConiferVolumeReader *reader, const char *path, G
 ConiferVolumeReader *conifer_volume_reader_new (const char *path, GError **error) {
   if (!conifer_draft_recover (path, error))
     return NULL;
-  g_autoptr (ConiferVolumeReader) reader = g_new (ConiferVolumeReader, 1);
-  *reader = (ConiferVolumeReader){ .scale.step = 1, .axis = { 0, 1, 2 } };
-  const ConiferVolumeFormat *format = conifer_volume_format_for (path);
-  gboolean in_table = format == NULL || format->open == NULL || g_file_test (path, G_FILE_TEST_IS_DIR);
-  reader->pages =
-      in_table ? open_pages (path, error) : format->open (path, &reader->grid, &reader->scale, error);
-  if (reader->pages == NULL || (in_table && !place_in_space (reader, path, error)))
+  g_autoptr (ConiferVolumeReader) reader = g_new0 (ConiferVolumeReader, 1);
+  reader->pages = open_pages (path, error);
+  if (reader->pages == NULL || !place_in_space (reader, path, error))
     return NULL;
   int *size = reader->grid.size;
   size[reader->axis[0]] = reader->pages->columns;
@@ -161,9 +157,7 @@ static gboolean read_page (size_t index, void *data, GError **error) {
   const Slab *slab = data;
   const ConiferFrames *pages = slab->reader->pages;
   int page = slab->box[2].first + (int) index;
-  ConiferGreyScale scale = slab->reader->scale;
-  if (scale.offset == 0 && scale.step == 1 && pages->file != NULL)
-    scale = pages->file (pages, page)->scale;
+  ConiferGreyScale scale = pages->file (pages, page)->scale;
   ptrdiff_t columns = pages->columns, rows = slab->box[1].count;
   float *target = slab->corner + (ptrdiff_t) index * slab->strides[2];
   gboolean in_place = slab->strides[0] == 1 && slab->strides[1] == columns && slab->box[0].count == columns;
