@@ -78,12 +78,17 @@ To use the card, install the toolkit (it needs driver 580 or later) and run this
 EOF
 }
 
-# Usage: build_in FOLDER [MESON OPTION...]
+# Usage: configure_in FOLDER [MESON OPTION...]
 # Configures again each time, so that a toolkit or a library installed since the last time is found.
-build_in () {
+configure_in () {
   local again=()
   if [ -f "$1/build.ninja" ]; then again=(--reconfigure); fi
   mkdir -p "$1"
   meson setup "${again[@]}" "$@" > "$1/setup.log" || { cat "$1/setup.log" >&2; return 1; }
-  ninja -C "$1"
+}
+
+build_in () {
+  configure_in "$@" && ninja -C "$1" || return
+  # Such as why a module was left out; last, where it is seen.
+  sed -n 's/^.*WARNING: //p' "$1/setup.log"
 }

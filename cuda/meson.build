@@ -5,29 +5,46 @@ if not nvcc.found()
   subdir_done()
 endif
 
-add_languages('cpp', native: false)
-
 # The headers and libraries must be this nvcc's own; Meson's dependency('cuda') may find another toolkit's, or none.
 toolkit = import('fs').parent(import('fs').parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
-cuda_libraries = []
-foreach name : ['cudart', 'cufft']
-  cuda_libraries += cc.find_library(name, dirs: [toolkit / 'lib64', toolkit / 'lib'], required: get_option('cuda'))
-  if not cuda_libraries[-1].found()
-    message('nvcc has no lib@0@ beside it, so Conifer will compute on the CPU only'.format(name))
-    subdir_done()
+nvcc_arguments = ['-O3', '-lineinfo', '-std=c++17', '-Xcompiler=-fPIC,-fvisibility=hidden,-Wall',
+                  '-I' + meson.project_source_root() / 'src', '-I' + meson.current_build_dir()]
+
+known = run_command(nvcc, '--list-gpu-code', check: false).stdout().split()
+ptx = ''
+foreach architecture : get_option('architectures')
+  if 'sm_' + architecture in known
+    # No kernel uses anything newer than 9.0, so later cards' code is assembled from that PTX, with no pass of its own.
+    ptx = architecture.version_compare('> 90') ? '90' : architecture
+    nvcc_arguments += '-gencode=arch=compute_@0@,code=sm_@1@'.format(ptx, architecture)
+  else
+    message('This nvcc does not know compute capability ' + architecture)
   endif
 endforeach
+nvcc_arguments += '-gencode=arch=compute_@0@,code=compute_@0@'.format(ptx)
+
+# An nvcc may be too old for the kernels, or refuse the system's compiler or C library as too new.
+probe = run_command(nvcc, '-std=c++17', '-arch=compute_' + ptx, '-c', files('probe.cu'),
+                    '-o', meson.current_build_dir() / 'probe.o', check: false)
+cuda_libraries = []
+obstacle = ''
+if probe.returncode() != 0 or not add_languages('cpp', native: false, required: false)
+  obstacle = '@0@ cannot compile: @1@'.format(nvcc.full_path(), ' '.join(probe.stderr().split()))
+else
+  foreach name : ['cudart', 'cufft']
+    cuda_libraries += cc.find_library(name, dirs: [toolkit / 'lib64', toolkit / 'lib'], required: false)
+    obstacle += cuda_libraries[-1].found() ? '' : 'nvcc has no lib@0@ beside it. '.format(name)
+  endforeach
+endif
+if obstacle != ''
+  assert(not get_option('cuda').enabled(), obstacle)
+  warning('Conifer will compute on the CPU only, because ' + obstacle)
+  subdir_done()
+endif
 cuda_dep = declare_dependency(dependencies: cuda_libraries,
   compile_args: toolkit == '/usr' ? [] : ['-isystem', toolkit / 'include'])
 
-architectures = get_option('architectures')
-nvcc_arguments = ['-O3', '-lineinfo', '-std=c++17', '-Xcompiler=-fPIC,-fvisibility=hidden,-Wall',
-                  '-I' + meson.project_source_root() / 'src', '-I' + meson.current_build_dir()]
 configure_file(output: 'step-sources.h', command: ['printf', '#include "%s"\n', step_sources], capture: true)
-foreach architecture : architectures
-  nvcc_arguments += '-gencode=arch=compute_@0@,code=sm_@0@'.format(architecture)
-endforeach
-nvcc_arguments += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[-1])
 if get_option('werror')
   nvcc_arguments += '-Werror=all-warnings'
 endif
