@@ -213,7 +213,9 @@ gboolean conifer_view_stack_blend (const ConiferViewStack *self, double angle_de
   int before = 0, count = self->n_views;
   for (int after = count; after - before > 1;) {
     int middle = (before + after) / 2;
-    *(self->views[middle].angle_deg <= angle_deg ? &before : &after) = middle;
+    gboolean is_before = self->views[middle].angle_deg <= angle_deg;
+    before = is_before ? middle : before;
+    after = is_before ? after : middle;
   }
   double past_deg = angle_deg - self->views[before].angle_deg;
   double gap_deg = gap_after (self, before);
