@@ -36,6 +36,9 @@ config.set_quoted('CONIFER_SCHEMA_DIR', schema_dir)
 glib_dep = dependency('glib-2.0', version: '>= 2.74')
 gio_dep = dependency('gio-2.0')
 math_dep = cc.find_library('m', required: false)
+precompiled_dir = meson.project_source_root() / 'build-aux' / 'precompiled'
+gio_pch = get_option('precompile') ? precompiled_dir / 'gio-headers.h' : []
+gtk_pch = get_option('precompile') ? precompiled_dir / 'gtk-headers.h' : []
 includes = include_directories('.', 'src')
 
 subdir('src')

@@ -12,6 +12,7 @@ core_library = static_library('conifer-core', core_sources, step_sources,
   dependencies: core_deps,
   gnu_symbol_visibility: 'hidden',
   pic: true,
+  c_pch: gio_pch,
 )
 core_dep = declare_dependency(link_with: core_library, include_directories: includes, dependencies: core_deps)
 

@@ -1,16 +1,37 @@
 test_support_sources = []
 subdir('support')
 test_support_dep = declare_dependency(
-  link_with: static_library('test-support', test_support_sources, dependencies: core_dep),
+  link_with: static_library('test-support', test_support_sources, dependencies: core_dep, c_pch: gio_pch),
   include_directories: include_directories('.'),
   dependencies: core_dep,
 )
 
-test_environment = environment({
+# AddressSanitizer makes the CPU's kernels eight times slower. The tests of the kernels and of the code that hands them
+# their blocks pay that. Those that only repeat the same kernels many times link this copy, which is not instrumented.
+quick_kernels_dep = declare_dependency()
+quick_cli = conifer_cli
+if get_option('b_sanitize').contains('address')
+  cpu_sources = []
+  foreach source : core_sources
+    cpu_sources += '@0@'.format(source).contains('src/cpu/') ? source : []
+  endforeach
+  quick_kernels_dep = declare_dependency(link_whole: static_library('quick-kernels', cpu_sources,
+    dependencies: core_dep, c_args: '-fno-sanitize=all', override_options: 'optimization=2', pic: true))
+  quick_cli = executable('conifer-cli-quick', objects: conifer_cli.extract_all_objects(recursive: false),
+                         dependencies: [core_dep, quick_kernels_dep])
+endif
+repeats_kernels = [
+  'solvers/ends', 'solvers/mbir', 'solvers/measured', 'solvers/methods', 'solvers/outside', 'solvers/stability',
+  'solvers/strength', 'prepare/diagnosis', 'prepare/odd-scans', 'prepare/rings', 'io/vendor-scans', 'job/checkpoint',
+  'job/session', 'job/steering', 'cli/checkpoint', 'cli/placement', 'cli/scans',
+]
+
+test_variables = {
   'G_TEST_SRCDIR': meson.current_source_dir(),
   'G_TEST_BUILDDIR': meson.current_build_dir(),
   'G_DEBUG': 'fatal-warnings',
-})
+}
+test_environment = environment(test_variables)
 
 # The same random cases every time. A program run without this draws others, and prints their seed.
 test_seed = '--seed=R02S00000001000000020000000300000004'
@@ -25,10 +46,12 @@ core_programs = {}
 foreach entry : core_tests
   suite = entry.split('/')[0]
   name = entry.split('/')[1]
+  repeats = entry in repeats_kernels
+  cli = repeats ? quick_cli : conifer_cli
   program = executable('test-@0@-@1@'.format(suite, name), suite / 'test-@0@.c'.format(name),
-                       dependencies: test_support_dep)
-  test(name, program, args: test_seed, suite: suite, protocol: 'tap', env: test_environment,
-       depends: [cuda_module, conifer_cli], timeout: 900)
+                       dependencies: [test_support_dep, repeats ? quick_kernels_dep : []])
+  test(name, program, args: test_seed, suite: suite, protocol: 'tap', depends: [cuda_module, cli], timeout: 900,
+       env: test_variables + {'CONIFER_CLI': cli.full_path()})
   core_programs += {entry: program}
 endforeach
 

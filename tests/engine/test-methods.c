@@ -99,7 +99,7 @@ static void check_peak (const char *devices, ConiferPlanRequest request, Conifer
 }
 
 static void test_peak_is_as_planned (const char *device) {
-  int size = g_str_equal (device, "cpu") ? 48 : 128;
+  int size = g_str_equal (device, "cpu") || test_cards_are_simulated () ? 48 : 128;
   double pixel_mm = 40.0 / size, middle = (size - 1) / 2.0;
   ConiferOrbit orbit = { CONIFER_BEAM_CONE, size, size, 60, 120, pixel_mm, pixel_mm, middle, middle };
   g_autoptr (ConiferGeometry) geometry = conifer_geometry_new_orbit (&orbit, NULL, size);
