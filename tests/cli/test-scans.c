@@ -82,7 +82,7 @@ static void test_beads_axis (void) {
   g_assert_cmpstr (test_json_text (report, "origins.centre"), ==, "measured");
 
   g_autoptr (JsonNode) repeated = test_json (test_cli (0, "info found.conifer --json"));
-  g_assert_cmpstr (test_json_text (repeated, "origins.centre"), ==, "project");
+  g_assert_cmpstr (test_json_text (repeated, "origins.centre"), ==, "measured");
   g_autoptr (JsonNode) binned =
       test_json (test_cli (0, "info found.conifer --centre auto --tilt auto --bin 2 --json"));
   g_assert_cmpfloat (test_json_number (binned, "settings.centre"), ==,
