@@ -88,7 +88,8 @@ static gboolean writes_files (const ConiferCourse *self) {
 }
 
 static ConiferDestination destination (const ConiferCourse *self) {
-  return (ConiferDestination){ writes_files (self) ? self->options->output : NULL, self->options->overwrite };
+  return (ConiferDestination){ writes_files (self) ? self->options->output : NULL, self->options->overwrite,
+                               self->options->output };
 }
 
 static gboolean open_output (ConiferCourse *self, const ConiferGrid *grid, GError **error) {

@@ -170,7 +170,7 @@ ConiferSetup *conifer_operator_backproject_file (const ConiferProject *project, 
     return NULL;
   g_autofree char *beside = conifer_project_path_beside (output.path); /* which would be withdrawn */
   if (conifer_cluster_rank (cluster) > 0)
-    output.path = NULL;
+    output = (ConiferDestination){ .first_ranks_path = output.path };
   else if (!conifer_session_check_not_replaced (NULL, project, beside, error)
            || !conifer_output_check (output, NULL, NULL, error))
     return NULL;

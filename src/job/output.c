@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/setting-error.h"
-#include "io/volumes/volume-file.h"
+#include "io/volumes/volume-format.h"
 #include "job/paths.h"
 
 #include <glib/gi18n-lib.h>
@@ -78,6 +78,10 @@ ConiferOutput *conifer_output_new (ConiferDestination destination, const Conifer
   output->info =
       (ConiferVolumeInfo){ *grid, conifer_settings_choice (output->settings, CONIFER_KEY_OUTPUT_TYPE),
                            range[0], range[1], .overwrite = destination.overwrite };
+  const char *path = destination.path ? destination.path : destination.first_ranks_path;
+  const ConiferVolumeFormat *format = path ? conifer_volume_format_for (path, NULL) : NULL;
+  if (format && format->only_16_bit)
+    output->info.depth = CONIFER_DEPTH_16_BIT;
   output->needs_range = output->info.depth != CONIFER_DEPTH_FLOAT && !has_range;
   if (!destination.path)
     return g_steal_pointer (&output);

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pydicom
 import tap_runner
+import tifffile
 from numpy.typing import NDArray
 from PIL import Image
 from pydicom import uid
@@ -58,7 +59,9 @@ def item(**attributes: object) -> Dataset:
     return data
 
 
-def image(pixels: NDArray[Any], syntax: uid.UID = uid.ExplicitVRLittleEndian, **attributes: object) -> Dataset:
+def image(
+    pixels: NDArray[Any], syntax: uid.UID = uid.ExplicitVRLittleEndian, **attributes: object
+) -> Dataset:
     bits = 8 * pixels.itemsize
     data = item(
         SOPClassUID=uid.CTImageStorage, SOPInstanceUID=uid.generate_uid(), SeriesInstanceUID="1.2.3",
@@ -112,7 +115,7 @@ def patient_mm(*index: float) -> NDArray[Any]:
 
 def slices(order: tuple[int, ...] = (0, 1, 2), flips: tuple[int, ...] = ()) -> list[Dataset]:
     """The volume VALUES, cut another way, and each slice with its own scale. Their numbers mislead."""
-    places = np.flip(np.moveaxis(np.indices(VALUES.shape), 0, -1).transpose(*order, 3), flips)
+    places: Any = np.flip(np.moveaxis(np.indices(VALUES.shape), 0, -1).transpose(*order, 3), flips)
     along = [
         (patient_mm(*at) - patient_mm(*places[0, 0, 0])) / VOXEL_MM
         for at in (places[0, 0, 1], places[0, 1, 0])
@@ -254,6 +257,9 @@ def test_faulty_volumes() -> None:
     images[3].ImagePositionPatient[2] = round(images[3].ImagePositionPatient[2] + 0.3 * VOXEL_MM, 6)
     refused("volume", save_folder(images), "evenly")
     refused("volume", save_folder(slices()[::2]), "not cubes")
+    images = slices()
+    images[3].ImageOrientationPatient = [1, 0, 0, 0, 1, 0]
+    refused("volume", save_folder(images), "in/IM")
 
 
 def test_folders() -> None:
@@ -265,7 +271,7 @@ def test_folders() -> None:
         check_volume("in")
     save("in/scout", image(VALUES[0], SeriesInstanceUID="1.2.4", SeriesDescription="Scout"))
     for kind in ("volume", "scan"):
-        refused(kind, "in", "another series", "scout")
+        refused(kind, "in", "series", "in/scout", "Scout")
 
 
 def views(**attributes: object) -> list[Dataset]:
@@ -348,6 +354,67 @@ def test_mutated_files() -> None:
             mutated.tofile("a.dcm")
             result = run(DUMP, "scan", "a.dcm")
             assert (result.returncode, result.stderr.count(b"\n")) in ((0, 0), (2, 1)), result.stderr
+
+
+def read_series(folder: str) -> list[Dataset]:
+    paths = sorted(Path(folder).glob("*.dcm"))
+    assert paths and all(b"Written by Conifer" in path.read_bytes()[:4096] for path in paths)
+    return [pydicom.dcmread(path) for path in paths]
+
+
+def rescaled(series: list[Dataset]) -> NDArray[Any]:
+    return np.stack([data.pixel_array * data.RescaleSlope + data.RescaleIntercept for data in series])
+
+
+def test_pydicom_reads_a_series() -> None:
+    pydicom.config.settings.reading_validation_mode = pydicom.config.RAISE
+    tifffile.imwrite("values.tif", VALUES % 900)
+    succeed(COPY, "values.tif", "out.dcm", "16", **tap_runner.make_locale("de_DE"))
+    succeed(COPY, "values.tif", "other.dicom", "16")
+    series = read_series("out.dcm")
+    assert np.abs(rescaled(series) - VALUES % 900).max() <= 0.51 * 1000 / 65535
+    for page, data in enumerate(series):
+        assert data.SOPClassUID == uid.CTImageStorage and data.RescaleType == "1/mm"
+        assert (
+            data.file_meta.MediaStorageSOPInstanceUID == data.SOPInstanceUID and data.SOPInstanceUID.is_valid
+        )
+        for number in (data.RescaleSlope, data.RescaleIntercept, *data.ImagePositionPatient):
+            assert len(number.original_string) <= 16
+        across, down = (
+            np.reshape(data.ImageOrientationPatient, (2, 3)) * np.array(data.PixelSpacing)[::-1, None]
+        )
+        place = data.ImagePositionPatient + 7 * across + 30 * down
+        assert np.allclose(place, patient_mm(page, 30, 7), 0, 1e-12)
+    both = series + read_series("other.dicom")
+    assert (
+        len({data.SOPInstanceUID for data in both}) == 12
+        and len({data.SeriesInstanceUID for data in both}) == 2
+    )
+    values, facts = read("volume", "out.dcm")
+    assert np.allclose(values, rescaled(series), 1e-6, 1e-6) and np.allclose(facts["centre"], CENTRE_MM)
+
+
+def test_reconstruction_as_a_series() -> None:
+    tifffile.imwrite("scan.tif", RANDOM.random((12, 6, 16), "float32") * 1e-6)
+    for lengths, unit in ((["--pixel", "0.07"], "1/mm"), ([], "1/pixel")):
+        for output in ("out.tif", "out.dcm"):
+            succeed(
+                CLI,
+                "reconstruct",
+                "scan.tif",
+                "--beam",
+                "parallel",
+                "--values",
+                "attenuation",
+                "--centre",
+                "7.5",
+                *lengths,
+                "-o",
+                output,
+            )
+        truth, series = tifffile.imread("out.tif"), read_series("out.dcm")
+        assert np.abs(rescaled(series) - truth).max() <= 0.51 * np.ptp(truth) / 65535
+        assert series[0].RescaleType == unit and read("volume", "out.dcm")[1]["in_pixels"] == (not lengths)
 
 
 DUMP, COPY, CLI = (Path(path).resolve() for path in sys.argv[1:])

@@ -225,7 +225,7 @@ static void read_acquisition (ConiferImageFile *file, const Header *header) {
 
   g_autofree char *uid = get_text (header, "SeriesInstanceUID");
   g_autofree char *description = get_text (header, "SeriesDescription");
-  file->series = description != NULL ? g_strdup_printf ("“%s” %s", description, uid != NULL ? uid : "")
+  file->series = description != NULL ? g_strdup_printf ("%s, %s", description, uid != NULL ? uid : "")
                                      : g_strdup (uid != NULL ? uid : "");
   file->order = get_number (header, 0, "InstanceNumber", NAN);
 }

@@ -42,7 +42,7 @@ typedef struct {
 
 extern const ConiferVolumeFormat conifer_tiff_volume, conifer_tiff_slices, conifer_nrrd_volume,
     conifer_hdf5_volume, conifer_nifti_volume, conifer_nifti_gzip_volume, conifer_mha_volume,
-    conifer_mhd_volume, conifer_vgi_volume, conifer_zarr_volume;
+    conifer_mhd_volume, conifer_vgi_volume, conifer_zarr_volume, conifer_dicom_volume;
 
 /* NULL-terminated, in the order to offer them. */
 const ConiferVolumeFormat *const *conifer_volume_formats (void);
