@@ -211,7 +211,7 @@ gboolean conifer_scan_check_not_replaced (const ConiferScan *scan, const char *o
     if (!S_ISDIR (output.st_mode) && is_same_file (path, &output))
       return conifer_fail_input (error, output_path,
                                  _ ("is part of the scan, and an output never replaces an input"));
-    if (S_ISDIR (output.st_mode) && conifer_path_is_tiff (path) && is_same_file (folder, &output))
+    if (S_ISDIR (output.st_mode) && is_same_file (folder, &output) && conifer_image_format_of (path) != NULL)
       return conifer_fail_input (error, output_path,
                                  _ ("holds the scan's images; write the slices to another folder"));
   }
