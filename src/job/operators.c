@@ -122,7 +122,8 @@ ConiferSetup *conifer_operator_project_file (const ConiferProject *project, Coni
   const ConiferGeometry *geometry = setup->geometry;
   ConiferVolumeInfo info = {
     .grid = { { geometry->columns, geometry->rows, geometry->n_views },
-              conifer_vec3_length (geometry->views[0].column_step_mm) },
+              conifer_vec3_length (geometry->views[0].column_step_mm),
+              .in_pixels = setup->grid.in_pixels },
     .projections = TRUE,
     .slice_prefix = "view_",
     .overwrite = output.overwrite,

@@ -155,7 +155,8 @@ def test_gzip_is_one_stream_even_of_noise() -> None:
 
 
 def test_itk_puts_every_format_in_one_place() -> None:
-    for name, depth in [("a.mha", "float"), ("b.mha", "16"), ("c d.mhd", "8"), ("e.nrrd", "float"), ("f.nii.gz", "float")]:
+    depths = {"a.mha": "float", "b.mha": "16", "c d.mhd": "8", "e.nrrd": "float", "f.nii.gz": "float"}
+    for name, depth in depths.items():
         write_values(name, depth)
         plastimatch(name, "itk.nii")
         image = nibabel.load("itk.nii", mmap=False)
@@ -226,6 +227,13 @@ def test_zarr_pyramid_holds_the_means_in_their_places() -> None:
         assert np.allclose(shift["translation"], corner + np.array(steps["scale"]) / 2)
         even = np.pad(values, [(0, n % 2) for n in values.shape], "edge")
         values = even.reshape([m for n in even.shape for m in (n // 2, 2)]).mean((1, 3, 5))
+
+
+def test_compressed_zarr_is_refused() -> None:
+    write_values("out.zarr", "float")
+    zarr.open("out.zarr").array("0", VALUES, overwrite=True)
+    done = subprocess.run([PROGRAM, "out.zarr", "v.tif", "float", "volume"], capture_output=True, check=False)
+    assert done.returncode == 1 and b"without compression" in done.stderr
 
 
 def test_no_format_takes_pixels_for_millimetres() -> None:

@@ -134,6 +134,24 @@ static void test_a_file_cut_short_is_refused (void) {
   }
 }
 
+static void test_what_would_be_misread (void) {
+  static const char *const cases[][2] = {
+    { "[geometry]\nresolution = -1 -1 -1", "cannot be -1 mm" },
+    { "[representation]\nmirror = 0 0 1 0", "without mirroring" },
+    { "[file2]\nName = w.vol", "single raw file" },
+  };
+  test_write_text ("v.vol", "12345678");
+  for (size_t i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (GError) error = NULL;
+    g_autofree char *text =
+        g_strconcat ("[file1]\nName = v.vol\nSize = 2 2 2\nDatatype = unsigned integer\nBitsPerElement = 8\n",
+                     cases[i][0], NULL);
+    test_write_text ("v.vgi", text);
+    g_assert_null (conifer_volume_reader_new (test_path ("v.vgi"), &error));
+    test_assert_message (error, cases[i][1]);
+  }
+}
+
 int main (int argc, char **argv) {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/volume-formats/every-format-comes-back", test_every_format_comes_back);
@@ -141,5 +159,6 @@ int main (int argc, char **argv) {
   g_test_add_func ("/volume-formats/what-a-format-cannot-hold", test_what_a_format_cannot_hold);
   g_test_add_func ("/volume-formats/projections-open-as-a-scan", test_projections_open_as_a_scan);
   g_test_add_func ("/volume-formats/a-file-cut-short-is-refused", test_a_file_cut_short_is_refused);
+  g_test_add_func ("/volume-formats/what-would-be-misread", test_what_would_be_misread);
   return g_test_run ();
 }

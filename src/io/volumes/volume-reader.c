@@ -111,6 +111,8 @@ static gboolean place_in_space (ConiferVolumeReader *reader, const char *path, G
   grid->in_pixels = file->in_pixels || spacing_mm[0] == 0;
   grid->centre_mm = file->has_origin ? file->origin_mm : file->centre_mm;
   for (int i = 0; i < 3; i++) {
+    if (!(spacing_mm[i] >= 0 && isfinite (spacing_mm[i])))
+      return conifer_fail_input (error, path, _ ("a voxel cannot be %g mm long"), spacing_mm[i]);
     if (size[i] > 1 && spacing_mm[i] != 0 && !(fabs (spacing_mm[i] / spacing_mm[0] - 1) < TOLERANCE))
       return conifer_fail_input (error, path,
                                  _ ("its voxels of %g × %g × %g mm are not cubes; resample it first"),
