@@ -15,8 +15,11 @@ if get_option('b_sanitize').contains('address')
   foreach source : core_sources
     cpu_sources += '@0@'.format(source).contains('src/cpu/') ? source : []
   endforeach
-  quick_kernels_dep = declare_dependency(link_whole: static_library('quick-kernels', cpu_sources,
-    dependencies: core_dep, c_args: '-fno-sanitize=all', override_options: 'optimization=2', pic: true))
+  # Steps stand beside their solvers, which stay instrumented.
+  quick_kernels_dep = declare_dependency(link_whole: [
+    static_library('quick-kernels', cpu_sources, dependencies: core_dep, c_args: '-fno-sanitize=all', c_pch: gio_pch),
+    static_library('quick-steps', step_sources, dependencies: core_dep, c_args: '-DCONIFER_QUICK_KERNELS', c_pch: gio_pch),
+  ])
   quick_cli = executable('conifer-cli-quick', objects: conifer_cli.extract_all_objects(recursive: false),
                          dependencies: [core_dep, quick_kernels_dep])
 endif

@@ -42,3 +42,11 @@ static __device__ __forceinline__ float conifer_quick_sqrt (float value) {
 #else
 #define CONIFER_VECTORISED
 #endif
+
+/* For the long tests of a sanitized build; see tests/meson.build. */
+#if defined(CONIFER_QUICK_KERNELS) && defined(__x86_64__) && !defined(__clang__)
+#undef CONIFER_VECTORISED
+#define CONIFER_VECTORISED                                                                                   \
+  __attribute__ ((target_clones ("arch=x86-64-v3", "default"), optimize ("O3"),                              \
+                  no_sanitize ("address", "undefined")))
+#endif
