@@ -73,7 +73,7 @@ static void check_case (const char *device, const Case *scan, ConiferProjectorKi
         test_rig_distance (rig, image, rig->truth, 0) / test_rig_distance (flat, flat_image, flat->truth, 0);
     g_test_message ("%s, %s: worst slice %.2f %%, %.2f times the error without ends", scan->name,
                     conifer_method_names[method], 100 * worst, ratio);
-    g_assert_cmpfloat (worst, <, 0.01);
+    g_assert_cmpfloat (worst, <, 0.007);
     g_assert_cmpfloat (ratio, <, 1.5);
   }
 }

@@ -8,6 +8,9 @@
 
 enum { WIDTH = 64, SLICES = 12, VIEWS = 180 };
 
+/* The bounds of docs/methods.md, on the error against a regular scan's. */
+static const double UNEVEN = 1.01, SHORT = 1.07, OFFSET = 1.05, SHIFTED = 1;
+
 /* On a sample that is much taller than the slices. Takes the geometry. */
 static double error_of (const char *device, ConiferGeometry *geometry) {
   g_autoptr (ConiferGeometry) owned = geometry;
@@ -35,7 +38,11 @@ static ConiferGeometry *stepped_scan_new (ConiferOrbit orbit, double start_deg, 
 }
 
 static void assert_within (const char *device, const char *name, ConiferGeometry *geometry, double bound) {
-  double regular = error_of (device, stepped_scan_new (tall_orbit (geometry->beam), 0, 2, VIEWS));
+  static double regulars[2][2]; /* by device and beam */
+  double *known = &regulars[g_str_equal (device, "cpu")][geometry->beam];
+  if (*known == 0)
+    *known = error_of (device, stepped_scan_new (tall_orbit (geometry->beam), 0, 2, VIEWS));
+  double regular = *known;
   double ratio = error_of (device, geometry) / regular;
   g_test_message ("%s: %.3f times a regular scan's error of %.2f %%", name, ratio, 100 * regular);
   g_assert_cmpfloat (ratio, <=, bound);
@@ -43,13 +50,13 @@ static void assert_within (const char *device, const char *name, ConiferGeometry
 
 static void test_short_scans (const char *device) {
   ConiferOrbit cone = tall_orbit (CONIFER_BEAM_CONE), parallel = tall_orbit (CONIFER_BEAM_PARALLEL);
-  assert_within (device, "200 degrees", stepped_scan_new (cone, 205.5, 2, 100), 1.4);
-  assert_within (device, "200 degrees backward", stepped_scan_new (cone, 40, -2, 100), 1.4);
-  assert_within (device, "300 degrees", stepped_scan_new (cone, 100, 2, 150), 1.4);
-  assert_within (device, "parallel, 180 degrees", stepped_scan_new (parallel, 0, 2, 90), 1.2);
-  assert_within (device, "parallel, 250 degrees", stepped_scan_new (parallel, 10, -2, 125), 1.2);
+  assert_within (device, "200 degrees", stepped_scan_new (cone, 205.5, 2, 100), SHORT);
+  assert_within (device, "200 degrees backward", stepped_scan_new (cone, 40, -2, 100), SHORT);
+  assert_within (device, "300 degrees", stepped_scan_new (cone, 100, 2, 150), SHORT);
+  assert_within (device, "parallel, 180 degrees", stepped_scan_new (parallel, 0, 2, 90), SHORT);
+  assert_within (device, "parallel, 250 degrees", stepped_scan_new (parallel, 10, -2, 125), SHORT);
   cone.pixel_width_mm *= -1;
-  assert_within (device, "200 degrees, columns reversed", stepped_scan_new (cone, 0, 2, 100), 1.4);
+  assert_within (device, "200 degrees, columns reversed", stepped_scan_new (cone, 0, 2, 100), SHORT);
 }
 
 static void test_offset_detectors (const char *device) {
@@ -57,7 +64,7 @@ static void test_offset_detectors (const char *device) {
     ConiferOrbit orbit = tall_orbit (i < 2 ? CONIFER_BEAM_CONE : CONIFER_BEAM_PARALLEL);
     orbit.columns = 41;
     orbit.centre_column = i % 2 == 0 ? 8.3 : 31.7;
-    assert_within (device, "offset", stepped_scan_new (orbit, 0, i % 3 == 0 ? 2 : -2, VIEWS), 1.4);
+    assert_within (device, "offset", stepped_scan_new (orbit, 0, i % 3 == 0 ? 2 : -2, VIEWS), OFFSET);
   }
 }
 
@@ -66,14 +73,14 @@ static void test_irregular_angles (const char *device) {
   double angles[VIEWS];
   for (int v = 0; v < VIEWS; v++)
     angles[v] = 2 * v + 14 * sin (4 * v * G_PI / 180);
-  assert_within (device, "uneven", conifer_geometry_new_orbit (&orbit, angles, VIEWS), 1.2);
+  assert_within (device, "uneven", conifer_geometry_new_orbit (&orbit, angles, VIEWS), UNEVEN);
   for (int v = 0; v < VIEWS; v++)
     angles[v] = 137.50776 * v;
-  assert_within (device, "golden angle", conifer_geometry_new_orbit (&orbit, angles, VIEWS), 1.2);
+  assert_within (device, "golden angle", conifer_geometry_new_orbit (&orbit, angles, VIEWS), UNEVEN);
   assert_within (device, "repeated end", stepped_scan_new (orbit, 0, 2, VIEWS + 1), 1.001);
-  assert_within (device, "400 degrees", stepped_scan_new (orbit, 0, 2.1, 190), 1.2);
+  assert_within (device, "400 degrees", stepped_scan_new (orbit, 0, 2.1, 190), UNEVEN);
   assert_within (device, "parallel, repeated end",
-                 stepped_scan_new (tall_orbit (CONIFER_BEAM_PARALLEL), 0, 2, 91), 1.2);
+                 stepped_scan_new (tall_orbit (CONIFER_BEAM_PARALLEL), 0, 2, 91), UNEVEN);
 }
 
 static void test_shifted_views (const char *device) {
@@ -82,7 +89,7 @@ static void test_shifted_views (const char *device) {
   for (int v = 0; v < VIEWS; v++)
     geometry->views[v].detector_mm = conifer_geometry_pixel_mm (
         geometry, v, orbit.centre_column + 2.5 * sin (v * 1.7), orbit.centre_row + 2.5 * cos (v * 0.9));
-  assert_within (device, "shifts", geometry, 1.2);
+  assert_within (device, "shifts", geometry, SHIFTED);
 }
 
 /* Unpadded, the rim would be several times too bright. */

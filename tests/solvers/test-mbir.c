@@ -21,39 +21,36 @@ static void test_beats_fdk (const char *device) {
     double ratio = error_under (rig, options, 0) / fdk;
     g_test_message ("%s: %.2f of FDK's error of %.1f %%", conifer_prior_names[options.prior], ratio,
                     100 * fdk);
-    g_assert_cmpfloat (ratio, <=, options.prior == CONIFER_PRIOR_QUADRATIC ? 0.7 : 0.4);
+    g_assert_cmpfloat (ratio, <=, options.prior == CONIFER_PRIOR_QUADRATIC ? 0.6 : 0.35);
   }
 }
 
-static void check_convergence (const TestRig *rig) {
-  g_autofree float *limit = test_rig_solve (rig, defaults (), 40);
+/* One long run gives the limit, and the images on the way to it. */
+static void check_convergence (const TestRig *rig, int near_step) {
+  enum { MOST_STEPS = 12, LIMIT_STEPS = 40 };
   g_autoptr (ConiferSolver) solver = test_rig_solver_new (rig, defaults ());
-  ConiferProgress progress;
-  double distance = 0;
-  do {
-    progress = test_solver_run (solver, 1);
-    g_autofree float *image = test_array_values (conifer_solver_image (solver));
-    distance = test_rig_distance (rig, image, limit, 0);
-  } while (distance > 0.01 && progress.iteration <= 12);
-  g_test_message ("within 1 %% after %d iterations and %.1f passes", progress.iteration, progress.passes);
-  g_assert_cmpint (progress.iteration, <=, 12);
-  g_assert_cmpfloat (progress.passes, <=, 15);
-
-  progress = test_solver_run (solver, 0);
+  g_assert_cmpfloat (test_solver_run (solver, near_step).passes, <=, near_step + 0.501);
+  g_autofree float *near = test_array_values (conifer_solver_image (solver));
+  ConiferProgress progress = test_solver_run (solver, 0);
+  g_assert_cmpint (progress.iteration, <=, MOST_STEPS);
   g_autofree float *from_fdk = test_array_values (conifer_solver_image (solver));
+  test_solver_run (solver, LIMIT_STEPS - progress.iteration);
+  g_autofree float *limit = test_array_values (conifer_solver_image (solver));
+  g_assert_cmpfloat (test_rig_distance (rig, near, limit, 0), <=, 0.01);
+
   ConiferSolverOptions options = defaults ();
   options.start = CONIFER_START_ZERO;
   g_autofree float *from_zero = test_rig_solve (rig, options, 0);
-  distance = test_rig_distance (rig, from_zero, from_fdk, 0);
+  double distance = test_rig_distance (rig, from_zero, from_fdk, 0);
   g_test_message ("stops after %d; %.2f %% from the run from zero", progress.iteration, 100 * distance);
-  g_assert_cmpfloat (distance, <=, 0.005);
+  g_assert_cmpfloat (distance, <=, 0.001);
 }
 
 static void test_converges (const char *device) {
   g_autoptr (TestRig) sparse = test_inclusions_rig_new (device, WIDTH, SLICES, 20, 1e4);
-  check_convergence (sparse);
+  check_convergence (sparse, 5);
   g_autoptr (TestRig) dense = test_inclusions_rig_new (device, WIDTH, SLICES, 100, 1e4);
-  check_convergence (dense);
+  check_convergence (dense, 3);
 }
 
 int main (int argc, char **argv) {

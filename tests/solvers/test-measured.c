@@ -64,6 +64,7 @@ static void test_beads (const char *device) {
                                                         .line_integrals = values });
 
   static const ConiferMethod methods[] = { CONIFER_METHOD_FDK, CONIFER_METHOD_CG, CONIFER_METHOD_MBIR };
+  static const double bounds[] = { 0.04, 0.038, 0.017 };
   for (size_t m = 0; m < G_N_ELEMENTS (methods); m++) {
     g_autofree float *image =
         test_rig_solve (rig, conifer_solver_options_default (methods[m]), m == 0 ? 1 : 8);
@@ -75,7 +76,7 @@ static void test_beads (const char *device) {
       g_test_message ("  %.5f for %.2f", mean, balls[i].per_mm);
       g_assert_cmpfloat_with_epsilon (mean, balls[i].per_mm, 0.01 * MAX (balls[i].per_mm, 0.02));
     }
-    g_assert_cmpfloat (error, <=, 1.1 * 0.043);
+    g_assert_cmpfloat (error, <=, bounds[m]);
   }
 }
 
@@ -104,7 +105,8 @@ static void check_disc (const char *device, const char *name) {
          mbir_distance = test_rig_distance (full, mbir, reference, 40);
   g_test_message ("from the full-view FDK: FDK %.1f %%, mbir %.1f %%", 100 * fdk_distance,
                   100 * mbir_distance);
-  g_assert_cmpfloat (mbir_distance, <=, 0.5 * fdk_distance);
+  g_assert_cmpfloat (fdk_distance, >=, 0.19);
+  g_assert_cmpfloat (mbir_distance, <=, 0.06);
 }
 
 static void test_acrylic_discs (const char *device) {

@@ -21,8 +21,8 @@ static void check_true_values (const char *device, ConiferBeam beam) {
       double ball = test_rig_mean (rig, image, (ConiferVec3){ 0.22 * WIDTH, 0.05 * WIDTH, 0 }, 3) * WIDTH / 4;
       g_test_message ("%s from %s: %d iterations, %.4f and %.4f of the truth", conifer_method_names[method],
                       conifer_start_names[options.start], progress.iteration, body, ball);
-      g_assert_cmpfloat_with_epsilon (body, 1, 0.01);
-      g_assert_cmpfloat_with_epsilon (ball, 1, 0.01);
+      g_assert_cmpfloat_with_epsilon (body, 1, 0.006);
+      g_assert_cmpfloat_with_epsilon (ball, 1, 0.006);
     }
   }
 }

@@ -15,7 +15,8 @@ static Outcome outcome_of (const TestRig *rig, ConiferMethod method, ConiferOuts
   ConiferSolverOptions options = conifer_solver_options_default (method);
   options.outside = outside;
   g_autoptr (ConiferSolver) solver = test_rig_solver_new (rig, options);
-  test_solver_run (solver, method == CONIFER_METHOD_MBIR ? 0 : 20);
+  /* Without a model the rim is there from the first iterations. */
+  test_solver_run (solver, outside == CONIFER_OUTSIDE_NONE ? 3 : method == CONIFER_METHOD_MBIR ? 0 : 20);
   g_autofree float *image = test_array_values (conifer_solver_image (solver));
   const int *size = rig->grid.size;
   double found[2] = { 0 }, expected[2] = { 0 };
@@ -35,16 +36,16 @@ static Outcome outcome_of (const TestRig *rig, ConiferMethod method, ConiferOuts
 }
 
 static void check_mended (const char *device, const ConiferGeometry *geometry, ConiferGrid grid,
-                          double height_mm, ConiferOutside model, double bound) {
+                          double height_mm, ConiferOutside model, Outcome bounds) {
   g_autoptr (ConiferPhantom) phantom = test_inclusions_new (WIDTH, height_mm);
   g_autoptr (TestRig) rig = test_rig_new (&(TestScene){
       .devices = device, .geometry = geometry, .grid = grid, .phantom = phantom, .photons = 1e5 });
   g_assert_cmpfloat (outcome_of (rig, CONIFER_METHOD_MBIR, CONIFER_OUTSIDE_NONE).rim, >, 0.1);
   Outcome outcome = outcome_of (rig, CONIFER_METHOD_MBIR, CONIFER_OUTSIDE_AUTO);
   g_assert_cmpint (outcome.used, ==, model);
-  g_assert_cmpfloat (outcome.error, <, 0.08);
-  g_assert_cmpfloat (fabs (outcome.offset), <, bound);
-  g_assert_cmpfloat (fabs (outcome.rim), <, 3 * bound);
+  g_assert_cmpfloat (outcome.error, <, bounds.error);
+  g_assert_cmpfloat (fabs (outcome.offset), <, bounds.offset);
+  g_assert_cmpfloat (fabs (outcome.rim), <, bounds.rim);
   g_assert_cmpfloat (outcome_of (rig, CONIFER_METHOD_CG, CONIFER_OUTSIDE_AUTO).error, <, 0.08);
   g_assert_cmpfloat (outcome_of (rig, CONIFER_METHOD_SIRT, CONIFER_OUTSIDE_AUTO).error, <, 0.08);
 }
@@ -52,19 +53,21 @@ static void check_mended (const char *device, const ConiferGeometry *geometry, C
 static void test_region (const char *device) {
   g_autoptr (ConiferGeometry) geometry = test_even_scan_new (CONIFER_BEAM_CONE, WIDTH, ROWS, VIEWS);
   check_mended (device, geometry, (ConiferGrid){ { 27, 27, 15 }, 1, { 14.3, 6, 1 } }, WIDTH,
-                CONIFER_OUTSIDE_COARSE, 0.01);
+                CONIFER_OUTSIDE_COARSE, (Outcome){ 0.02, 0.002, 0.01 });
 }
 
 static void test_long_sample (const char *device) {
   g_autoptr (ConiferGeometry) geometry = test_even_scan_new (CONIFER_BEAM_CONE, WIDTH, ROWS, VIEWS / 2);
-  check_mended (device, geometry, test_grid (WIDTH, ROWS - 8), 4 * WIDTH, CONIFER_OUTSIDE_ENDS, 0.01);
+  check_mended (device, geometry, test_grid (WIDTH, ROWS - 8), 4 * WIDTH, CONIFER_OUTSIDE_ENDS,
+                (Outcome){ 0.025, 0.002, 0.01 });
 }
 
 /* The data of a sample wider than the detector do not fix its mean exactly. */
 static void test_wide_sample (const char *device) {
   ConiferOrbit orbit = test_orbit (CONIFER_BEAM_PARALLEL, 60, 8);
   g_autoptr (ConiferGeometry) geometry = conifer_geometry_new_orbit (&orbit, NULL, VIEWS);
-  check_mended (device, geometry, test_grid (42, 8), 4 * WIDTH, CONIFER_OUTSIDE_COARSE, 0.05);
+  check_mended (device, geometry, test_grid (42, 8), 4 * WIDTH, CONIFER_OUTSIDE_COARSE,
+                (Outcome){ 0.03, 0.02, 0.02 });
 }
 
 static void test_a_sample_that_fits_is_left_alone (const char *device) {

@@ -5,7 +5,7 @@
 #include "solvers/prior.h"
 #include "support/solver-rig.h"
 
-enum { WIDTH = 32, SLICES = 8, VIEWS = 48, PIXELS = WIDTH * SLICES, RAYS = PIXELS * VIEWS, STEPS = 80 };
+enum { WIDTH = 32, SLICES = 8, VIEWS = 48, PIXELS = WIDTH * SLICES, RAYS = PIXELS * VIEWS };
 
 /* Each pixel takes half of its value from the one before it. */
 CONIFER_STENCIL (smear, 1, (x, y), "nw", 0, int adjoint) {
@@ -63,7 +63,7 @@ static const ConiferUnknowns SCANNER = {
 };
 
 static double error_under (const TestRig *rig, ConiferSolverOptions options) {
-  g_autofree float *image = test_rig_solve (rig, options, STEPS);
+  g_autofree float *image = test_rig_solve (rig, options, options.method == CONIFER_METHOD_OS_SART ? 80 : 25);
   return test_rig_distance (rig, image, rig->truth, 0);
 }
 
@@ -82,7 +82,7 @@ static void measure_smeared (const TestRig *rig, gboolean sharpened) {
 }
 
 static void test_operator (void) {
-  g_autoptr (TestRig) rig = test_inclusions_rig_new ("cpu,cpu", WIDTH, SLICES, VIEWS, 0);
+  g_autoptr (TestRig) rig = test_inclusions_rig_new ("cpu", WIDTH, SLICES, VIEWS, 0);
   static const ConiferMethod methods[] = { CONIFER_METHOD_CG, CONIFER_METHOD_OS_SART, CONIFER_METHOD_MBIR };
   for (size_t i = 0; i < G_N_ELEMENTS (methods); i++) {
     ConiferSolverOptions options = conifer_solver_options_default (methods[i]);

@@ -56,8 +56,8 @@ static void test_strength_is_scale_free (const char *device) {
                                                           .photons = scans[i].photons });
     Sweep swept = sweep (rig, defaults ());
     double ratio = swept.error / swept.least_error;
-    g_test_message ("%.2f times the best error", ratio);
-    g_assert_cmpfloat (ratio, <, 1.25);
+    g_test_message ("%.3f times the best error", ratio);
+    g_assert_cmpfloat (ratio, <=, 1.03);
   }
 }
 
@@ -69,7 +69,7 @@ static void check_auto (const TestRig *rig, ConiferSolverOptions options, double
   double ratio = error_of (rig, solver) / swept.least_error;
   g_test_message ("%s: %.3f times the best error, for %.1f runs", conifer_prior_names[options.prior], ratio,
                   runs);
-  g_assert_cmpfloat (ratio, <=, 1.1);
+  g_assert_cmpfloat (ratio, <=, 1.02);
   g_assert_cmpfloat (runs, <=, most_runs);
 
   int count = 0;
@@ -82,13 +82,13 @@ static void check_auto (const TestRig *rig, ConiferSolverOptions options, double
 
 static void test_auto_strength (const char *device) {
   g_autoptr (TestRig) sparse = test_inclusions_rig_new (device, 64, 16, 45, 1000);
-  check_auto (sparse, defaults (), 5);
-  check_auto (sparse, conifer_solver_options_default (CONIFER_METHOD_CG), 5);
+  check_auto (sparse, defaults (), 3);
+  check_auto (sparse, conifer_solver_options_default (CONIFER_METHOD_CG), 3);
 }
 
 static void test_auto_strength_dense (const char *device) {
   g_autoptr (TestRig) dense = test_inclusions_rig_new (device, 64, 16, 100, 1e4);
-  check_auto (dense, defaults (), 5);
+  check_auto (dense, defaults (), 3);
 }
 
 /* Walls thinner than a voxel are predicted best by an image that overshoots. */
@@ -102,13 +102,13 @@ static void test_auto_strength_thin_walls (const char *device) {
                                                         .photons = 1e4 });
   ConiferSolverOptions options = defaults ();
   options.prior = CONIFER_PRIOR_TV;
-  check_auto (rig, options, 5);
+  check_auto (rig, options, 3);
 }
 
 /* A large scan is tried on a thin slab, which costs less than a second run. */
 static void test_auto_strength_on_a_slab (const char *device) {
   g_autoptr (TestRig) rig = test_inclusions_rig_new (device, 96, 120, 30, 3000);
-  check_auto (rig, defaults (), 2);
+  check_auto (rig, defaults (), 1.6);
 }
 
 int main (int argc, char **argv) {
