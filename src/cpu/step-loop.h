@@ -3,8 +3,6 @@
 
 #include "device/steps.h"
 
-#include <string.h>
-
 /* Work goes by tiles, whose surroundings are copied out so that a stencil has no edge cases. */
 enum {
   CONIFER_TILE_COLUMNS = 256,
@@ -15,14 +13,17 @@ enum {
   CONIFER_NEAR_ARRAY = CONIFER_NEAR_PLANE * (CONIFER_TILE_PLANES + 2 * CONIFER_STEP_RADIUS),
 };
 
-struct ConiferStepRow {
+typedef struct {
   ConiferPoint first; /* its position and neighbourhood */
   int count;
-  const float *arguments;
+  float arguments[CONIFER_STEP_ARGUMENTS + 1];
   const float *read[CONIFER_STEP_ARRAYS];
   float *written[CONIFER_STEP_ARRAYS];
+} ConiferRowPlace;
+
+struct ConiferStepRow {
+  ConiferRowPlace place;
   float terms[CONIFER_STEP_SUMS][CONIFER_TILE_COLUMNS];
-  float largest[CONIFER_TILE_COLUMNS];
 };
 
 #ifdef __clang__
@@ -31,47 +32,50 @@ struct ConiferStepRow {
 #define CONIFER_INDEPENDENT_ITERATIONS _Pragma ("GCC ivdep")
 #endif
 
-/* With constant arguments, the loops over arrays and sums unroll and the one over columns vectorises. */
-CONIFER_PORTABLE void conifer_cpu_step_loop (ConiferStepRow *row,
-                                             void (*function) (ConiferPoint *, const float *),
-                                             const char *access, int n_arrays, int n_sums) {
-  float arguments[CONIFER_STEP_ARGUMENTS + 1];
-  const float *read[CONIFER_STEP_ARRAYS];
-  float *written[CONIFER_STEP_ARRAYS];
-  memcpy (arguments, row->arguments, sizeof arguments);
-  memcpy ((void *) read, (const void *) row->read, sizeof read);
-  memcpy ((void *) written, (const void *) row->written, sizeof written);
-  const ConiferPoint first = row->first;
-  const int count = row->count;
-
-  CONIFER_INDEPENDENT_ITERATIONS
-  for (int i = 0; i < count; i++) {
-    ConiferPoint point;
-    point.largest = 0;
-    point.column = first.column + i;
-    point.row = first.row;
-    point.plane = first.plane;
-    point.columns = first.columns;
-    point.rows = first.rows;
-    point.planes = first.planes;
-    point.neighbourhood = first.neighbourhood + i;
-    point.row_stride = CONIFER_NEAR_ROW;
-    point.plane_stride = CONIFER_NEAR_PLANE;
-    point.array_stride = CONIFER_NEAR_ARRAY;
+/* With constant letters and counts, the loops over arrays and sums unroll and the one over columns
+ * vectorises. */
+CONIFER_PORTABLE void conifer_cpu_load_point (ConiferPoint *point, const ConiferPoint *first,
+                                              const float *const *read, int i, const char *access,
+                                              int n_arrays) {
+  point->column = first->column + i;
+  point->row = first->row;
+  point->plane = first->plane;
+  point->columns = first->columns;
+  point->rows = first->rows;
+  point->planes = first->planes;
+  point->neighbourhood = first->neighbourhood + i;
+  point->row_stride = CONIFER_NEAR_ROW;
+  point->plane_stride = CONIFER_NEAR_PLANE;
+  point->array_stride = CONIFER_NEAR_ARRAY;
 #pragma GCC unroll 8
-    for (int a = 0; a < n_arrays; a++)
-      point.value[a] = conifer_access_reads (access[a]) ? read[a][i] : 0;
+  for (int a = 0; a < n_arrays; a++)
+    point->value[a] = conifer_access_reads (access[a]) ? read[a][i] : 0;
 #pragma GCC unroll 4
-    for (int s = 0; s < CONIFER_STEP_SUMS; s++)
-      point.sum[s] = 0;
-    function (&point, arguments);
-#pragma GCC unroll 8
-    for (int a = 0; a < n_arrays; a++)
-      if (conifer_access_writes (access[a]))
-        written[a][i] = point.value[a];
-#pragma GCC unroll 4
-    for (int s = 0; s < n_sums; s++)
-      row->terms[s][i] = point.sum[s];
-    row->largest[i] = point.largest;
-  }
+  for (int s = 0; s < CONIFER_STEP_SUMS; s++)
+    point->sum[s] = 0;
 }
+
+CONIFER_PORTABLE void conifer_cpu_store_point (const ConiferPoint *point, ConiferStepRow *row,
+                                               float *const *written, int i, const char *access, int n_arrays,
+                                               int n_sums) {
+#pragma GCC unroll 8
+  for (int a = 0; a < n_arrays; a++)
+    if (conifer_access_writes (access[a]))
+      written[a][i] = point->value[a];
+#pragma GCC unroll 4
+  for (int s = 0; s < n_sums; s++)
+    row->terms[s][i] = point->sum[s];
+}
+
+/* Defines NAME_row (). The copy of what stays the same tells the compiler that no store changes it. */
+#define CONIFER_CPU_STEP_LOOP(name, access, sums)                                                            \
+  CONIFER_VECTORISED static void name##_row (ConiferStepRow *row) {                                          \
+    const ConiferRowPlace place = row->place;                                                                \
+    CONIFER_INDEPENDENT_ITERATIONS                                                                           \
+    for (int i = 0; i < place.count; i++) {                                                                  \
+      ConiferPoint point;                                                                                    \
+      conifer_cpu_load_point (&point, &place.first, place.read, i, access, sizeof (access) - 1);             \
+      CONIFER_STEP_AT (name, &point, place.arguments);                                                       \
+      conifer_cpu_store_point (&point, row, place.written, i, access, sizeof (access) - 1, sums);            \
+    }                                                                                                        \
+  }

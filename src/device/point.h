@@ -33,7 +33,6 @@ enum {
 typedef struct {
   float value[CONIFER_STEP_ARRAYS]; /* what `v` names */
   float sum[CONIFER_STEP_SUMS];     /* set: this element's terms, which are added up in double */
-  float largest;                    /* set, or left 0: the step returns the maximum */
   int column, row, plane;           /* in the whole array; a plane is a slice or a view */
   int columns, rows, planes;        /* of the whole array */
   const float *neighbourhood;       /* these four are for conifer_near () */
@@ -54,7 +53,7 @@ CONIFER_PORTABLE float conifer_at_least (float value, float least) {
 
 #define CONIFER_UNWRAP(...) __VA_ARGS__
 
-/* Each back end defines CONIFER_STEP_KERNEL, to make its loop or kernel from NAME_at (). */
+/* Each back end defines CONIFER_STEP_KERNEL, to make its loop or kernel around CONIFER_STEP_AT. */
 #define CONIFER_STENCIL(name, radius, arrays, access, sums, ...)                                             \
   typedef struct __attribute__ ((may_alias)) {                                                               \
     float CONIFER_UNWRAP arrays;                                                                             \
@@ -64,10 +63,10 @@ CONIFER_PORTABLE float conifer_at_least (float value, float least) {
     int terminator;                                                                                          \
   } name##_arguments;                                                                                        \
   CONIFER_PORTABLE void name##_body (ConiferPoint *p, name##_values *v, const name##_arguments *a);          \
-  CONIFER_PORTABLE void name##_at (ConiferPoint *p, const float *arguments) {                                \
-    name##_body (p, (name##_values *) p->value, (const name##_arguments *) arguments);                       \
-  }                                                                                                          \
   CONIFER_STEP_KERNEL (name, radius, arrays, access, sums, __VA_ARGS__)                                      \
   CONIFER_PORTABLE void name##_body (ConiferPoint *p, name##_values *v, const name##_arguments *a)
+
+#define CONIFER_STEP_AT(name, point, arguments)                                                              \
+  name##_body (point, (name##_values *) (point)->value, (const name##_arguments *) (arguments))
 
 #define CONIFER_STEP(name, ...) CONIFER_STENCIL (name, 0, __VA_ARGS__)

@@ -54,7 +54,6 @@ typedef struct {
 
 typedef struct {
   double sum[CONIFER_STEP_SUMS];
-  float largest;
   float peak[CONIFER_STEP_ARRAYS]; /* of a dry run: the largest finite magnitude for each array */
 } ConiferTotals;
 
@@ -78,7 +77,6 @@ CONIFER_PORTABLE const ConiferBlock *conifer_step_find_plane (const ConiferStepC
 CONIFER_PORTABLE void conifer_totals_add (ConiferTotals *totals, const ConiferTotals *part) {
   for (int i = 0; i < CONIFER_STEP_SUMS; i++)
     totals->sum[i] += part->sum[i];
-  totals->largest = fmaxf (totals->largest, part->largest);
   for (int i = 0; i < CONIFER_STEP_ARRAYS; i++)
     totals->peak[i] = fmaxf (totals->peak[i], part->peak[i]);
 }

@@ -36,9 +36,7 @@ typedef ConiferArray *ConiferStepArray;
                      && (sums) <= CONIFER_STEP_SUMS                                                          \
                      && offsetof (name##_arguments, terminator) <= CONIFER_STEP_ARGUMENTS * sizeof (float),  \
                  "the limits of device/point.h");                                                            \
-  CONIFER_VECTORISED static void name##_row (ConiferStepRow *row) {                                          \
-    conifer_cpu_step_loop (row, name##_at, access, sizeof (access) - 1, sums);                               \
-  }                                                                                                          \
+  CONIFER_CPU_STEP_LOOP (name, access, sums)                                                                 \
   const ConiferStepKind conifer_step_##name = { #name,     access, sizeof (access) - 1,                      \
                                                 radius,    sums,   sizeof (name##_arguments),                \
                                                 name##_row };
