@@ -6,6 +6,7 @@
     <file alias="ui/convergence.ui">../ui/convergence.ui</file>
     <file alias="ui/diagnosis-list.ui">../ui/diagnosis-list.ui</file>
     <file alias="ui/pin-list.ui">../ui/pin-list.ui</file>
+    <file alias="ui/preset-menu.ui">../ui/preset-menu.ui</file>
     <file alias="ui/preferences-window.ui">../ui/preferences-window.ui</file>
     <file alias="ui/projection-page.ui">../ui/projection-page.ui</file>
     <file alias="ui/queue-page.ui">../ui/queue-page.ui</file>

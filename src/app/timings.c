@@ -1,7 +1,12 @@
 #include "app/timings.h"
 
+#include "app/support/question.h"
 #include "app/support/signals.h"
 #include "app/support/stall-monitor.h"
+#include "base/error.h"
+#include "io/writing/draft.h"
+
+#include <glib/gi18n.h>
 
 #define CONIFER_TYPE_TIMINGS (conifer_timings_get_type ())
 G_DECLARE_FINAL_TYPE (ConiferTimings, conifer_timings, CONIFER, TIMINGS, GObject)
@@ -13,14 +18,17 @@ struct _ConiferTimings {
   ConiferStallMonitor *monitor;
   guint shown_run, counted_run, counted_steps;
   int shown_iteration;
-  gboolean painted;
+  gboolean painted, overwrite;
 };
 
 G_DEFINE_FINAL_TYPE (ConiferTimings, conifer_timings, G_TYPE_OBJECT)
 
 static void write_file (ConiferTimings *self) {
   g_autoptr (GError) error = NULL;
-  if (!conifer_stall_monitor_write (self->monitor, self->path, &error))
+  g_autofree char *report = conifer_stall_monitor_report (self->monitor);
+  ConiferDocument *document = conifer_window_get_models (self->window)->document;
+  if ((self->overwrite && !conifer_document_check_not_replaced (document, self->path, &error))
+      || !conifer_draft_save (self->path, report, -1, self->overwrite, &error))
     g_printerr ("conifer: %s\n", error->message);
 }
 
@@ -43,6 +51,18 @@ static void follow_phase (ConiferTimings *self) {
                                                       : work);
 }
 
+static void on_replacing_answered (GObject *window, const char *response) {
+  CONIFER_TIMINGS (g_object_get_data (window, "timings"))->overwrite = g_str_equal (response, "yes");
+}
+
+static void ask_if_taken (ConiferTimings *self) {
+  g_autoptr (GError) error = NULL;
+  if (!conifer_draft_check (self->path, self->overwrite, &error)
+      && g_error_matches (error, CONIFER_ERROR, CONIFER_ERROR_FOREIGN_FILE))
+    conifer_question_confirm (GTK_WIDGET (self->window), _ ("Replace It With the Timings?"), error->message,
+                              _ ("_Replace"), G_CALLBACK (on_replacing_answered));
+}
+
 static void on_painted (ConiferTimings *self) {
   ConiferVolumePage *page = conifer_window_get_volume_page (self->window);
   const ConiferSnapshot *shown = conifer_volume_page_get_shown (page);
@@ -56,6 +76,8 @@ static void on_painted (ConiferTimings *self) {
   }
   g_object_get (conifer_volume_page_get_viewer (page), "upload", &upload, NULL);
   conifer_stall_monitor_note (self->monitor, "upload", upload);
+  if (!self->painted)
+    ask_if_taken (self);
   self->painted = TRUE;
   follow_phase (self);
 }

@@ -30,7 +30,34 @@ static void open_file (GSimpleAction *action, GVariant *target, gpointer self) {
 }
 
 static void open_volume (GSimpleAction *action, GVariant *target, gpointer self) {
-  choose (self, CONIFER_CHOOSE_FILE, _ ("Open a Volume for Viewing"), on_volume_chosen);
+  choose (self, CONIFER_CHOOSE_VOLUME, _ ("Open a Volume for Viewing"), on_volume_chosen);
+}
+
+static void open_volume_folder (GSimpleAction *action, GVariant *target, gpointer self) {
+  choose (self, CONIFER_CHOOSE_FOLDER, _ ("Open a Volume for Viewing"), on_volume_chosen);
+}
+
+static void on_recipe_answered (ConiferWindow *self, const char *response) {
+  if (g_str_equal (response, "recipe"))
+    conifer_document_open_as_recipe (self->models.document);
+}
+
+static void on_opening_failed (ConiferWindow *self, const GError *error) {
+  conifer_reconstruction_stop (self->models.reconstruction);
+  self->runs_on_opening = FALSE;
+  if (error->domain != CONIFER_CHANGED_SCAN_ERROR) {
+    conifer_toast_error (GTK_WIDGET (self), error);
+    return;
+  }
+  g_autofree char *body = g_strconcat (error->message, "\n\n",
+                                       _ ("You can use the project’s settings on the scan as it is now. What "
+                                          "was measured is then measured again."),
+                                       NULL);
+  AdwMessageDialog *dialog = conifer_question_new (GTK_WIDGET (self), _ ("The Scan Has Changed"), body,
+                                                   G_CALLBACK (on_recipe_answered));
+  adw_message_dialog_add_response (dialog, "close", _ ("_Cancel"));
+  conifer_question_suggest (dialog, "recipe", _ ("_Use Its Settings"));
+  gtk_window_present (GTK_WINDOW (dialog));
 }
 
 static void open_path (GSimpleAction *action, GVariant *path, gpointer self) {
@@ -71,8 +98,11 @@ static void list_recent (ConiferWindow *self) {
 
 void conifer_window_add_opening_actions (ConiferWindow *self) {
   static const GActionEntry entries[] = {
-    { "open-folder", open_folder },          { "open-file", open_file },
-    { "open-volume", open_volume },          { "open-path", open_path, "ay" },
+    { "open-folder", open_folder },
+    { "open-file", open_file },
+    { "open-volume", open_volume },
+    { "open-path", open_path, "ay" },
+    { "open-volume-folder", open_volume_folder },
     { "demonstration", open_demonstration },
   };
   g_action_map_add_action_entries (G_ACTION_MAP (self), entries, G_N_ELEMENTS (entries), self);
@@ -81,6 +111,7 @@ void conifer_window_add_opening_actions (ConiferWindow *self) {
   conifer_listen (drop, "drop", on_drop, self);
   gtk_widget_add_controller (GTK_WIDGET (self), GTK_EVENT_CONTROLLER (drop));
 
+  conifer_listen (self->models.document, "failed", on_opening_failed, self);
   conifer_listen (conifer_preferences_get (), "notify::recent-inputs", list_recent, self);
   list_recent (self);
 }

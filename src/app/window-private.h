@@ -31,6 +31,8 @@ typedef struct {
   gboolean awaits_save; /* the answer was to save first */
 } ConiferIntent;
 
+typedef void (*ConiferWriteFunc) (ConiferWindow *self, ConiferDestination destination);
+
 struct _ConiferWindow {
   AdwApplicationWindow parent_instance;
   GtkStack *phases, *centre;
@@ -51,7 +53,11 @@ struct _ConiferWindow {
   ConiferAutosave *autosave;
   ConiferRecorder *recorder;
   ConiferIntent intent;
-  GdkTexture *picture; /* these two wait for the name of their file */
+  /* What is being saved, while its file is chosen. */
+  ConiferWriteFunc write;
+  const char *ending; /* static; NULL for a volume, whose format gives it */
+  char *save_path;
+  GdkTexture *picture;
   GBytes *contents;
   guint pin_to_save; /* 0 for the present volume */
   ConiferRecording recording;

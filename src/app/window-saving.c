@@ -4,87 +4,117 @@
 #include "app/model/video.h"
 #include "app/support/file-dialog.h"
 #include "app/viewer/grab.h"
-#include "base/error.h"
+#include "io/files.h"
+#include "io/volumes/volume-format.h"
 
 enum { TURNTABLE_FRAMES = 120 };
 
-static char *suggest_path (ConiferWindow *self, const char *ending) {
-  const char *input = conifer_document_get_path (self->models.document);
-  return input ? conifer_output_path_for (input, NULL, ending) : g_strconcat ("pine-cone", ending, NULL);
-}
-
-static void choose (ConiferWindow *self, const char *title, const char *ending,
-                    ConiferFileChosenFunc chosen) {
-  g_autofree char *path = suggest_path (self, ending);
-  conifer_choose_file (
-      GTK_WIDGET (self),
-      &(ConiferFileRequest){ CONIFER_CHOOSE_SAVE, title, path,
-                             .cancelled = (ConiferFileCancelledFunc) conifer_window_forget_intent },
-      chosen);
-}
-
-/* The chooser has asked about replacing the name as typed, but not about one with an ending added. */
-static char *with_ending (ConiferWindow *self, const char *path, const char *ending) {
-  if (g_str_has_suffix (path, ending))
-    return g_strdup (path);
-  g_autofree char *completed = g_strconcat (path, ending, NULL);
-  if (!g_file_test (completed, G_FILE_TEST_EXISTS))
-    return g_steal_pointer (&completed);
-  g_autoptr (GError) error =
-      g_error_new (CONIFER_ERROR, CONIFER_ERROR_OUTPUT,
-                   _ ("“%s” already exists. To replace it, type the name with its ending."), completed);
-  conifer_toast_error (GTK_WIDGET (self), error);
-  conifer_window_forget_intent (self);
-  return NULL;
-}
-
-static void on_volume_chosen (GtkWidget *widget, const char *path, const char *format) {
-  static const char *const endings[] = { ".tif", ".tiff", ".nrrd", ".h5", ".hdf5" };
-  ConiferWindow *self = CONIFER_WINDOW (widget);
-  const char *ending = g_strcmp0 (format, "folder") == 0 ? "/" : format ? format : ".tif";
-  for (size_t i = 0; i < G_N_ELEMENTS (endings); i++)
-    ending = g_str_has_suffix (path, endings[i]) ? endings[i] : ending;
-  g_autofree char *completed = with_ending (self, path, ending);
-  const ConiferPin *pin = conifer_pins_find (self->models.pins, self->pin_to_save);
-  if (completed && pin)
-    conifer_saver_save_pin (self->saver, completed, pin);
-  else if (completed)
-    conifer_saver_save_volume (self->saver, completed);
-}
-
-static void save_volume (GSimpleAction *action, GVariant *target, gpointer data) {
-  ConiferWindow *self = data;
-  const ConiferFileOption formats[] = {
-    { ".tif", _ ("TIFF stack, for Fiji") },
-    { "folder", _ ("Folder of TIFF slices") },
-    { ".nrrd", _ ("NRRD, for 3D Slicer and ParaView") },
-    { ".h5", "HDF5" },
-    { NULL },
-  };
-  const char *input = conifer_document_get_path (self->models.document);
-  g_autofree char *path =
-      input ? conifer_unused_volume_path (input, NULL) : suggest_path (self, "-volume.tif");
-  self->pin_to_save = target ? g_variant_get_uint32 (target) : 0;
-  *strrchr (path, '.') = '\0'; /* the format gives the ending */
-  if (conifer_sidebar_commit (self->sidebar))
-    conifer_choose_file (GTK_WIDGET (self),
-                         &(ConiferFileRequest){ CONIFER_CHOOSE_SAVE, _ ("Save the Volume"), path,
-                                                _ ("Format"), formats,
-                                                (ConiferFileCancelledFunc) conifer_window_forget_intent },
-                         on_volume_chosen);
+static void on_replacing_answered (ConiferWindow *self, const char *response) {
+  if (g_str_equal (response, "yes"))
+    self->write (self, (ConiferDestination){ self->save_path, TRUE });
   else
     conifer_window_forget_intent (self);
 }
 
-static void on_project_chosen (GtkWidget *self, const char *path, const char *option) {
-  g_autofree char *completed = with_ending (CONIFER_WINDOW (self), path, CONIFER_PROJECT_SUFFIX);
-  if (completed)
-    conifer_saver_save_project (CONIFER_WINDOW (self)->saver, completed);
+static gboolean names_a_format (const char *path) {
+  const ConiferVolumeFormat *format = conifer_volume_format_for (path, NULL);
+  return format && format->endings[0];
+}
+
+static gboolean is_taken (const char *path) {
+  g_autoptr (GDir) entries = g_dir_open (path, 0, NULL);
+  return entries ? g_dir_read_name (entries) != NULL : g_file_test (path, G_FILE_TEST_EXISTS);
+}
+
+/* The chooser has asked about replacing a file of the name as typed, but not about one with an ending added.
+ */
+static void on_chosen (GtkWidget *widget, const char *path, const char *format_ending) {
+  ConiferWindow *self = CONIFER_WINDOW (widget);
+  g_autoptr (GError) error = NULL;
+  gboolean is_whole =
+      self->ending ? conifer_path_ends_with (path, self->ending, NULL) : names_a_format (path);
+  g_free (self->save_path);
+  self->save_path = g_strconcat (path,
+                                 is_whole        ? ""
+                                 : self->ending  ? self->ending
+                                 : format_ending ? format_ending
+                                                 : ".tif",
+                                 NULL);
+  gboolean taken = is_taken (self->save_path);
+  g_autofree char *name = g_filename_display_basename (self->save_path);
+  g_autofree char *body = g_strdup_printf (_ ("“%s” already exists."), name);
+  if (taken && !conifer_document_check_not_replaced (self->models.document, self->save_path, &error)) {
+    conifer_toast_error (widget, error);
+    conifer_window_forget_intent (self);
+  } else if (taken && !(is_whole && g_file_test (path, G_FILE_TEST_IS_REGULAR))) {
+    conifer_question_confirm (widget, _ ("Replace It?"), body, _ ("_Replace"),
+                              G_CALLBACK (on_replacing_answered));
+  } else {
+    self->write (self, (ConiferDestination){ self->save_path, taken });
+  }
+}
+
+static void on_refusal_answered (ConiferWindow *self, const char *response) {
+  if (!g_str_equal (response, "yes"))
+    conifer_window_forget_intent (self);
+  conifer_saver_answer (self->saver, g_str_equal (response, "yes"));
+}
+
+static void on_refused (ConiferWindow *self, const GError *error) {
+  conifer_question_confirm (GTK_WIDGET (self), _ ("Replace It?"), error->message, _ ("_Replace"),
+                            G_CALLBACK (on_refusal_answered));
+}
+
+/* The suggested name is the scan's, followed by `tail`. */
+static char *suggest_path (ConiferWindow *self, const char *tail) {
+  const char *input = conifer_document_get_path (self->models.document);
+  return input ? conifer_output_path_for (input, NULL, tail) : g_strconcat ("pine-cone", tail, NULL);
+}
+
+static void choose (ConiferWindow *self, const char *title, const char *tail, const char *ending,
+                    ConiferWriteFunc write) {
+  g_autofree char *path = suggest_path (self, tail);
+  self->write = write;
+  self->ending = ending;
+  conifer_choose_file (GTK_WIDGET (self),
+                       &(ConiferFileRequest){ CONIFER_CHOOSE_SAVE, title, path,
+                                              (ConiferFileCancelledFunc) conifer_window_forget_intent },
+                       on_chosen);
+}
+
+static void write_volume (ConiferWindow *self, ConiferDestination destination) {
+  const ConiferPin *pin = conifer_pins_find (self->models.pins, self->pin_to_save);
+  if (pin)
+    conifer_saver_save_pin (self->saver, destination, pin);
+  else
+    conifer_saver_save_volume (self->saver, destination);
+}
+
+static void save_volume (GSimpleAction *action, GVariant *pin_id, gpointer data) {
+  ConiferWindow *self = data;
+  const char *input = conifer_document_get_path (self->models.document);
+  g_autofree char *path =
+      input ? conifer_unused_volume_path (input, NULL) : suggest_path (self, "-volume.tif");
+  *strrchr (path, '.') = '\0'; /* the format gives the ending */
+  self->write = write_volume;
+  self->ending = NULL;
+  self->pin_to_save = pin_id ? g_variant_get_uint32 (pin_id) : 0;
+  if (conifer_sidebar_commit (self->sidebar))
+    conifer_choose_file (GTK_WIDGET (self),
+                         &(ConiferFileRequest){ CONIFER_CHOOSE_SAVE_VOLUME, _ ("Save the Volume"), path,
+                                                (ConiferFileCancelledFunc) conifer_window_forget_intent },
+                         on_chosen);
+  else
+    conifer_window_forget_intent (self);
+}
+
+static void write_project (ConiferWindow *self, ConiferDestination destination) {
+  conifer_saver_save_project (self->saver, destination);
 }
 
 static void save_project (GSimpleAction *action, GVariant *target, gpointer self) {
   if (conifer_sidebar_commit (CONIFER_WINDOW (self)->sidebar))
-    choose (self, _ ("Save the Project"), CONIFER_PROJECT_SUFFIX, on_project_chosen);
+    choose (self, _ ("Save the Project"), CONIFER_PROJECT_SUFFIX, CONIFER_PROJECT_SUFFIX, write_project);
   else
     conifer_window_forget_intent (self);
 }
@@ -99,11 +129,8 @@ static GdkTexture *grab_page (ConiferWindow *self) {
       CONIFER_IS_TRIAL_PAGE (page) ? conifer_trial_page_get_pictures (self->trial_page) : page);
 }
 
-static void on_picture_chosen (GtkWidget *widget, const char *path, const char *option) {
-  ConiferWindow *self = CONIFER_WINDOW (widget);
-  g_autofree char *completed = with_ending (self, path, ".png");
-  if (completed)
-    conifer_saver_save_picture (self->saver, completed, self->picture);
+static void write_picture (ConiferWindow *self, ConiferDestination destination) {
+  conifer_saver_save_picture (self->saver, destination, self->picture);
 }
 
 static void save_picture (GSimpleAction *action, GVariant *target, gpointer data) {
@@ -113,47 +140,44 @@ static void save_picture (GSimpleAction *action, GVariant *target, gpointer data
     return;
   g_clear_object (&self->picture);
   self->picture = g_steal_pointer (&texture);
-  choose (self, _ ("Save the Picture"), ".png", on_picture_chosen);
+  choose (self, _ ("Save the Picture"), ".png", ".png", write_picture);
 }
 
-static void on_contents_chosen (GtkWidget *self, const char *path, const char *option) {
-  conifer_saver_save_bytes (CONIFER_WINDOW (self)->saver, path, CONIFER_WINDOW (self)->contents);
+static void write_contents (ConiferWindow *self, ConiferDestination destination) {
+  conifer_saver_save_bytes (self->saver, destination, self->contents);
 }
 
 static void on_viewer_saves (ConiferWindow *self, const char *name, GBytes *contents) {
-  g_autofree char *ending = g_strconcat ("-", name, NULL);
+  g_autofree char *tail = g_strconcat ("-", name, NULL);
   g_clear_pointer (&self->contents, g_bytes_unref);
   self->contents = g_bytes_ref (contents);
-  choose (self, _ ("Save"), ending, on_contents_chosen);
+  choose (self, _ ("Save"), tail, "", write_contents);
 }
 
 static void on_viewer_saves_picture (ConiferWindow *self, const char *name, GdkTexture *picture) {
-  g_autofree char *ending = g_strconcat ("-", name, NULL);
+  g_autofree char *tail = g_strconcat ("-", name, NULL);
   g_set_object (&self->picture, picture);
-  choose (self, _ ("Save the Picture"), ending, on_picture_chosen);
+  choose (self, _ ("Save the Picture"), tail, ".png", write_picture);
 }
 
-static void on_video_chosen (GtkWidget *widget, const char *path, const char *option) {
-  ConiferWindow *self = CONIFER_WINDOW (widget);
-  g_autofree char *completed = with_ending (self, path, conifer_video_has_encoder () ? ".mp4" : "");
+static void write_video (ConiferWindow *self, ConiferDestination destination) {
   conifer_window_show_page (self, "volume");
-  if (completed && self->recording == CONIFER_RECORD_TURNTABLE)
-    conifer_recorder_record_turntable (self->recorder, self->volume_page, TURNTABLE_FRAMES, completed);
-  else if (completed)
+  if (self->recording == CONIFER_RECORD_TURNTABLE)
+    conifer_recorder_record_turntable (self->recorder, self->volume_page, TURNTABLE_FRAMES, destination);
+  else
     conifer_recorder_record_iterations (self->recorder, self->volume_page,
                                         conifer_reconstruction_get_timeline (self->models.reconstruction),
-                                        completed);
+                                        destination);
 }
 
 static void record (GSimpleAction *action, GVariant *target, gpointer data) {
   ConiferWindow *self = data;
   gboolean turntable = g_str_equal (g_action_get_name (G_ACTION (action)), "record-turntable"),
            encodes = conifer_video_has_encoder ();
-  g_autofree char *ending =
-      g_strconcat (turntable ? "-turntable" : "-iterations", encodes ? ".mp4" : "", NULL);
+  g_autofree char *tail = g_strconcat (turntable ? "-turntable" : "-iterations", encodes ? ".mp4" : "", NULL);
   self->recording = turntable ? CONIFER_RECORD_TURNTABLE : CONIFER_RECORD_ITERATIONS;
   choose (self, encodes ? _ ("Record a Video") : _ ("Record Numbered Pictures (ffmpeg Is Not Installed)"),
-          ending, on_video_chosen);
+          tail, encodes ? ".mp4" : "", write_video);
 }
 
 static void on_saved (ConiferWindow *self, const char *path) {
@@ -176,6 +200,7 @@ void conifer_window_add_saving_actions (ConiferWindow *self) {
   g_action_map_add_action_entries (G_ACTION_MAP (self), entries, G_N_ELEMENTS (entries), self);
   conifer_listen (self->saver, "saved", on_saved, self);
   conifer_listen (self->saver, "failed", conifer_toast_error, self);
+  conifer_listen (self->saver, "refused", on_refused, self);
   conifer_listen (self->recorder, "ended", on_recorded, self);
   conifer_listen (conifer_volume_page_get_viewer (self->volume_page), "save", on_viewer_saves, self);
   conifer_listen (conifer_volume_page_get_viewer (self->volume_page), "save-picture", on_viewer_saves_picture,

@@ -153,11 +153,6 @@ void conifer_window_open (ConiferWindow *self, ConiferOpenAs as, const char *pat
     conifer_reconstruction_start (self->models.reconstruction, NULL);
 }
 
-static void on_opening_failed (ConiferWindow *self, const GError *error) {
-  conifer_reconstruction_stop (self->models.reconstruction);
-  conifer_toast_error (GTK_WIDGET (self), error);
-}
-
 static void make_models (ConiferWindow *self) {
   ConiferModels *models = &self->models;
   models->document = g_object_new (CONIFER_TYPE_DOCUMENT, NULL);
@@ -174,7 +169,6 @@ static void listen_to_models (ConiferWindow *self) {
   const ConiferModels *models = &self->models;
   conifer_listen (models->document, "opened", on_opened, self);
   conifer_listen (models->document, "changed", conifer_window_update, self);
-  conifer_listen (models->document, "failed", on_opening_failed, self);
   conifer_listen (models->reconstruction, "changed", conifer_window_update_actions, self);
   conifer_listen (models->reconstruction, "ended", on_run_ended, self);
   conifer_listen (models->reconstruction, "failed", on_run_failed, self);
@@ -227,6 +221,7 @@ static void conifer_window_dispose (GObject *object) {
   g_clear_object (&self->models.reconstruction);
   g_clear_object (&self->models.document);
   g_clear_object (&self->picture);
+  g_clear_pointer (&self->save_path, g_free);
   g_clear_pointer (&self->contents, g_bytes_unref);
   conifer_window_forget_intent (self);
 }

@@ -62,6 +62,7 @@ void driver_init (int *argc, char ***argv) {
   g_setenv ("GSK_RENDERER", "cairo", FALSE);
   state_folder = g_dir_make_tmp ("conifer-state-XXXXXX", NULL);
   g_setenv ("XDG_STATE_HOME", state_folder, TRUE);
+  g_setenv ("XDG_CONFIG_HOME", state_folder, TRUE);
   g_test_init (argc, argv, NULL);
   if (bus)
     g_test_dbus_up (bus);

@@ -100,7 +100,9 @@ void steps_choose_path (Fixture *fixture, const char *path) {
   gint64 deadline_us = driver_deadline ();
   for (gint64 again_us = 0; driver_find_dialog (GTK_TYPE_FILE_CHOOSER_DIALOG);
        driver_turn (deadline_us, "the chooser to close"))
-    if (g_get_monotonic_time () > again_us) {
+    if (driver_find_dialog (GTK_TYPE_MESSAGE_DIALOG)) {
+      gtk_dialog_response (GTK_DIALOG (driver_find_dialog (GTK_TYPE_MESSAGE_DIALOG)), GTK_RESPONSE_ACCEPT);
+    } else if (g_get_monotonic_time () > again_us) {
       driver_press ("Return");
       again_us = g_get_monotonic_time () + (gint64) 5 * G_USEC_PER_SEC;
     }

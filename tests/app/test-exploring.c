@@ -2,6 +2,7 @@
 #include "steps.h"
 
 #include "app/viewer/image-pane.h"
+#include "app/viewer/legends.h"
 
 static gboolean reconstruct_beads (Fixture *fixture) {
   if (!steps_open_shared (fixture, "beads", BEADS_FLAGS))
@@ -244,6 +245,45 @@ static void test_region (Fixture *fixture) {
   g_assert_cmpfloat_with_epsilon (grid->size[0] * grid->voxel_mm, 20, 0.8);
 }
 
+static void assert_unit (Fixture *fixture, const char *unit) {
+  GtkWidget *pane = pane_of (fixture, CONIFER_PANE_XY);
+  driver_move (pane, driver_point_in (pane, 0.5, 0.5));
+  g_autofree char *readout = conifer_image_pane_get_readout (CONIFER_IMAGE_PANE (pane));
+  g_autofree char *table = conifer_viewer_measurements_csv (fixture->viewer);
+  g_autofree char *scale = conifer_format_length (20, &steps_shown (fixture)->grid);
+  const char *const texts[] = { readout, table, scale };
+  for (size_t i = 0; i < G_N_ELEMENTS (texts); i++) {
+    g_assert_nonnull (strstr (texts[i], unit));
+    g_assert_null (strstr (texts[i], g_str_equal (unit, "px") ? "mm" : "px"));
+  }
+  g_assert_true (steps_has_title (pane, unit));
+}
+
+static void test_no_pixel_size (Fixture *fixture) {
+  g_autofree char *path = steps_path (fixture, "volume.tif");
+  steps_open_small_scan (fixture, "--centre 23.5");
+  steps_reconstruct (fixture);
+  GtkWidget *pane = pane_of (fixture, CONIFER_PANE_XY);
+  driver_click (driver_find (fixture->viewer, "ruler_tool"));
+  driver_settle (fixture);
+  driver_drag (pane, on_screen (pane, 12, 0), on_screen (pane, 0, 12));
+  assert_unit (fixture, "px");
+  g_assert_true (driver_shows_text (steps_show_setting (fixture, "voxel"), "px"));
+  g_assert_true (driver_shows_text (steps_show_setting (fixture, "grey-range"), "1/px"));
+  g_assert_true (conifer_run_save (conifer_reconstruction_get_run (fixture->models->reconstruction),
+                                   (ConiferDestination){ path }, NULL, NULL, NULL));
+
+  steps_type_setting (fixture, "pixel", "1.5");
+  steps_reconstruct (fixture);
+  assert_unit (fixture, "mm");
+  g_assert_true (driver_shows_text (steps_show_setting (fixture, "voxel"), "mm"));
+
+  conifer_window_open (fixture->window, CONIFER_OPEN_ANYTHING, path, NULL, FALSE);
+  WAIT_UNTIL (driver_shows_text (fixture->window, "voxels of 1 px") && steps_shown (fixture));
+  driver_settle (fixture);
+  assert_unit (fixture, "px");
+}
+
 int main (int argc, char **argv) {
   driver_init (&argc, &argv);
   driver_add_test ("/exploring/orientation", test_orientation);
@@ -255,5 +295,6 @@ int main (int argc, char **argv) {
   driver_add_test ("/exploring/every-tuning-slider", test_every_tuning_slider);
   driver_add_test ("/exploring/sweeping-the-strength", test_sweeping_the_strength);
   driver_add_test ("/exploring/region", test_region);
+  driver_add_test ("/exploring/no-pixel-size", test_no_pixel_size);
   return driver_run ();
 }

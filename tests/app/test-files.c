@@ -103,7 +103,7 @@ static void test_another_save_is_no_answer (Fixture *fixture) {
   g_autofree char *path = steps_path (fixture, "table.csv");
   g_autoptr (GBytes) table = g_bytes_new_static ("1\n", 2);
   steps_reconstruct (fixture);
-  conifer_saver_save_bytes (fixture->window->saver, path, table);
+  conifer_saver_save_bytes (fixture->window->saver, (ConiferDestination){ path }, table);
   gtk_window_close (GTK_WINDOW (fixture->window));
   WAIT_UNTIL (!fixture->window || driver_shows_text (fixture->window, "Saved as table.csv"));
   g_assert_nonnull (fixture->window);

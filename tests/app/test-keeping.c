@@ -52,7 +52,7 @@ static void test_another_method (Fixture *fixture) {
 static void test_saved_or_pinned_already (Fixture *fixture) {
   g_autoptr (ConiferResult) mbir = finish_mbir (fixture);
   g_autofree char *path = steps_path (fixture, "volume.tif");
-  conifer_saver_save_volume (fixture->window->saver, path);
+  conifer_saver_save_volume (fixture->window->saver, (ConiferDestination){ path });
   WAIT_UNTIL (driver_shows_text (fixture->window, "Saved as volume.tif"));
   steps_reconstruct (fixture);
   g_assert_cmpuint (conifer_pins_get_all (fixture->models->pins)->len, ==, 1);
@@ -130,7 +130,7 @@ static void test_question_names_every_loss (Fixture *fixture) {
   g_autofree char *path = steps_path (fixture, "volume.tif");
   edit (fixture, CONIFER_KEY_METHOD, "fdk");
   steps_reconstruct (fixture);
-  conifer_saver_save_volume (fixture->window->saver, path);
+  conifer_saver_save_volume (fixture->window->saver, (ConiferDestination){ path });
   WAIT_UNTIL (driver_shows_text (fixture->window, "Saved as volume.tif"));
   driver_press ("ctrl+d");
   steps_await_question ("iteration 3” has not been saved");

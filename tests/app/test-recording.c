@@ -38,7 +38,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Recording, recording_clear)
 static void record_iterations (Recording *recording, Fixture *fixture) {
   conifer_recorder_record_iterations (recording->recorder, recording->page,
                                       conifer_reconstruction_get_timeline (fixture->models->reconstruction),
-                                      recording->path);
+                                      (ConiferDestination){ recording->path });
 }
 
 static GdkPixbuf *read_frame (const Recording *recording, int number) {
@@ -77,7 +77,8 @@ static void test_turntable (Fixture *fixture) {
   g_object_set (fixture->viewer, "azimuth", 0.0, "maximised", "xy", NULL);
   g_auto (Recording) recording;
   recording_init (&recording, fixture, "turntable");
-  conifer_recorder_record_turntable (recording.recorder, recording.page, 4, recording.path);
+  conifer_recorder_record_turntable (recording.recorder, recording.page, 4,
+                                     (ConiferDestination){ recording.path });
   WAIT_UNTIL (recording.ended);
   g_assert_no_error (recording.error);
 

@@ -4,6 +4,7 @@
 #include "app/model/preferences.h"
 #include "app/support/latest-task.h"
 #include "app/support/signals.h"
+#include "job/recipe.h"
 
 #include <glib/gi18n.h>
 
@@ -21,6 +22,7 @@ struct _ConiferDocument {
   ConiferHistory *history;
   ConiferOutlook *outlook;
   ConiferLatestTask *opener;
+  ConiferOpening *refused; /* the last that failed */
   ConiferLoading loading;
 };
 
@@ -61,8 +63,8 @@ static void forget (ConiferDocument *self) {
 
 static void adopt (ConiferDocument *self, ConiferOpening *opening) {
   forget (self);
-  gboolean recovered = opening->as == CONIFER_OPEN_RECOVERED;
-  self->path = g_strdup (recovered ? opening->project->input : opening->path);
+  gboolean is_unsaved = opening->as == CONIFER_OPEN_RECOVERED || opening->as_recipe;
+  self->path = g_strdup (is_unsaved ? opening->project->input : opening->path);
   self->name = self->path ? g_filename_display_basename (self->path) : g_strdup (_ ("Demonstration"));
   self->volume = g_steal_pointer (&opening->volume);
   self->project = g_steal_pointer (&opening->project);
@@ -70,7 +72,7 @@ static void adopt (ConiferDocument *self, ConiferOpening *opening) {
       self->project ? conifer_project_final_settings (self->project) : conifer_settings_new ();
   self->history = conifer_history_new (settings);
   g_autoptr (ConiferSettings) nothing = conifer_settings_new ();
-  replace_copy (&self->saved, recovered ? nothing : settings);
+  replace_copy (&self->saved, is_unsaved ? nothing : settings);
   replace_copy (&self->read_with, settings);
   if (self->path)
     conifer_preferences_add_recent (conifer_preferences_get (), self->path);
@@ -85,6 +87,11 @@ static void on_opened (gpointer owner, gpointer data, const GError *error) {
   ConiferOpening *opening = data;
   self->loading.active = FALSE;
   if (error) {
+    g_clear_pointer (&self->refused, conifer_opening_free);
+    self->refused = g_memdup2 (&(ConiferOpening){ opening->as, g_steal_pointer (&opening->path),
+                                                  g_steal_pointer (&opening->typed),
+                                                  g_steal_pointer (&opening->fallback), .as_recipe = TRUE },
+                               sizeof *opening);
     g_signal_emit (self, signals[FAILED], 0, error);
     emit_changed (self);
     return;
@@ -131,6 +138,13 @@ void conifer_document_open (ConiferDocument *self, ConiferOpenAs as, const char 
   emit_changed (self);
 }
 
+void conifer_document_open_as_recipe (ConiferDocument *self) {
+  g_autofree ConiferOpening *opening = g_steal_pointer (&self->refused);
+  g_return_if_fail (opening);
+  start_opening (self, *opening);
+  emit_changed (self);
+}
+
 void conifer_document_cancel_loading (ConiferDocument *self) {
   conifer_latest_task_cancel (self->opener);
   self->loading.active = FALSE;
@@ -164,6 +178,24 @@ void conifer_document_replace_settings (ConiferDocument *self, const ConiferSett
     return;
   conifer_history_push (self->history, settings, gesture);
   follow_settings (self);
+}
+
+ConiferProject *conifer_document_take_recipe (ConiferDocument *self, const ConiferProject *recipe,
+                                              GError **error) {
+  g_return_val_if_fail (self->project, NULL);
+  ConiferProject *taken = conifer_recipe_apply (recipe, self->project->input, NULL, error);
+  if (!taken)
+    return NULL;
+  g_autoptr (ConiferSettings) settings = conifer_project_final_settings (taken);
+  /* These describe the computer, and not the work. */
+  for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++)
+    if (conifer_setting_info (key)->group == CONIFER_GROUP_COMPUTING
+        && !conifer_settings_origin (settings, key))
+      conifer_settings_assign (settings, conifer_document_get_settings (self), key);
+  if (self->session)
+    conifer_ask_for_the_axis (self->session, settings);
+  conifer_document_replace_settings (self, settings, 0);
+  return taken;
 }
 
 gboolean conifer_document_edit (ConiferDocument *self, ConiferKey key, const char *text, guint gesture,
@@ -242,6 +274,12 @@ ConiferProject *conifer_document_dup_project (ConiferDocument *self) {
   return conifer_project_copy (self->project);
 }
 
+gboolean conifer_document_check_not_replaced (ConiferDocument *self, const char *path, GError **error) {
+  g_autoptr (ConiferProject) project =
+      self->project ? conifer_project_new (self->project->input, conifer_document_get_settings (self)) : NULL;
+  return !project || conifer_session_check_not_replaced (self->session, project, path, error);
+}
+
 gboolean conifer_document_is_modified (ConiferDocument *self) {
   return any_differs (self->saved, conifer_document_get_settings (self));
 }
@@ -256,6 +294,7 @@ static void conifer_document_finalize (GObject *object) {
   conifer_latest_task_free (self->opener);
   forget (self);
   g_object_unref (self->outlook);
+  g_clear_pointer (&self->refused, conifer_opening_free);
   conifer_settings_free (self->saved);
   g_clear_pointer (&self->read_with, conifer_settings_free);
   G_OBJECT_CLASS (conifer_document_parent_class)->finalize (object);

@@ -17,6 +17,8 @@ G_DECLARE_FINAL_TYPE (ConiferDocument, conifer_document, CONIFER, DOCUMENT, GObj
 /* The demonstration needs no path. `typed` may be NULL. */
 void conifer_document_open (ConiferDocument *self, ConiferOpenAs as, const char *path,
                             const ConiferSettings *typed);
+/* After "failed" with CONIFER_CHANGED_SCAN_ERROR: opens that scan with only its project's choices. */
+void conifer_document_open_as_recipe (ConiferDocument *self);
 void conifer_document_cancel_loading (ConiferDocument *self);
 /* Reads the scan again if the last attempt failed or was cancelled. */
 void conifer_document_retry (ConiferDocument *self);
@@ -55,9 +57,16 @@ gboolean conifer_document_edit (ConiferDocument *self, ConiferKey key, const cha
                                 GError **error);
 void conifer_document_replace_settings (ConiferDocument *self, const ConiferSettings *settings,
                                         guint gesture);
+/* Replaces the settings with the recipe's choices, as one step of the history. Returns what it made of them,
+ * for its remarks. */
+ConiferProject *conifer_document_take_recipe (ConiferDocument *self, const ConiferProject *recipe,
+                                              GError **error);
 /* A step of -1 is undo, and +1 redo. */
 gboolean conifer_document_can_travel (ConiferDocument *self, int step);
 void conifer_document_travel (ConiferDocument *self, int step);
+
+/* Fails if a file at the path would replace one that the scan is read from. */
+gboolean conifer_document_check_not_replaced (ConiferDocument *self, const char *path, GError **error);
 
 gboolean conifer_document_is_modified (ConiferDocument *self);
 void conifer_document_mark_saved (ConiferDocument *self, const ConiferSettings *settings);

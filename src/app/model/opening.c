@@ -2,7 +2,9 @@
 
 #include "base/setting-error.h"
 #include "device/device-list.h"
+#include "io/images/image-file.h"
 #include "io/volumes/volume-file.h"
+#include "job/recipe.h"
 
 #include <glib/gi18n.h>
 
@@ -25,33 +27,27 @@ static gboolean is_volume (const char *path) {
   return grid->size[0] == (int) size[0] && grid->size[1] == (int) size[1] && grid->size[2] == (int) size[2];
 }
 
-static gboolean is_given (const ConiferOpening *self, ConiferKey key) {
-  return conifer_settings_origin (self->project->settings, key) != CONIFER_ORIGIN_DEFAULT
-         || conifer_settings_origin (conifer_session_info (self->session)->scanner, key)
-                != CONIFER_ORIGIN_DEFAULT;
-}
-
 /* The default step guesses at the direction, and a wrong guess mirrors the volume. Only a cone can tell. */
-static gboolean direction_is_open (const ConiferOpening *self) {
-  return !is_given (self, CONIFER_KEY_DIRECTION) && !is_given (self, CONIFER_KEY_ANGLE_STEP)
-         && !is_given (self, CONIFER_KEY_ANGLES) && !is_given (self, CONIFER_KEY_VECTORS)
-         && conifer_session_info (self->session)->has_images
-         && !conifer_settings_is (self->project->settings, CONIFER_KEY_BEAM, "parallel")
-         && !conifer_settings_is (conifer_session_info (self->session)->scanner, CONIFER_KEY_BEAM,
-                                  "parallel");
+static gboolean direction_is_open (const ConiferSettings *given) {
+  return !conifer_settings_origin (given, CONIFER_KEY_DIRECTION)
+         && !conifer_settings_origin (given, CONIFER_KEY_ANGLE_STEP)
+         && !conifer_settings_origin (given, CONIFER_KEY_ANGLES)
+         && !conifer_settings_is (given, CONIFER_KEY_BEAM, "parallel");
 }
 
-static void ask_for_the_axis (ConiferOpening *self) {
-  if (conifer_session_info (self->session)->has_vectors)
+void conifer_ask_for_the_axis (const ConiferSession *session, ConiferSettings *settings) {
+  const ConiferSessionInfo *info = conifer_session_info (session);
+  g_autoptr (ConiferSettings) given = conifer_settings_copy (info->scanner);
+  conifer_settings_overlay (given, settings);
+  if (info->has_vectors || !info->has_images || conifer_settings_origin (given, CONIFER_KEY_VECTORS))
     return;
-  if (direction_is_open (self))
-    conifer_settings_set (self->project->settings, CONIFER_KEY_DIRECTION, "auto", CONIFER_ORIGIN_TYPED, NULL);
-  if (is_given (self, CONIFER_KEY_CENTRE) || is_given (self, CONIFER_KEY_VECTORS)
-      || !conifer_session_info (self->session)->has_images)
+  if (direction_is_open (given))
+    conifer_settings_set (settings, CONIFER_KEY_DIRECTION, "auto", CONIFER_ORIGIN_TYPED, NULL);
+  if (conifer_settings_origin (given, CONIFER_KEY_CENTRE))
     return;
-  conifer_settings_set (self->project->settings, CONIFER_KEY_CENTRE, "auto", CONIFER_ORIGIN_TYPED, NULL);
-  if (!is_given (self, CONIFER_KEY_TILT))
-    conifer_settings_set (self->project->settings, CONIFER_KEY_TILT, "auto", CONIFER_ORIGIN_TYPED, NULL);
+  conifer_settings_set (settings, CONIFER_KEY_CENTRE, "auto", CONIFER_ORIGIN_TYPED, NULL);
+  if (!conifer_settings_origin (given, CONIFER_KEY_TILT))
+    conifer_settings_set (settings, CONIFER_KEY_TILT, "auto", CONIFER_ORIGIN_TYPED, NULL);
 }
 
 static gboolean read_project (ConiferOpening *self, GError **error) {
@@ -60,6 +56,9 @@ static gboolean read_project (ConiferOpening *self, GError **error) {
         self->typed ? (int) conifer_settings_number (self->typed, CONIFER_KEY_SIZE, 0) : 0);
     if (self->typed)
       conifer_settings_overlay (self->project->settings, self->typed);
+  } else if (self->as_recipe) {
+    g_autoptr (ConiferProject) recipe = conifer_project_open (self->path, NULL, error);
+    self->project = recipe ? conifer_recipe_apply (recipe, recipe->input, self->typed, error) : NULL;
   } else {
     self->project = conifer_project_open (self->path, self->typed, error);
   }
@@ -67,6 +66,17 @@ static gboolean read_project (ConiferOpening *self, GError **error) {
     if (conifer_settings_origin (self->project->settings, key) == CONIFER_ORIGIN_DEFAULT)
       conifer_settings_assign (self->project->settings, self->fallback, key);
   return self->project != NULL;
+}
+
+/* A format that is never a scan's images may still be a scanner's file, so that is tried first. */
+static gboolean read_volume_instead (ConiferOpening *self, const ConiferMonitor *monitor) {
+  const ConiferImageFormat *format = self->path ? conifer_image_format_named (self->path) : NULL;
+  self->volume = format && format->volumes_only ? conifer_result_read (self->path, monitor, NULL) : NULL;
+  if (!self->volume)
+    return FALSE;
+  g_clear_pointer (&self->project, conifer_project_free);
+  g_clear_error (&self->problem);
+  return TRUE;
 }
 
 static gboolean read_input (ConiferOpening *self, const ConiferMonitor *monitor, GError **error) {
@@ -79,6 +89,8 @@ static gboolean read_input (ConiferOpening *self, const ConiferMonitor *monitor,
 
   self->session = conifer_session_open (self->project, monitor, &self->problem);
   if (!self->session && self->as != CONIFER_OPEN_AGAIN && !conifer_setting_error_get_key (self->problem)) {
+    if (read_volume_instead (self, monitor))
+      return TRUE;
     g_propagate_error (error, g_steal_pointer (&self->problem));
     return FALSE;
   }
@@ -87,7 +99,7 @@ static gboolean read_input (ConiferOpening *self, const ConiferMonitor *monitor,
   /* A project repeats its run as it was, so it is left alone. */
   if (self->session && self->as == CONIFER_OPEN_ANYTHING
       && !g_str_has_suffix (self->path, CONIFER_PROJECT_SUFFIX))
-    ask_for_the_axis (self);
+    conifer_ask_for_the_axis (self->session, self->project->settings);
   return TRUE;
 }
 

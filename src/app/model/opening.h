@@ -17,6 +17,7 @@ typedef struct {
   char *path;
   ConiferSettings *typed;    /* laid over the project's settings; may be NULL */
   ConiferSettings *fallback; /* used where neither gives a value; may be NULL */
+  gboolean as_recipe;        /* the project gives only its choices, because its scan has changed */
 
   /* Either a volume, or a project with a session, a problem or both. */
   ConiferResult *volume;
@@ -27,3 +28,7 @@ typedef struct {
 
 gboolean conifer_opening_run (ConiferOpening *self, const ConiferMonitor *monitor, GError **error);
 void conifer_opening_free (ConiferOpening *self);
+
+/* Sets the centre, the tilt and the direction to "auto" where neither the settings nor the scanner give them.
+ * Quick. */
+void conifer_ask_for_the_axis (const ConiferSession *session, ConiferSettings *settings);

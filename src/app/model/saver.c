@@ -2,16 +2,21 @@
 
 #include "app/support/latest-task.h"
 #include "app/support/signals.h"
+#include "base/error.h"
+#include "io/volumes/volume-format.h"
 #include "io/writing/draft.h"
 
 /* Exactly one of the five things to write is set. */
 typedef struct {
   char *path;
+  gboolean name_confirmed, overwrite;
   ConiferRun *run;
   ConiferResult *result;
   ConiferProject *project;
   GdkTexture *texture;
   GBytes *bytes;
+  ConiferSession *session;   /* with a project that has no record of its scan yet */
+  ConiferSetup *setup;       /* likewise, for what has been measured */
   ConiferSettings *settings; /* the user's, where the file records them */
   ConiferRunStatus status;   /* of a volume from a run or a pin: its run and its iteration */
 } Request;
@@ -22,12 +27,13 @@ struct _ConiferSaver {
   ConiferReconstruction *reconstruction;
   ConiferLatestTask *task;
   GQueue waiting;
+  gboolean awaits_answer; /* about the first that waits */
   double fraction;
 };
 
 G_DEFINE_FINAL_TYPE (ConiferSaver, conifer_saver, G_TYPE_OBJECT)
 
-static guint changed_signal, saved_signal, failed_signal;
+static guint changed_signal, saved_signal, failed_signal, refused_signal;
 
 static void request_free (gpointer data) {
   Request *request = data;
@@ -35,32 +41,58 @@ static void request_free (gpointer data) {
   g_clear_pointer (&request->run, conifer_run_unref);
   g_clear_pointer (&request->result, conifer_result_unref);
   g_clear_pointer (&request->project, conifer_project_free);
+  g_clear_pointer (&request->session, conifer_session_unref);
+  g_clear_pointer (&request->setup, conifer_setup_unref);
   g_clear_object (&request->texture);
   g_clear_pointer (&request->bytes, g_bytes_unref);
   g_clear_pointer (&request->settings, conifer_settings_free);
   g_free (request);
 }
 
-static gboolean write_in_thread (gpointer data, const ConiferMonitor *monitor, GError **error) {
-  Request *request = data;
+static gboolean write_request (Request *request, gboolean overwrite, const ConiferMonitor *monitor,
+                               GError **error) {
+  ConiferDestination destination = { request->path, overwrite };
   if (request->run) {
     request->status = conifer_run_status (request->run);
-    return conifer_run_save (request->run, (ConiferDestination){ request->path }, request->settings, monitor,
-                             error);
+    return conifer_run_save (request->run, destination, request->settings, monitor, error);
   }
   if (request->result)
-    return conifer_result_save (request->result, (ConiferDestination){ request->path },
+    return conifer_result_save (request->result, destination,
                                 request->status.run_number ? request->settings : NULL, monitor, error);
+  if (request->session)
+    conifer_session_record (request->session, request->setup, request->project);
   if (request->project)
-    return conifer_project_write (request->project, request->path, TRUE, error);
-  if (request->texture)
+    return conifer_project_write (request->project, request->path, overwrite, error);
+  if (!request->bytes)
     request->bytes = gdk_texture_save_to_png_bytes (request->texture);
   return conifer_draft_save (request->path, g_bytes_get_data (request->bytes, NULL),
-                             (gssize) g_bytes_get_size (request->bytes), TRUE, error);
+                             (gssize) g_bytes_get_size (request->bytes), overwrite, error);
+}
+
+static gboolean check_what_goes_with (const char *volume_path, GError **error) {
+  const ConiferVolumeFormat *format = conifer_volume_format_for (volume_path, error);
+  g_autofree char *project = conifer_project_path_beside (volume_path);
+  if (!format || !conifer_draft_check (project, FALSE, error))
+    return FALSE;
+  if (!format->data_ending)
+    return TRUE;
+  g_autofree char *stem = g_strndup (volume_path, strlen (volume_path) - strlen (format->endings[0]));
+  g_autofree char *data = g_strconcat (stem, format->data_ending, NULL);
+  return conifer_draft_check (data, FALSE, error);
+}
+
+static gboolean write_in_thread (gpointer data, const ConiferMonitor *monitor, GError **error) {
+  Request *request = data;
+  gboolean gives_up_a_file = !request->overwrite && request->name_confirmed
+                             && g_file_test (request->path, G_FILE_TEST_IS_REGULAR)
+                             && !conifer_wrote (request->path);
+  if (gives_up_a_file && (request->run || request->result) && !check_what_goes_with (request->path, error))
+    return FALSE;
+  return write_request (request, request->overwrite || gives_up_a_file, monitor, error);
 }
 
 static void advance (ConiferSaver *self) {
-  if (!conifer_latest_task_is_busy (self->task) && !g_queue_is_empty (&self->waiting)) {
+  if (!conifer_saver_is_active (self) && !g_queue_is_empty (&self->waiting)) {
     self->fraction = 0;
     conifer_latest_task_submit (self->task, g_queue_pop_head (&self->waiting));
   }
@@ -74,7 +106,14 @@ static void on_progress (gpointer owner, const char *stage, double fraction) {
 
 static void on_written (gpointer owner, gpointer data, const GError *error) {
   g_autoptr (ConiferSaver) self = g_object_ref (owner);
-  const Request *request = data;
+  Request *request = data;
+  if (g_error_matches (error, CONIFER_ERROR, CONIFER_ERROR_FOREIGN_FILE)) {
+    g_queue_push_head (&self->waiting, g_memdup2 (request, sizeof *request));
+    *request = (Request){ 0 };
+    self->awaits_answer = TRUE;
+    g_signal_emit (self, refused_signal, 0, error);
+    return;
+  }
   if (!error && request->status.run_number)
     conifer_reconstruction_mark_saved (self->reconstruction, request->status.run_number,
                                        request->status.iteration);
@@ -88,8 +127,9 @@ static void on_written (gpointer owner, gpointer data, const GError *error) {
     g_signal_emit (self, saved_signal, 0, request->path);
 }
 
-static void save (ConiferSaver *self, const char *path, Request request) {
-  request.path = g_strdup (path);
+static void save (ConiferSaver *self, ConiferDestination destination, Request request) {
+  request.path = g_strdup (destination.path);
+  request.name_confirmed = destination.overwrite;
   request.settings = conifer_settings_copy (conifer_document_get_settings (self->document));
   g_queue_push_tail (&self->waiting, g_memdup2 (&request, sizeof request));
   advance (self);
@@ -100,17 +140,17 @@ gboolean conifer_saver_has_volume (ConiferSaver *self) {
          || conifer_reconstruction_get_status (self->reconstruction).has_volume;
 }
 
-void conifer_saver_save_volume (ConiferSaver *self, const char *path) {
+void conifer_saver_save_volume (ConiferSaver *self, ConiferDestination destination) {
   if (conifer_document_get_volume (self->document))
-    save (self, path,
+    save (self, destination,
           (Request){ .result = conifer_result_ref (conifer_document_get_volume (self->document)) });
   else if (conifer_reconstruction_get_run (self->reconstruction))
-    save (self, path,
+    save (self, destination,
           (Request){ .run = conifer_run_ref (conifer_reconstruction_get_run (self->reconstruction)) });
 }
 
-void conifer_saver_save_pin (ConiferSaver *self, const char *path, const ConiferPin *pin) {
-  save (self, path,
+void conifer_saver_save_pin (ConiferSaver *self, ConiferDestination destination, const ConiferPin *pin) {
+  save (self, destination,
         (Request){ .result = conifer_result_ref (pin->result),
                    .status = { .run_number = pin->run_number, .iteration = pin->result->iteration } });
 }
@@ -126,21 +166,41 @@ ConiferProject *conifer_saver_dup_project (ConiferSaver *self) {
   return project;
 }
 
-void conifer_saver_save_project (ConiferSaver *self, const char *path) {
-  if (conifer_document_has_scan (self->document))
-    save (self, path, (Request){ .project = conifer_saver_dup_project (self) });
+void conifer_saver_save_project (ConiferSaver *self, ConiferDestination destination) {
+  if (!conifer_document_has_scan (self->document))
+    return;
+  Request request = { .project = conifer_saver_dup_project (self) };
+  ConiferSession *session = conifer_document_get_session (self->document);
+  ConiferOutlook *outlook = conifer_document_get_outlook (self->document);
+  if (session && !request.project->fingerprint) {
+    request.session = conifer_session_ref (session);
+    if (conifer_outlook_is_settled (outlook) && conifer_outlook_get_setup (outlook))
+      request.setup = conifer_setup_ref (conifer_outlook_get_setup (outlook));
+  }
+  save (self, destination, request);
 }
 
-void conifer_saver_save_bytes (ConiferSaver *self, const char *path, GBytes *bytes) {
-  save (self, path, (Request){ .bytes = g_bytes_ref (bytes) });
+void conifer_saver_save_bytes (ConiferSaver *self, ConiferDestination destination, GBytes *bytes) {
+  save (self, destination, (Request){ .bytes = g_bytes_ref (bytes) });
 }
 
-void conifer_saver_save_picture (ConiferSaver *self, const char *path, GdkTexture *texture) {
-  save (self, path, (Request){ .texture = g_object_ref (texture) });
+void conifer_saver_save_picture (ConiferSaver *self, ConiferDestination destination, GdkTexture *texture) {
+  save (self, destination, (Request){ .texture = g_object_ref (texture) });
+}
+
+void conifer_saver_answer (ConiferSaver *self, gboolean overwrite) {
+  if (!self->awaits_answer)
+    return;
+  self->awaits_answer = FALSE;
+  if (overwrite)
+    ((Request *) g_queue_peek_head (&self->waiting))->overwrite = TRUE;
+  else
+    conifer_free_in_background (g_queue_pop_head (&self->waiting), request_free);
+  advance (self);
 }
 
 gboolean conifer_saver_is_active (ConiferSaver *self) {
-  return conifer_latest_task_is_busy (self->task);
+  return self->awaits_answer || conifer_latest_task_is_busy (self->task);
 }
 
 double conifer_saver_get_fraction (ConiferSaver *self) {
@@ -151,6 +211,7 @@ void conifer_saver_cancel (ConiferSaver *self) {
   while (!g_queue_is_empty (&self->waiting))
     conifer_free_in_background (g_queue_pop_head (&self->waiting), request_free);
   conifer_latest_task_cancel (self->task);
+  self->awaits_answer = FALSE;
   advance (self);
 }
 
@@ -175,6 +236,7 @@ static void conifer_saver_class_init (ConiferSaverClass *klass) {
   changed_signal = conifer_signal_new (klass, "changed", G_TYPE_NONE);
   saved_signal = conifer_signal_new (klass, "saved", G_TYPE_STRING);
   failed_signal = conifer_signal_new (klass, "failed", G_TYPE_ERROR);
+  refused_signal = conifer_signal_new (klass, "refused", G_TYPE_ERROR);
 }
 
 static void conifer_saver_init (ConiferSaver *self) {

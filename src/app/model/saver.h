@@ -1,6 +1,7 @@
 /* Writes files in the background, one after another. Main thread only.
  *
- * Signals: "changed" (), "saved" (const char *path), "failed" (GError *). */
+ * Signals: "changed" (), "saved" (const char *path), "failed" (GError *), and "refused" (GError *) when a
+ * file that Conifer did not write is in the way; the saver then waits for conifer_saver_answer (). */
 #pragma once
 
 #include "app/model/pins.h"
@@ -13,17 +14,22 @@ G_DECLARE_FINAL_TYPE (ConiferSaver, conifer_saver, CONIFER, SAVER, GObject)
 
 ConiferSaver *conifer_saver_new (ConiferDocument *document, ConiferReconstruction *reconstruction);
 
+/* A destination's `overwrite` says here that the user has agreed to lose the file of that very name. It does
+ * not reach the files that go with it. */
+
 /* The run's volume or the opened one, with its project beside it. */
 gboolean conifer_saver_has_volume (ConiferSaver *self);
-void conifer_saver_save_volume (ConiferSaver *self, const char *path);
-void conifer_saver_save_pin (ConiferSaver *self, const char *path, const ConiferPin *pin);
-void conifer_saver_save_project (ConiferSaver *self, const char *path);
-void conifer_saver_save_bytes (ConiferSaver *self, const char *path, GBytes *bytes);
+void conifer_saver_save_volume (ConiferSaver *self, ConiferDestination destination);
+void conifer_saver_save_pin (ConiferSaver *self, ConiferDestination destination, const ConiferPin *pin);
+void conifer_saver_save_project (ConiferSaver *self, ConiferDestination destination);
+void conifer_saver_save_bytes (ConiferSaver *self, ConiferDestination destination, GBytes *bytes);
 /* As PNG, from a memory texture. */
-void conifer_saver_save_picture (ConiferSaver *self, const char *path, GdkTexture *texture);
+void conifer_saver_save_picture (ConiferSaver *self, ConiferDestination destination, GdkTexture *texture);
 
 /* The run's own record while it is up to date, else the settings. Needs a scan. */
 ConiferProject *conifer_saver_dup_project (ConiferSaver *self);
+
+void conifer_saver_answer (ConiferSaver *self, gboolean overwrite);
 
 gboolean conifer_saver_is_active (ConiferSaver *self);
 double conifer_saver_get_fraction (ConiferSaver *self);

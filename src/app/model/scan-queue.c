@@ -1,12 +1,16 @@
 #include "app/model/scan-queue.h"
 
 #include "app/model/await-run.h"
+#include "app/model/setting-text.h"
 #include "app/support/latest-task.h"
 #include "app/support/signals.h"
+#include "job/recipe.h"
+
+#include <glib/gi18n.h>
 
 typedef struct {
-  char *input, *folder, *output;
-  ConiferSettings *settings;
+  char *input, *folder, *output, *outcome;
+  ConiferProject *recipe;
 } Job;
 
 struct _ConiferScanQueue {
@@ -44,11 +48,13 @@ char *conifer_unused_volume_path (const char *input, const char *folder) {
 
 static gboolean reconstruct (gpointer data, const ConiferMonitor *monitor, GError **error) {
   Job *job = data;
-  g_autoptr (ConiferProject) project = conifer_project_open (job->input, job->settings, error);
+  g_autoptr (ConiferProject) project = conifer_recipe_apply (job->recipe, job->input, NULL, error);
   g_autoptr (ConiferSession) session = project ? conifer_session_open (project, monitor, error) : NULL;
   if (!session)
     return FALSE;
   job->output = conifer_unused_volume_path (job->input, job->folder);
+  g_autofree char *saved = g_strdup_printf (_ ("Saved as %s"), job->output);
+  job->outcome = conifer_describe_with_remarks (saved, project->remarks);
   g_autoptr (ConiferRun) run =
       conifer_run_new (session, project, &(ConiferRunOptions){ .output = job->output });
   return conifer_await_run (run, monitor, error);
@@ -59,7 +65,8 @@ static void job_free (gpointer data) {
   g_free (job->input);
   g_free (job->folder);
   g_free (job->output);
-  conifer_settings_free (job->settings);
+  g_free (job->outcome);
+  conifer_project_free (job->recipe);
   g_free (job);
 }
 
@@ -68,7 +75,7 @@ static void item_free (gpointer data) {
   g_free (item->input);
   g_free (item->message);
   g_free (item->output);
-  conifer_settings_free (item->settings);
+  conifer_project_free (item->recipe);
   g_free (item);
 }
 
@@ -83,7 +90,7 @@ static void advance (ConiferScanQueue *self) {
     if (item->state != CONIFER_QUEUED_WAITING)
       continue;
     Job job = { g_strdup (item->input), g_strdup (self->folder), NULL,
-                conifer_settings_copy (item->settings) };
+                NULL, g_steal_pointer (&item->recipe) };
     item->state = CONIFER_QUEUED_RUNNING;
     self->running = item;
     conifer_latest_task_submit (self->task, g_memdup2 (&job, sizeof job));
@@ -103,18 +110,16 @@ static void on_done (gpointer owner, gpointer data, const GError *error) {
   ConiferQueued *item = g_steal_pointer (&self->running);
   item->state = error ? CONIFER_QUEUED_FAILED : CONIFER_QUEUED_DONE;
   item->output = error ? NULL : g_strdup (((Job *) data)->output);
-  set_message (item, error ? error->message : NULL);
+  set_message (item, error ? error->message : ((Job *) data)->outcome);
   advance (self);
   if (!self->running)
     g_signal_emit (self, emptied_signal, 0);
 }
 
-void conifer_scan_queue_add (ConiferScanQueue *self, const char *input, const ConiferSettings *settings) {
+void conifer_scan_queue_add (ConiferScanQueue *self, const char *input, const ConiferProject *recipe) {
   ConiferQueued *item = g_new (ConiferQueued, 1);
   *item = (ConiferQueued){ ++self->last_id, g_canonicalize_filename (input, NULL),
-                           conifer_settings_copy (settings) };
-  /* Scans must not resume from one another's progress. */
-  conifer_settings_reset (item->settings, CONIFER_KEY_CHECKPOINT);
+                           recipe ? conifer_project_copy (recipe) : NULL };
   g_ptr_array_add (self->items, item);
   advance (self);
 }

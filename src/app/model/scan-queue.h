@@ -18,9 +18,9 @@ typedef enum {
 typedef struct {
   guint id;
   char *input;
-  ConiferSettings *settings;
+  ConiferProject *recipe; /* or NULL */
   ConiferQueuedState state;
-  char *message; /* the stage while it runs, or why it failed */
+  char *message; /* the stage while it runs; then where it was saved, or why it failed */
   double fraction;
   char *output; /* once it is done: a new file beside the scan */
 } ConiferQueued;
@@ -28,7 +28,8 @@ typedef struct {
 #define CONIFER_TYPE_SCAN_QUEUE (conifer_scan_queue_get_type ())
 G_DECLARE_FINAL_TYPE (ConiferScanQueue, conifer_scan_queue, CONIFER, SCAN_QUEUE, GObject)
 
-void conifer_scan_queue_add (ConiferScanQueue *self, const char *input, const ConiferSettings *settings);
+/* Without a recipe, a project keeps its own settings and a scan gets the defaults. */
+void conifer_scan_queue_add (ConiferScanQueue *self, const char *input, const ConiferProject *recipe);
 /* Stops it if it is running. */
 void conifer_scan_queue_remove (ConiferScanQueue *self, guint id);
 /* Where results go from now on; NULL for beside each scan. */

@@ -2,14 +2,16 @@
  * time. */
 #pragma once
 
+#include "job/destination.h"
+
 #include <gtk/gtk.h>
 
 typedef struct ConiferVideo ConiferVideo;
 
 gboolean conifer_video_has_encoder (void);
 
-/* A path that ends in ".mp4" needs the encoder. Any other names a folder, which must be new or empty. */
-ConiferVideo *conifer_video_new (const char *path, int frames_per_second);
+/* A path that ends in ".mp4" needs the encoder. Any other names a folder. */
+ConiferVideo *conifer_video_new (ConiferDestination destination, int frames_per_second);
 /* Discards a video that has not been finished. */
 void conifer_video_free (ConiferVideo *self);
 

@@ -26,7 +26,7 @@ static Line line_new (ConiferQueuePage *self, const ConiferQueued *item) {
   g_autofree char *title = g_markup_escape_text (name, -1);
   Line line = { item->id, g_object_new (ADW_TYPE_ACTION_ROW, "title", title, "title-lines", 1, NULL),
                 g_object_new (GTK_TYPE_PROGRESS_BAR, "valign", GTK_ALIGN_CENTER, NULL),
-                g_object_new (GTK_TYPE_BUTTON, "label", _ ("View"), "valign", GTK_ALIGN_CENTER, NULL) };
+                g_object_new (GTK_TYPE_BUTTON, "valign", GTK_ALIGN_CENTER, NULL) };
   adw_action_row_add_suffix (line.row, line.progress);
   adw_action_row_add_suffix (line.row, line.open_button);
   adw_action_row_add_suffix (line.row,
@@ -37,20 +37,17 @@ static Line line_new (ConiferQueuePage *self, const ConiferQueued *item) {
 }
 
 static void update_line (const Line *line, const ConiferQueued *item) {
-  g_autofree char *saved = item->output ? g_strdup_printf (_ ("Saved as %s"), item->output) : NULL;
-  g_autofree char *text = g_utf8_make_valid (saved           ? saved
-                                             : item->message ? item->message
-                                                             : _ ("Waiting"),
-                                             -1);
+  g_autofree char *text = g_utf8_make_valid (item->message ? item->message : _ ("Waiting"), -1);
   g_autofree char *markup = g_markup_escape_text (text, -1);
   adw_action_row_set_subtitle (line->row, markup);
   conifer_widget_set_class (GTK_WIDGET (line->row), "error", item->state == CONIFER_QUEUED_FAILED);
   gtk_widget_set_visible (line->progress, item->state == CONIFER_QUEUED_RUNNING);
   gtk_progress_bar_set_fraction (GTK_PROGRESS_BAR (line->progress), item->fraction);
-  gtk_widget_set_visible (line->open_button, item->output != NULL);
-  if (item->output && !gtk_actionable_get_action_name (GTK_ACTIONABLE (line->open_button)))
-    g_object_set (line->open_button, "action-target", g_variant_new_bytestring (item->output), "action-name",
-                  "win.open-path", NULL);
+  /* Opening a scan that failed shows its fault beside the settings that mend it. */
+  gtk_widget_set_visible (line->open_button, item->state >= CONIFER_QUEUED_DONE);
+  if (item->state >= CONIFER_QUEUED_DONE && !gtk_actionable_get_action_name (GTK_ACTIONABLE (line->open_button)))
+    g_object_set (line->open_button, "label", item->output ? _ ("View") : _ ("Open"), "action-target",
+                  g_variant_new_bytestring (item->output ? item->output : item->input), "action-name", "win.open-path", NULL);
 }
 
 static void refresh (ConiferQueuePage *self) {
@@ -76,12 +73,11 @@ static void refresh (ConiferQueuePage *self) {
 
 void conifer_queue_page_add (ConiferQueuePage *self, const char *path) {
   /* A project brings its own settings, and the demonstration's would suit no other scan. */
-  gboolean own = g_str_has_suffix (path, CONIFER_PROJECT_SUFFIX)
-                 || conifer_document_is_simulated (self->models->document);
-  g_autoptr (ConiferSettings) settings =
-      own ? conifer_settings_new ()
-          : conifer_settings_copy (conifer_document_get_settings (self->models->document));
-  conifer_scan_queue_add (self->models->queue, path, settings);
+  ConiferDocument *document = self->models->document;
+  gboolean own = g_str_has_suffix (path, CONIFER_PROJECT_SUFFIX) || !conifer_document_has_scan (document)
+                 || conifer_document_is_simulated (document);
+  g_autoptr (ConiferProject) recipe = own ? NULL : conifer_document_dup_project (document);
+  conifer_scan_queue_add (self->models->queue, path, recipe);
 }
 
 static void on_scan_chosen (GtkWidget *self, const char *path, const char *option) {
@@ -109,8 +105,7 @@ static void add_file (ConiferQueuePage *self) {
 
 static void add_open_scan (ConiferQueuePage *self) {
   g_autoptr (ConiferProject) project = conifer_document_dup_project (self->models->document);
-  conifer_scan_queue_add (self->models->queue, project->input,
-                          conifer_document_get_settings (self->models->document));
+  conifer_scan_queue_add (self->models->queue, project->input, project);
 }
 
 static void on_opened (ConiferQueuePage *self) {

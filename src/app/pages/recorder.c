@@ -156,7 +156,7 @@ static void restore_page (ConiferRecorder *self) {
 }
 
 void conifer_recorder_record_iterations (ConiferRecorder *self, ConiferVolumePage *page,
-                                         const ConiferTimeline *timeline, const char *path) {
+                                         const ConiferTimeline *timeline, ConiferDestination destination) {
   if (timeline->pictures->len == 0)
     return;
   take_page (self, page, timeline);
@@ -165,12 +165,12 @@ void conifer_recorder_record_iterations (ConiferRecorder *self, ConiferVolumePag
     double iteration = ((ConiferSnapshot *) g_ptr_array_index (timeline->pictures, i))->iteration;
     g_array_append_val (self->stops, iteration);
   }
-  self->video = conifer_video_new (path, ITERATION_RATE);
+  self->video = conifer_video_new (destination, ITERATION_RATE);
   advance (self);
 }
 
 void conifer_recorder_record_turntable (ConiferRecorder *self, ConiferVolumePage *page, guint n_frames,
-                                        const char *path) {
+                                        ConiferDestination destination) {
   g_return_if_fail (n_frames > 0);
   take_page (self, page, NULL);
   g_object_set (viewer_of (self), "maximised", "3d", NULL);
@@ -179,7 +179,7 @@ void conifer_recorder_record_turntable (ConiferRecorder *self, ConiferVolumePage
     double azimuth_deg = self->found.azimuth_deg - 360.0 * i / n_frames;
     g_array_append_val (self->stops, azimuth_deg);
   }
-  self->video = conifer_video_new (path, TURNTABLE_RATE);
+  self->video = conifer_video_new (destination, TURNTABLE_RATE);
   advance (self);
 }
 

@@ -10,12 +10,12 @@ typedef enum { CONIFER_RECORD_ITERATIONS, CONIFER_RECORD_TURNTABLE } ConiferReco
 #define CONIFER_TYPE_RECORDER (conifer_recorder_get_type ())
 G_DECLARE_FINAL_TYPE (ConiferRecorder, conifer_recorder, CONIFER, RECORDER, GObject)
 
-/* The page must outlive the recorder, and stay on screen. It is left as it was found. For the path, see
- * video.h. */
+/* The page must outlive the recorder, and stay on screen. It is left as it was found. For the destination,
+ * see video.h. */
 void conifer_recorder_record_iterations (ConiferRecorder *self, ConiferVolumePage *page,
-                                         const ConiferTimeline *timeline, const char *path);
+                                         const ConiferTimeline *timeline, ConiferDestination destination);
 void conifer_recorder_record_turntable (ConiferRecorder *self, ConiferVolumePage *page, guint n_frames,
-                                        const char *path);
+                                        ConiferDestination destination);
 /* Leaves no file. */
 void conifer_recorder_cancel (ConiferRecorder *self);
 

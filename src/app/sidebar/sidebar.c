@@ -2,6 +2,7 @@
 
 #include "app/sidebar/diagnosis-list.h"
 #include "app/sidebar/geometry-drawing.h"
+#include "app/sidebar/preset-menu.h"
 #include "app/sidebar/run-bar.h"
 #include "app/sidebar/section.h"
 #include "app/support/widgets.h"
@@ -11,6 +12,7 @@ struct _ConiferSidebar {
   GtkBox parent_instance;
   GtkScrolledWindow *scroller;
   GtkBox *groups;
+  ConiferPresetMenu *preset_menu;
   ConiferDiagnosisList *diagnosis;
   ConiferGeometryDrawing *drawing;
   GtkWidget *region_button;
@@ -95,6 +97,7 @@ void conifer_sidebar_attach (ConiferSidebar *self, const ConiferModels *models) 
   }
   conifer_section_set_lead (self->sections[CONIFER_GROUP_GEOMETRY], GTK_WIDGET (self->drawing));
   conifer_section_set_lead (self->sections[CONIFER_GROUP_VOLUME], self->region_button);
+  conifer_preset_menu_attach (self->preset_menu, self->document);
   conifer_diagnosis_list_attach (self->diagnosis, self->document);
   conifer_run_bar_attach (self->run_bar, models);
   conifer_listen (models->reconstruction, "changed", show_found_strength, self);
@@ -106,10 +109,12 @@ static void conifer_sidebar_class_init (ConiferSidebarClass *klass) {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
   g_type_ensure (CONIFER_TYPE_DIAGNOSIS_LIST);
   g_type_ensure (CONIFER_TYPE_GEOMETRY_DRAWING);
+  g_type_ensure (CONIFER_TYPE_PRESET_MENU);
   g_type_ensure (CONIFER_TYPE_RUN_BAR);
   gtk_widget_class_set_template_from_resource (widget_class, CONIFER_TEMPLATE ("sidebar"));
   gtk_widget_class_bind_template_child (widget_class, ConiferSidebar, scroller);
   gtk_widget_class_bind_template_child (widget_class, ConiferSidebar, groups);
+  gtk_widget_class_bind_template_child (widget_class, ConiferSidebar, preset_menu);
   gtk_widget_class_bind_template_child (widget_class, ConiferSidebar, diagnosis);
   gtk_widget_class_bind_template_child (widget_class, ConiferSidebar, drawing);
   gtk_widget_class_bind_template_child (widget_class, ConiferSidebar, region_button);

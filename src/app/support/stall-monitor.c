@@ -1,5 +1,6 @@
 #include "app/support/stall-monitor.h"
 
+#include "config.h"
 #include "job/json-text.h"
 
 #include <fcntl.h>
@@ -68,6 +69,7 @@ ConiferStallMonitor *conifer_stall_monitor_new (void) {
   ConiferStallMonitor *self = g_new0 (ConiferStallMonitor, 1);
   self->report = json_object_new ();
   self->phases = json_object_new ();
+  json_object_set_string_member (self->report, "conifer", CONIFER_VERSION); /* first: it signs the file */
   json_object_set_object_member (self->report, "phases", self->phases);
   self->samples = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_array_unref);
   self->scheduler_file = open ("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
@@ -125,9 +127,7 @@ static void summarise (gpointer phase, gpointer samples, gpointer unused) {
   json_object_set_int_member (phase, "stalls-over-100-ms", slow);
 }
 
-gboolean conifer_stall_monitor_write (ConiferStallMonitor *self, const char *path, GError **error) {
+char *conifer_stall_monitor_report (ConiferStallMonitor *self) {
   g_hash_table_foreach (self->samples, summarise, NULL);
-  g_autofree char *text = conifer_json_to_text (self->report);
-  /* Waiting for the disk would be a stall of its own. */
-  return g_file_set_contents_full (path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, error);
+  return conifer_json_to_text (self->report);
 }

@@ -17,4 +17,5 @@ void conifer_stall_monitor_count (ConiferStallMonitor *self, const char *name);
 /* Records a fact about the whole session. */
 void conifer_stall_monitor_note (ConiferStallMonitor *self, const char *name, const char *text);
 
-gboolean conifer_stall_monitor_write (ConiferStallMonitor *self, const char *path, GError **error);
+/* As JSON, to be freed. */
+char *conifer_stall_monitor_report (ConiferStallMonitor *self);

@@ -35,6 +35,11 @@ void conifer_toast (GtkWidget *widget, const char *format, ...) {
   show (widget, toast_new (text, NEWS_SECONDS));
 }
 
+void conifer_toast_remarks (GtkWidget *widget, const char *news, const GPtrArray *remarks) {
+  g_autofree char *text = conifer_describe_with_remarks (news, remarks);
+  show (widget, toast_new (text, remarks->len ? ERROR_SECONDS : NEWS_SECONDS));
+}
+
 static const char *advice_for (const GError *error, const char **key) {
   if (g_error_matches (error, CONIFER_ERROR, CONIFER_ERROR_MEMORY)) {
     *key = "bin";
