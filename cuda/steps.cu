@@ -43,7 +43,6 @@ template <typename Step> struct Tally {
 #pragma unroll
     for (int s = 0; s < Step::n_sums; s++)
       recent[s] += point.sum[s];
-    totals.largest = fmaxf (totals.largest, point.largest);
 #pragma unroll
     for (int a = 0; a < Step::arrays; a++)
       if (conifer_access_writes (Step::access (a)) && isfinite (point.value[a]))
@@ -66,7 +65,6 @@ template <typename Step> struct Tally {
 #pragma unroll
       for (int s = 0; s < Step::n_sums; s++)
         totals.sum[s] += __shfl_down_sync (~0U, totals.sum[s], distance);
-      totals.largest = fmaxf (totals.largest, __shfl_down_sync (~0U, totals.largest, distance));
 #pragma unroll
       for (int a = 0; a < Step::arrays; a++)
         if (conifer_access_writes (Step::access (a)))
@@ -321,7 +319,7 @@ struct Kernel {
       return letters[array];                                                                                 \
     }                                                                                                        \
     static __device__ __forceinline__ void run (ConiferPoint *point, const float *arguments) {               \
-      name##_at (point, arguments);                                                                          \
+      CONIFER_STEP_AT (name, point, arguments);                                                              \
     }                                                                                                        \
   };                                                                                                         \
   const Kernel name##_kernel (#name, sizeof (name##_arguments), launch<name##_step>);

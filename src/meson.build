@@ -3,7 +3,8 @@ core_sources = []
 step_sources = [] # these also hold steps, which each back end compiles (device/point.h)
 core_deps = [glib_dep, gio_dep, math_dep, dependency('threads')]
 
-foreach layer : ['base', 'geometry', 'phantom', 'device', 'cpu', 'engine', 'solvers', 'prepare', 'io', 'job']
+foreach layer : ['base', 'geometry', 'phantom', 'device', 'cpu', 'engine', 'solvers', 'prepare', 'io',
+                 'settings', 'scan', 'volume', 'setup', 'preview', 'run']
   subdir(layer)
 endforeach
 

@@ -25,8 +25,8 @@ if get_option('b_sanitize').contains('address')
 endif
 repeats_kernels = [
   'solvers/ends', 'solvers/mbir', 'solvers/measured', 'solvers/methods', 'solvers/outside', 'solvers/stability',
-  'solvers/strength', 'prepare/diagnosis', 'prepare/odd-scans', 'prepare/rings', 'io/vendor-scans', 'job/checkpoint',
-  'job/session', 'job/steering', 'cli/checkpoint', 'cli/placement', 'cli/scans',
+  'solvers/strength', 'prepare/diagnosis', 'prepare/odd-scans', 'prepare/rings', 'io/vendor-scans', 'run/checkpoint',
+  'setup/dataset', 'run/steering', 'cli/checkpoint', 'cli/placement', 'cli/scans',
 ]
 
 test_variables = {
@@ -41,7 +41,8 @@ test_seed = '--seed=R02S00000001000000020000000300000004'
 
 # Each folder adds 'folder/name' for its tests/folder/test-name.c.
 core_tests = []
-foreach suite : ['geometry', 'phantom', 'device', 'projector', 'engine', 'solvers', 'prepare', 'io', 'job', 'cli']
+foreach suite : ['geometry', 'phantom', 'device', 'projector', 'engine', 'solvers', 'prepare', 'io', 'settings',
+                 'setup', 'run', 'cli']
   subdir(suite)
 endforeach
 

@@ -1,7 +1,7 @@
 /* The application: its options, shortcuts, style and dialogs. Each launch is a process with one window. */
 #pragma once
 
-#include "job/settings.h"
+#include "settings/settings.h"
 
 #include <adwaita.h>
 

@@ -8,7 +8,6 @@ subdir('viewer')
 app_sources = files(
   'application.c',
   'model/autosave.c',
-  'model/await-run.c',
   'model/document.c',
   'model/frames.c',
   'model/history.c',

@@ -35,9 +35,9 @@ static char *describe_input (ConiferDocument *document) {
     return g_strdup_printf (_ ("%s · %d × %d × %d voxels of %.4g %s"), name, volume->grid.size[0],
                             volume->grid.size[1], volume->grid.size[2], volume->grid.voxel_mm,
                             conifer_length_unit (&volume->grid));
-  if (!conifer_document_get_session (document))
+  if (!conifer_document_get_dataset (document))
     return g_strdup (name);
-  const ConiferSessionInfo *info = conifer_session_info (conifer_document_get_session (document));
+  const ConiferDatasetInfo *info = conifer_dataset_info (conifer_document_get_dataset (document));
   return g_strdup_printf (
       ngettext ("%s · %s · %d view of %d × %d pixels", "%s · %s · %d views of %d × %d pixels", info->views),
       name, info->format, info->views, info->columns, info->rows);

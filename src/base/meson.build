@@ -1,1 +1,8 @@
-core_sources += files('error.c', 'module-file.c', 'parallel.c', 'quantile.c', 'setting-error.c')
+core_sources += files(
+  'background.c',
+  'error.c',
+  'module-file.c',
+  'parallel.c',
+  'quantile.c',
+  'setting-error.c',
+)

@@ -1,7 +1,7 @@
 #include "cli/batch.h"
 
-#include "job/paths.h"
-#include "job/project.h"
+#include "settings/paths.h"
+#include "settings/project.h"
 
 static char *name_of (const char *input) {
   g_autofree char *path = conifer_path_absolute (input, NULL);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/console.h"
-#include "engine/cluster.h"
-#include "job/recipe.h"
+#include "engine/mpi/cluster.h"
+#include "settings/recipe.h"
 
 typedef struct {
   ConiferSettings *settings; /* the flags */

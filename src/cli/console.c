@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/setting-error.h"
-#include "job/session.h"
+#include "scan/dataset.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>

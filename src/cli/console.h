@@ -2,7 +2,7 @@
  * so that a file's name stays as it is. */
 #pragma once
 
-#include "job/monitor.h"
+#include "base/monitor.h"
 
 enum { CONIFER_EXIT_FAILURE = 1, CONIFER_EXIT_BAD_INPUT = 2, CONIFER_EXIT_INTERRUPTED = 130 };
 

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "device/device-list.h"
-#include "job/report.h"
+#include "run/report.h"
 
 #include <glib/gi18n.h>
 

@@ -1,9 +1,10 @@
 #include "cli/commands.h"
 #include "device/device-list.h"
 #include "io/text/text.h"
-#include "job/options.h"
-#include "job/report.h"
-#include "job/setup.h"
+#include "run/report.h"
+#include "settings/options.h"
+#include "setup/planning.h"
+#include "setup/setup.h"
 
 #include <glib/gi18n.h>
 
@@ -48,8 +49,8 @@ static void append_plan (GString *text, const ConiferSetup *setup) {
     g_string_append_printf (text, "  %s\n", conifer_devices_why_no_gpu ());
 }
 
-static char *describe (const ConiferSession *session, const ConiferSetup *setup) {
-  const ConiferSessionInfo *info = conifer_session_info (session);
+static char *describe (const ConiferDataset *dataset, const ConiferSetup *setup) {
+  const ConiferDatasetInfo *info = conifer_dataset_info (dataset);
   GString *text = g_string_new (NULL);
   g_string_append_printf (text, _ ("%s (%s): %d views of %d columns × %d rows\n"), info->name, info->format,
                           info->views, info->columns, info->rows);
@@ -75,16 +76,18 @@ static char *describe (const ConiferSession *session, const ConiferSetup *setup)
 static gboolean show_info (const ConiferArguments *arguments, GError **error) {
   g_autoptr (ConiferProject) project = conifer_recipe_apply (
       arguments->recipe, arguments->inputs ? arguments->inputs[0] : NULL, arguments->settings, error);
-  g_autoptr (ConiferSession) session = project && conifer_options_check_typed (project->settings, error)
-                                           ? conifer_session_open (project, arguments->monitor, error)
+  g_autoptr (ConiferDataset) dataset = project && conifer_options_check_typed (project->settings, error)
+                                           ? conifer_dataset_open (project, arguments->monitor, error)
                                            : NULL;
-  if (!session)
+  if (!dataset)
     return FALSE;
-  ConiferPurpose purpose = { .depth = CONIFER_RESOLVE_INSPECT, .edits = project->edits };
   g_autoptr (ConiferSetup) setup =
-      conifer_setup_resolve (session, project->settings, &purpose, arguments->monitor, error);
+      conifer_setup_describe (dataset, project->settings, CONIFER_RESOLVE_INSPECT, arguments->monitor, error);
+  if (setup && setup->geometry
+      && !conifer_setup_plan (setup, &(ConiferPurpose){ .edits = project->edits }, error))
+    return FALSE;
   g_autofree char *text =
-      setup ? (arguments->json ? conifer_report_of_setup : describe) (session, setup) : NULL;
+      setup ? (arguments->json ? conifer_report_of_setup : describe) (dataset, setup) : NULL;
   return text && conifer_console_print (text, error);
 }
 

@@ -1,7 +1,7 @@
 /* The commands that make or apply projections without reconstructing. */
-#include "job/operators.h"
+#include "run/operators.h"
 #include "cli/commands.h"
-#include "job/simulation.h"
+#include "scan/simulation.h"
 
 static ConiferDestination destination (const ConiferArguments *arguments) {
   return (ConiferDestination){ arguments->output, arguments->overwrite };

@@ -3,9 +3,9 @@
 #include "cli/commands.h"
 #include "device/device-list.h"
 #include "io/writing/draft.h"
-#include "job/options.h"
-#include "job/paths.h"
-#include "job/report.h"
+#include "run/report.h"
+#include "settings/options.h"
+#include "settings/paths.h"
 
 #include <glib/gi18n.h>
 #include <glib/gstdio.h>
@@ -25,62 +25,25 @@ static void item_clear (void *data) {
 }
 
 typedef struct {
-  GMutex lock;
-  GCond changed;
-  gboolean has_news;
-} Doorbell;
+  ConiferRun *run;
+  const ConiferArguments *arguments;
+  guint n_warned;
+} Following;
 
-static void ring (void *data) {
-  Doorbell *bell = data;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&bell->lock);
-  bell->has_news = TRUE;
-  g_cond_signal (&bell->changed);
-}
-
-static void on_interrupt (GCancellable *cancellable, void *bell) {
-  ring (bell);
-}
-
-static void await_news (Doorbell *bell) {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&bell->lock);
-  while (!bell->has_news)
-    g_cond_wait (&bell->changed, &bell->lock);
-  bell->has_news = FALSE;
-}
-
-static void show_news (ConiferRun *run, const ConiferRunStatus *status, guint *n_warned) {
-  g_autoptr (ConiferSetup) setup = conifer_run_dup_setup (run);
-  for (; setup && *n_warned < setup->warnings->len; (*n_warned)++)
-    conifer_console_warn (g_array_index (setup->warnings, ConiferWarning, *n_warned).message);
+static void show_news (const char *stage, double fraction, void *data) {
+  Following *following = data;
+  const ConiferArguments *arguments = following->arguments;
+  /* The other ranks may be waiting for this one. */
+  if (arguments->cluster && g_cancellable_is_cancelled (arguments->monitor->cancellable))
+    conifer_cluster_abort (arguments->cluster, CONIFER_EXIT_INTERRUPTED);
+  g_autoptr (ConiferSetup) setup = conifer_run_dup_setup (following->run);
+  for (; setup && following->n_warned < setup->warnings->len; following->n_warned++)
+    conifer_console_warn (g_array_index (setup->warnings, ConiferWarning, following->n_warned).message);
+  ConiferRunStatus status = conifer_run_status (following->run);
   g_autofree char *detail =
-      status->iteration > 0 ? g_strdup_printf (_ ("iteration %d, %.0f s"), status->iteration, status->seconds)
-                            : NULL;
-  conifer_console_progress (status->stage, status->fraction, detail);
-}
-
-static gboolean follow (ConiferRun *run, Doorbell *bell, const ConiferArguments *arguments, GError **error) {
-  GCancellable *interrupt = arguments->monitor->cancellable;
-  gulong handler = g_cancellable_connect (interrupt, G_CALLBACK (on_interrupt), bell, NULL);
-  ConiferRunStatus status = { 0 };
-  guint n_warned = 0;
-  gboolean stopping = FALSE;
-  while (status.state == CONIFER_RUN_PREPARING || status.state == CONIFER_RUN_SOLVING) {
-    await_news (bell);
-    if (!stopping && g_cancellable_is_cancelled (interrupt)) {
-      stopping = TRUE;
-      if (arguments->cluster) /* the other ranks may be waiting for this one */
-        conifer_cluster_abort (arguments->cluster, CONIFER_EXIT_INTERRUPTED);
-      conifer_run_stop (run);
-    }
-    status = conifer_run_status (run);
-    show_news (run, &status, &n_warned);
-  }
-  g_cancellable_disconnect (interrupt, handler);
-  if (status.state == CONIFER_RUN_FAILED)
-    g_propagate_error (error, conifer_run_dup_error (run));
-  else if (status.state != CONIFER_RUN_FINISHED)
-    g_cancellable_set_error_if_cancelled (interrupt, error);
-  return status.state == CONIFER_RUN_FINISHED;
+      status.iteration > 0 ? g_strdup_printf (_ ("iteration %d, %.0f s"), status.iteration, status.seconds)
+                           : NULL;
+  conifer_console_progress (stage, fraction, detail);
 }
 
 static void summarise (ConiferRun *run, const Item *item) {
@@ -96,7 +59,7 @@ static void summarise (ConiferRun *run, const Item *item) {
                        conifer_settings_text (setup->settings, CONIFER_KEY_DEVICES));
 }
 
-static gboolean check_report (const Item *item, const ConiferSession *session, const ConiferProject *project,
+static gboolean check_report (const Item *item, const ConiferDataset *dataset, const ConiferProject *project,
                               GError **error) {
   g_autofree char *report = conifer_path_absolute (item->report, NULL);
   g_autofree char *output = conifer_path_absolute (item->output, NULL);
@@ -107,7 +70,7 @@ static gboolean check_report (const Item *item, const ConiferSession *session, c
                  item->report);
     return FALSE;
   }
-  return conifer_session_check_not_replaced (session, project, item->report, error);
+  return conifer_dataset_check_not_replaced (dataset, project, item->report, error);
 }
 
 static void warn_of_idle_flags (const ConiferProject *project) {
@@ -160,11 +123,11 @@ static GHashTable *index_targets (GArray *items) {
   return targets;
 }
 
-static void refuse_if_replacing (const ConiferSession *session, const ConiferProject *project, Item *item) {
+static void refuse_if_replacing (const ConiferDataset *dataset, const ConiferProject *project, Item *item) {
   const char *paths[] = { item->output, item->report };
   for (size_t i = 0; i < G_N_ELEMENTS (paths); i++)
     if (paths[i] && !item->error)
-      conifer_session_check_not_replaced (session, project, paths[i], &item->error);
+      conifer_dataset_check_not_replaced (dataset, project, paths[i], &item->error);
 }
 
 static void protect_input (const Item *item, GHashTable *targets, const ConiferArguments *arguments) {
@@ -173,13 +136,13 @@ static void protect_input (const Item *item, GHashTable *targets, const ConiferA
   if (!project)
     return;
   g_clear_pointer (&project->fingerprint, g_strfreev); /* a scan that has changed is no less precious */
-  g_autoptr (ConiferSession) session = conifer_session_open (project, arguments->monitor, NULL);
-  g_auto (GStrv) paths = conifer_session_list_inputs (session, project);
+  g_autoptr (ConiferDataset) dataset = conifer_dataset_open (project, arguments->monitor, NULL);
+  g_auto (GStrv) paths = conifer_dataset_list_inputs (dataset, project);
   for (char **path = paths; *path; path++) {
     g_autofree char *identity = identify (*path);
     const GPtrArray *suspects = identity ? g_hash_table_lookup (targets, identity) : NULL;
     for (guint i = 0; suspects && i < suspects->len; i++)
-      refuse_if_replacing (session, project, suspects->pdata[i]);
+      refuse_if_replacing (dataset, project, suspects->pdata[i]);
   }
 }
 
@@ -203,9 +166,9 @@ static ConiferResolve affordable_checks (const ConiferProject *project, gboolean
 static gboolean reconstruct (const Item *item, const ConiferArguments *arguments, GError **error) {
   gboolean reports = item->report && conifer_cluster_rank (arguments->cluster) == 0;
   g_autoptr (ConiferProject) project = open_project (item, arguments, error);
-  g_autoptr (ConiferSession) session =
-      project ? conifer_session_open (project, arguments->monitor, error) : NULL;
-  if (!session || (reports && !check_report (item, session, project, error)))
+  g_autoptr (ConiferDataset) dataset =
+      project ? conifer_dataset_open (project, arguments->monitor, error) : NULL;
+  if (!dataset || (reports && !check_report (item, dataset, project, error)))
     return FALSE;
   g_autoptr (ConiferDraft) draft = conifer_draft_new (arguments->overwrite);
   ConiferAtomicFile *report_file = reports ? conifer_draft_add_file (draft, item->report, NULL, error) : NULL;
@@ -214,18 +177,20 @@ static gboolean reconstruct (const Item *item, const ConiferArguments *arguments
   if (conifer_settings_is (project->settings, CONIFER_KEY_DEVICES, "auto") && conifer_devices_why_no_gpu ())
     conifer_console_say (_ ("Computing on the CPU. %s"), conifer_devices_why_no_gpu ());
   warn_of_idle_flags (project);
-  static Doorbell bell; /* a static lock needs no setting up */
-  g_autoptr (ConiferRun) run = conifer_run_new (
-      session, project,
-      &(ConiferRunOptions){ ring, &bell, .output = item->output, .overwrite = arguments->overwrite,
-                            .cluster = arguments->cluster, .checks = affordable_checks (project, reports) });
-  if (!follow (run, &bell, arguments, error)) {
+  g_autoptr (ConiferRun) run =
+      conifer_run_new (dataset, project,
+                       &(ConiferRunOptions){ .output = item->output,
+                                             .overwrite = arguments->overwrite,
+                                             .cluster = arguments->cluster,
+                                             .checks = affordable_checks (project, reports) });
+  ConiferMonitor monitor = { arguments->monitor->cancellable, show_news, &(Following){ run, arguments } };
+  if (!conifer_run_wait (run, &monitor, error)) {
     if (arguments->cluster)
       conifer_cluster_abort (arguments->cluster, conifer_console_fail (NULL, *error));
     return FALSE;
   }
   summarise (run, item);
-  g_autofree char *report = reports ? conifer_report_of_run (session, run) : NULL;
+  g_autofree char *report = reports ? conifer_report_of_run (dataset, run) : NULL;
   return !report
          || (conifer_atomic_file_write_at (report_file, 0, report, strlen (report), error)
              && conifer_draft_commit (draft, error));

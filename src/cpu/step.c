@@ -43,13 +43,12 @@ CONIFER_VECTORISED static double sum (const float *terms, int count) {
   return total;
 }
 
-/* Floats that are not negative order as their bits do, and integer maxima vectorise. */
-CONIFER_VECTORISED static float raise_maximum (float maximum, const float *values, int count, uint32_t mask,
-                                               int32_t ceiling) {
+/* To the largest finite magnitude. Those order as their bits do, and integer maxima vectorise. */
+CONIFER_VECTORISED static float raise_maximum (float maximum, const float *values, int count) {
   int32_t most = (int32_t) ((ConiferFloatBits){ .value = maximum }).bits;
   for (int i = 0; i < count; i++) {
-    int32_t bits = (int32_t) (((ConiferFloatBits){ .value = values[i] }).bits & mask);
-    bits = bits <= ceiling ? bits : 0;
+    int32_t bits = (int32_t) (((ConiferFloatBits){ .value = values[i] }).bits & 0x7fffffffU);
+    bits = bits <= 0x7f7fffff ? bits : 0;
     most = bits > most ? bits : most;
   }
   return ((ConiferFloatBits){ .bits = (uint32_t) most }).value;
@@ -84,8 +83,8 @@ static void copy_surroundings (const Work *work, const Tile *tile, int array, Bu
 
 static const float *broadcast_row (const ConiferStepCall *call, int array, const ConiferStepRow *run,
                                    float *buffer) {
-  const float *from = call->table + conifer_broadcast_index (&call->broadcasts[array], &run->first);
-  for (int i = 0; i < run->count; i++)
+  const float *from = call->table + conifer_broadcast_index (&call->broadcasts[array], &run->place.first);
+  for (int i = 0; i < run->place.count; i++)
     buffer[i] = from[(ptrdiff_t) i * call->broadcasts[array].column_stride];
   return buffer;
 }
@@ -93,22 +92,22 @@ static const float *broadcast_row (const ConiferStepCall *call, int array, const
 static void open_row (const Work *work, const Tile *tile, int row, int plane, Buffers *buffers) {
   ConiferStepRow *run = &buffers->run;
   const ConiferBlock *blocks = work->call->blocks;
-  run->count = tile->columns;
-  run->first.column = tile->column;
-  run->first.row = blocks->first_row + tile->row + row;
-  run->first.plane = blocks->first_plane + (tile->plane + plane) * MAX (blocks->plane_step, 1);
-  run->first.neighbourhood = near_row (buffers, 0, row, plane);
+  run->place.count = tile->columns;
+  run->place.first.column = tile->column;
+  run->place.first.row = blocks->first_row + tile->row + row;
+  run->place.first.plane = blocks->first_plane + (tile->plane + plane) * MAX (blocks->plane_step, 1);
+  run->place.first.neighbourhood = near_row (buffers, 0, row, plane);
   for (int a = 0; a < work->kind->n_arrays; a++) {
     size_t offset = conifer_block_offset (&blocks[a], tile->column, tile->row + row, tile->plane + plane);
     if (work->kind->access[a] == 'n')
-      run->read[a] = near_row (buffers, a, row, plane);
+      run->place.read[a] = near_row (buffers, a, row, plane);
     else if (work->kind->access[a] == 'b')
-      run->read[a] = broadcast_row (work->call, a, run, buffers->read[a]);
+      run->place.read[a] = broadcast_row (work->call, a, run, buffers->read[a]);
     else if (conifer_access_reads (work->kind->access[a]))
-      run->read[a] = conifer_row_load (&blocks[a], offset, run->count, buffers->read[a]);
+      run->place.read[a] = conifer_row_load (&blocks[a], offset, run->place.count, buffers->read[a]);
     gboolean direct =
         blocks[a].data != NULL && blocks[a].element == CONIFER_ELEMENT_FLOAT && !work->call->dry_run;
-    run->written[a] = direct ? (float *) blocks[a].data + offset : buffers->written[a];
+    run->place.written[a] = direct ? (float *) blocks[a].data + offset : buffers->written[a];
   }
 }
 
@@ -120,17 +119,16 @@ static void close_row (const Work *work, const Tile *tile, int row, int plane, c
     ConiferBlock block = work->call->blocks[a];
     block.unit = work->call->written_units[a];
     if (work->call->dry_run)
-      totals->peak[a] = raise_maximum (totals->peak[a], run->written[a], run->count, 0x7fffffffU, 0x7f7fffff);
+      totals->peak[a] = raise_maximum (totals->peak[a], run->place.written[a], run->place.count);
     else
       conifer_row_store (&block,
                          conifer_block_offset (&block, tile->column, tile->row + row, tile->plane + plane),
-                         run->count, run->written[a]);
+                         run->place.count, run->place.written[a]);
   }
   if (!work->totalling)
     return;
   for (int s = 0; s < work->kind->n_sums; s++)
-    totals->sum[s] += sum (run->terms[s], run->count);
-  totals->largest = raise_maximum (totals->largest, run->largest, run->count, 0xffffffffU, 0x7f800000);
+    totals->sum[s] += sum (run->terms[s], run->place.count);
 }
 
 static void run_rows (const Work *work, const Tile *tile, Buffers *buffers, ConiferTotals *totals) {
@@ -157,9 +155,9 @@ static void run_task (size_t task, void *data) {
   const Tile whole = strip_shape (work->kind);
   ConiferTotals totals = { 0 };
   Buffers buffers;
-  buffers.run =
-      (ConiferStepRow){ .first = { .columns = block->width, .rows = call->rows, .planes = call->planes },
-                        .arguments = call->arguments };
+  buffers.run.place =
+      (ConiferRowPlace){ .first = { .columns = block->width, .rows = call->rows, .planes = call->planes } };
+  memcpy (buffers.run.place.arguments, call->arguments, sizeof buffers.run.place.arguments);
   size_t end = MIN ((task + 1) * work->strips_a_task, work->n_strips);
   for (size_t strip = task * work->strips_a_task; strip < end; strip++) {
     Tile tile = { .row = (int) (strip % work->strips_across) * whole.rows,

@@ -6,7 +6,8 @@ typedef enum {
   CONIFER_HOME_DEVICE,
   CONIFER_HOME_HOST,
   CONIFER_HOME_FILE,
-  CONIFER_HOME_REMOTE, /* another rank; engine/ghosts.h brings what an operation needs of it to this host */
+  CONIFER_HOME_REMOTE, /* another rank; engine/mpi/ghosts.h brings what an operation needs of it to this host
+                        */
 } ConiferHome;
 
 /* One share of an array. */

@@ -4,6 +4,7 @@
  * check the engine themselves. In a cluster every rank makes every call. */
 #pragma once
 
+#include "base/monitor.h"
 #include "engine/engine.h"
 
 typedef struct ConiferArray ConiferArray;
@@ -55,7 +56,7 @@ void conifer_array_add (ConiferArray *y, float gain, ConiferArray *x, ConiferVie
 double conifer_array_dot (ConiferArray *x, ConiferArray *y);
 
 typedef struct {
-  double sum, squares, largest; /* of the values, of their squares, and of their magnitudes */
+  double sum, squares; /* of the values, and of their squares */
 } ConiferMoments;
 
 ConiferMoments conifer_array_moments (ConiferArray *x, ConiferViews views);
@@ -131,13 +132,12 @@ typedef struct {
   ConiferArray *volume;
   ConiferArray *projections; /* or NULL, and each slab reads just its rows from the source */
   ConiferSource source;
-  ConiferViews views;        /* all, with a source */
-  ConiferRowFilter filter;   /* its weights carry every constant; see CONIFER_BACKPROJECT_FDK */
-  const ConiferStep *finish; /* optional: an element-wise step on the volume, before the sink sees it */
-  ConiferSink sink;          /* optional: takes the slabs as they finish */
-  gboolean discard;          /* only the sink needs the result, so it need not go to a scratch file */
-  void (*progress) (double fraction, void *data); /* optional; one call at a time */
-  void *progress_data;
+  ConiferViews views;            /* all, with a source */
+  ConiferRowFilter filter;       /* its weights carry every constant; see CONIFER_BACKPROJECT_FDK */
+  const ConiferStep *finish;     /* optional: an element-wise step on the volume, before the sink sees it */
+  ConiferSink sink;              /* optional: takes the slabs as they finish */
+  gboolean discard;              /* only the sink needs the result, so it need not go to a scratch file */
+  const ConiferMonitor *monitor; /* optional: is told the progress, one call at a time */
 } ConiferFilteredBackprojection;
 
 gboolean conifer_filtered_backproject (const ConiferFilteredBackprojection *job, GError **error);

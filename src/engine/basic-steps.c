@@ -32,7 +32,6 @@ CONIFER_STEP (dot, (x, y), "rr", 1, ) {
 CONIFER_STEP (moments, (x), "r", 2, ) {
   p->sum[0] = v->x;
   p->sum[1] = v->x * v->x;
-  p->largest = fabsf (v->x);
 }
 
 CONIFER_STENCIL (wide_laplacian, 2, (x, y), "nw", 1, ) {
@@ -73,7 +72,7 @@ double conifer_array_dot (ConiferArray *x, ConiferArray *y) {
 
 ConiferMoments conifer_array_moments (ConiferArray *x, ConiferViews views) {
   ConiferTotals totals = CONIFER_REDUCE (moments, .x = x, .views = views);
-  return (ConiferMoments){ totals.sum[0], totals.sum[1], totals.largest };
+  return (ConiferMoments){ totals.sum[0], totals.sum[1] };
 }
 
 void conifer_array_wide_laplacian (ConiferArray *y, ConiferArray *x, double *dot) {

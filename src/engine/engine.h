@@ -6,7 +6,7 @@
 #pragma once
 
 #include "device/device.h"
-#include "engine/cluster.h"
+#include "engine/mpi/cluster.h"
 #include "engine/plan.h"
 
 typedef struct ConiferEngine ConiferEngine;

@@ -5,6 +5,8 @@
 #include "engine/scaling.h"
 #include "engine/transfer.h"
 
+#include <glib/gi18n-lib.h>
+
 typedef struct {
   pthread_mutex_t lock;
   double done, total; /* in slices */
@@ -75,11 +77,12 @@ static void filter_batch (const Operation *self, ConiferWorker *worker, ConiferB
 }
 
 static void report (const Operation *self, double done) {
-  if (self->job->progress == NULL)
+  if (self->job->monitor == NULL)
     return;
   CONIFER_LOCK_FOR_SCOPE (&self->progress->lock);
   self->progress->done += done;
-  self->job->progress (self->progress->done / self->progress->total, self->job->progress_data);
+  conifer_monitor_update (self->job->monitor, _ ("Reconstructing"),
+                          self->progress->done / self->progress->total, NULL);
 }
 
 static void add_batch (const Operation *self, ConiferSum *sum, ConiferBlock shape) {

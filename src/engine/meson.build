@@ -1,5 +1,5 @@
 core_sources += files(
-  'array.c', 'broadcast.c', 'cluster.c', 'slab-writer.c', 'threads.c', 'engine.c', 'filter.c', 'filtered-backprojection.c', 'ghosts.c', 'host-cap.c',
+  'array.c', 'broadcast.c', 'mpi/cluster.c', 'slab-writer.c', 'threads.c', 'engine.c', 'filter.c', 'filtered-backprojection.c', 'mpi/ghosts.c', 'host-cap.c',
   'load.c', 'project.c', 'pass.c', 'plan.c', 'plan-budget.c', 'project-by-slabs.c', 'queue.c', 'region.c',
   'sample.c', 'scaling.c', 'scratch-file.c', 'step.c', 'store.c', 'visibility.c', 'transfer.c', 'worker.c',
 )
@@ -16,7 +16,7 @@ if mpi_dep.found() and meson.can_run_host_binaries() and not cc.run(mpi_probe, d
   assert(not get_option('mpi').enabled(), without_mpi)
   warning(without_mpi + ', so Conifer will run on one machine only')
 elif mpi_dep.found()
-  mpi_module = shared_module('conifer-mpi', 'mpi-module.c',
+  mpi_module = shared_module('conifer-mpi', 'mpi/mpi-module.c',
     include_directories: includes,
     dependencies: [glib_dep, mpi_dep],
     gnu_symbol_visibility: 'hidden',

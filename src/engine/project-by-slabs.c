@@ -2,7 +2,7 @@
  * of views, and meanwhile collects what the others cast on its band in the round before. What crosses is in
  * proportion to the views, so a subset costs no more than its share. */
 #include "base/rounding.h"
-#include "engine/ghosts.h"
+#include "engine/mpi/ghosts.h"
 #include "engine/project.h"
 #include "engine/scaling.h"
 #include "engine/transfer.h"

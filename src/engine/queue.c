@@ -1,5 +1,5 @@
 /* Decides which operations share a pass. */
-#include "engine/ghosts.h"
+#include "engine/mpi/ghosts.h"
 #include "engine/operation.h"
 
 #include <string.h>

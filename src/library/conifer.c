@@ -5,9 +5,9 @@
 #include "base/error.h"
 #include "base/setting-error.h"
 #include "config.h"
-#include "job/operators.h"
-#include "job/paths.h"
-#include "job/run.h"
+#include "run/operators.h"
+#include "run/run.h"
+#include "settings/paths.h"
 
 #include <glib/gi18n-lib.h>
 #include <string.h>
@@ -19,7 +19,7 @@ struct ConiferJob {
   GError *error;
   /* Each is made when it is first needed, and dropped when what it came from changes. */
   ConiferProject *project;
-  ConiferSession *session;
+  ConiferDataset *dataset;
   ConiferSetup *setup, *operator_setup;
   ConiferRun *run;
 };
@@ -45,7 +45,7 @@ static void forget_results (ConiferJob *job) {
 
 static void forget_scan (ConiferJob *job) {
   forget_results (job);
-  g_clear_pointer (&job->session, conifer_session_unref);
+  g_clear_pointer (&job->dataset, conifer_dataset_unref);
   g_clear_pointer (&job->path, g_free);
   job->from_memory = FALSE;
 }
@@ -107,16 +107,16 @@ static gboolean check_suits_array (const ConiferSettings *settings, GError **err
   return TRUE;
 }
 
-static gboolean open_session (ConiferJob *job, GError **error) {
+static gboolean open_dataset (ConiferJob *job, GError **error) {
   if (!require (has_scan (job), _ ("No scan has been opened"), error)
       || (job->from_memory && !check_suits_array (job->typed, error)))
     return FALSE;
   if (job->project == NULL)
     job->project = job->path != NULL ? conifer_project_open (job->path, job->typed, error)
                                      : conifer_project_new (NULL, job->typed);
-  if (job->project != NULL && job->session == NULL)
-    job->session = conifer_session_open (job->project, NULL, error);
-  return job->project != NULL && job->session != NULL;
+  if (job->project != NULL && job->dataset == NULL)
+    job->dataset = conifer_dataset_open (job->project, NULL, error);
+  return job->project != NULL && job->dataset != NULL;
 }
 
 int conifer_job_open (ConiferJob *job, const char *path) {
@@ -125,7 +125,7 @@ int conifer_job_open (ConiferJob *job, const char *path) {
       && require (path != NULL && path[0] != '\0', _ ("The path is empty"), &error)) {
     forget_scan (job);
     job->path = conifer_path_absolute (path, NULL);
-    if (!open_session (job, &error))
+    if (!open_dataset (job, &error))
       forget_scan (job);
   }
   return conclude (job, error);
@@ -139,8 +139,8 @@ int conifer_job_set_projections (ConiferJob *job, const float *projections, int 
                   _ ("The array of projections is empty"), &error)) {
     forget_scan (job);
     g_autoptr (ConiferProject) project = conifer_project_new (NULL, job->typed);
-    job->session = conifer_session_open_memory (projections, columns, rows, views, project, &error);
-    job->from_memory = job->session != NULL;
+    job->dataset = conifer_dataset_open_memory (projections, columns, rows, views, project, &error);
+    job->from_memory = job->dataset != NULL;
   }
   return conclude (job, error);
 }
@@ -158,7 +158,7 @@ int conifer_job_set (ConiferJob *job, const char *key, const char *value) {
       && conifer_settings_set (job->typed, found, value != NULL ? value : "", CONIFER_ORIGIN_TYPED, &error)) {
     forget_results (job);
     if (conifer_setting_info (found)->stale == CONIFER_STALE_SCAN && !job->from_memory)
-      g_clear_pointer (&job->session, conifer_session_unref);
+      g_clear_pointer (&job->dataset, conifer_dataset_unref);
   }
   return conclude (job, error);
 }
@@ -166,9 +166,9 @@ int conifer_job_set (ConiferJob *job, const char *key, const char *value) {
 static const ConiferSetup *operator_setup (ConiferJob *job, GError **error) {
   if (job->operator_setup == NULL && !has_scan (job))
     job->operator_setup = conifer_operator_setup (job->typed, NULL, NULL, error);
-  else if (job->operator_setup == NULL && open_session (job, error))
+  else if (job->operator_setup == NULL && open_dataset (job, error))
     job->operator_setup =
-        conifer_operator_setup_for_scan (job->session, job->project->settings, NULL, NULL, error);
+        conifer_operator_setup_for_scan (job->dataset, job->project->settings, NULL, NULL, error);
   return job->operator_setup;
 }
 
@@ -179,9 +179,9 @@ static const ConiferSetup *present_setup (ConiferJob *job, GError **error) {
     g_clear_pointer (&job->setup, conifer_setup_unref);
     job->setup = conifer_run_dup_setup (job->run);
   }
-  if (job->setup == NULL && open_session (job, error))
+  if (job->setup == NULL && open_dataset (job, error))
     job->setup =
-        conifer_session_resolve (job->session, job->project->settings, CONIFER_RESOLVE_MEASURE, NULL, error);
+        conifer_dataset_resolve (job->dataset, job->project->settings, CONIFER_RESOLVE_MEASURE, NULL, error);
   return job->setup;
 }
 
@@ -212,7 +212,8 @@ int conifer_job_get_sizes (ConiferJob *job, int projections[3], int volume[3]) {
 /* One step at a time, so that the callback sees the volume of the iteration that it is told of. */
 static ConiferRunState follow_run (ConiferJob *job, ConiferIterationFunc callback, void *data) {
   for (;;) {
-    ConiferRunState state = conifer_run_wait (job->run).state;
+    conifer_run_wait (job->run, NULL, NULL);
+    ConiferRunState state = conifer_run_status (job->run).state;
     for (ConiferIteration iteration; callback != NULL && conifer_run_pop_iteration (job->run, &iteration);)
       if (callback (job, iteration.number, iteration.objective, data) != 0)
         return state;
@@ -224,10 +225,10 @@ static ConiferRunState follow_run (ConiferJob *job, ConiferIterationFunc callbac
 
 int conifer_job_run (ConiferJob *job, ConiferIterationFunc callback, void *data) {
   GError *error = NULL;
-  if (!require_idle (job, &error) || !open_session (job, &error))
+  if (!require_idle (job, &error) || !open_dataset (job, &error))
     return conclude (job, error);
   g_clear_pointer (&job->run, conifer_run_unref);
-  job->run = conifer_run_new (job->session, job->project, &(ConiferRunOptions){ .paused = callback != NULL });
+  job->run = conifer_run_new (job->dataset, job->project, &(ConiferRunOptions){ .paused = callback != NULL });
   job->running = TRUE;
   if (follow_run (job, callback, data) == CONIFER_RUN_FAILED) {
     error = conifer_run_dup_error (job->run);

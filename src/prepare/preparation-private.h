@@ -2,8 +2,8 @@
 #pragma once
 
 #include "device/correction.h"
+#include "prepare/alignment/tile-survey.h"
 #include "prepare/preparation.h"
-#include "prepare/tile-survey.h"
 
 /* One way to treat the frames. It owns nothing. */
 typedef struct {

@@ -2,7 +2,7 @@
  * bands: all that finding the axis needs, in a few tens of megabytes. Private to this folder. */
 #pragma once
 
-#include "prepare/axis.h"
+#include "prepare/alignment/axis.h"
 
 typedef struct {
   double angle_deg; /* ascending, within a turn of the first */

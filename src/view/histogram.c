@@ -1,7 +1,7 @@
 #include "view/histogram.h"
 
 #include "base/half.h"
-#include "job/result.h"
+#include "volume/result.h"
 
 static void add_samples (GArray *samples, const float *values, size_t count) {
   for (size_t i = 0; i < MIN (count, CONIFER_LEVELS_SAMPLES); i++)

@@ -1,9 +1,9 @@
 /* How the values of a picture are distributed, from a bounded sample. Any thread. */
 #pragma once
 
-#include "job/snapshot.h"
 #include "view/image.h"
 #include "view/levels.h"
+#include "volume/snapshot.h"
 
 enum { CONIFER_HISTOGRAM_BINS = 128 };
 

@@ -1,7 +1,7 @@
 #include "view/slice.h"
 
 #include "base/half.h"
-#include "job/result.h"
+#include "volume/result.h"
 
 /* Where a slice's elements lie in an array. */
 typedef struct {

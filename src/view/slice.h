@@ -1,8 +1,8 @@
 /* Cuts slices from a snapshot, oriented as space.h says. Any thread. */
 #pragma once
 
-#include "job/snapshot.h"
 #include "view/space.h"
+#include "volume/snapshot.h"
 
 typedef struct {
   ConiferImage *image; /* owned; NULL where the snapshot has nothing there */

@@ -4,8 +4,8 @@
  * Every call needs the renderer's GL context current. */
 #pragma once
 
-#include "job/snapshot.h"
 #include "view/volume-view.h"
+#include "volume/snapshot.h"
 
 typedef struct ConiferVolumeRenderer ConiferVolumeRenderer;
 

@@ -1,8 +1,8 @@
 /* A snapshot's preview as a 3D texture. All zero, it is empty. Needs a current GL context. */
 #pragma once
 
-#include "job/snapshot.h"
 #include "view/space.h"
+#include "volume/snapshot.h"
 
 #include <epoxy/gl.h>
 

@@ -1,6 +1,6 @@
 #include "steps.h"
 
-#include "job/simulation.h"
+#include "scan/simulation.h"
 #include "support/shared-data.h"
 
 #include <glib/gstdio.h>
@@ -35,7 +35,7 @@ gboolean steps_open_shared (Fixture *fixture, const char *scan, const char *flag
   g_autoptr (ConiferSettings) settings = steps_settings (flags);
   conifer_window_open (fixture->window, CONIFER_OPEN_ANYTHING, path, settings, FALSE);
   steps_await_outlook (fixture);
-  g_assert_nonnull (conifer_document_get_session (fixture->models->document));
+  g_assert_nonnull (conifer_document_get_dataset (fixture->models->document));
   return TRUE;
 }
 

@@ -1,7 +1,7 @@
 /* The projection browser's sinograms and axis. */
 #include "steps.h"
 
-#include "app/viewer/image-pane-private.h"
+#include "app/viewer/panes/image-pane-private.h"
 
 enum { VIEWS = 120, MIDDLE_ROW = 43 };
 

@@ -1,8 +1,8 @@
 /* What the window shows of the beads, whose places and values are known. */
 #include "steps.h"
 
-#include "app/viewer/image-pane.h"
 #include "app/viewer/legends.h"
+#include "app/viewer/panes/image-pane.h"
 
 static gboolean reconstruct_beads (Fixture *fixture) {
   if (!steps_open_shared (fixture, "beads", BEADS_FLAGS))
@@ -122,8 +122,8 @@ static const ConiferImage *await_image (GtkWidget *pane, int width, int height) 
 static void test_browser (Fixture *fixture) {
   if (!steps_open_shared (fixture, "beads", BEADS_FLAGS))
     return;
-  const ConiferSessionInfo *info =
-      conifer_session_info (conifer_document_get_session (fixture->models->document));
+  const ConiferDatasetInfo *info =
+      conifer_dataset_info (conifer_document_get_dataset (fixture->models->document));
   GtkWidget *page = driver_find (fixture->window, "projection_page"), *pane = driver_find (page, "pane");
   g_assert_cmpfloat (await_image (pane, info->columns, info->rows)->values[0], ==, 50000);
 

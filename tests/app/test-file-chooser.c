@@ -6,6 +6,7 @@
 #include "app/timings.h"
 #include "io/volumes/volume-format.h"
 #include "io/writing/authorship.h"
+#include "volume/result-file.h"
 
 #include <glib/gstdio.h>
 
@@ -115,7 +116,8 @@ static void test_replacing_a_volume (Fixture *fixture) {
   save_as (fixture, "win.save-volume", "a.tif");
   WAIT_UNTIL (conifer_wrote (confirmed));
 
-  g_autofree char *volume = put_foreign_file (fixture, "b.tif"), *project = put_foreign_file (fixture, "b.conifer");
+  g_autofree char *volume = put_foreign_file (fixture, "b.tif"),
+                  *project = put_foreign_file (fixture, "b.conifer");
   save_as (fixture, "win.save-volume", "b.tif");
   steps_await_question ("b.conifer");
   steps_answer ("=_Cancel");
@@ -133,7 +135,8 @@ static void test_replacing_a_volume (Fixture *fixture) {
 static void test_replacing_other_files (Fixture *fixture) {
   steps_open_small_scan (fixture, "--centre 23.5 --method sirt --iterations 2");
   steps_reconstruct (fixture);
-  g_autofree char *project = put_foreign_file (fixture, "a.conifer"), *picture = put_foreign_file (fixture, "a.png");
+  g_autofree char *project = put_foreign_file (fixture, "a.conifer"),
+                  *picture = put_foreign_file (fixture, "a.png");
   save_as (fixture, "win.save-project", "a.conifer");
   WAIT_UNTIL (conifer_wrote (project));
   save_as (fixture, "win.save-picture", "a");
@@ -144,7 +147,8 @@ static void test_replacing_other_files (Fixture *fixture) {
 
   g_autofree char *folder = steps_path (fixture, "film");
   g_assert_no_errno (g_mkdir (folder, 0700));
-  g_autofree char *film = put_foreign_file (fixture, conifer_video_has_encoder () ? "film.mp4" : "film/frame-00000.png");
+  g_autofree char *film =
+      put_foreign_file (fixture, conifer_video_has_encoder () ? "film.mp4" : "film/frame-00000.png");
   ConiferDestination unasked = { conifer_video_has_encoder () ? film : folder };
   ConiferVideo *video = conifer_video_new (unasked, 1);
   g_autoptr (GdkTexture) frame = gdk_texture_new_from_filename (picture, NULL);
@@ -205,7 +209,8 @@ static void test_format_and_settings_from_it (Fixture *fixture) {
   const ConiferVolumeFormat *const *format = conifer_volume_formats ();
   while (format[1])
     format++;
-  g_autofree char *name = steps_path (fixture, "result"), *path = g_strconcat (name, (*format)->endings[0], NULL);
+  g_autofree char *name = steps_path (fixture, "result"),
+                  *path = g_strconcat (name, (*format)->endings[0], NULL);
   g_autofree char *tiff = steps_path (fixture, "other.tif"), *other = steps_make_scan (fixture, "next", 26);
   steps_open_small_scan (fixture, "--pixel 1.5 --filter hann");
   steps_reconstruct (fixture);
@@ -226,7 +231,8 @@ static void test_format_and_settings_from_it (Fixture *fixture) {
   steps_choose_path (fixture, tiff);
   steps_await_outlook (fixture);
   g_assert_cmpstr (steps_setting (fixture, CONIFER_KEY_FILTER), ==, "hann");
-  const ConiferSettings *used = conifer_outlook_get_settings (conifer_document_get_outlook (fixture->models->document));
+  const ConiferSettings *used =
+      conifer_outlook_get_settings (conifer_document_get_outlook (fixture->models->document));
   g_assert_cmpfloat_with_epsilon (conifer_settings_number (used, CONIFER_KEY_CENTRE, 0), 26, 0.3);
 }
 

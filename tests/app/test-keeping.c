@@ -2,6 +2,7 @@
 #include "steps.h"
 
 #include "app/window-private.h"
+#include "volume/result-file.h"
 
 #define MBIR_FLAGS "--pixel 1.5 --centre 23.5 --method mbir "
 

@@ -2,6 +2,7 @@
 #include "io/volumes/volume-file.h"
 #include "support/cli.h"
 #include "support/devices.h"
+#include "volume/result-file.h"
 
 #include <glib/gstdio.h>
 

@@ -80,17 +80,15 @@ static void check_element_wise (Bench *bench) {
   conifer_array_axpby (bench->y, -2, bench->x, 3);
   ConiferMoments totals = conifer_array_moments (bench->y, CONIFER_ALL_VIEWS);
   read_results (bench);
-  double sum = 0, squares = 0, largest = 0;
+  double sum = 0, squares = 0;
   for (size_t i = 0; i < bench->count; i++) {
     double expected = 0.75 - 2 * bench->values[i];
     g_assert_cmpfloat (bench->results[i], ==, expected);
     sum += expected;
     squares += expected * expected;
-    largest = fmax (largest, fabs (expected));
   }
   g_assert_cmpfloat (totals.sum, ==, sum);
   g_assert_cmpfloat (totals.squares, ==, squares);
-  g_assert_cmpfloat (totals.largest, ==, largest);
 }
 
 /* Widths that do and do not suit wide accesses, and that span several tiles. */

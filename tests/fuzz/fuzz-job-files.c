@@ -1,9 +1,10 @@
 /* The fuzz targets for Conifer's own files. */
 #include "fuzz-readers.h"
 
-#include "job/checkpoint-file.h"
-#include "job/checkpoint.h"
-#include "job/options.h"
+#include "base/digest.h"
+#include "run/checkpoint-file.h"
+#include "run/checkpoint.h"
+#include "settings/options.h"
 
 /* The 64-bit words of a checkpoint's prelude. */
 enum { ARRAY_BYTES = 4, DESCRIPTION_BYTES = 6, DESCRIPTION_DIGEST = 7, PRELUDE_WORDS = 8 };
@@ -49,24 +50,24 @@ static void restore_checkpoint (const char *path) {
 }
 
 /* Reading the scan and planning take far longer than resuming, so they are done once. */
-static ConiferCourse *sample_course (void) {
+static ConiferRunLoop *sample_course (void) {
   static const ConiferRunOptions options;
-  static ConiferCourse course;
-  if (course.session == NULL) {
+  static ConiferRunLoop course;
+  if (course.dataset == NULL) {
     ConiferProject *project = conifer_project_read (FUZZ_SAMPLES "/version-1.conifer", NULL);
-    conifer_course_init (&course, conifer_session_open (project, NULL, NULL), project, &options, NULL);
-    g_assert_true (conifer_course_advance (&course, NULL));
+    conifer_run_loop_init (&course, conifer_dataset_open (project, NULL, NULL), project, &options, NULL);
+    g_assert_true (conifer_run_loop_advance (&course, NULL));
   }
   return &course;
 }
 
 gboolean fuzz_resume_checkpoint (const char *path) {
   restore_checkpoint (path);
-  ConiferCourse *course = sample_course ();
+  ConiferRunLoop *course = sample_course ();
   g_assert_true (conifer_settings_set (course->project->settings, CONIFER_KEY_CHECKPOINT, path,
                                        CONIFER_ORIGIN_TYPED, NULL));
-  conifer_course_restart (course, NULL);
-  conifer_course_forget (course);
+  conifer_run_loop_restart (course, NULL);
+  conifer_run_loop_forget (course);
   g_autoptr (GArray) devices = conifer_checkpoint_recall_devices (course);
   g_autoptr (ConiferSettings) measured = conifer_checkpoint_recall_measured (course);
   g_free (conifer_checkpoint_recall_form (course));

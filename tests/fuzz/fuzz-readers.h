@@ -16,7 +16,7 @@ gboolean fuzz_check_outcome (gboolean taken, const GError *error);
 
 gboolean fuzz_read_scan (const char *path);
 gboolean fuzz_read_project (const char *path);
-/* The file holds what follows its first line. It is resumed as the checkpoint of tests/job/samples. */
+/* The file holds what follows its first line. It is resumed as the checkpoint of tests/samples. */
 gboolean fuzz_resume_checkpoint (const char *path);
 /* These replace a description of a container with the container, and read that. */
 gboolean fuzz_read_txrm (const char *path);

@@ -1,6 +1,6 @@
 fuzz_target_dep = declare_dependency(
   sources: files('fuzz-containers.c', 'fuzz-job-files.c', 'fuzz-readers.c'),
-  compile_args: '-DFUZZ_SAMPLES="@0@"'.format(meson.project_source_root() / 'tests/job/samples'),
+  compile_args: '-DFUZZ_SAMPLES="@0@"'.format(meson.project_source_root() / 'tests/samples'),
   dependencies: core_dep,
 )
 

@@ -1,2 +1,2 @@
-core_tests += ['prepare/axis', 'prepare/corrections', 'prepare/diagnosis', 'prepare/fill', 'prepare/framing',
+core_tests += ['prepare/axis', 'prepare/corrections', 'prepare/diagnosis', 'prepare/feed', 'prepare/framing',
                'prepare/irregular-scans', 'prepare/normalise', 'prepare/odd-scans', 'prepare/rings']

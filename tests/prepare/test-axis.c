@@ -1,4 +1,4 @@
-#include "prepare/axis-fit.h"
+#include "prepare/alignment/axis-fit.h"
 #include "support/raw-scans.h"
 
 typedef enum { SAMPLE, HEAD, PINE_CONE, WIDE_SAMPLE, BALL, NOTHING } Subject;

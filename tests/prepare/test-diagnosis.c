@@ -1,4 +1,4 @@
-#include "prepare/diagnosis.h"
+#include "prepare/checks/diagnosis.h"
 #include "support/raw-scans.h"
 
 enum { COLUMNS = 96, ROWS = 80, VIEWS = 120, PIXELS = COLUMNS * ROWS, PHOTONS = 10000 };

@@ -1,7 +1,7 @@
 /* Scans too small or too broken to be of use must still give finite values, or a message. */
 #include "base/setting-error.h"
-#include "prepare/axis.h"
-#include "prepare/diagnosis.h"
+#include "prepare/alignment/axis.h"
+#include "prepare/checks/diagnosis.h"
 #include "support/raw-scans.h"
 
 static void assert_axis_and_diagnosis_end (const ConiferPreparation *preparation, const TestRawScan *scan,

@@ -1,5 +1,7 @@
 #include "support/cli.h"
 
+#include "volume/result-file.h"
+
 #include <glib/gstdio.h>
 
 static char *program, *folder, *latest_output;

@@ -1,7 +1,7 @@
 /* Driving the real conifer-cli: $CONIFER_CLI, else the one beside the test program or in its build folder. */
 #pragma once
 
-#include "job/result.h"
+#include "volume/result.h"
 
 #include <json-glib/json-glib.h>
 

@@ -32,20 +32,25 @@ ConiferProject *test_project (const char *format, ...) {
   return project;
 }
 
-ConiferSession *test_session (const ConiferProject *project) {
+ConiferDataset *test_dataset (const ConiferProject *project) {
   g_autoptr (GError) error = NULL;
-  ConiferSession *session = conifer_session_open (project, NULL, &error);
+  ConiferDataset *dataset = conifer_dataset_open (project, NULL, &error);
   g_assert_no_error (error);
-  return session;
+  return dataset;
 }
 
 ConiferRun *test_run (const ConiferProject *project, ConiferRunOptions options) {
-  g_autoptr (ConiferSession) session = test_session (project);
-  return conifer_run_new (session, project, &options);
+  g_autoptr (ConiferDataset) dataset = test_dataset (project);
+  return conifer_run_new (dataset, project, &options);
+}
+
+ConiferRunStatus test_wait (ConiferRun *run) {
+  conifer_run_wait (run, NULL, NULL);
+  return conifer_run_status (run);
 }
 
 void test_await (ConiferRun *run, ConiferRunState state, int iteration) {
-  ConiferRunStatus status = conifer_run_wait (run);
+  ConiferRunStatus status = test_wait (run);
   g_autoptr (GError) error =
       status.state == CONIFER_RUN_FAILED && state != CONIFER_RUN_FAILED ? conifer_run_dup_error (run) : NULL;
   g_assert_no_error (error);
@@ -62,6 +67,6 @@ ConiferResult *test_pin (ConiferRun *run) {
 
 ConiferResult *test_reconstruct (const ConiferProject *project) {
   g_autoptr (ConiferRun) run = test_run (project, (ConiferRunOptions){ 0 });
-  test_await (run, CONIFER_RUN_FINISHED, conifer_run_wait (run).iteration);
+  test_await (run, CONIFER_RUN_FINISHED, test_wait (run).iteration);
   return test_pin (run);
 }

@@ -157,7 +157,7 @@ static void exercise_steps (Workout *workout, float magnitude) {
   conifer_array_wide_laplacian (f[2], f[1], &curvature);
   record (workout, f[2]);
   ConiferMoments size = conifer_array_moments (g[0], (ConiferViews){ 1, 2 });
-  const double sums[] = { curvature / magnitude, size.sum, size.squares / magnitude, size.largest };
+  const double sums[] = { curvature / magnitude, size.sum, size.squares / magnitude };
   for (size_t i = 0; i < G_N_ELEMENTS (sums); i++)
     *add_result (workout, 1) = (float) sums[i];
 }

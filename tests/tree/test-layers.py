@@ -19,11 +19,16 @@ BELOW = {
     "engine": ["device", "cpu"],
     "solvers": ["engine"],
     "prepare": ["engine"],
-    "job": ["solvers", "prepare", "io", "phantom"],
-    "cli": ["job"],
-    "library": ["job"],
-    "view": ["job"],
-    "app": ["view"],
+    "settings": ["solvers", "prepare", "io"],
+    "scan": ["settings", "phantom"],
+    "volume": ["scan"],
+    "setup": ["volume"],
+    "preview": ["setup"],
+    "run": ["setup"],
+    "cli": ["run", "preview"],
+    "library": ["run"],
+    "view": ["volume"],
+    "app": ["view", "run", "preview"],
 }
 
 # Libraries that only some layers may see.
@@ -33,6 +38,8 @@ CONFINED = {
     r"epoxy/.*": {"view", "app", "cuda"},
     r"tiff(io)?\.h|(hdf5|png|jpeglib|jerror|zlib)\.h|gsf/.*|dcmtk/.*|charls/.*": {"io"},
 }
+
+MOST_SOURCES_IN_A_FOLDER = 25
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)', re.MULTILINE)
 
@@ -72,6 +79,11 @@ def escaped_libraries(file: Path) -> Iterator[str]:
                 yield name
 
 
+def crowded_folders(file):
+    if file.suffix == ".c" and len(list(file.parent.glob("*.c"))) > MOST_SOURCES_IN_A_FOLDER:
+        yield f"more than {MOST_SOURCES_IN_A_FOLDER} sources in its folder"
+
+
 def main() -> int:
     files = sorted(
         file
@@ -80,7 +92,7 @@ def main() -> int:
         if file.suffix in (".c", ".cc", ".h", ".cu", ".cuh")
     )
     assert files, f"no sources under {ROOT}"
-    rules = [upward_includes, escaped_libraries]
+    rules = [upward_includes, escaped_libraries, crowded_folders]
     print(f"1..{len(rules)}")
     failed = False
     for number, rule in enumerate(rules, 1):

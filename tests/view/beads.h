@@ -1,7 +1,7 @@
 /* The bead phantom, whose asymmetry pins down every axis, on a grid with three different odd sides. */
 #pragma once
 
-#include "job/result.h"
+#include "volume/result.h"
 
 #define TEST_BODY 0.02
 #define TEST_BEAD 0.05

@@ -1,7 +1,7 @@
 /* Previews in the first card's memory, as a run leaves them. */
 #pragma once
 
-#include "job/snapshot.h"
+#include "volume/snapshot.h"
 
 gboolean test_has_card (void);
 /* Copies slices of a host preview to the card. */

@@ -1,7 +1,7 @@
 #include "screen.h"
 
 #include "app/viewer/grab.h"
-#include "app/viewer/image-pane.h"
+#include "app/viewer/panes/image-pane.h"
 #include "beads.h"
 
 #include <adwaita.h>

@@ -1,5 +1,5 @@
 /* Moving about a volume and setting its contrast. */
-#include "app/viewer/image-pane.h"
+#include "app/viewer/panes/image-pane.h"
 #include "beads.h"
 #include "screen.h"
 

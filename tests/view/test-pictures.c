@@ -1,6 +1,6 @@
 /* What the viewer draws. It runs with desktop GL, with GLES, with no GL and at twice the resolution. */
 #include "app/viewer/grab.h"
-#include "app/viewer/image-pane.h"
+#include "app/viewer/panes/image-pane.h"
 #include "beads.h"
 #include "screen.h"
 

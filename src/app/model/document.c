@@ -4,7 +4,7 @@
 #include "app/model/preferences.h"
 #include "app/support/latest-task.h"
 #include "app/support/signals.h"
-#include "job/recipe.h"
+#include "settings/recipe.h"
 
 #include <glib/gi18n.h>
 
@@ -15,8 +15,8 @@ struct _ConiferDocument {
   char *name, *path;
   ConiferResult *volume;
   ConiferProject *project; /* as opened */
-  ConiferSession *session;
-  ConiferSettings *read_with; /* the settings with which the session was opened, or is being opened */
+  ConiferDataset *dataset;
+  ConiferSettings *read_with; /* the settings with which the dataset was opened, or is being opened */
   ConiferSettings *saved;
   GError *reading_problem;
   ConiferHistory *history;
@@ -47,13 +47,13 @@ static void replace_copy (ConiferSettings **place, const ConiferSettings *settin
   *place = copy;
 }
 
-static void drop_session (ConiferDocument *self) {
-  conifer_free_in_background (g_steal_pointer (&self->session), (GDestroyNotify) conifer_session_unref);
+static void drop_dataset (ConiferDocument *self) {
+  conifer_free_in_background (g_steal_pointer (&self->dataset), (GDestroyNotify) conifer_dataset_unref);
   g_clear_error (&self->reading_problem);
 }
 
 static void forget (ConiferDocument *self) {
-  drop_session (self);
+  drop_dataset (self);
   conifer_free_in_background (g_steal_pointer (&self->volume), (GDestroyNotify) conifer_result_unref);
   g_clear_pointer (&self->name, g_free);
   g_clear_pointer (&self->path, g_free);
@@ -98,12 +98,12 @@ static void on_opened (gpointer owner, gpointer data, const GError *error) {
   }
   if (opening->as != CONIFER_OPEN_AGAIN)
     adopt (self, opening);
-  self->session = g_steal_pointer (&opening->session);
+  self->dataset = g_steal_pointer (&opening->dataset);
   self->reading_problem = g_steal_pointer (&opening->problem);
   g_signal_emit (self, signals[opening->as == CONIFER_OPEN_AGAIN ? EDITED : OPENED], 0);
   if (opening->as == CONIFER_OPEN_RECOVERED)
     g_signal_emit (self, signals[RECOVERED], 0, opening->path);
-  conifer_outlook_follow (self->outlook, self->session, conifer_document_get_settings (self));
+  conifer_outlook_follow (self->outlook, self->dataset, conifer_document_get_settings (self));
 }
 
 static void on_progress (gpointer owner, const char *stage, double fraction) {
@@ -152,19 +152,19 @@ void conifer_document_cancel_loading (ConiferDocument *self) {
 }
 
 static gboolean is_unread (ConiferDocument *self) {
-  return self->project && !self->loading.active && (!self->session || self->reading_problem);
+  return self->project && !self->loading.active && (!self->dataset || self->reading_problem);
 }
 
 static void follow_settings (ConiferDocument *self) {
   const ConiferSettings *settings = conifer_document_get_settings (self);
   if (is_unread (self) || conifer_settings_stale (self->read_with, settings) == CONIFER_STALE_SCAN) {
-    drop_session (self);
+    drop_dataset (self);
     replace_copy (&self->read_with, settings);
     start_opening (self, (ConiferOpening){ .as = CONIFER_OPEN_AGAIN,
                                            .project = conifer_project_new (self->project->input, settings) });
   }
   g_signal_emit (self, signals[EDITED], 0);
-  conifer_outlook_follow (self->outlook, self->session, settings);
+  conifer_outlook_follow (self->outlook, self->dataset, settings);
 }
 
 void conifer_document_retry (ConiferDocument *self) {
@@ -192,8 +192,8 @@ ConiferProject *conifer_document_take_recipe (ConiferDocument *self, const Conif
     if (conifer_setting_info (key)->group == CONIFER_GROUP_COMPUTING
         && !conifer_settings_origin (settings, key))
       conifer_settings_assign (settings, conifer_document_get_settings (self), key);
-  if (self->session)
-    conifer_ask_for_the_axis (self->session, settings);
+  if (self->dataset)
+    conifer_ask_for_the_axis (self->dataset, settings);
   conifer_document_replace_settings (self, settings, 0);
   return taken;
 }
@@ -245,8 +245,8 @@ gboolean conifer_document_is_simulated (ConiferDocument *self) {
   return self->project && !self->project->input;
 }
 
-ConiferSession *conifer_document_get_session (ConiferDocument *self) {
-  return self->session;
+ConiferDataset *conifer_document_get_dataset (ConiferDocument *self) {
+  return self->dataset;
 }
 
 ConiferOutlook *conifer_document_get_outlook (ConiferDocument *self) {
@@ -277,7 +277,7 @@ ConiferProject *conifer_document_dup_project (ConiferDocument *self) {
 gboolean conifer_document_check_not_replaced (ConiferDocument *self, const char *path, GError **error) {
   g_autoptr (ConiferProject) project =
       self->project ? conifer_project_new (self->project->input, conifer_document_get_settings (self)) : NULL;
-  return !project || conifer_session_check_not_replaced (self->session, project, path, error);
+  return !project || conifer_dataset_check_not_replaced (self->dataset, project, path, error);
 }
 
 gboolean conifer_document_is_modified (ConiferDocument *self) {

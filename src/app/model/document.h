@@ -40,7 +40,7 @@ const ConiferResult *conifer_document_get_volume (ConiferDocument *self);
 gboolean conifer_document_has_scan (ConiferDocument *self);
 gboolean conifer_document_is_simulated (ConiferDocument *self);
 /* NULL unless the scan has been read with the present settings. */
-ConiferSession *conifer_document_get_session (ConiferDocument *self);
+ConiferDataset *conifer_document_get_dataset (ConiferDocument *self);
 ConiferOutlook *conifer_document_get_outlook (ConiferDocument *self);
 /* The one that a run would use; NULL while there is none. */
 const ConiferGrid *conifer_document_get_grid (ConiferDocument *self);

@@ -1,12 +1,14 @@
 #include "app/model/frames.h"
 
+#include "preview/browse.h"
+
 static ConiferImage *read_image (const ConiferFrameRequest *request, ConiferPixels pixels,
                                  const ConiferMonitor *monitor, GError **error) {
   g_autoptr (ConiferPicture) picture =
       request->mode == CONIFER_BROWSE_RESIDUAL
           ? conifer_run_residual (request->run, request->sinogram, request->index, monitor, error)
-          : (request->sinogram ? conifer_session_sinogram : conifer_session_projection) (
-              request->session, request->settings, pixels, request->index, monitor, error);
+          : (request->sinogram ? conifer_dataset_sinogram : conifer_dataset_projection) (
+              request->dataset, request->settings, pixels, request->index, monitor, error);
   return picture ? conifer_image_new (picture->width, picture->height, picture->pixels) : NULL;
 }
 
@@ -28,13 +30,13 @@ void conifer_frame_request_free (ConiferFrameRequest *request) {
   g_clear_pointer (&request->run_setup, conifer_setup_unref);
   g_clear_pointer (&request->run, conifer_run_unref);
   conifer_settings_free (request->settings);
-  conifer_session_unref (request->session);
+  conifer_dataset_unref (request->dataset);
   g_free (request);
 }
 
 /* Both fill line[] so that the axis is at column line[0] + line[1] x row. */
 
-static gboolean axis_as_stored (const ConiferSessionInfo *info, const ConiferSettings *settings,
+static gboolean axis_as_stored (const ConiferDatasetInfo *info, const ConiferSettings *settings,
                                 double line[2]) {
   if (!conifer_settings_applies (settings, CONIFER_KEY_CENTRE)
       || conifer_settings_is (settings, CONIFER_KEY_CENTRE, "auto")
@@ -66,7 +68,7 @@ gboolean conifer_frame_find_axis (const ConiferFrameRequest *request, const Coni
   if (request->mode == CONIFER_BROWSE_RESIDUAL)
     setup = request->run_setup;
   if (request->mode == CONIFER_BROWSE_RAW
-          ? !axis_as_stored (conifer_session_info (request->session), complete, line)
+          ? !axis_as_stored (conifer_dataset_info (request->dataset), complete, line)
           : !setup || !axis_in_use (setup, request->sinogram ? 0 : request->index, line))
     return FALSE;
   for (int i = 0; i < 2; i++) {

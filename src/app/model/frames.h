@@ -1,7 +1,8 @@
 /* The pictures of the projection browser, and where the rotation axis lies on them. */
 #pragma once
 
-#include "job/run.h"
+#include "run/run.h"
+#include "setup/setup.h"
 #include "view/image.h"
 
 /* In the order of the browser's buttons. */
@@ -14,7 +15,7 @@ typedef enum {
 } ConiferBrowseMode;
 
 typedef struct {
-  ConiferSession *session;
+  ConiferDataset *dataset;
   ConiferSettings *settings;
   ConiferRun *run; /* for a residual */
   ConiferBrowseMode mode;

@@ -1,7 +1,7 @@
 /* Undo and redo, as whole copies of the settings. */
 #pragma once
 
-#include "job/settings.h"
+#include "settings/settings.h"
 
 typedef struct ConiferHistory ConiferHistory;
 

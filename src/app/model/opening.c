@@ -4,7 +4,8 @@
 #include "device/device-list.h"
 #include "io/images/image-file.h"
 #include "io/volumes/volume-file.h"
-#include "job/recipe.h"
+#include "settings/recipe.h"
+#include "volume/result-file.h"
 
 #include <glib/gi18n.h>
 
@@ -35,8 +36,8 @@ static gboolean direction_is_open (const ConiferSettings *given) {
          && !conifer_settings_is (given, CONIFER_KEY_BEAM, "parallel");
 }
 
-void conifer_ask_for_the_axis (const ConiferSession *session, ConiferSettings *settings) {
-  const ConiferSessionInfo *info = conifer_session_info (session);
+void conifer_ask_for_the_axis (const ConiferDataset *dataset, ConiferSettings *settings) {
+  const ConiferDatasetInfo *info = conifer_dataset_info (dataset);
   g_autoptr (ConiferSettings) given = conifer_settings_copy (info->scanner);
   conifer_settings_overlay (given, settings);
   if (info->has_vectors || !info->has_images || conifer_settings_origin (given, CONIFER_KEY_VECTORS))
@@ -87,19 +88,19 @@ static gboolean read_input (ConiferOpening *self, const ConiferMonitor *monitor,
   if (self->as != CONIFER_OPEN_AGAIN && !read_project (self, error))
     return FALSE;
 
-  self->session = conifer_session_open (self->project, monitor, &self->problem);
-  if (!self->session && self->as != CONIFER_OPEN_AGAIN && !conifer_setting_error_get_key (self->problem)) {
+  self->dataset = conifer_dataset_open (self->project, monitor, &self->problem);
+  if (!self->dataset && self->as != CONIFER_OPEN_AGAIN && !conifer_setting_error_get_key (self->problem)) {
     if (read_volume_instead (self, monitor))
       return TRUE;
     g_propagate_error (error, g_steal_pointer (&self->problem));
     return FALSE;
   }
-  if (self->session && conifer_session_info (self->session)->has_images)
-    conifer_session_load (self->session, monitor, &self->problem);
+  if (self->dataset && conifer_dataset_info (self->dataset)->has_images)
+    conifer_dataset_load (self->dataset, monitor, &self->problem);
   /* A project repeats its run as it was, so it is left alone. */
-  if (self->session && self->as == CONIFER_OPEN_ANYTHING
+  if (self->dataset && self->as == CONIFER_OPEN_ANYTHING
       && !g_str_has_suffix (self->path, CONIFER_PROJECT_SUFFIX))
-    conifer_ask_for_the_axis (self->session, self->project->settings);
+    conifer_ask_for_the_axis (self->dataset, self->project->settings);
   return TRUE;
 }
 
@@ -129,7 +130,7 @@ void conifer_opening_free (ConiferOpening *self) {
   g_clear_pointer (&self->fallback, conifer_settings_free);
   g_clear_pointer (&self->volume, conifer_result_unref);
   g_clear_pointer (&self->project, conifer_project_free);
-  g_clear_pointer (&self->session, conifer_session_unref);
+  g_clear_pointer (&self->dataset, conifer_dataset_unref);
   g_clear_error (&self->problem);
   g_free (self);
 }

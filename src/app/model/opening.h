@@ -1,8 +1,8 @@
 /* Turns what the user picked into a loaded scan or a volume. Blocks: for a worker thread. */
 #pragma once
 
-#include "job/result.h"
-#include "job/session.h"
+#include "scan/dataset.h"
+#include "volume/result.h"
 
 typedef enum {
   CONIFER_OPEN_ANYTHING,
@@ -19,10 +19,10 @@ typedef struct {
   ConiferSettings *fallback; /* used where neither gives a value; may be NULL */
   gboolean as_recipe;        /* the project gives only its choices, because its scan has changed */
 
-  /* Either a volume, or a project with a session, a problem or both. */
+  /* Either a volume, or a project with a dataset, a problem or both. */
   ConiferResult *volume;
   ConiferProject *project;
-  ConiferSession *session;
+  ConiferDataset *dataset;
   GError *problem; /* one that the user may mend in the settings */
 } ConiferOpening;
 
@@ -31,4 +31,4 @@ void conifer_opening_free (ConiferOpening *self);
 
 /* Sets the centre, the tilt and the direction to "auto" where neither the settings nor the scanner give them.
  * Quick. */
-void conifer_ask_for_the_axis (const ConiferSession *session, ConiferSettings *settings);
+void conifer_ask_for_the_axis (const ConiferDataset *dataset, ConiferSettings *settings);

@@ -2,12 +2,13 @@
 
 #include "app/support/latest-task.h"
 #include "app/support/signals.h"
+#include "setup/resolve.h"
 
 /* Long enough for a drag or a typed number to end first. */
 enum { EXAMINE_DELAY_MS = 400 };
 
 typedef struct {
-  ConiferSession *session;
+  ConiferDataset *dataset;
   ConiferSettings *settings;
   ConiferResolve depth;
   ConiferSetup *setup;
@@ -16,7 +17,7 @@ typedef struct {
 
 struct _ConiferOutlook {
   GObject parent_instance;
-  ConiferSession *session;
+  ConiferDataset *dataset;
   ConiferSettings *given, *complete;
   ConiferSetup *setup, *diagnosis;
   GError *problem;
@@ -30,7 +31,7 @@ static guint changed_signal;
 
 static Request *request_new (ConiferOutlook *self, ConiferResolve depth) {
   Request *request = g_new (Request, 1);
-  *request = (Request){ conifer_session_ref (self->session), conifer_settings_copy (self->given), depth };
+  *request = (Request){ conifer_dataset_ref (self->dataset), conifer_settings_copy (self->given), depth };
   return request;
 }
 
@@ -39,16 +40,16 @@ static void request_free (gpointer data) {
   g_clear_pointer (&request->setup, conifer_setup_unref);
   g_clear_pointer (&request->complete, conifer_settings_free);
   conifer_settings_free (request->settings);
-  conifer_session_unref (request->session);
+  conifer_dataset_unref (request->dataset);
   g_free (request);
 }
 
 static gboolean resolve (gpointer data, const ConiferMonitor *monitor, GError **error) {
   Request *request = data;
   request->setup =
-      conifer_session_resolve (request->session, request->settings, request->depth, monitor, error);
+      conifer_dataset_resolve (request->dataset, request->settings, request->depth, monitor, error);
   request->complete = request->setup ? conifer_settings_copy (request->setup->settings)
-                                     : conifer_session_complete (request->session, request->settings);
+                                     : conifer_dataset_complete (request->dataset, request->settings);
   return request->setup != NULL;
 }
 
@@ -69,7 +70,7 @@ static void on_resolved (gpointer owner, gpointer data, const GError *error) {
   g_signal_emit (self, changed_signal, 0);
 }
 
-/* The session now remembers what it measured, so a quick resolve brings those values in. A failure here will
+/* The dataset now remembers what it measured, so a quick resolve brings those values in. A failure here will
  * meet the run as well, which reports it. */
 static void on_examined (gpointer owner, gpointer data, const GError *error) {
   ConiferOutlook *self = owner;
@@ -90,33 +91,33 @@ static void stop_examining (ConiferOutlook *self) {
   conifer_latest_task_cancel (self->examiner);
 }
 
-static void adopt_session (ConiferOutlook *self, ConiferSession *session) {
+static void adopt_dataset (ConiferOutlook *self, ConiferDataset *dataset) {
   stop_examining (self);
   conifer_latest_task_cancel (self->resolver);
-  conifer_free_in_background (self->session, (GDestroyNotify) conifer_session_unref);
-  self->session = session ? conifer_session_ref (session) : NULL;
+  conifer_free_in_background (self->dataset, (GDestroyNotify) conifer_dataset_unref);
+  self->dataset = dataset ? conifer_dataset_ref (dataset) : NULL;
   drop_setup (&self->setup);
   drop_setup (&self->diagnosis);
   g_clear_error (&self->problem);
 }
 
-void conifer_outlook_follow (ConiferOutlook *self, ConiferSession *session, const ConiferSettings *settings) {
-  gboolean another_scan = session != self->session || !session;
+void conifer_outlook_follow (ConiferOutlook *self, ConiferDataset *dataset, const ConiferSettings *settings) {
+  gboolean another_scan = dataset != self->dataset || !dataset;
   gboolean worth_examining = another_scan
                              || conifer_settings_stale (self->given, settings) >= CONIFER_STALE_SOLVER
                              || conifer_settings_differ (self->given, settings, CONIFER_KEY_METHOD);
   if (another_scan)
-    adopt_session (self, session);
+    adopt_dataset (self, dataset);
   for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++)
     if (another_scan || conifer_settings_differ (self->given, settings, key))
       conifer_settings_assign (self->complete, settings, key);
   conifer_settings_free (self->given);
   self->given = conifer_settings_copy (settings);
 
-  if (session)
+  if (dataset)
     conifer_latest_task_replace (self->resolver, request_new (self, CONIFER_RESOLVE_QUICK));
-  if (session && worth_examining && conifer_session_info (session)->input
-      && conifer_session_info (session)->has_images) {
+  if (dataset && worth_examining && conifer_dataset_info (dataset)->input
+      && conifer_dataset_info (dataset)->has_images) {
     stop_examining (self);
     self->examine_timer = g_timeout_add_once (another_scan ? 0 : EXAMINE_DELAY_MS, examine, self);
   }
@@ -166,7 +167,7 @@ gboolean conifer_outlook_is_examining (ConiferOutlook *self) {
 
 static void conifer_outlook_finalize (GObject *object) {
   ConiferOutlook *self = CONIFER_OUTLOOK (object);
-  adopt_session (self, NULL);
+  adopt_dataset (self, NULL);
   conifer_latest_task_free (self->resolver);
   conifer_latest_task_free (self->examiner);
   conifer_settings_free (self->given);

@@ -4,17 +4,20 @@
  * Signal "changed" (). */
 #pragma once
 
-#include "job/session.h"
+#include "scan/dataset.h"
+#include "setup/setup.h"
+
+#include <glib-object.h>
 
 #define CONIFER_TYPE_OUTLOOK (conifer_outlook_get_type ())
 G_DECLARE_FINAL_TYPE (ConiferOutlook, conifer_outlook, CONIFER, OUTLOOK, GObject)
 
-/* The session may be NULL. */
-void conifer_outlook_follow (ConiferOutlook *self, ConiferSession *session, const ConiferSettings *settings);
+/* The dataset may be NULL. */
+void conifer_outlook_follow (ConiferOutlook *self, ConiferDataset *dataset, const ConiferSettings *settings);
 
 /* Every value that is known, with its origin. Never NULL. */
 const ConiferSettings *conifer_outlook_get_settings (ConiferOutlook *self);
-/* Once the outlook is settled, exactly one of these two is not NULL, given a session. */
+/* Once the outlook is settled, exactly one of these two is not NULL, given a dataset. */
 const ConiferSetup *conifer_outlook_get_setup (ConiferOutlook *self);
 const GError *conifer_outlook_get_problem (ConiferOutlook *self);
 /* The latest setup for which the images were looked at: it has the measured values' confidence, and all

@@ -3,7 +3,7 @@
  * Signal "changed" (). */
 #pragma once
 
-#include "job/result.h"
+#include "volume/result.h"
 
 #include <glib-object.h>
 

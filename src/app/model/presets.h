@@ -1,7 +1,8 @@
-/* Named recipes, each a project file without a scan in the user's config folder. A name is any text. Quick. */
+/* Named recipes, each a project file without a scan in the user's config folder. A name is any text. Quick.
+ */
 #pragma once
 
-#include "job/project.h"
+#include "settings/project.h"
 
 /* In the order of the user's language. */
 GStrv conifer_presets_list (void);

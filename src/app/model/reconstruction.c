@@ -122,7 +122,7 @@ static void launch (ConiferReconstruction *self, const ConiferSetup *setup) {
       && !conifer_settings_is (setup->settings, CONIFER_KEY_START, "zero") && has_room_for_a_copy (setup);
   give_settings (self);
   g_clear_pointer (&self->last_complaint, g_free);
-  self->run = conifer_run_new (conifer_document_get_session (self->document), project,
+  self->run = conifer_run_new (conifer_document_get_dataset (self->document), project,
                                &(ConiferRunOptions){ .notify = conifer_run_news_notify,
                                                      .data = conifer_run_news_get (),
                                                      .snapshots = &self->request,
@@ -208,7 +208,7 @@ static void on_opened (ConiferReconstruction *self) {
  * other edit would cost the volume, so it waits for Reconstruct. The demonstration follows everything. */
 static void on_edited (ConiferReconstruction *self) {
   self->at_stake = FALSE;
-  self->scan_replaced |= !conifer_document_get_session (self->document);
+  self->scan_replaced |= !conifer_document_get_dataset (self->document);
   if (!self->run || self->wanted)
     return;
   const ConiferSettings *settings = conifer_document_get_settings (self->document);

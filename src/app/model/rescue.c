@@ -1,6 +1,7 @@
 #include "app/model/rescue.h"
 
 #include "app/model/preferences.h"
+#include "volume/result-file.h"
 
 #include <glib/gi18n.h>
 
@@ -31,7 +32,7 @@ void conifer_rescue_volumes (const ConiferModels *models) {
     return;
   if (run) {
     conifer_run_stop (run);
-    conifer_run_wait (run); /* for its checkpoint, if it has one */
+    conifer_run_wait (run, NULL, NULL); /* for its checkpoint, if it has one */
   }
   g_autoptr (GPtrArray) pins = conifer_keeper_list_unsaved (models->keeper);
   if (conifer_reconstruction_holds_work (models->reconstruction)

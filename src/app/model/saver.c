@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "io/volumes/volume-format.h"
 #include "io/writing/draft.h"
+#include "setup/record.h"
+#include "volume/result-file.h"
 
 /* Exactly one of the five things to write is set. */
 typedef struct {
@@ -15,7 +17,7 @@ typedef struct {
   ConiferProject *project;
   GdkTexture *texture;
   GBytes *bytes;
-  ConiferSession *session;   /* with a project that has no record of its scan yet */
+  ConiferDataset *dataset;   /* with a project that has no record of its scan yet */
   ConiferSetup *setup;       /* likewise, for what has been measured */
   ConiferSettings *settings; /* the user's, where the file records them */
   ConiferRunStatus status;   /* of a volume from a run or a pin: its run and its iteration */
@@ -41,7 +43,7 @@ static void request_free (gpointer data) {
   g_clear_pointer (&request->run, conifer_run_unref);
   g_clear_pointer (&request->result, conifer_result_unref);
   g_clear_pointer (&request->project, conifer_project_free);
-  g_clear_pointer (&request->session, conifer_session_unref);
+  g_clear_pointer (&request->dataset, conifer_dataset_unref);
   g_clear_pointer (&request->setup, conifer_setup_unref);
   g_clear_object (&request->texture);
   g_clear_pointer (&request->bytes, g_bytes_unref);
@@ -59,8 +61,8 @@ static gboolean write_request (Request *request, gboolean overwrite, const Conif
   if (request->result)
     return conifer_result_save (request->result, destination,
                                 request->status.run_number ? request->settings : NULL, monitor, error);
-  if (request->session)
-    conifer_session_record (request->session, request->setup, request->project);
+  if (request->dataset)
+    conifer_dataset_record (request->dataset, request->setup, request->project);
   if (request->project)
     return conifer_project_write (request->project, request->path, overwrite, error);
   if (!request->bytes)
@@ -170,10 +172,10 @@ void conifer_saver_save_project (ConiferSaver *self, ConiferDestination destinat
   if (!conifer_document_has_scan (self->document))
     return;
   Request request = { .project = conifer_saver_dup_project (self) };
-  ConiferSession *session = conifer_document_get_session (self->document);
+  ConiferDataset *dataset = conifer_document_get_dataset (self->document);
   ConiferOutlook *outlook = conifer_document_get_outlook (self->document);
-  if (session && !request.project->fingerprint) {
-    request.session = conifer_session_ref (session);
+  if (dataset && !request.project->fingerprint) {
+    request.dataset = conifer_dataset_ref (dataset);
     if (conifer_outlook_is_settled (outlook) && conifer_outlook_get_setup (outlook))
       request.setup = conifer_setup_ref (conifer_outlook_get_setup (outlook));
   }

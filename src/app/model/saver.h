@@ -6,6 +6,7 @@
 
 #include "app/model/pins.h"
 #include "app/model/reconstruction.h"
+#include "io/writing/destination.h"
 
 #include <gtk/gtk.h>
 

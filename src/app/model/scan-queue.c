@@ -1,10 +1,10 @@
 #include "app/model/scan-queue.h"
 
-#include "app/model/await-run.h"
 #include "app/model/setting-text.h"
 #include "app/support/latest-task.h"
 #include "app/support/signals.h"
-#include "job/recipe.h"
+#include "run/run.h"
+#include "settings/recipe.h"
 
 #include <glib/gi18n.h>
 
@@ -49,15 +49,15 @@ char *conifer_unused_volume_path (const char *input, const char *folder) {
 static gboolean reconstruct (gpointer data, const ConiferMonitor *monitor, GError **error) {
   Job *job = data;
   g_autoptr (ConiferProject) project = conifer_recipe_apply (job->recipe, job->input, NULL, error);
-  g_autoptr (ConiferSession) session = project ? conifer_session_open (project, monitor, error) : NULL;
-  if (!session)
+  g_autoptr (ConiferDataset) dataset = project ? conifer_dataset_open (project, monitor, error) : NULL;
+  if (!dataset)
     return FALSE;
   job->output = conifer_unused_volume_path (job->input, job->folder);
   g_autofree char *saved = g_strdup_printf (_ ("Saved as %s"), job->output);
   job->outcome = conifer_describe_with_remarks (saved, project->remarks);
   g_autoptr (ConiferRun) run =
-      conifer_run_new (session, project, &(ConiferRunOptions){ .output = job->output });
-  return conifer_await_run (run, monitor, error);
+      conifer_run_new (dataset, project, &(ConiferRunOptions){ .output = job->output });
+  return conifer_run_wait (run, monitor, error);
 }
 
 static void job_free (gpointer data) {
@@ -89,8 +89,8 @@ static void advance (ConiferScanQueue *self) {
     ConiferQueued *item = g_ptr_array_index (self->items, i);
     if (item->state != CONIFER_QUEUED_WAITING)
       continue;
-    Job job = { g_strdup (item->input), g_strdup (self->folder), NULL,
-                NULL, g_steal_pointer (&item->recipe) };
+    Job job = { g_strdup (item->input), g_strdup (self->folder), NULL, NULL,
+                g_steal_pointer (&item->recipe) };
     item->state = CONIFER_QUEUED_RUNNING;
     self->running = item;
     conifer_latest_task_submit (self->task, g_memdup2 (&job, sizeof job));

@@ -4,7 +4,7 @@
  * Signals: "changed" (), and "emptied" () when the last one has ended. */
 #pragma once
 
-#include "job/project.h"
+#include "settings/project.h"
 
 #include <glib-object.h>
 

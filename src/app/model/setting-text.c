@@ -1,8 +1,8 @@
 #include "app/model/setting-text.h"
 
 #include "base/setting-error.h"
-#include "job/result.h"
 #include "view/space.h"
+#include "volume/result.h"
 
 #include <glib/gi18n.h>
 #include <locale.h>

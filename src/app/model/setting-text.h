@@ -2,7 +2,7 @@
  * decimal mark is a comma, semicolons part the numbers of a list. Results are to be freed. */
 #pragma once
 
-#include "job/snapshot.h"
+#include "volume/snapshot.h"
 
 /* For an entry, from a value as stored. NULL gives an empty string. */
 char *conifer_setting_to_entry (ConiferKey key, const char *stored);

@@ -3,7 +3,9 @@
  * Signal "changed" (). */
 #pragma once
 
-#include "job/result.h"
+#include "volume/result.h"
+
+#include <glib-object.h>
 
 #define CONIFER_TYPE_SLICER (conifer_slicer_get_type ())
 G_DECLARE_FINAL_TYPE (ConiferSlicer, conifer_slicer, CONIFER, SLICER, GObject)

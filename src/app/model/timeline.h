@@ -1,7 +1,7 @@
 /* The course of one run: every iteration's figures, and as many of its pictures as a budget allows. */
 #pragma once
 
-#include "job/run.h"
+#include "run/run.h"
 
 typedef struct {
   ConiferIteration iteration;

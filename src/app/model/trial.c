@@ -1,6 +1,7 @@
 #include "app/model/trial.h"
 
-#include "app/model/await-run.h"
+#include "preview/trial-slice.h"
+#include "run/run.h"
 
 /* Enough for a prior to act in depth as it does in the whole volume. */
 enum { SLAB_SLICES = 9 };
@@ -13,7 +14,7 @@ static ConiferImage *image_of (const ConiferPicture *picture, const ConiferGrid 
   return image;
 }
 
-static ConiferPicture *iterate_slab (ConiferSession *session, const ConiferProject *whole,
+static ConiferPicture *iterate_slab (ConiferDataset *dataset, const ConiferProject *whole,
                                      const ConiferGrid *grid, int slice, const ConiferMonitor *monitor,
                                      GError **error) {
   g_autoptr (ConiferProject) project = conifer_project_new (whole->input, whole->settings);
@@ -28,9 +29,9 @@ static ConiferPicture *iterate_slab (ConiferSession *session, const ConiferProje
                                         CONIFER_ORIGIN_TYPED, error))
     return NULL;
 
-  g_autoptr (ConiferRun) run = conifer_run_new (session, project, &(ConiferRunOptions){ 0 });
+  g_autoptr (ConiferRun) run = conifer_run_new (dataset, project, &(ConiferRunOptions){ 0 });
   g_autoptr (ConiferResult) result =
-      conifer_await_run (run, monitor, error) ? conifer_run_pin (run, monitor, error) : NULL;
+      conifer_run_wait (run, monitor, error) ? conifer_run_pin (run, monitor, error) : NULL;
   g_autoptr (ConiferSnapshot) snapshot =
       result
           ? conifer_result_snapshot (result, &(ConiferSnapshotRequest){ .position = { -1, -1, -1 } }, error)
@@ -40,22 +41,22 @@ static ConiferPicture *iterate_slab (ConiferSession *session, const ConiferProje
 
 ConiferImage *conifer_trial_make (const ConiferTrial *trial, const ConiferMonitor *monitor, GError **error) {
   const ConiferSettings *settings = trial->project->settings;
-  g_autoptr (ConiferSession) session = trial->reread ? conifer_session_open (trial->project, monitor, error)
-                                                     : conifer_session_ref (trial->session);
+  g_autoptr (ConiferDataset) dataset = trial->reread ? conifer_dataset_open (trial->project, monitor, error)
+                                                     : conifer_dataset_ref (trial->dataset);
   g_autoptr (ConiferSetup) setup =
-      session ? conifer_session_resolve (session, settings, CONIFER_RESOLVE_MEASURE, monitor, error) : NULL;
+      dataset ? conifer_dataset_resolve (dataset, settings, CONIFER_RESOLVE_MEASURE, monitor, error) : NULL;
   if (!setup)
     return NULL;
   int slice = (int) lround (trial->height * (setup->grid.size[2] - 1));
   g_autoptr (ConiferPicture) picture =
-      trial->iterated ? iterate_slab (session, trial->project, &setup->grid, slice, monitor, error)
-                      : conifer_session_trial_slice (session, settings, slice, monitor, error);
+      trial->iterated ? iterate_slab (dataset, trial->project, &setup->grid, slice, monitor, error)
+                      : conifer_dataset_trial_slice (dataset, settings, slice, monitor, error);
   return picture ? image_of (picture, &setup->grid) : NULL;
 }
 
 void conifer_trial_clear (ConiferTrial *trial) {
   g_clear_pointer (&trial->project, conifer_project_free);
-  g_clear_pointer (&trial->session, conifer_session_unref);
+  g_clear_pointer (&trial->dataset, conifer_dataset_unref);
 }
 
 void conifer_settings_drop_corrections (ConiferSettings *settings) {

@@ -1,14 +1,14 @@
 /* Trial slices, and the values that a sweep tries. */
 #pragma once
 
-#include "job/session.h"
+#include "scan/dataset.h"
 #include "view/image.h"
 
 typedef struct {
-  ConiferSession *session;
+  ConiferDataset *dataset;
   ConiferProject *project;
   double height;     /* from 0 at the top slice to 1 at the bottom one */
-  gboolean reread;   /* the settings need a session of their own */
+  gboolean reread;   /* the settings need a dataset of their own */
   gboolean iterated; /* with the settings' own method on a thin slab, rather than FDK */
 } ConiferTrial;
 

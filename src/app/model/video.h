@@ -2,7 +2,7 @@
  * time. */
 #pragma once
 
-#include "job/destination.h"
+#include "io/writing/destination.h"
 
 #include <gtk/gtk.h>
 

@@ -3,7 +3,7 @@
 #include "app/model/frames.h"
 #include "app/support/latest-task.h"
 #include "app/support/widgets.h"
-#include "app/viewer/image-pane.h"
+#include "app/viewer/panes/image-pane.h"
 
 enum { PLAYER_PERIOD_MS = 40, FEWEST_ROWS_TO_SEE = 16 };
 
@@ -99,7 +99,7 @@ static void on_frame (gpointer owner, gpointer data, const GError *error) {
 
 static void request_frame (ConiferProjectionPage *self) {
   ConiferDocument *document = self->models->document;
-  ConiferSession *session = conifer_document_get_session (document);
+  ConiferDataset *dataset = conifer_document_get_dataset (document);
   ConiferRun *run = conifer_reconstruction_get_run (self->models->reconstruction);
   gboolean sinogram = gtk_toggle_button_get_active (self->sinograms);
   int index = (int) lround (gtk_adjustment_get_value (self->position)),
@@ -107,12 +107,12 @@ static void request_frame (ConiferProjectionPage *self) {
   g_autofree char *place = sinogram ? g_strdup_printf (_ ("Row %d / %d"), index, count - 1)
                                     : g_strdup_printf (_ ("View %d / %d"), index, count - 1);
   conifer_label_update (self->place, place);
-  if (!session && conifer_document_get_problem (document))
+  if (!dataset && conifer_document_get_problem (document))
     show_obstacle (self, conifer_document_get_problem (document));
-  if (!session || !gtk_widget_get_mapped (GTK_WIDGET (self))
+  if (!dataset || !gtk_widget_get_mapped (GTK_WIDGET (self))
       || (chosen_mode (self) == CONIFER_BROWSE_RESIDUAL && !run))
     return;
-  ConiferFrameRequest request = { conifer_session_ref (session),
+  ConiferFrameRequest request = { conifer_dataset_ref (dataset),
                                   conifer_settings_copy (conifer_document_get_settings (document)),
                                   chosen_mode (self) == CONIFER_BROWSE_RESIDUAL ? conifer_run_ref (run)
                                                                                 : NULL,
@@ -123,12 +123,12 @@ static void request_frame (ConiferProjectionPage *self) {
 }
 
 static void count_frames (ConiferProjectionPage *self) {
-  ConiferSession *session = conifer_document_get_session (self->models->document);
+  ConiferDataset *dataset = conifer_document_get_dataset (self->models->document);
   const ConiferSetup *setup =
       conifer_outlook_get_setup (conifer_document_get_outlook (self->models->document));
-  if (!session)
+  if (!dataset)
     return;
-  const ConiferSessionInfo *info = conifer_session_info (session);
+  const ConiferDatasetInfo *info = conifer_dataset_info (dataset);
   gboolean in_use = setup && chosen_mode (self) != CONIFER_BROWSE_RAW;
   int views = in_use ? setup->geometry->n_views : info->views,
       rows = in_use ? setup->geometry->rows : info->rows;
@@ -201,8 +201,8 @@ static void on_playing_toggled (ConiferProjectionPage *self) {
 }
 
 static void on_opened (ConiferProjectionPage *self) {
-  ConiferSession *session = conifer_document_get_session (self->models->document);
-  gboolean thin = session && conifer_session_info (session)->rows < FEWEST_ROWS_TO_SEE;
+  ConiferDataset *dataset = conifer_document_get_dataset (self->models->document);
+  gboolean thin = dataset && conifer_dataset_info (dataset)->rows < FEWEST_ROWS_TO_SEE;
   gtk_toggle_button_set_active (thin ? self->sinograms : self->projections, TRUE);
   gtk_toggle_button_set_active (self->playing, FALSE);
   gtk_toggle_button_set_active (self->raw, TRUE);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "app/pages/volume-page.h"
+#include "io/writing/destination.h"
 
 typedef enum { CONIFER_RECORD_ITERATIONS, CONIFER_RECORD_TURNTABLE } ConiferRecording;
 

@@ -6,7 +6,7 @@
 #include "app/support/widgets.h"
 
 typedef struct {
-  ConiferSession *session;
+  ConiferDataset *dataset;
   ConiferSettings *settings;
   char *estimate;
 } Request;
@@ -63,7 +63,7 @@ static ConiferSettings *boxed_settings (ConiferRegionBar *self) {
 static gboolean estimate (gpointer data, const ConiferMonitor *monitor, GError **error) {
   Request *request = data;
   g_autoptr (ConiferSetup) setup =
-      conifer_session_resolve (request->session, request->settings, CONIFER_RESOLVE_QUICK, monitor, error);
+      conifer_dataset_resolve (request->dataset, request->settings, CONIFER_RESOLVE_QUICK, monitor, error);
   request->estimate = setup ? conifer_describe_cost (setup, TRUE) : NULL;
   return setup != NULL;
 }
@@ -75,19 +75,19 @@ static void on_estimated (gpointer owner, gpointer data, const GError *error) {
 
 static void request_free (gpointer data) {
   Request *request = data;
-  conifer_session_unref (request->session);
+  conifer_dataset_unref (request->dataset);
   conifer_settings_free (request->settings);
   g_free (request->estimate);
   g_free (request);
 }
 
 static void request_estimate (ConiferRegionBar *self) {
-  ConiferSession *session = conifer_document_get_session (self->document);
-  if (!session || !setup_of (self) || !gtk_widget_get_visible (GTK_WIDGET (self)))
+  ConiferDataset *dataset = conifer_document_get_dataset (self->document);
+  if (!dataset || !setup_of (self) || !gtk_widget_get_visible (GTK_WIDGET (self)))
     return;
   conifer_latest_task_submit (
       self->task,
-      g_memdup2 (&(Request){ conifer_session_ref (session), boxed_settings (self) }, sizeof (Request)));
+      g_memdup2 (&(Request){ conifer_dataset_ref (dataset), boxed_settings (self) }, sizeof (Request)));
 }
 
 static void show_settings_region (ConiferRegionBar *self) {

@@ -3,7 +3,7 @@
 #include "app/model/setting-text.h"
 #include "app/support/latest-task.h"
 #include "app/support/widgets.h"
-#include "app/viewer/image-pane.h"
+#include "app/viewer/panes/image-pane.h"
 
 enum { MOST_TRIALS = 20 };
 
@@ -76,15 +76,15 @@ static void request_free (gpointer data) {
 
 static void request_next (ConiferSweepSheet *self) {
   const ConiferSettingInfo *info = conifer_setting_info (self->key);
-  ConiferSession *session = conifer_document_get_session (self->document);
+  ConiferDataset *dataset = conifer_document_get_dataset (self->document);
   g_autofree char *busy = g_strdup_printf (_ ("Making slice %d of %d…"), self->n_made + 1, self->n_frames);
   conifer_label_update (self->hint,
                         self->n_made < self->n_frames ? busy : _ ("Click the best slice to adopt its value"));
-  if (!session || self->n_made == self->n_frames)
+  if (!dataset || self->n_made == self->n_frames)
     return;
-  Request request = { .trial = { .session = conifer_session_ref (session),
+  Request request = { .trial = { .dataset = conifer_dataset_ref (dataset),
                                  .project =
-                                     conifer_project_new (conifer_session_info (session)->input,
+                                     conifer_project_new (conifer_dataset_info (dataset)->input,
                                                           conifer_document_get_settings (self->document)),
                                  .height = self->height,
                                  .reread = info->stale == CONIFER_STALE_SCAN,

@@ -4,7 +4,7 @@
 #include "app/pages/sweep-sheet.h"
 #include "app/support/latest-task.h"
 #include "app/support/widgets.h"
-#include "app/viewer/image-pane.h"
+#include "app/viewer/panes/image-pane.h"
 #include "view/space.h"
 
 typedef struct {
@@ -104,15 +104,15 @@ static void on_slices (gpointer owner, gpointer data, const GError *error) {
 }
 
 static void request_slices (ConiferTrialPage *self) {
-  ConiferSession *session = self->document ? conifer_document_get_session (self->document) : NULL;
-  if (!session || !gtk_widget_get_mapped (GTK_WIDGET (self)) || gtk_toggle_button_get_active (self->sweeping))
+  ConiferDataset *dataset = self->document ? conifer_document_get_dataset (self->document) : NULL;
+  if (!dataset || !gtk_widget_get_mapped (GTK_WIDGET (self)) || gtk_toggle_button_get_active (self->sweeping))
     return;
   /* The first slice waits for the axis to be found, and a mended fault must not stand meanwhile. */
   adw_status_page_set_description (self->obstacle, _ ("Making the slice…"));
   if (!conifer_image_pane_get_image (self->after))
     g_object_set (self->after, "title", _ ("Making the slice…"), NULL);
-  Request request = { .trial = { conifer_session_ref (session),
-                                 conifer_project_new (conifer_session_info (session)->input,
+  Request request = { .trial = { conifer_dataset_ref (dataset),
+                                 conifer_project_new (conifer_dataset_info (dataset)->input,
                                                       conifer_document_get_settings (self->document)),
                                  gtk_adjustment_get_value (self->height) },
                       .with_before = gtk_toggle_button_get_active (self->comparing) };

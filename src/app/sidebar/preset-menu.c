@@ -5,7 +5,7 @@
 #include "app/support/question.h"
 #include "app/support/toast.h"
 #include "app/support/widgets.h"
-#include "job/recipe.h"
+#include "settings/recipe.h"
 
 struct _ConiferPresetMenu {
   GtkBox parent_instance;
@@ -25,9 +25,9 @@ static void list_presets (ConiferPresetMenu *self) {
     GtkBox *row = GTK_BOX (gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 0));
     GtkWidget *label = g_object_new (GTK_TYPE_LABEL, "label", *name, "xalign", 0.0, "ellipsize",
                                      PANGO_ELLIPSIZE_END, "max-width-chars", 24, NULL);
-    gtk_box_append (row, g_object_new (GTK_TYPE_BUTTON, "name", "apply", "child", label, "tooltip-text", *name, "has-frame", FALSE,
-                                       "hexpand", TRUE, "action-target", g_variant_new_string (*name),
-                                       "action-name", "preset.apply", NULL));
+    gtk_box_append (row, g_object_new (GTK_TYPE_BUTTON, "name", "apply", "child", label, "tooltip-text",
+                                       *name, "has-frame", FALSE, "hexpand", TRUE, "action-target",
+                                       g_variant_new_string (*name), "action-name", "preset.apply", NULL));
     gtk_box_append (row, conifer_icon_button_new ("document-edit-symbolic", _ ("Rename"), "preset.rename",
                                                   g_variant_new_string (*name)));
     gtk_box_append (row, conifer_icon_button_new ("user-trash-symbolic", _ ("Delete"), "preset.delete",
@@ -41,7 +41,8 @@ static void list_presets (ConiferPresetMenu *self) {
 static void take_settings (ConiferPresetMenu *self, const char *path, const char *name) {
   g_autoptr (GError) error = NULL;
   g_autoptr (ConiferProject) recipe = conifer_project_read (path, &error);
-  g_autoptr (ConiferProject) taken = recipe ? conifer_document_take_recipe (self->document, recipe, &error) : NULL;
+  g_autoptr (ConiferProject) taken =
+      recipe ? conifer_document_take_recipe (self->document, recipe, &error) : NULL;
   g_autofree char *news = g_strdup_printf (_ ("The settings are now those of “%s”."), name);
   if (taken)
     conifer_toast_remarks (GTK_WIDGET (self), news, taken->remarks);
@@ -51,12 +52,14 @@ static void take_settings (ConiferPresetMenu *self, const char *path, const char
 
 static void on_source_chosen (GtkWidget *self, const char *path, const char *option) {
   g_autofree char *name = g_filename_display_basename (path), *beside = conifer_project_path_beside (path);
-  take_settings (CONIFER_PRESET_MENU (self), g_str_has_suffix (path, CONIFER_PROJECT_SUFFIX) ? path : beside, name);
+  take_settings (CONIFER_PRESET_MENU (self), g_str_has_suffix (path, CONIFER_PROJECT_SUFFIX) ? path : beside,
+                 name);
 }
 
 static void choose_source (ConiferPresetMenu *self) {
   conifer_choose_file (GTK_WIDGET (self),
-                       &(ConiferFileRequest){ CONIFER_CHOOSE_RESULT, _ ("Settings From a Project or a Saved Volume"),
+                       &(ConiferFileRequest){ CONIFER_CHOOSE_RESULT,
+                                              _ ("Settings From a Project or a Saved Volume"),
                                               conifer_document_get_path (self->document) },
                        on_source_chosen);
 }
@@ -80,8 +83,8 @@ static void on_replacing_answered (ConiferPresetMenu *self, const char *response
 
 static void on_named (ConiferPresetMenu *self, const char *response, AdwMessageDialog *dialog) {
   g_free (self->new_name);
-  self->new_name =
-      g_strstrip (g_strdup (gtk_editable_get_text (GTK_EDITABLE (adw_message_dialog_get_extra_child (dialog)))));
+  self->new_name = g_strstrip (
+      g_strdup (gtk_editable_get_text (GTK_EDITABLE (adw_message_dialog_get_extra_child (dialog)))));
   g_autofree char *body = g_strdup_printf (_ ("There is already a preset called “%s”."), self->new_name);
   if (!g_str_equal (response, "save") || !*self->new_name || g_strcmp0 (self->subject, self->new_name) == 0)
     return;
@@ -102,8 +105,8 @@ static void ask_for_a_name (ConiferPresetMenu *self) {
       GTK_WIDGET (self), self->subject ? _ ("Rename the Preset") : _ ("Save as a Preset"),
       self->subject ? "" : _ ("Whatever is set to Automatic will be measured again in each scan."),
       G_CALLBACK (on_named));
-  GtkWidget *entry =
-      g_object_new (GTK_TYPE_ENTRY, "text", self->subject ? self->subject : "", "activates-default", TRUE, NULL);
+  GtkWidget *entry = g_object_new (GTK_TYPE_ENTRY, "text", self->subject ? self->subject : "",
+                                   "activates-default", TRUE, NULL);
   conifer_widget_set_name (entry, _ ("Name"));
   adw_message_dialog_set_extra_child (dialog, entry);
   adw_message_dialog_add_response (dialog, "close", _ ("_Cancel"));

@@ -1,7 +1,7 @@
 /* The lists that a setting's row offers. */
 #pragma once
 
-#include "job/settings.h"
+#include "settings/settings.h"
 
 #include <gtk/gtk.h>
 

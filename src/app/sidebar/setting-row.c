@@ -63,10 +63,10 @@ static void show_in_entry (ConiferSettingRow *self, const ConiferSettings *setti
 
 /* Which flats or darks were found by name; NULL for the other settings. */
 static const char *references_found (ConiferSettingRow *self) {
-  const ConiferSession *session = conifer_document_get_session (self->document);
-  if (!session || (self->key != CONIFER_KEY_FLAT && self->key != CONIFER_KEY_DARK))
+  const ConiferDataset *dataset = conifer_document_get_dataset (self->document);
+  if (!dataset || (self->key != CONIFER_KEY_FLAT && self->key != CONIFER_KEY_DARK))
     return NULL;
-  const ConiferSessionInfo *info = conifer_session_info (session);
+  const ConiferDatasetInfo *info = conifer_dataset_info (dataset);
   const char *found = self->key == CONIFER_KEY_FLAT ? info->flats : info->darks;
   return found ? found : _ ("none found");
 }

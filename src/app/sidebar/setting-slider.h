@@ -1,7 +1,7 @@
 /* The slider of a setting that is tuned by eye. */
 #pragma once
 
-#include "job/settings.h"
+#include "settings/settings.h"
 
 #include <adwaita.h>
 

@@ -1,7 +1,7 @@
 #include "app/support/file-dialog.h"
 
 #include "io/volumes/volume-format.h"
-#include "job/project.h"
+#include "settings/project.h"
 
 #include <glib/gi18n.h>
 

@@ -12,11 +12,6 @@ struct ConiferLatestTask {
   _Atomic double fraction;
 };
 
-typedef struct {
-  gpointer data;
-  GDestroyNotify free_data;
-} Garbage;
-
 static guint tasks_in_flight;
 
 static void start_waiting (ConiferLatestTask *self);
@@ -24,7 +19,7 @@ static void start_waiting (ConiferLatestTask *self);
 static void note_progress (const char *stage, double fraction, void *data) {
   ConiferLatestTask *self = data;
   self->stage = stage;
-  self->fraction = fraction;
+  self->fraction = MAX (fraction, 0);
 }
 
 static gboolean tell_progress (gpointer data) {
@@ -107,28 +102,8 @@ gboolean conifer_latest_task_is_busy (const ConiferLatestTask *self) {
   return self->waiting || (self->running && !g_cancellable_is_cancelled (self->cancellable));
 }
 
-static void free_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cancellable) {
-  const Garbage *garbage = data;
-  garbage->free_data (garbage->data);
-  g_task_return_boolean (task, TRUE);
-}
-
-static void on_freed (GObject *source, GAsyncResult *result, gpointer data) {
-  tasks_in_flight--;
-}
-
-void conifer_free_in_background (gpointer data, GDestroyNotify free_data) {
-  if (!data)
-    return;
-  Garbage *garbage = g_new (Garbage, 1);
-  *garbage = (Garbage){ data, free_data };
-  g_autoptr (GTask) task = g_task_new (NULL, NULL, on_freed, NULL);
-  g_task_set_task_data (task, garbage, g_free);
-  tasks_in_flight++;
-  g_task_run_in_thread (task, free_in_thread);
-}
-
 void conifer_background_drain (void) {
   while (tasks_in_flight > 0)
     g_main_context_iteration (NULL, TRUE);
+  conifer_background_wait (NULL);
 }

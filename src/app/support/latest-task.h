@@ -2,7 +2,8 @@
  * One request runs at a time; one more waits, and a later one takes its place. Main thread only. */
 #pragma once
 
-#include "job/monitor.h"
+#include "base/background.h"
+#include "base/monitor.h"
 
 typedef struct ConiferLatestTask ConiferLatestTask;
 
@@ -27,11 +28,6 @@ void conifer_latest_task_replace (ConiferLatestTask *self, gpointer request);
 void conifer_latest_task_cancel (ConiferLatestTask *self);
 /* Whether a result is still to be delivered. */
 gboolean conifer_latest_task_is_busy (const ConiferLatestTask *self);
-
-/* Frees on a worker thread something that may take long to free, such as a run or a large volume.
- * conifer_dispose () will not do: a run's thread waits for it before planning, and freeing a run joins that
- * thread. */
-void conifer_free_in_background (gpointer data, GDestroyNotify free_data);
 
 /* Turns the main loop until all background work has ended. For the end of the program. */
 void conifer_background_drain (void);

@@ -1,7 +1,7 @@
 #include "app/support/stall-monitor.h"
 
 #include "config.h"
-#include "job/json-text.h"
+#include "io/text/json-text.h"
 
 #include <fcntl.h>
 #include <time.h>

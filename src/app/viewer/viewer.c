@@ -1,13 +1,13 @@
 #include "app/viewer/viewer.h"
 
-#include "app/viewer/image-pane.h"
 #include "app/viewer/look-panel.h"
 #include "app/viewer/measure-panel.h"
 #include "app/viewer/options.h"
-#include "app/viewer/pane-grid.h"
+#include "app/viewer/panes/image-pane.h"
+#include "app/viewer/panes/pane-grid.h"
+#include "app/viewer/panes/volume-pane.h"
 #include "app/viewer/style.h"
 #include "app/viewer/viewer-bar.h"
-#include "app/viewer/volume-pane.h"
 #include "view/measure-csv.h"
 
 /* The options come first, from 1. */

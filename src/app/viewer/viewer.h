@@ -21,7 +21,7 @@
  *   "save-picture" (const char *suggested_name, GdkTexture *picture)  or a picture, not yet encoded */
 #pragma once
 
-#include "job/snapshot.h"
+#include "volume/snapshot.h"
 
 #include <gtk/gtk.h>
 

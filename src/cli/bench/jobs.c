@@ -3,7 +3,8 @@
 #include "cli/bench/scan-folder.h"
 #include "cli/bench/work.h"
 #include "io/volumes/volume-file.h"
-#include "job/run.h"
+#include "preview/trial-slice.h"
+#include "run/run.h"
 
 #include <glib/gi18n-lib.h>
 #include <glib/gstdio.h>
@@ -13,7 +14,7 @@ enum { LIVE_ITERATIONS = 10, HOST_PREVIEW_EDGE = 256 /* as the window asks where
 typedef struct {
   const ConiferBenchScene *scene;
   ConiferBenchFolder *folder;
-  ConiferSession *session;
+  ConiferDataset *dataset;
   ConiferRun *run;
   GAsyncQueue *news;
   const ConiferSnapshotRequest *snapshots; /* NULL: nobody is watching */
@@ -27,36 +28,29 @@ static void clear_job (Job *job) {
   g_clear_pointer (&job->snapshot, conifer_snapshot_unref);
   g_clear_pointer (&job->run, conifer_run_unref);
   g_clear_pointer (&job->news, g_async_queue_unref);
-  g_clear_pointer (&job->session, conifer_session_unref);
+  g_clear_pointer (&job->dataset, conifer_dataset_unref);
   g_clear_pointer (&job->folder, conifer_bench_folder_free);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Job, clear_job)
 
-static gboolean open_session (void *data, GError **error) {
+static gboolean open_dataset (void *data, GError **error) {
   Job *job = data;
   g_clear_pointer (&job->run, conifer_run_unref);
-  g_clear_pointer (&job->session, conifer_session_unref);
+  g_clear_pointer (&job->dataset, conifer_dataset_unref);
   g_unlink (
       job->folder->output); /* replacing a volume also waits for the disk, which writing alone does not */
-  job->session = conifer_session_open (job->folder->project, NULL, error);
-  return job->session != NULL;
+  job->dataset = conifer_dataset_open (job->folder->project, NULL, error);
+  return job->dataset != NULL;
 }
 
 static gboolean start_job (Job *job, GError **error) {
   job->folder = conifer_bench_folder_new (job->scene, error);
-  return job->folder != NULL && open_session (job, error);
+  return job->folder != NULL && open_dataset (job, error);
 }
 
 static gboolean set (Job *job, ConiferKey key, const char *text, GError **error) {
   return conifer_settings_set (job->folder->project->settings, key, text, CONIFER_ORIGIN_TYPED, error);
-}
-
-static gboolean wait_for_run (Job *job, GError **error) {
-  if (conifer_run_wait (job->run).state != CONIFER_RUN_FAILED)
-    return TRUE;
-  g_propagate_error (error, conifer_run_dup_error (job->run));
-  return FALSE;
 }
 
 static void record_run (ConiferBenchResult *result, ConiferRun *run) {
@@ -71,9 +65,9 @@ static void record_run (ConiferBenchResult *result, ConiferRun *run) {
 
 static gboolean reconstruct_to_file (void *data, GError **error) {
   Job *job = data;
-  job->run = conifer_run_new (job->session, job->folder->project,
+  job->run = conifer_run_new (job->dataset, job->folder->project,
                               &(ConiferRunOptions){ .output = job->folder->output });
-  return wait_for_run (job, error);
+  return conifer_run_wait (job->run, NULL, error);
 }
 
 static gboolean check_file (void *data, ConiferBenchCheck *check, GError **error) {
@@ -90,7 +84,7 @@ static gboolean check_file (void *data, ConiferBenchCheck *check, GError **error
 
 gboolean conifer_bench_files (const ConiferBenchScene *scene, GArray *results, GError **error) {
   g_auto (Job) job = { .scene = scene };
-  ConiferBenchTask task = { open_session, reconstruct_to_file, check_file, &job };
+  ConiferBenchTask task = { open_dataset, reconstruct_to_file, check_file, &job };
   ConiferBenchResult result = { .work = "fdk", .updates = conifer_bench_scan_updates (&scene->scan) };
   double read_seconds = 0, write_seconds = 0;
   if (!start_job (&job, error) || !conifer_bench_time (scene, &task, &result, error)
@@ -115,11 +109,11 @@ static gboolean start_paused (void *data, GError **error) {
   ConiferRunOptions options = {
     .notify = post_news, .data = job->news, .snapshots = job->snapshots, .paused = TRUE
   };
-  job->run = conifer_run_new (job->session, job->folder->project, &options);
-  if (!wait_for_run (job, error))
+  job->run = conifer_run_new (job->dataset, job->folder->project, &options);
+  if (!conifer_run_wait (job->run, NULL, error))
     return FALSE;
   conifer_run_step (job->run);
-  return wait_for_run (job, error);
+  return conifer_run_wait (job->run, NULL, error);
 }
 
 static void take_snapshot (Job *job) {
@@ -139,7 +133,7 @@ static gboolean watch_to_the_end (void *data, GError **error) {
     state = conifer_run_status (job->run).state;
     take_snapshot (job);
   }
-  return wait_for_run (job, error);
+  return conifer_run_wait (job->run, NULL, error);
 }
 
 static gboolean check_snapshot (void *data, ConiferBenchCheck *check, GError **error) {
@@ -148,7 +142,7 @@ static gboolean check_snapshot (void *data, ConiferBenchCheck *check, GError **e
     ConiferSnapshotRequest request = { .position = { -1, -1, conifer_bench_checked_slice (job->scene) } };
     conifer_run_request_snapshots (job->run, &request);
   }
-  if (!wait_for_run (job, error))
+  if (!conifer_run_wait (job->run, NULL, error))
     return FALSE;
   take_snapshot (job);
   if (job->snapshot == NULL || job->snapshot->iteration != LIVE_ITERATIONS + 1) {
@@ -191,7 +185,7 @@ static gboolean try_next_centre (void *data, GError **error) {
   double centre = job->scene->scan.orbit.centre_column + 0.01 * job->trials++;
   g_clear_pointer (&job->slice, conifer_picture_unref);
   if (conifer_settings_set_numbers (settings, CONIFER_KEY_CENTRE, &centre, 1, CONIFER_ORIGIN_TYPED, error))
-    job->slice = conifer_session_trial_slice (job->session, settings,
+    job->slice = conifer_dataset_trial_slice (job->dataset, settings,
                                               conifer_bench_checked_slice (job->scene), NULL, error);
   return job->slice != NULL;
 }

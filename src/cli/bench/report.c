@@ -3,7 +3,7 @@
 #include "cli/bench/meters.h"
 #include "cli/console.h"
 #include "config.h"
-#include "job/json-text.h"
+#include "io/text/json-text.h"
 
 #include <glib/gi18n-lib.h>
 

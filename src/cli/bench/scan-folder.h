@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/bench/scene.h"
-#include "job/project.h"
+#include "settings/project.h"
 
 typedef struct {
   char *path;

@@ -3,8 +3,8 @@
 
 #include "cli/bench/cases.h"
 #include "engine/array.h"
-#include "job/settings.h"
 #include "phantom/phantom.h"
+#include "settings/settings.h"
 
 typedef struct {
   int size;    /* N; 0 chooses */

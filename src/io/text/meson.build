@@ -4,3 +4,5 @@ core_sources += files(
   'text.c',
   'view-lists.c',
 )
+core_sources += files('json-text.c')
+core_deps += dependency('json-glib-1.0')

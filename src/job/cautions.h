@@ -1,7 +1,0 @@
-/* Warnings about settings that are allowed, but seldom meant. */
-#pragma once
-
-#include "job/session.h"
-
-/* Adds them to a setup that has its geometry and grid. */
-void conifer_setup_add_cautions (ConiferSetup *setup, gboolean with_card);

@@ -1,0 +1,227 @@
+/* Faults in the order of frames, from how much the picture changes from each view to the next. One band of
+ * rows is read from every view; the steps that look odd there are then judged on whole frames. */
+#include "prepare/checks/findings.h"
+#include "prepare/checks/thumbnails.h"
+#include "prepare/statistics.h"
+
+#include <glib/gi18n-lib.h>
+
+enum {
+  BAND_ROWS = 24,
+  BAND_LINES = 3,
+  FRAME_LINES = 48,
+  NEIGHBOURS = 2,
+  LEAST_CELLS = 20, /* in fewer, a step may change next to nothing by chance */
+  LEAST_VIEWS = 40, /* further apart, one step is no guide to the next */
+  MOST_SUSPECTS = 12,
+  MOST_LISTED = 8
+};
+
+typedef enum { VIEW_SOUND, VIEW_BLANK, VIEW_REPEATED, VIEW_AFTER_GAP } Verdict;
+
+typedef struct {
+  const ConiferExamination *examination;
+  const ConiferPreparation *preparation;
+  int n_views;
+  double usual_deg;
+  Verdict *verdicts;
+} Sequence;
+
+/* The step that leads to a view, and the ordinary steps around it. */
+typedef struct {
+  int view;
+  ConiferChange change;
+  double typical, most;
+  double oddness; /* 0 for what could be ordinary */
+} Step;
+
+static int stored_step (const Sequence *self, int view) {
+  const int *stored = self->preparation->stored_views;
+  return (stored[view] - stored[view - 1]) / MAX (1, self->preparation->options.framing.view_stride);
+}
+
+/* In usual steps. Without angles, the stored numbering still tells where views were skipped. */
+static double step_size (const Sequence *self, int view) {
+  const double *angles_deg = self->examination->angles_deg;
+  return angles_deg != NULL ? fabs (angles_deg[view] - angles_deg[view - 1]) / self->usual_deg
+                            : stored_step (self, view);
+}
+
+static gboolean is_ordinary (const Sequence *self, int view) {
+  return view > 0 && view < self->n_views && fabs (step_size (self, view) - 1) < 0.15
+         && self->verdicts[view] != VIEW_BLANK && self->verdicts[view - 1] != VIEW_BLANK;
+}
+
+static double usual_step_deg (const double *angles_deg, int n_views) {
+  g_autofree float *steps = g_new (float, n_views);
+  for (int view = 1; view < n_views; view++)
+    steps[view - 1] = (float) fabs (angles_deg[view] - angles_deg[view - 1]);
+  return conifer_median (steps, (size_t) n_views - 1);
+}
+
+static ConiferRange views_around (const Sequence *self, int view, int before, int after) {
+  int first = MAX (0, view - before);
+  return (ConiferRange){ first, MIN (self->n_views - 1, view + after) - first + 1 };
+}
+
+static void find_blank_views (const Sequence *self, const ConiferThumbnails *band) {
+  g_autofree float *levels = g_new (float, self->n_views);
+  for (int view = 0; view < self->n_views; view++)
+    levels[view] = conifer_thumbnails_transmission (band, view);
+  float typical = conifer_median (levels, (size_t) self->n_views);
+  for (int view = 0; view < self->n_views; view++)
+    if (conifer_thumbnails_transmission (band, view) < 0.1f * typical)
+      self->verdicts[view] = VIEW_BLANK;
+}
+
+/* The thumbnails start at first_view. */
+static Step measure_step (const Sequence *self, const ConiferThumbnails *thumbnails, int first_view,
+                          int view) {
+  float others[2 * NEIGHBOURS];
+  size_t count = 0;
+  for (int other = view - NEIGHBOURS; other <= view + NEIGHBOURS; other++)
+    if (other != view && is_ordinary (self, other))
+      others[count++] =
+          (float) conifer_thumbnails_change (thumbnails, other - 1 - first_view, other - first_view).squared;
+  Step step = { view, conifer_thumbnails_change (thumbnails, view - 1 - first_view, view - first_view) };
+  step.typical = conifer_quantile (others, count, 0.4);
+  step.most = conifer_quantile (others, count, 1);
+  double squared = step.change.squared;
+  if (count >= NEIGHBOURS && step.typical > 1e-10)
+    step.oddness =
+        MAX (0, MAX (0.5 * step.typical - squared, squared - 1.3 * step.most)) / (step.change.error + 1e-15);
+  return step;
+}
+
+static Verdict judge (const Step *step) {
+  ConiferChange change = step->change;
+  if (step->oddness > 0 && change.squared < MIN (0.25 * step->typical, step->typical - 4.5 * change.error))
+    return VIEW_REPEATED;
+  gboolean jumps =
+      step->oddness > 0 && change.squared - 3 * change.error > MAX (1.7 * step->most, 2 * step->typical);
+  return jumps ? VIEW_AFTER_GAP : VIEW_SOUND;
+}
+
+static gboolean read_frames (const Sequence *self, const int *views, int count, ConiferThumbnails *thumbnails,
+                             GError **error) {
+  return conifer_thumbnails_read (thumbnails, self->preparation, views, count,
+                                  (ConiferRange){ 0, self->preparation->map.rows }, FRAME_LINES,
+                                  self->examination->cancellable, error);
+}
+
+static gboolean judge_on_whole_frames (const Sequence *self, int view, GError **error) {
+  ConiferRange around = views_around (self, view, NEIGHBOURS + 1, NEIGHBOURS);
+  int views[2 * NEIGHBOURS + 2];
+  for (int i = 0; i < around.count; i++)
+    views[i] = around.first + i;
+  g_auto (ConiferThumbnails) frames = { 0 };
+  if (!read_frames (self, views, around.count, &frames, error))
+    return FALSE;
+  Step step = measure_step (self, &frames, around.first, view);
+  self->verdicts[view] = judge (&step);
+  /* A mirror-symmetric sample looks the same to either side of one heading, and further out too. */
+  int place = view - around.first;
+  if (self->verdicts[view] == VIEW_REPEATED && place >= 2 && place + 1 < around.count
+      && conifer_thumbnails_change (&frames, place - 2, place + 1).squared < 2 * step.most)
+    self->verdicts[view] = VIEW_SOUND;
+  return TRUE;
+}
+
+static int oddest_first (const void *a, const void *b) {
+  double one = ((const Step *) a)->oddness, other = ((const Step *) b)->oddness;
+  return (one < other) - (one > other);
+}
+
+static gboolean judge_steps (const Sequence *self, const ConiferThumbnails *band, GError **error) {
+  g_autofree Step *steps = g_new0 (Step, self->n_views);
+  int n_gaps = 0;
+  for (int view = 1; view < self->n_views; view++) {
+    if (is_ordinary (self, view))
+      steps[view] = measure_step (self, band, 0, view);
+    n_gaps += step_size (self, view) > 1.8;
+  }
+  /* Many gaps are a scheme of uneven angles. */
+  for (int view = 1; 10 * n_gaps < self->n_views && view < self->n_views; view++)
+    if (step_size (self, view) > 1.8 && stored_step (self, view) == 1 && self->verdicts[view] == VIEW_SOUND)
+      self->verdicts[view] = VIEW_AFTER_GAP;
+  qsort (steps, (size_t) self->n_views, sizeof *steps, oddest_first);
+  for (int i = 0, acquitted = 0; i < self->n_views && acquitted < MOST_SUSPECTS && steps[i].oddness > 1;
+       i++) {
+    if (!judge_on_whole_frames (self, steps[i].view, error))
+      return FALSE;
+    acquitted += self->verdicts[steps[i].view] == VIEW_SOUND;
+  }
+  /* A frame saved in place of the next leaves a double step behind it. */
+  for (int view = 1; view < self->n_views; view++)
+    if (self->verdicts[view] == VIEW_AFTER_GAP && self->verdicts[view - 1] == VIEW_REPEATED)
+      self->verdicts[view] = VIEW_SOUND;
+  return TRUE;
+}
+
+/* Appends stored numbers, and returns how many there are in all. */
+static int list_views (const Sequence *self, Verdict verdict, int most, GString *list) {
+  int count = 0;
+  for (int view = 0; view < self->n_views; view++)
+    if (self->verdicts[view] == verdict && count++ < most)
+      g_string_append_printf (list, "%s%d", list->len > 0 ? "," : "", self->preparation->stored_views[view]);
+  if (count > most)
+    g_string_append (list, "…");
+  return count;
+}
+
+/* A value for skip-views that keeps those skipped already. */
+static char *skipping (const Sequence *self, Verdict verdict) {
+  const ConiferFraming *framing = &self->preparation->options.framing;
+  GString *list = g_string_new (NULL);
+  for (int i = 0; i < framing->n_skipped_views; i++)
+    g_string_append_printf (list, "%s%d", i > 0 ? "," : "", framing->skipped_views[i]);
+  list_views (self, verdict, G_MAXINT, list);
+  return g_string_free (list, FALSE);
+}
+
+static void report (const Sequence *self, Verdict verdict) {
+  g_autoptr (GString) list = g_string_new (NULL);
+  int count = list_views (self, verdict, MOST_LISTED, list);
+  if (count > 0 && verdict == VIEW_BLANK)
+    conifer_add_finding (
+        self->examination, CONIFER_FINDING_BLANK_FRAMES, count, "skip-views", skipping (self, verdict),
+        _ ("The beam was off or blocked in these views: %s. Put them in skip-views."), list->str);
+  else if (count > 0 && verdict == VIEW_REPEATED)
+    conifer_add_finding (
+        self->examination, CONIFER_FINDING_REPEATED_FRAMES, count, "skip-views", skipping (self, verdict),
+        _ ("These views repeat the one before: %s. Put them in skip-views, and if they are extra "
+           "frames, give the true angles."),
+        list->str);
+  else if (count > 0)
+    conifer_add_finding (
+        self->examination, CONIFER_FINDING_MISSING_FRAMES, count, "angles", NULL,
+        _ ("Frames seem to be missing before these views: %s. Check angles; an iterative method "
+           "copes best with a gap."),
+        list->str);
+}
+
+gboolean conifer_check_sequence (const ConiferExamination *examination, GError **error) {
+  const ConiferPreparation *preparation = examination->preparation;
+  if (preparation->n_views < 8 || preparation->map.columns < 16)
+    return TRUE;
+  g_autofree Verdict *verdicts = g_new0 (Verdict, preparation->n_views);
+  Sequence self = { examination, preparation, preparation->n_views, .verdicts = verdicts };
+  if (examination->angles_deg != NULL)
+    self.usual_deg = usual_step_deg (examination->angles_deg, self.n_views);
+  ConiferRange rows = { conifer_tile_survey_busiest_row (&preparation->survey, &preparation->map),
+                        MIN (BAND_ROWS, preparation->map.rows) };
+  rows.first = CLAMP (rows.first - rows.count / 2, 0, preparation->map.rows - rows.count);
+  g_auto (ConiferThumbnails) band = { 0 };
+  if (!conifer_thumbnails_read (&band, preparation, NULL, self.n_views, rows, BAND_LINES,
+                                examination->cancellable, error))
+    return FALSE;
+  find_blank_views (&self, &band);
+  /* Among every Nth view, a frame more or less changes a step by no more than a real stage's jitter. */
+  gboolean is_strided = preparation->options.framing.view_stride > 1;
+  if (band.cells >= LEAST_CELLS && self.n_views >= LEAST_VIEWS && !is_strided
+      && !judge_steps (&self, &band, error))
+    return FALSE;
+  for (Verdict verdict = VIEW_BLANK; verdict <= VIEW_AFTER_GAP; verdict++)
+    report (&self, verdict);
+  return TRUE;
+}

@@ -1,0 +1,66 @@
+/* A pixel's wrong gain adds the same to its line integral in every view, which reconstructs as a ring. It
+ * shows as a stripe in any mean of many views, where the sample has been blurred by its turning. */
+#include "base/error.h"
+#include "base/parallel.h"
+#include "base/rounding.h"
+#include "prepare/corrections/stripes.h"
+#include "prepare/preparation-private.h"
+
+#define USUAL_WIDTH 8.0
+
+enum { LEAST_SECTORS = 3, MOST_VALUES = 32 << 20 };
+
+typedef struct {
+  ConiferSectors sectors;
+  int n_views;
+  const float *frames;
+  int first, count;
+} Work;
+
+static int first_view_of (const Work *work, int sector) {
+  return (int) CONIFER_DIVIDE_UP ((gint64) sector * work->n_views, work->sectors.count);
+}
+
+static void add_row (size_t row, void *context) {
+  const Work *work = context;
+  size_t columns = (size_t) work->sectors.columns, pixels = conifer_sectors_pixels (&work->sectors);
+  for (int plane = 0; plane < work->count; plane++) {
+    int sector = (int) ((gint64) (work->first + plane) * work->sectors.count / work->n_views);
+    float share = 1 / (float) (first_view_of (work, sector + 1) - first_view_of (work, sector));
+    const float *values = work->frames + plane * pixels + row * columns;
+    float *means = work->sectors.means + sector * pixels + row * columns;
+    for (size_t column = 0; column < columns; column++)
+      means[column] += share * values[column];
+  }
+}
+
+static void take_frames (const float *frames, int first, int count, void *data) {
+  Work *work = data;
+  work->frames = frames;
+  work->first = first;
+  work->count = count;
+  conifer_parallel_for ((size_t) work->sectors.rows, add_row, work);
+}
+
+gboolean conifer_measure_rings (ConiferPreparation *self, GCancellable *cancellable, GError **error) {
+  size_t pixels = (size_t) self->map.columns * (size_t) self->map.rows;
+  int count = MIN (self->n_views, (int) CLAMP (MOST_VALUES / pixels, LEAST_SECTORS, CONIFER_MOST_SECTORS));
+  g_autofree float *means = conifer_allocate (pixels, count * sizeof (float), error);
+  self->rings = means != NULL ? conifer_allocate (pixels, sizeof (float), error) : NULL;
+  if (self->rings == NULL)
+    return FALSE;
+  memset (means, 0, pixels * count * sizeof (float));
+  memset (self->rings, 0, pixels * sizeof (float));
+  ConiferRecipe *recipe = &self->recipes[CONIFER_STAGE_CORRECTED];
+  Work work = { { self->map.columns, self->map.rows, count, means }, self->n_views };
+  ConiferFramePass pass = { NULL, self->n_views, { 0, self->map.rows }, take_frames, &work };
+  double width = self->options.rings.mode == CONIFER_AMOUNT_GIVEN ? CLAMP (self->options.rings.value, 1, 128)
+                                                                  : USUAL_WIDTH;
+  if (!conifer_preparation_pass (self, recipe, &pass, cancellable, error)
+      || !conifer_find_lone_stripes (&work.sectors, (int) ceil (width / 2), self->rings, error)
+      || !conifer_find_faint_stripes (&work.sectors, width, self->rings, error))
+    return FALSE;
+  self->calibration.ring_width = width;
+  recipe->rings = self->rings;
+  return TRUE;
+}

@@ -1,0 +1,5 @@
+core_sources += files(
+  'browse.c',
+  'slice-band.c',
+  'trial-slice.c',
+)

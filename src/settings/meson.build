@@ -1,0 +1,15 @@
+core_sources += files(
+  'found.c',
+  'options.c',
+  'paths.c',
+  'project-defaults.c',
+  'project-file.c',
+  'project.c',
+  'recipe.c',
+  'scan-print.c',
+  'setting-labels.c',
+  'setting-rules.c',
+  'setting-table.c',
+  'setting-value.c',
+  'settings.c',
+)

@@ -1,0 +1,187 @@
+#include "settings/options.h"
+
+#include "base/setting-error.h"
+
+#include <glib/gi18n-lib.h>
+
+double conifer_round_to_digits (double number, int significant_digits) {
+  char format[16], text[G_ASCII_DTOSTR_BUF_SIZE];
+  g_snprintf (format, sizeof format, "%%.%dg", significant_digits);
+  return g_ascii_strtod (g_ascii_formatd (text, sizeof text, format, number), NULL);
+}
+
+void conifer_settings_fill (ConiferSettings *settings, ConiferKey key, double number, ConiferOrigin origin) {
+  conifer_settings_set_numbers (settings, key, &number, 1, origin, NULL);
+}
+
+static gboolean mark_views (const char *item, gboolean *skipped, int n_views, GError **error) {
+  g_auto (GStrv) ends = g_strsplit (item, "-", 2);
+  gint64 first = 0, last = 0;
+  if (!g_ascii_string_to_signed (g_strstrip (ends[0]), 10, 0, G_MAXINT, &first, NULL)
+      || !g_ascii_string_to_signed (g_strstrip (ends[ends[1] != NULL]), 10, first, G_MAXINT, &last, NULL))
+    return conifer_set_setting_error (error, "skip-views",
+                                      _ ("“%s” is neither a view nor a range such as 10-12"), item);
+  if (last >= n_views)
+    return conifer_set_setting_error (error, "skip-views", _ ("there is no view %d: they run from 0 to %d"),
+                                      (int) last, n_views - 1);
+  for (gint64 view = first; view <= last; view++)
+    skipped[view] = TRUE;
+  return TRUE;
+}
+
+static gboolean list_skipped_views (const char *text, const GArray *missing_views, int n_views,
+                                    ConiferFraming *framing, GError **error) {
+  g_autofree gboolean *skipped = g_new0 (gboolean, (size_t) n_views + 1);
+  g_auto (GStrv) items = g_strsplit (text ? text : "", ",", -1);
+  for (char **item = items; *item; item++)
+    if (**item && !mark_views (*item, skipped, n_views, error))
+      return FALSE;
+  for (guint i = 0; missing_views && i < missing_views->len; i++)
+    skipped[g_array_index (missing_views, int, i)] = TRUE;
+  int *views = g_new (int, (size_t) n_views + 1);
+  for (int view = 0; view < n_views; view++)
+    if (skipped[view])
+      views[framing->n_skipped_views++] = view;
+  framing->skipped_views = views;
+  return TRUE;
+}
+
+static ConiferRegion region_of (const ConiferSettings *settings, ConiferKey key) {
+  double numbers[4] = { 0 };
+  conifer_settings_numbers (settings, key, numbers);
+  return (ConiferRegion){ { (int) numbers[0], (int) numbers[2] }, { (int) numbers[1], (int) numbers[3] } };
+}
+
+gboolean conifer_options_framing (const ConiferSettings *settings, const GArray *missing_views, int n_views,
+                                  ConiferFraming *framing, GError **error) {
+  ConiferRegion crop = region_of (settings, CONIFER_KEY_CROP);
+  gboolean flip_both = conifer_settings_is (settings, CONIFER_KEY_FLIP, "both");
+  *framing = (ConiferFraming){
+    .crop_columns = crop.columns,
+    .crop_rows = crop.rows,
+    .flip_columns = flip_both || conifer_settings_is (settings, CONIFER_KEY_FLIP, "horizontal"),
+    .flip_rows = flip_both || conifer_settings_is (settings, CONIFER_KEY_FLIP, "vertical"),
+    .quarter_turns = conifer_settings_choice (settings, CONIFER_KEY_TURN),
+    .bin = (int) conifer_settings_number (settings, CONIFER_KEY_BIN, 1),
+    .view_stride = (int) conifer_settings_number (settings, CONIFER_KEY_VIEW_STRIDE, 1),
+  };
+  return list_skipped_views (conifer_settings_text (settings, CONIFER_KEY_SKIP_VIEWS), missing_views, n_views,
+                             framing, error);
+}
+
+static ConiferAmount amount_of (const ConiferSettings *settings, ConiferKey key) {
+  if (conifer_settings_is (settings, key, "off"))
+    return (ConiferAmount){ CONIFER_AMOUNT_OFF };
+  if (conifer_settings_is (settings, key, "auto"))
+    return (ConiferAmount){ CONIFER_AMOUNT_AUTO };
+  return (ConiferAmount){ CONIFER_AMOUNT_GIVEN, conifer_settings_number (settings, key, 0) };
+}
+
+ConiferPrepareOptions conifer_options_prepare (const ConiferSettings *settings,
+                                               const ConiferFraming *framing) {
+  return (ConiferPrepareOptions){
+    .framing = *framing,
+    .attenuation = conifer_settings_is (settings, CONIFER_KEY_VALUES, "attenuation"),
+    .white_level = conifer_settings_number (settings, CONIFER_KEY_WHITE_LEVEL, 0),
+    .drift = conifer_settings_is (settings, CONIFER_KEY_DRIFT, "auto"),
+    .air_region = region_of (settings, CONIFER_KEY_AIR_REGION),
+    .dead_pixels = conifer_settings_is (settings, CONIFER_KEY_DEAD_PIXELS, "auto"),
+    .zingers = amount_of (settings, CONIFER_KEY_ZINGERS),
+    .rings = amount_of (settings, CONIFER_KEY_RINGS),
+    .beam_hardening = amount_of (settings, CONIFER_KEY_BEAM_HARDENING),
+    .delta_over_beta = conifer_settings_number (settings, CONIFER_KEY_DELTA_BETA, 0),
+    .energy_kev = conifer_settings_number (settings, CONIFER_KEY_ENERGY, 0),
+    .propagation_mm = conifer_settings_number (settings, CONIFER_KEY_PROPAGATION, 0),
+  };
+}
+
+static void replace_auto (ConiferSettings *settings, ConiferKey key, double found) {
+  if (!conifer_settings_is (settings, key, "auto"))
+    return;
+  if (found != 0)
+    conifer_settings_fill (settings, key, found, CONIFER_ORIGIN_MEASURED);
+  else if (key == CONIFER_KEY_WHITE_LEVEL) /* line integrals have an open beam of 1 */
+    conifer_settings_fill (settings, key, 1, CONIFER_ORIGIN_DEFAULT);
+  else
+    conifer_settings_set (settings, key, "off", CONIFER_ORIGIN_MEASURED, NULL);
+}
+
+void conifer_options_note_calibration (ConiferSettings *settings, const ConiferCalibration *calibration) {
+  replace_auto (settings, CONIFER_KEY_WHITE_LEVEL, calibration->white_level);
+  replace_auto (settings, CONIFER_KEY_ZINGERS, calibration->zinger_threshold);
+  replace_auto (settings, CONIFER_KEY_RINGS, calibration->ring_width);
+  replace_auto (settings, CONIFER_KEY_BEAM_HARDENING, calibration->beam_hardening);
+  ConiferRegion air = calibration->air_region;
+  if (conifer_settings_is (settings, CONIFER_KEY_DRIFT, "auto") && air.columns.count > 0
+      && !conifer_settings_text (settings, CONIFER_KEY_AIR_REGION))
+    conifer_settings_set_numbers (
+        settings, CONIFER_KEY_AIR_REGION,
+        (double[]){ air.columns.first, air.rows.first, air.columns.count, air.rows.count }, 4,
+        CONIFER_ORIGIN_MEASURED, NULL);
+}
+
+ConiferSolverOptions conifer_options_solver (const ConiferSettings *settings) {
+  ConiferSolverOptions options =
+      conifer_solver_options_default (conifer_settings_choice (settings, CONIFER_KEY_METHOD));
+  options.filter = conifer_settings_choice_or (settings, CONIFER_KEY_FILTER, (int) options.filter);
+  /* A choice made for another method, earlier in a project or in the window, does not stand in the way. */
+  ConiferPrior prior = conifer_settings_choice_or (settings, CONIFER_KEY_PRIOR, (int) options.prior);
+  gboolean prior_is_older = conifer_settings_origin (settings, CONIFER_KEY_PRIOR)
+                            < conifer_settings_origin (settings, CONIFER_KEY_METHOD);
+  if (conifer_settings_applies (settings, CONIFER_KEY_PRIOR)
+      && !(prior_is_older && conifer_method_prior_obstacle (options.method, prior)))
+    options.prior = prior;
+  if (conifer_settings_applies (settings, CONIFER_KEY_NON_NEGATIVE))
+    options.non_negative =
+        conifer_settings_choice_or (settings, CONIFER_KEY_NON_NEGATIVE, options.non_negative);
+  if (conifer_settings_origin (settings, CONIFER_KEY_LAMBDA)
+      >= conifer_settings_origin (settings, CONIFER_KEY_STRENGTH))
+    options.lambda = conifer_settings_number_or (settings, CONIFER_KEY_LAMBDA, options.lambda);
+  options.strength = conifer_settings_number_or (settings, CONIFER_KEY_STRENGTH, options.strength);
+  options.auto_strength = options.lambda < 0 && options.prior != CONIFER_PRIOR_NONE
+                          && conifer_settings_is (settings, CONIFER_KEY_STRENGTH, "auto");
+  options.huber_threshold =
+      conifer_settings_number_or (settings, CONIFER_KEY_HUBER_THRESHOLD, options.huber_threshold);
+  options.subsets = (int) conifer_settings_number_or (settings, CONIFER_KEY_SUBSETS, options.subsets);
+  options.start = conifer_settings_choice_or (settings, CONIFER_KEY_START, (int) options.start);
+  options.outside = conifer_settings_choice_or (settings, CONIFER_KEY_OUTSIDE, (int) options.outside);
+  return options;
+}
+
+gboolean conifer_options_check_typed (const ConiferSettings *settings, GError **error) {
+  ConiferSolverOptions options = conifer_options_solver (settings);
+  if (conifer_settings_origin (settings, CONIFER_KEY_PRIOR) == CONIFER_ORIGIN_TYPED)
+    options.prior = conifer_settings_choice (settings, CONIFER_KEY_PRIOR);
+  if (conifer_settings_origin (settings, CONIFER_KEY_NON_NEGATIVE) == CONIFER_ORIGIN_TYPED)
+    options.non_negative = conifer_settings_choice (settings, CONIFER_KEY_NON_NEGATIVE);
+  if (conifer_settings_origin (settings, CONIFER_KEY_STRENGTH) == CONIFER_ORIGIN_TYPED && options.lambda < 0)
+    options.auto_strength = conifer_settings_is (settings, CONIFER_KEY_STRENGTH, "auto");
+  return conifer_solver_options_check (&options, NULL, error);
+}
+
+/* What the user gave keeps its origin. Anything else is a default, so that it follows later edits. */
+static void note_choice (ConiferSettings *settings, ConiferKey key, int choice) {
+  if (conifer_settings_choice (settings, key) != choice)
+    conifer_settings_set (settings, key, conifer_setting_info (key)->words[choice], CONIFER_ORIGIN_DEFAULT,
+                          NULL);
+}
+
+static void note_number (ConiferSettings *settings, ConiferKey key, double number) {
+  ConiferOrigin origin =
+      conifer_settings_is (settings, key, "auto") ? CONIFER_ORIGIN_MEASURED : CONIFER_ORIGIN_DEFAULT;
+  if (conifer_settings_number (settings, key, -1) != number)
+    conifer_settings_fill (settings, key, number, origin);
+}
+
+void conifer_options_note_solver (ConiferSettings *settings, const ConiferSolverOptions *options) {
+  note_choice (settings, CONIFER_KEY_PRIOR, (int) options->prior);
+  note_choice (settings, CONIFER_KEY_NON_NEGATIVE, options->non_negative);
+  note_choice (settings, CONIFER_KEY_START, (int) options->start);
+  note_choice (settings, CONIFER_KEY_OUTSIDE, (int) options->outside);
+  if (options->subsets > 0)
+    note_number (settings, CONIFER_KEY_SUBSETS, options->subsets);
+  if (options->lambda >= 0)
+    note_number (settings, CONIFER_KEY_LAMBDA, options->lambda);
+  if (options->prior != CONIFER_PRIOR_NONE && !options->auto_strength)
+    note_number (settings, CONIFER_KEY_STRENGTH, options->strength);
+}

@@ -1,0 +1,81 @@
+#include "settings/project-defaults.h"
+
+#include "io/scanners/scanner.h"
+#include "settings/options.h"
+
+#include <glib/gi18n-lib.h>
+
+/* FROZEN: stored projects depend on every row, so none may change. A later setting that has a default adds a
+ * row with the value that does what 0.1.0 did. A setting without a row has no fixed default in such a
+ * project, and must then go on doing what it did: `centre` is the middle, for example. */
+/* clang-format off */
+static const char *const FORMAT_1[][2] = {
+  { "layout", "projections" }, { "values", "counts" }, { "white-level", "auto" }, { "bin", "1" },
+  { "flip", "none" }, { "turn", "0" }, { "view-stride", "1" }, { "raw-type", "uint16" }, { "raw-header", "0" },
+  { "beam", "cone" }, { "angle-start", "0" }, { "tilt", "0" },
+  { "rings", "off" }, { "beam-hardening", "off" }, { "drift", "off" }, { "dead-pixels", "off" },
+  { "zingers", "off" }, { "delta-beta", "0" },
+  { "outside", "auto" }, { "method", "fdk" }, { "filter", "ram-lak" }, { "strength", "1" },
+  { "huber-threshold", "1" },
+  { "projector", "shear" }, { "devices", "auto" }, { "checkpoint-seconds", "300" },
+  { "output-type", "float32" }, { "grey-range", "auto" },
+  { "phantom", "shepp-logan" }, { "photons", "0" }, { "seed", "1" },
+  { "gradient.prior", "quadratic" }, { "gradient.non-negative", "off" }, { "gradient.start", "fdk" },
+  { "cg.prior", "quadratic" },       { "cg.non-negative", "off" },       { "cg.start", "fdk" },
+  { "sirt.prior", "none" },          { "sirt.non-negative", "off" },     { "sirt.start", "fdk" },
+  { "os-sart.prior", "none" },       { "os-sart.non-negative", "off" },  { "os-sart.start", "fdk" },
+  { "mlem.prior", "none" },          { "mlem.non-negative", "on" },      { "mlem.start", "fdk" },
+  { "mbir.prior", "huber" },         { "mbir.non-negative", "on" },      { "mbir.start", "fdk" },
+};
+/* clang-format on */
+
+GHashTable *conifer_defaults_of_format_1 (gboolean by_method) {
+  GHashTable *defaults = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  for (size_t i = 0; i < G_N_ELEMENTS (FORMAT_1); i++)
+    if (by_method || !strchr (FORMAT_1[i][0], '.'))
+      g_hash_table_insert (defaults, g_strdup (FORMAT_1[i][0]), g_strdup (FORMAT_1[i][1]));
+  return defaults;
+}
+
+void conifer_defaults_store (const ConiferSettings *settings, GKeyFile *file, const char *group) {
+  g_autoptr (ConiferSettings) unchosen = conifer_settings_copy (settings);
+  for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++) {
+    conifer_settings_reset (unchosen, key);
+    const char *name = conifer_setting_info (key)->name, *text = conifer_settings_text (unchosen, key);
+    if (text)
+      g_key_file_set_string (file, group, name, text);
+  }
+  conifer_settings_assign (unchosen, settings, CONIFER_KEY_METHOD);
+  ConiferSolverOptions options = conifer_options_solver (unchosen);
+  const int by_method[][2] = { { CONIFER_KEY_PRIOR, (int) options.prior },
+                               { CONIFER_KEY_NON_NEGATIVE, options.non_negative },
+                               { CONIFER_KEY_START, (int) options.start } };
+  for (size_t i = 0; options.method != CONIFER_METHOD_FDK && i < G_N_ELEMENTS (by_method); i++) {
+    const ConiferSettingInfo *info = conifer_setting_info (by_method[i][0]);
+    g_autofree char *name = g_strconcat (conifer_method_names[options.method], ".", info->name, NULL);
+    g_key_file_set_string (file, group, name, info->words[by_method[i][1]]);
+  }
+}
+
+void conifer_defaults_keep_old_reading (ConiferProject *project) {
+  const ConiferScanner *scanner = NULL;
+  g_autofree char *path = NULL;
+  conifer_scanner_find (project->input, &scanner, &path, NULL);
+  g_autoptr (ConiferScan) scan = scanner ? conifer_scan_open (path, NULL, NULL, NULL) : NULL;
+  g_autoptr (GString) kept = g_string_new (NULL);
+  for (ConiferKey key = 0; scan && key < CONIFER_N_KEYS; key++) {
+    const char *name = conifer_setting_info (key)->name,
+               *text = g_hash_table_lookup (scan->settings_of_0_1, name);
+    if (text && !conifer_settings_origin (project->settings, key)
+        && conifer_settings_applies (project->settings, key)
+        && !(key == CONIFER_KEY_ANGLE_START && conifer_settings_text (project->settings, CONIFER_KEY_ANGLES))
+        && conifer_settings_set (project->settings, key, text, CONIFER_ORIGIN_PROJECT, NULL))
+      g_string_append_printf (kept, "%s%s %s", kept->len > 0 ? ", " : "", name, text);
+  }
+  if (kept->len > 0)
+    g_ptr_array_add (
+        project->remarks,
+        g_strdup_printf (_ ("This project keeps the way that release 0.1.0 read the scanner’s file (%s). "
+                            "For the corrected volume, open the scan with the project as its recipe."),
+                         kept->str));
+}

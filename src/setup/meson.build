@@ -1,0 +1,13 @@
+core_sources += files(
+  'cautions.c',
+  'check-angles.c',
+  'check-axis.c',
+  'measure-axis.c',
+  'measure-shifts.c',
+  'measure.c',
+  'planning.c',
+  'record.c',
+  'resolve.c',
+  'setup.c',
+  'shift-signs.c',
+)

@@ -1,0 +1,7 @@
+core_sources += files(
+  'output.c',
+  'picture.c',
+  'result-file.c',
+  'result.c',
+  'snapshot.c',
+)

@@ -1,0 +1,1 @@
+core_tests += ['settings/project', 'settings/reference', 'settings/settings']
