@@ -4,7 +4,7 @@ step_sources = [] # these also hold steps, which each back end compiles (device/
 core_deps = [glib_dep, gio_dep, math_dep, dependency('threads')]
 
 foreach layer : ['base', 'geometry', 'phantom', 'device', 'cpu', 'engine', 'solvers', 'prepare', 'io',
-                 'settings', 'scan', 'volume', 'setup', 'preview', 'run']
+                 'settings', 'scan', 'volume', 'analysis', 'setup', 'preview', 'run']
   subdir(layer)
 endforeach
 

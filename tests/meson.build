@@ -42,7 +42,7 @@ test_seed = '--seed=R02S00000001000000020000000300000004'
 # Each folder adds 'folder/name' for its tests/folder/test-name.c.
 core_tests = []
 foreach suite : ['geometry', 'phantom', 'device', 'projector', 'engine', 'solvers', 'prepare', 'io', 'settings',
-                 'setup', 'run', 'cli']
+                 'setup', 'run', 'analysis', 'cli']
   subdir(suite)
 endforeach
 

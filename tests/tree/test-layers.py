@@ -22,12 +22,13 @@ BELOW = {
     "settings": ["solvers", "prepare", "io"],
     "scan": ["settings", "phantom"],
     "volume": ["scan"],
+    "analysis": ["volume"],
     "setup": ["volume"],
     "preview": ["setup"],
     "run": ["setup"],
-    "cli": ["run", "preview"],
+    "cli": ["run", "preview", "analysis"],
     "library": ["run"],
-    "view": ["volume"],
+    "view": ["analysis"],
     "app": ["view", "run", "preview"],
 }
 

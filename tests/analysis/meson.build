@@ -1,0 +1,1 @@
+core_tests += ['analysis/measuring']
