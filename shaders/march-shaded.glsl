@@ -1,10 +1,4 @@
 // Front-to-back compositing through the transfer function.
-uniform float clear_below; // the level at which opacity begins
-
-// Cubed, so that the lower part of the editor's scale is spent on see-through material.
-float step_opacity (float opacity, float thickness) {
-  return 1.0 - exp (-260.0 * thickness * opacity * opacity * opacity);
-}
 
 bool is_clear (Ray ray, float depth) {
   return palette_at (level_at (point_on (ray, depth))).a < 0.04;

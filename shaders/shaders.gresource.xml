@@ -7,6 +7,7 @@
     <file>cast.comp</file>
     <file>lighting.glsl</file>
     <file>march-difference.glsl</file>
+    <file>march-glass.glsl</file>
     <file>march-maximum.glsl</file>
     <file>march-shaded.glsl</file>
     <file>march-surface.glsl</file>

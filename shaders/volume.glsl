@@ -2,9 +2,11 @@
 uniform sampler3D volume;
 uniform vec3 placement[2]; // scale and offset, to texture coordinates
 uniform vec3 box[2];       // lower and upper corner
+uniform vec3 kept[2];      // the same of the clipping box
 uniform vec2 contrast;     // gain and offset, to a level
 uniform float voxel;
 uniform float stride;
+uniform float clear_below; // the level at which the transfer function's opacity begins
 uniform sampler2D palette;
 
 uniform vec3 eye, forward, right, up;
@@ -39,5 +41,5 @@ vec4 palette_at (float level) {
 }
 
 bool is_shown (vec3 point) {
-  return all (greaterThan (point, box[0])) && all (lessThan (point, box[1])) && dot (point, clip_normal) < clip_offset;
+  return all (greaterThan (point, kept[0])) && all (lessThan (point, kept[1])) && dot (point, clip_normal) < clip_offset;
 }

@@ -8,15 +8,10 @@
     <file>viewer-measure.ui</file>
   </gresource>
   <gresource prefix="/org/conifer_ct/Conifer/viewer/icons/scalable/actions">
-    <file>conifer-background-symbolic.svg</file>
     <file>conifer-colours-symbolic.svg</file>
-    <file>conifer-crosshair-symbolic.svg</file>
     <file>conifer-flip-symbolic.svg</file>
     <file>conifer-maximise-symbolic.svg</file>
-    <file>conifer-panel-symbolic.svg</file>
     <file>conifer-panes-symbolic.svg</file>
     <file>conifer-picture-symbolic.svg</file>
-    <file>conifer-region-symbolic.svg</file>
-    <file>conifer-ruler-symbolic.svg</file>
   </gresource>
 </gresources>

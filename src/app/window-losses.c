@@ -6,12 +6,21 @@ void conifer_window_forget_intent (ConiferWindow *self) {
   self->intent = (ConiferIntent){ 0 };
 }
 
+static void go_back (ConiferWindow *self) {
+  g_autoptr (ConiferSettings) settings = conifer_project_final_settings (self->last_scan);
+  g_autofree char *input = g_strdup (self->last_scan->input);
+  conifer_window_open (self, input ? CONIFER_OPEN_ANYTHING : CONIFER_OPEN_DEMONSTRATION, input, settings,
+                       FALSE);
+}
+
 static void carry_out_intent (ConiferWindow *self) {
   ConiferIntent intent = self->intent;
   g_autofree char *path = g_steal_pointer (&self->intent.path);
   conifer_window_forget_intent (self);
   if (intent.kind == CONIFER_INTENT_RUN)
     conifer_reconstruction_replace (self->models.reconstruction);
+  else if (intent.goes_back)
+    go_back (self);
   else if (intent.kind == CONIFER_INTENT_OPEN)
     conifer_window_open (self, intent.as, path, NULL, intent.as == CONIFER_OPEN_DEMONSTRATION);
   else if (intent.kind == CONIFER_INTENT_CLOSE)

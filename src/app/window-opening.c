@@ -68,6 +68,10 @@ static void open_demonstration (GSimpleAction *action, GVariant *target, gpointe
   conifer_window_intend (self, (ConiferIntent){ CONIFER_INTENT_OPEN, CONIFER_OPEN_DEMONSTRATION });
 }
 
+static void go_back (GSimpleAction *action, GVariant *target, gpointer self) {
+  conifer_window_intend (self, (ConiferIntent){ CONIFER_INTENT_OPEN, .goes_back = TRUE });
+}
+
 /* On the queue's page, everything dropped joins the queue. Elsewhere the first thing is opened. */
 static gboolean on_drop (ConiferWindow *self, const GValue *value) {
   gboolean queueing = gtk_widget_get_mapped (GTK_WIDGET (self->queue_page)), taken = FALSE;
@@ -104,6 +108,7 @@ void conifer_window_add_opening_actions (ConiferWindow *self) {
     { "open-path", open_path, "ay" },
     { "open-volume-folder", open_volume_folder },
     { "demonstration", open_demonstration },
+    { "back", go_back },
   };
   g_action_map_add_action_entries (G_ACTION_MAP (self), entries, G_N_ELEMENTS (entries), self);
 

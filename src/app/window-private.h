@@ -28,6 +28,7 @@ typedef struct {
   ConiferIntentKind kind;
   ConiferOpenAs as;
   char *path;
+  gboolean goes_back;   /* to the last scan, with the settings that it had */
   gboolean awaits_save; /* the answer was to save first */
 } ConiferIntent;
 
@@ -37,7 +38,7 @@ struct _ConiferWindow {
   AdwApplicationWindow parent_instance;
   GtkStack *phases, *centre;
   AdwViewStack *pages;
-  GtkWidget *header, *status_bar, *activity, *edit_buttons, *view_buttons;
+  GtkWidget *header, *status_bar, *activity, *edit_buttons, *view_buttons, *back_button;
   ConiferSidebar *sidebar;
   ConiferProjectionPage *projection_page;
   ConiferTrialPage *trial_page;
@@ -53,6 +54,7 @@ struct _ConiferWindow {
   ConiferAutosave *autosave;
   ConiferRecorder *recorder;
   ConiferIntent intent;
+  ConiferProject *last_scan; /* as it was when something else was opened; or NULL */
   /* What is being saved, while its file is chosen. */
   ConiferWriteFunc write;
   const char *ending; /* static; NULL for a volume, whose format gives it */

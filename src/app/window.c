@@ -85,7 +85,12 @@ void conifer_window_update (ConiferWindow *self) {
   g_object_get (conifer_preferences_get (), "show-sidebar", &wants_sidebar, NULL);
 
   gtk_stack_set_visible_child_name (self->phases, opening ? "loading" : at_work ? "work" : "start");
-  gtk_stack_set_visible_child_name (self->centre, at_work && has_scan ? "switcher" : "title");
+  gtk_stack_set_visible_child_name (self->centre, at_work ? "switcher" : "title");
+  adw_view_stack_page_set_visible (adw_view_stack_get_page (self->pages, GTK_WIDGET (self->projection_page)),
+                                   has_scan);
+  adw_view_stack_page_set_visible (adw_view_stack_get_page (self->pages, GTK_WIDGET (self->trial_page)),
+                                   has_scan);
+  gtk_widget_set_visible (self->back_button, at_work && !has_scan && self->last_scan);
   gtk_widget_set_visible (GTK_WIDGET (self->sidebar), has_scan && wants_sidebar && !self->presenting);
   gtk_widget_set_visible (self->header, !self->presenting);
   gtk_widget_set_visible (self->status_bar, !self->presenting);
@@ -97,12 +102,15 @@ void conifer_window_update (ConiferWindow *self) {
 }
 
 void conifer_window_show_page (ConiferWindow *self, const char *name) {
-  adw_view_stack_set_visible_child_name (self->pages, name);
+  GtkWidget *child = adw_view_stack_get_child_by_name (self->pages, name);
+  if (child && adw_view_stack_page_get_visible (adw_view_stack_get_page (self->pages, child)))
+    adw_view_stack_set_visible_child (self->pages, child);
 }
 
 static void on_opened (ConiferWindow *self) {
   gboolean has_volume = self->runs_on_opening || !conifer_document_has_scan (self->models.document);
   conifer_recorder_cancel (self->recorder);
+  conifer_window_update (self);
   conifer_window_show_page (self, has_volume || self->presenting ? "volume" : "projections");
 }
 
@@ -147,6 +155,10 @@ static void on_queue_emptied (ConiferWindow *self) {
 void conifer_window_open (ConiferWindow *self, ConiferOpenAs as, const char *path,
                           const ConiferSettings *typed, gboolean run) {
   self->runs_on_opening = run;
+  if (conifer_document_has_scan (self->models.document)) {
+    g_clear_pointer (&self->last_scan, conifer_project_free);
+    self->last_scan = conifer_document_dup_project (self->models.document);
+  }
   conifer_reconstruction_stop (self->models.reconstruction);
   conifer_document_open (self->models.document, as, path, typed);
   if (run)
@@ -221,6 +233,7 @@ static void conifer_window_dispose (GObject *object) {
   g_clear_object (&self->models.reconstruction);
   g_clear_object (&self->models.document);
   g_clear_object (&self->picture);
+  g_clear_pointer (&self->last_scan, conifer_project_free);
   g_clear_pointer (&self->save_path, g_free);
   g_clear_pointer (&self->contents, g_bytes_unref);
   conifer_window_forget_intent (self);
@@ -245,6 +258,7 @@ static void conifer_window_class_init (ConiferWindowClass *klass) {
   gtk_widget_class_bind_template_child (widget_class, ConiferWindow, activity);
   gtk_widget_class_bind_template_child (widget_class, ConiferWindow, edit_buttons);
   gtk_widget_class_bind_template_child (widget_class, ConiferWindow, view_buttons);
+  gtk_widget_class_bind_template_child (widget_class, ConiferWindow, back_button);
   gtk_widget_class_bind_template_child (widget_class, ConiferWindow, sidebar);
   gtk_widget_class_bind_template_child (widget_class, ConiferWindow, projection_page);
   gtk_widget_class_bind_template_child (widget_class, ConiferWindow, trial_page);

@@ -19,6 +19,14 @@ typedef struct {
   uint8_t red, green, blue, alpha;
 } ConiferColour;
 
+/* Opaque, with `share` parts in 255 of the tint. */
+static inline ConiferColour conifer_colour_tint (ConiferColour colour, ConiferColour tint, int share) {
+  return (ConiferColour){ (uint8_t) (colour.red + (tint.red - colour.red) * share / UINT8_MAX),
+                          (uint8_t) (colour.green + (tint.green - colour.green) * share / UINT8_MAX),
+                          (uint8_t) (colour.blue + (tint.blue - colour.blue) * share / UINT8_MAX),
+                          UINT8_MAX };
+}
+
 /* An opaque colour between two given as 0xRRGGBB. */
 ConiferColour conifer_colour_mix (uint32_t from, uint32_t to, double fraction);
 

@@ -59,14 +59,16 @@ void conifer_raster_draw (const ConiferImage *image, ConiferRect window, const C
   float *line = g_new0 (float, image->width);
   const ConiferColour *colours = conifer_colour_map_colours (shading->colour_map);
   const float last_step = CONIFER_COLOUR_STEPS - 1;
-  float low = (float) shading->levels.low;
+  const ConiferColour tint = { 40, 150, 255, 80 };
+  float low = (float) shading->levels.low, threshold = shading->tints ? (float) shading->threshold : NAN;
   float gain = (float) (last_step / (shading->levels.high - shading->levels.low));
 
   for (int y = 0; y < height; y++) {
     blend_rows (image, &rows[y], columns[0].first, columns[width - 1].last, line);
     for (int x = 0; x < width; x++) {
-      float step = (blend_columns (line, &columns[x]) - low) * gain + 0.5f;
-      *pixels++ = isnan (step) ? (ConiferColour){ 0 } : colours[(int) CLAMP (step, 0, last_step)];
+      float value = blend_columns (line, &columns[x]), step = (value - low) * gain + 0.5f;
+      ConiferColour colour = isnan (step) ? (ConiferColour){ 0 } : colours[(int) CLAMP (step, 0, last_step)];
+      *pixels++ = value >= threshold ? conifer_colour_tint (colour, tint, tint.alpha) : colour;
     }
   }
   g_free (line);

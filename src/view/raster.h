@@ -10,6 +10,8 @@ typedef struct {
   ConiferLevels levels;
   ConiferColourMap colour_map;
   gboolean smooth; /* enlarge bilinearly, not as squares */
+  gboolean tints;  /* the values from the threshold up */
+  double threshold;
 } ConiferShading;
 
 /* Fills width x height pixels with what lies in `window`, which is inside the image's bounds. Reduced images

@@ -2,14 +2,18 @@
 
 #include "base/rounding.h"
 #include "view/gl-program.h"
+#include "view/slice.h"
 
-enum { UNIT_VOLUME, UNIT_PINNED, UNIT_PALETTE };
+enum { UNIT_VOLUME, UNIT_PINNED, UNIT_PALETTE, UNIT_OVERLAY };
 enum { GROUP_EDGE = 8 }; /* as in cast.comp */
 
 struct ConiferRayCaster {
   gboolean computes;
   GLuint programs[CONIFER_N_RENDERINGS]; /* built at first use */
   GLuint palette;
+  GLuint overlay; /* 0 without one */
+  ConiferCuboid overlay_span_mm;
+  double overlay_voxel_mm;
 };
 
 /* One volume's share of the picture. */
@@ -36,7 +40,21 @@ static void delete_programs (ConiferRayCaster *self) {
 void conifer_ray_caster_free (ConiferRayCaster *self) {
   delete_programs (self);
   glDeleteTextures (1, &self->palette);
+  glDeleteTextures (1, &self->overlay);
   g_free (self);
+}
+
+void conifer_ray_caster_set_overlay (ConiferRayCaster *self, const ConiferOverlay *overlay) {
+  glDeleteTextures (1, &self->overlay);
+  self->overlay = overlay ? conifer_gl_texture_new (GL_TEXTURE_3D) : 0;
+  if (!overlay)
+    return;
+  const int *size = overlay->size;
+  glTexImage3D (GL_TEXTURE_3D, 0, GL_RGBA8, size[0], size[1], size[2], 0, GL_RGBA, GL_UNSIGNED_BYTE,
+                overlay->texels);
+  self->overlay_span_mm = conifer_cuboid_of_preview (
+      &overlay->grid, &(ConiferPreview){ { size[0], size[1], size[2] }, overlay->reduction });
+  self->overlay_voxel_mm = overlay->grid.voxel_mm * overlay->reduction;
 }
 
 gboolean conifer_ray_caster_computes (const ConiferRayCaster *self) {
@@ -45,7 +63,7 @@ gboolean conifer_ray_caster_computes (const ConiferRayCaster *self) {
 
 static GLuint begin_program (ConiferRayCaster *self, ConiferRendering rendering) {
   static const char *const marches[] = { "march-shaded.glsl", "march-maximum.glsl", "march-surface.glsl",
-                                         "march-difference.glsl" };
+                                         "march-difference.glsl", "march-glass.glsl" };
   const char *files[] = { "volume.glsl",
                           "lighting.glsl",
                           marches[rendering],
@@ -72,22 +90,25 @@ static GLuint get_program (ConiferRayCaster *self, ConiferRendering rendering, G
   return finish_program (self, rendering, error) ? self->programs[rendering] : 0;
 }
 
-static ConiferRendering rendering_of (const ConiferVolumeView *view, const ConiferVolumeTexture volumes[]) {
+static ConiferRendering rendering_of (const ConiferRayCaster *self, const ConiferVolumeView *view,
+                                      const ConiferVolumeTexture volumes[]) {
   gboolean subtracts = view->compare == CONIFER_COMPARE_DIFFERENCE && volumes[CONIFER_PINNED].name;
-  return subtracts ? CONIFER_RENDERING_DIFFERENCE : view->look.rendering;
+  gboolean glassy =
+      self->overlay || (view->look.rendering == CONIFER_RENDERING_SHADED && view->look.transfer.glassy);
+  return subtracts ? CONIFER_RENDERING_DIFFERENCE : glassy ? CONIFER_RENDERING_GLASS : view->look.rendering;
 }
 
 void conifer_ray_caster_fill_driver_cache (void) {
   if (!conifer_gl_check_version (NULL))
     return;
   ConiferRayCaster *caster = conifer_ray_caster_new (TRUE);
-  get_program (caster, CONIFER_RENDERING_SHADED, NULL);
+  get_program (caster, CONIFER_RENDERING_GLASS, NULL);
   conifer_ray_caster_free (caster);
 }
 
 gboolean conifer_ray_caster_is_ready (ConiferRayCaster *self, const ConiferVolumeView *view,
                                       const ConiferVolumeTexture *volumes) {
-  return conifer_gl_program_is_compiled (begin_program (self, rendering_of (view, volumes)));
+  return conifer_gl_program_is_compiled (begin_program (self, rendering_of (self, view, volumes)));
 }
 
 static void set_number (GLuint program, const char *name, double value) {
@@ -131,7 +152,7 @@ static void set_placement (GLuint program, const char *name, ConiferCuboid span)
 static void set_palette (ConiferRayCaster *self, GLuint program, const ConiferVolumeView *view,
                          ConiferRendering rendering) {
   ConiferColour transfer[CONIFER_COLOUR_STEPS];
-  gboolean lit = rendering == CONIFER_RENDERING_SHADED || rendering == CONIFER_RENDERING_SURFACE;
+  gboolean lit = rendering != CONIFER_RENDERING_MAXIMUM && rendering != CONIFER_RENDERING_DIFFERENCE;
   for (int step = 0; lit && step < CONIFER_COLOUR_STEPS; step++)
     transfer[step] = conifer_transfer_at (&view->look.transfer, step / (CONIFER_COLOUR_STEPS - 1.0));
 
@@ -168,8 +189,17 @@ static void set_camera (GLuint program, const ConiferVolumeView *view, const Con
   set_clip (program, &view->look, &lens, on_stage (stage, conifer_cuboid_of_grid (stage)));
 }
 
+static ConiferCuboid trim (ConiferCuboid box, const double trimmed[3][2]) {
+  ConiferVec3 extent = conifer_cuboid_extent (box);
+  return (ConiferCuboid){ { box.lower.x + extent.x * trimmed[0][0], box.lower.y + extent.y * trimmed[1][0],
+                            box.lower.z + extent.z * trimmed[2][0] },
+                          { box.upper.x - extent.x * trimmed[0][1], box.upper.y - extent.y * trimmed[1][1],
+                            box.upper.z - extent.z * trimmed[2][1] } };
+}
+
 static void set_volume (GLuint program, const ConiferVolumeTexture *volume, const ConiferGrid *stage,
-                        ConiferLevels levels, gboolean draft) {
+                        const ConiferVolumeView *view, gboolean draft) {
+  ConiferLevels levels = view->levels;
   ConiferCuboid span = on_stage (stage, volume->span_mm),
                 box = on_stage (stage, conifer_cuboid_of_grid (&volume->grid));
   double voxel = conifer_cuboid_extent (span).x / volume->size[0], width = levels.high - levels.low;
@@ -177,6 +207,9 @@ static void set_volume (GLuint program, const ConiferVolumeTexture *volume, cons
   set_texture (program, "volume", UNIT_VOLUME, GL_TEXTURE_3D, volume->name);
   set_placement (program, "placement", span);
   set_vectors (program, "box", box.lower, box.upper);
+  box = trim (box, view->look.trimmed);
+  set_vectors (program, "kept", box.lower, box.upper);
+  set_number (program, "casts_shadows", !draft);
   set_pair (program, "contrast", volume->unit / width, -levels.low / width);
   set_number (program, "voxel", voxel);
   set_number (program, "stride", draft ? 1.5 * voxel : fmin (0.7 * voxel, 0.006));
@@ -187,6 +220,34 @@ static void set_pinned (GLuint program, const ConiferVolumeTexture *pinned, cons
   set_texture (program, "pinned", UNIT_PINNED, GL_TEXTURE_3D, pinned->name);
   set_placement (program, "pinned_placement", on_stage (stage, pinned->span_mm));
   set_number (program, "pinned_gain", pinned->unit / (levels.high - levels.low));
+}
+
+static void set_glass (const ConiferRayCaster *self, GLuint program, const ConiferVolumeView *view,
+                       const ConiferGrid *stage) {
+  set_number (program, "surface_level",
+              self->overlay && isfinite (view->surface_value)
+                  ? conifer_levels_fraction (view->levels, view->surface_value)
+                  : conifer_transfer_start (&view->look.transfer));
+  set_texture (program, "overlay", UNIT_OVERLAY, GL_TEXTURE_3D, self->overlay);
+  if (!self->overlay)
+    return;
+  ConiferCuboid span = on_stage (stage, self->overlay_span_mm);
+  set_placement (program, "overlay_placement", span);
+  set_number (program, "overlay_voxel",
+              self->overlay_voxel_mm * conifer_cuboid_extent (span).x
+                  / conifer_cuboid_extent (self->overlay_span_mm).x);
+}
+
+static void set_planes (GLuint program, const ConiferVolumeView *view, const ConiferGrid *stage) {
+  static const char *const names[] = { "plane_normals[0]", "plane_normals[1]", "plane_normals[2]" };
+  const ConiferPlanes *planes = &view->planes;
+  double black = conifer_levels_fraction (planes->levels, view->levels.low);
+  set_number (program, "shows_planes", view->look.shows_planes);
+  set_vector (program, "planes_point", conifer_stage_from_mm (stage, planes->through_mm));
+  set_pair (program, "plane_contrast", conifer_levels_fraction (planes->levels, view->levels.high) - black,
+            black);
+  for (int axis = 0; axis < 3; axis++)
+    set_vector (program, names[axis], planes->normals[axis]);
 }
 
 static void set_lines (GLuint program, const ConiferVolumeView *view, const ConiferGrid *stage,
@@ -235,7 +296,7 @@ gboolean conifer_ray_caster_cast (ConiferRayCaster *self, const ConiferVolumeVie
                                   const ConiferVolumeTexture volumes[CONIFER_N_PICTURES],
                                   const ConiferRayTarget *target, GError **error) {
   const ConiferGrid *stage = &volumes[CONIFER_CURRENT].grid;
-  ConiferRendering rendering = rendering_of (view, volumes);
+  ConiferRendering rendering = rendering_of (self, view, volumes);
   GLuint program = get_program (self, rendering, error);
   if (!program)
     return FALSE;
@@ -244,6 +305,9 @@ gboolean conifer_ray_caster_cast (ConiferRayCaster *self, const ConiferVolumeVie
   set_palette (self, program, view, rendering);
   set_lines (program, view, stage, target->line_width);
   set_number (program, "threshold", view->look.threshold);
+  set_planes (program, view, stage);
+  if (rendering == CONIFER_RENDERING_GLASS)
+    set_glass (self, program, view, stage);
   if (rendering == CONIFER_RENDERING_DIFFERENCE)
     set_pinned (program, &volumes[CONIFER_PINNED], stage, view->levels);
 
@@ -251,7 +315,8 @@ gboolean conifer_ray_caster_cast (ConiferRayCaster *self, const ConiferVolumeVie
   int n_passes = plan_passes (view, volumes, target->width, passes);
   for (int i = 0; i < n_passes; i++) {
     set_camera (program, view, stage, passes[i].cell, target->height);
-    set_volume (program, passes[i].volume, stage, view->levels, target->draft);
+    set_volume (program, passes[i].volume, stage, view, target->draft);
+    set_number (program, "has_overlay", self->overlay && passes[i].volume == &volumes[CONIFER_CURRENT]);
     run (self, program, target, passes[i].columns);
   }
   return TRUE;

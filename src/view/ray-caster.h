@@ -1,6 +1,7 @@
 /* Casts rays through volume textures into a picture. Needs a current GL context. */
 #pragma once
 
+#include "view/overlay.h"
 #include "view/volume-texture.h"
 #include "view/volume-view.h"
 
@@ -17,6 +18,8 @@ typedef struct {
 /* A compute shader runs on all of a card. Fragment shaders get only two of an H100's 66 clusters. */
 ConiferRayCaster *conifer_ray_caster_new (gboolean prefer_compute);
 void conifer_ray_caster_free (ConiferRayCaster *self);
+/* Uploads it. NULL removes it. */
+void conifer_ray_caster_set_overlay (ConiferRayCaster *self, const ConiferOverlay *overlay);
 /* Compiles the usual shader and drops it. NVIDIA's driver takes up to 0.2 s over that on the calling thread,
  * but then remembers it. */
 void conifer_ray_caster_fill_driver_cache (void);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "view/colour-map.h"
+#include "view/levels.h"
 
 #include <glib.h>
 
@@ -17,6 +18,8 @@ typedef struct {
 typedef struct {
   int n_points;
   ConiferTransferPoint points[CONIFER_TRANSFER_MOST_POINTS];
+  double headroom; /* how far it reaches above the grey range, as a share of that */
+  gboolean glassy; /* a see-through surface is drawn where opacity begins */
 } ConiferTransfer;
 
 typedef enum {
@@ -31,6 +34,11 @@ typedef enum {
 ConiferTransfer conifer_transfer_preset (ConiferPreset preset);
 /* Translated. */
 const char *conifer_transfer_preset_label (ConiferPreset preset);
+
+/* The values at positions 0 and 1, under this grey range. */
+static inline ConiferLevels conifer_transfer_levels (const ConiferTransfer *transfer, ConiferLevels grey) {
+  return (ConiferLevels){ grey.low, conifer_levels_value (grey, 1 + transfer->headroom) };
+}
 
 /* With the opacity as its alpha. */
 ConiferColour conifer_transfer_at (const ConiferTransfer *transfer, double position);

@@ -7,7 +7,7 @@
 #include <glib/gi18n-lib.h>
 
 /* How many times more a sharp pixel costs than a draft's, and one in the busiest band than the average. */
-static const double sharp_cost = 2.2, band_cost = 1.5;
+static const double sharp_cost = 2.8, band_cost = 1.5;
 static const double least_draft_scale = 0.2, least_band_rows = 8;
 
 typedef struct {
@@ -136,6 +136,11 @@ gboolean conifer_volume_renderer_load (ConiferVolumeRenderer *self, ConiferWhich
   if (which == CONIFER_CURRENT)
     self->status.upload = upload;
   return loaded;
+}
+
+void conifer_volume_renderer_load_overlay (ConiferVolumeRenderer *self, const ConiferOverlay *overlay) {
+  conifer_ray_caster_set_overlay (self->caster, overlay);
+  self->stale_rows = self->sharp.height;
 }
 
 void conifer_volume_renderer_release (ConiferVolumeRenderer *self) {

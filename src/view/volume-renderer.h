@@ -4,6 +4,7 @@
  * Every call needs the renderer's GL context current. */
 #pragma once
 
+#include "view/overlay.h"
 #include "view/volume-view.h"
 #include "volume/snapshot.h"
 
@@ -41,6 +42,9 @@ void conifer_volume_renderer_offer_interop (ConiferVolumeRenderer *self, const C
 /* Uploads its preview, through interop where that works. NULL empties the picture. */
 gboolean conifer_volume_renderer_load (ConiferVolumeRenderer *self, ConiferWhich which,
                                        const ConiferSnapshot *snapshot, GError **error);
+
+/* Shown inside a see-through part, whatever the rendering. NULL removes it. */
+void conifer_volume_renderer_load_overlay (ConiferVolumeRenderer *self, const ConiferOverlay *overlay);
 
 /* Lets go of the snapshots that it holds, and keeps their pictures. */
 void conifer_volume_renderer_release (ConiferVolumeRenderer *self);

@@ -20,6 +20,7 @@ typedef enum {
   CONIFER_RENDERING_MAXIMUM,
   CONIFER_RENDERING_SURFACE,
   CONIFER_RENDERING_DIFFERENCE, /* the largest along each ray; chosen by CONIFER_COMPARE_DIFFERENCE */
+  CONIFER_RENDERING_GLASS,      /* chosen by a glassy transfer function, and by an overlay */
   CONIFER_N_RENDERINGS,
 } ConiferRendering;
 
@@ -38,8 +39,16 @@ typedef struct {
   ConiferClip clip;
   double clip_depth; /* the fraction cut away, from the side that the default camera sees */
   gboolean clip_flipped;
-  gboolean outlined;
+  double trimmed[3]
+                [2]; /* the clipping box: the fraction cut from the lower and the upper side of each axis */
+  gboolean outlined, shows_planes;
 } ConiferLook;
+
+/* The three slices, as they lie in the volume. */
+typedef struct {
+  ConiferVec3 through_mm, normals[3];
+  ConiferLevels levels;
+} ConiferPlanes;
 
 typedef struct {
   ConiferCamera camera;
@@ -50,4 +59,6 @@ typedef struct {
   double wipe; /* the fraction of the width that shows the pinned picture */
   gboolean shows_region;
   ConiferCuboid region_mm;
+  ConiferPlanes planes;
+  double surface_value; /* of the glass around an overlay; NaN for where the transfer function begins */
 } ConiferVolumeView;

@@ -57,6 +57,8 @@ static void test_pointer_and_ruler (Fixture *fixture) {
   g_assert_cmpfloat_with_epsilon (value_under_pointer (pane, on_screen (pane, 12.3, 0.3)), 0.05, 0.002);
   g_assert_cmpfloat_with_epsilon (value_under_pointer (pane, on_screen (pane, -12.3, 0.3)), 0.02, 0.002);
 
+  driver_click (driver_find (fixture->viewer, "measure_tab"));
+  driver_settle (fixture);
   driver_click (driver_find (fixture->viewer, "ruler_tool"));
   driver_settle (fixture);
   driver_drag (pane, on_screen (pane, 12, 0), on_screen (pane, 0, 12));
@@ -264,6 +266,8 @@ static void test_no_pixel_size (Fixture *fixture) {
   steps_open_small_scan (fixture, "--centre 23.5");
   steps_reconstruct (fixture);
   GtkWidget *pane = pane_of (fixture, CONIFER_PANE_XY);
+  driver_click (driver_find (fixture->viewer, "measure_tab"));
+  driver_settle (fixture);
   driver_click (driver_find (fixture->viewer, "ruler_tool"));
   driver_settle (fixture);
   driver_drag (pane, on_screen (pane, 12, 0), on_screen (pane, 0, 12));

@@ -81,7 +81,8 @@ GtkWidget *test_find (TestScreen *screen, const char *id) {
   g_autoptr (GPtrArray) widgets = g_ptr_array_new ();
   g_ptr_array_add (widgets, screen->viewer);
   for (guint i = 0; i < widgets->len; i++) {
-    if (g_strcmp0 (gtk_buildable_get_buildable_id (widgets->pdata[i]), id) == 0)
+    if (g_strcmp0 (gtk_buildable_get_buildable_id (widgets->pdata[i]), id) == 0
+        || g_str_equal (gtk_widget_get_name (widgets->pdata[i]), id))
       return widgets->pdata[i];
     for (GtkWidget *child = gtk_widget_get_first_child (widgets->pdata[i]); child;
          child = gtk_widget_get_next_sibling (child))

@@ -2,6 +2,7 @@
 #include "app/viewer/panes/image-pane.h"
 #include "beads.h"
 #include "screen.h"
+#include "view/transfer.h"
 
 static const ConiferVec3 in_body_mm = { -8, -8, 0 };
 
@@ -161,7 +162,7 @@ static void test_levels_from_a_slice (TestScreen *screen, gconstpointer unused) 
 }
 
 static void test_typing_levels (TestScreen *screen, gconstpointer unused) {
-  test_click (screen, "panel_toggle");
+  test_click (screen, "look_tab");
   test_click (screen, "low");
   test_send (screen, "key ctrl+a 9 Return");
   g_assert_true (gtk_widget_has_css_class (test_find (screen, "low"), "error"));
@@ -195,8 +196,9 @@ static void test_orbiting_follows_the_hand (TestScreen *screen, gconstpointer un
 
 /* Dragging the second point, then the first, past the body's value leaves only the beads. */
 static void test_editing_the_transfer_function (TestScreen *screen, gconstpointer unused) {
-  test_click (screen, "panel_toggle");
+  test_click (screen, "look_tab");
   GtkWidget *editor = test_find (screen, "editor");
+  gtk_widget_activate_action (editor, "look.preset", "u", CONIFER_PRESET_AMBER);
   float width = (float) gtk_widget_get_width (editor) - 16,
         height = (float) gtk_widget_get_height (editor) - 16;
   g_assert_cmpint (colour_in_3d (screen, (ConiferVec3){ -10, 0, -5 }).red, >, 90);

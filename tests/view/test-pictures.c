@@ -83,8 +83,12 @@ static void test_colours_keep_their_channels (TestScreen *screen, gconstpointer 
   g_assert_cmphex (top.red << 16 | top.green << 8 | top.blue, ==, 0xfde725);
 
   if (test_has_gl ()) {
-    ConiferColour amber = test_colour_at_mm (screen, CONIFER_PANE_3D, (ConiferVec3){ 0 });
-    g_assert_cmpint (amber.red, >, amber.blue + 40);
+    /* The first transfer function shows an amber bead through the body's blue glass. */
+    test_sharpen (screen);
+    ConiferColour bead = test_colour_at_mm (screen, CONIFER_PANE_3D, test_beads_mm[0]);
+    ConiferColour body = test_colour_at_mm (screen, CONIFER_PANE_3D, (ConiferVec3){ -10, 0, -5 });
+    g_assert_cmpint (bead.red, >, bead.blue + 25);
+    g_assert_cmpint (body.blue, >, body.red + 15);
   }
 }
 

@@ -3,6 +3,7 @@
 #include "screen.h"
 
 static void test_ruler (TestScreen *screen, gconstpointer unused) {
+  test_click (screen, "measure_tab");
   test_click (screen, "ruler_tool");
   double pixel_mm = 1 / test_pixels_per_mm (screen, CONIFER_PANE_XY);
   test_drag_mm (screen, CONIFER_PANE_XY, test_beads_mm[0], test_beads_mm[1]);
@@ -20,6 +21,7 @@ static void test_ruler (TestScreen *screen, gconstpointer unused) {
 }
 
 static void test_ruler_by_keyboard (TestScreen *screen, gconstpointer unused) {
+  test_click (screen, "measure_tab");
   test_click (screen, "ruler_tool");
   gtk_widget_grab_focus (conifer_viewer_get_pane (screen->viewer, CONIFER_PANE_YZ));
   test_send (screen, "key space Right Right Right Up Up Up Up space Up");
@@ -37,6 +39,7 @@ static void test_ruler_by_keyboard (TestScreen *screen, gconstpointer unused) {
 }
 
 static void test_ellipse_by_keyboard (TestScreen *screen, gconstpointer unused) {
+  test_click (screen, "measure_tab");
   gtk_widget_grab_focus (test_find (screen, "region_tool"));
   test_send (screen, "key space");
   gtk_widget_grab_focus (conifer_viewer_get_pane (screen->viewer, CONIFER_PANE_XY));
@@ -55,6 +58,7 @@ static void keep_text (ConiferViewer *viewer, const char *name, GBytes *contents
 }
 
 static void test_regions_follow_the_picture (TestScreen *screen, gconstpointer unused) {
+  test_click (screen, "measure_tab");
   test_click (screen, "region_tool");
   test_drag_mm (screen, CONIFER_PANE_XZ, (ConiferVec3){ 9.5, 0, 2.5 }, (ConiferVec3){ 14.5, 0, -2.5 });
   test_click (screen, "background_tool");

@@ -9,10 +9,10 @@
 
 #include <glib/gi18n.h>
 
-/* A stack of images may be either. A result of ours has a project beside it, whose input is something else.
- */
+/* A stack of images may be either. A result of ours says so, or has a project beside it whose input is
+ * something else. */
 static gboolean is_volume (const char *path) {
-  if (g_str_has_suffix (path, ".nrrd"))
+  if (g_str_has_suffix (path, ".nrrd") || conifer_is_saved_volume (path))
     return TRUE;
   if (g_str_has_suffix (path, CONIFER_PROJECT_SUFFIX))
     return FALSE;

@@ -7,7 +7,7 @@
 struct _ConiferConvergence {
   GtkBox parent_instance;
   ConiferPlot *objective, *held_out;
-  GtkWidget *held_out_box, *scrubber, *placeholder;
+  GtkWidget *held_out_box, *scrubber;
   GtkLabel *figures;
   GtkAdjustment *position;
 
@@ -84,8 +84,7 @@ static void show_position (ConiferConvergence *self) {
   conifer_plot_set_cursor (self->objective, self->past ? (double) self->past->iteration : NAN);
 }
 
-/* Known from the run's start, so that the pictures do not jump at its first iteration. */
-static gboolean has_plots (ConiferConvergence *self) {
+gboolean conifer_convergence_has_plots (ConiferConvergence *self) {
   const ConiferSettings *settings = conifer_reconstruction_get_settings (self->reconstruction);
   return self->n_plotted > 0 || (settings && !conifer_settings_is (settings, CONIFER_KEY_METHOD, "fdk"));
 }
@@ -101,9 +100,10 @@ static void refresh (ConiferConvergence *self) {
     self->n_plotted = self->n_held_out = 0;
   }
   plot_new_steps (self, timeline);
-  gtk_widget_set_visible (self->placeholder, conifer_plot_count_points (self->objective) == 0);
+  gtk_widget_set_visible (GTK_WIDGET (self->objective), conifer_convergence_has_plots (self));
   plot_held_out (self);
-  gtk_widget_set_size_request (GTK_WIDGET (self), -1, has_plots (self) ? PLOT_HEIGHT : -1);
+  gtk_widget_set_size_request (GTK_WIDGET (self), -1,
+                               conifer_convergence_has_plots (self) ? PLOT_HEIGHT : -1);
   show_figures (self, timeline);
   show_position (self);
 }
@@ -152,7 +152,6 @@ static void conifer_convergence_class_init (ConiferConvergenceClass *klass) {
   gtk_widget_class_bind_template_child (widget_class, ConiferConvergence, held_out);
   gtk_widget_class_bind_template_child (widget_class, ConiferConvergence, held_out_box);
   gtk_widget_class_bind_template_child (widget_class, ConiferConvergence, scrubber);
-  gtk_widget_class_bind_template_child (widget_class, ConiferConvergence, placeholder);
   gtk_widget_class_bind_template_child (widget_class, ConiferConvergence, figures);
   gtk_widget_class_bind_template_child (widget_class, ConiferConvergence, position);
 }

@@ -16,3 +16,5 @@ void conifer_convergence_attach (ConiferConvergence *self, ConiferReconstruction
 ConiferSnapshot *conifer_convergence_get_past (ConiferConvergence *self);
 /* Goes to the picture nearest to an iteration; the last one follows the run again. */
 void conifer_convergence_scrub (ConiferConvergence *self, double iteration);
+/* Known from the run's start, so that the pictures do not jump at its first iteration. */
+gboolean conifer_convergence_has_plots (ConiferConvergence *self);

@@ -6,7 +6,7 @@
 struct _ConiferPinList {
   GtkBox parent_instance;
   GtkListBox *list;
-  GtkWidget *differences_box;
+  GtkWidget *differences_box, *pins_box;
   GtkLabel *differences;
   const ConiferModels *models;
 };
@@ -87,6 +87,11 @@ void conifer_pin_list_show_differences (ConiferPinList *self, const ConiferSnaps
   conifer_label_update (self->differences, *text ? text : _ ("The settings are the same"));
 }
 
+void conifer_pin_list_set_low (ConiferPinList *self, gboolean low) {
+  gtk_orientable_set_orientation (GTK_ORIENTABLE (self->pins_box),
+                                  low ? GTK_ORIENTATION_HORIZONTAL : GTK_ORIENTATION_VERTICAL);
+}
+
 void conifer_pin_list_attach (ConiferPinList *self, const ConiferModels *models) {
   self->models = models;
   conifer_listen (models->pins, "changed", refresh, self);
@@ -98,6 +103,7 @@ static void conifer_pin_list_class_init (ConiferPinListClass *klass) {
   picked_signal = conifer_signal_new (klass, "picked", G_TYPE_NONE);
   gtk_widget_class_set_template_from_resource (widget_class, CONIFER_TEMPLATE ("pin-list"));
   gtk_widget_class_bind_template_child (widget_class, ConiferPinList, list);
+  gtk_widget_class_bind_template_child (widget_class, ConiferPinList, pins_box);
   gtk_widget_class_bind_template_child (widget_class, ConiferPinList, differences_box);
   gtk_widget_class_bind_template_child (widget_class, ConiferPinList, differences);
 }

@@ -12,3 +12,5 @@ G_DECLARE_FINAL_TYPE (ConiferPinList, conifer_pin_list, CONIFER, PIN_LIST, GtkBo
 void conifer_pin_list_attach (ConiferPinList *self, const ConiferModels *models);
 /* With NULL, nothing is being compared. */
 void conifer_pin_list_show_differences (ConiferPinList *self, const ConiferSnapshot *current);
+/* Puts the heading beside the pins, for a strip that has no plot to make it tall. */
+void conifer_pin_list_set_low (ConiferPinList *self, gboolean low);

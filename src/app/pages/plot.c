@@ -82,6 +82,18 @@ static void format_level (double value, char text[G_ASCII_DTOSTR_BUF_SIZE]) {
                 exponent);
 }
 
+/* A search tries few values, often within one decade, so its axis names those that have room. */
+static void label_points (ConiferPlot *self, cairo_t *cr, const Axis *x, double top_px) {
+  double free_from_px = -INFINITY;
+  for (guint i = 0; i < self->points->len; i++) {
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    double value = point_at (self, i)->x, px = axis_to_px (x, value);
+    double half_px = 3.5 * g_snprintf (text, sizeof text, value < 10 ? "%.2g" : "%.0f", value);
+    if (px - half_px >= free_from_px)
+      free_from_px = px + 5 + conifer_sketch_text (cr, GTK_WIDGET (self), text, px, top_px, 0.5, 0) / 2;
+  }
+}
+
 static void draw_axes (GtkWidget *widget, cairo_t *cr, const Axis *x, const Axis *y) {
   char text[G_ASCII_DTOSTR_BUF_SIZE];
   cairo_set_line_width (cr, 1);
@@ -93,9 +105,13 @@ static void draw_axes (GtkWidget *widget, cairo_t *cr, const Axis *x, const Axis
     format_level (axis_from_px (y, px), text);
     conifer_sketch_text (cr, widget, text, x->low_px - 6, px, 1, 0.5);
   }
+  if (x->logarithmic) {
+    label_points (CONIFER_PLOT (widget), cr, x, y->low_px + 2);
+    return;
+  }
   double step = round_step ((x->high - x->low) * 48 / MAX (x->high_px - x->low_px, 1));
   for (int i = (int) ceil (x->low / step); i * step <= x->high; i++) {
-    double value = x->logarithmic ? pow (10, i * step) : i * step;
+    double value = i * step;
     g_snprintf (text, sizeof text, "%g", value);
     conifer_sketch_text (cr, widget, text, axis_to_px (x, value), y->low_px + 2, 0.5, 0);
   }

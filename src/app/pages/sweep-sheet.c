@@ -15,7 +15,8 @@ typedef struct {
 
 typedef struct {
   char *value;
-  ConiferImagePane *pane;
+  GtkWidget *button;
+  ConiferImagePane *pane; /* owned; the button shows its title alone until there is a slice */
 } Frame;
 
 struct _ConiferSweepSheet {
@@ -108,13 +109,16 @@ static void share_levels (ConiferSweepSheet *self) {
 
 static void on_trial (gpointer owner, gpointer data, const GError *error) {
   ConiferSweepSheet *self = owner;
-  ConiferImagePane *pane = self->frames[self->n_made].pane;
+  const Frame *frame = &self->frames[self->n_made];
   if (error) {
     g_autofree char *problem = conifer_describe_problem (error);
-    g_object_set (pane, "title", problem, "tooltip-text", problem, NULL);
-    gtk_widget_set_sensitive (gtk_widget_get_parent (GTK_WIDGET (pane)), FALSE);
+    gtk_label_set_text (GTK_LABEL (gtk_button_get_child (GTK_BUTTON (frame->button))), problem);
+    gtk_widget_set_tooltip_text (frame->button, problem);
+    gtk_widget_set_sensitive (frame->button, FALSE);
   } else {
-    conifer_image_pane_set_image (pane, ((Request *) data)->image);
+    conifer_image_pane_set_image (frame->pane, ((Request *) data)->image);
+    gtk_button_set_child (GTK_BUTTON (frame->button), GTK_WIDGET (frame->pane));
+    gtk_widget_remove_css_class (frame->button, "pending");
     share_levels (self);
   }
   self->n_made++;
@@ -125,7 +129,8 @@ void conifer_sweep_sheet_cancel (ConiferSweepSheet *self) {
   conifer_latest_task_cancel (self->task);
   for (; self->n_frames > 0; self->n_frames--) {
     Frame *frame = &self->frames[self->n_frames - 1];
-    gtk_grid_remove (self->grid, gtk_widget_get_parent (GTK_WIDGET (frame->pane)));
+    gtk_grid_remove (self->grid, frame->button);
+    g_object_unref (frame->pane);
     g_free (frame->value);
   }
   self->n_made = 0;
@@ -142,14 +147,17 @@ static void add_frame (ConiferSweepSheet *self, char *value, int columns) {
   g_autofree char *title =
       conifer_setting_describe (self->key, value, conifer_document_get_grid (self->document));
   ConiferImagePane *pane = g_object_new (CONIFER_TYPE_IMAGE_PANE, "title", title, "interactive", FALSE, NULL);
-  GtkWidget *button = g_object_new (GTK_TYPE_BUTTON, "child", pane, "action-target",
+  GtkWidget *label = g_object_new (GTK_TYPE_LABEL, "label", title, "wrap", TRUE, "lines", 4, "ellipsize",
+                                   PANGO_ELLIPSIZE_END, "justify", GTK_JUSTIFY_CENTER, NULL);
+  GtkWidget *button = g_object_new (GTK_TYPE_BUTTON, "child", label, "action-target",
                                     g_variant_new_string (value), "action-name", "sheet.adopt", NULL);
   double in_use = conifer_settings_number (complete_settings (self), self->key, NAN);
   conifer_widget_set_name (button, title);
+  gtk_widget_add_css_class (button, "pending");
   conifer_widget_set_class (button, "in-use",
                             fabs (g_ascii_strtod (value, NULL) - in_use) <= 1e-5 * fabs (in_use));
   gtk_grid_attach (self->grid, button, self->n_frames % columns, self->n_frames / columns, 1, 1);
-  self->frames[self->n_frames++] = (Frame){ value, pane };
+  self->frames[self->n_frames++] = (Frame){ value, button, g_object_ref_sink (pane) };
 }
 
 static gboolean read_end (ConiferSweepSheet *self, GtkEditable *entry, double *value) {

@@ -3,10 +3,12 @@
 #include "app/model/preferences.h"
 #include "app/model/setting-text.h"
 #include "app/model/slicer.h"
+#include "app/model/whole-volume.h"
 #include "app/pages/pin-list.h"
 #include "app/pages/presentation-panel.h"
 #include "app/pages/region-bar.h"
 #include "app/support/widgets.h"
+#include "app/viewer/scene.h"
 
 /* Below this, only the slice seen from above shows anything. */
 enum { FEWEST_SLICES_TO_SEE = 8 };
@@ -23,6 +25,7 @@ struct _ConiferVolumePage {
 
   const ConiferModels *models;
   ConiferSlicer *file_slicer, *pin_slicer;
+  ConiferWholeVolume *whole;
   ConiferSnapshot *shown, *reference;
   gboolean presenting;
 };
@@ -60,7 +63,9 @@ static void show_frame (ConiferVolumePage *self) {
   g_object_get (self->viewer, "editing-region", &editing_region, NULL);
   g_object_get (conifer_preferences_get (), "show-progress", &wants_strip, NULL);
   gtk_widget_set_visible (self->strip, wants_strip && !self->presenting && !editing_region
+                                           && (self->shown || coming)
                                            && conifer_document_has_scan (self->models->document));
+  conifer_pin_list_set_low (self->pin_list, !conifer_convergence_has_plots (self->convergence));
   gtk_widget_set_visible (GTK_WIDGET (self->empty), !self->shown);
   gtk_widget_set_can_focus (GTK_WIDGET (self->viewer), self->shown != NULL);
   if (self->shown)
@@ -70,6 +75,16 @@ static void show_frame (ConiferVolumePage *self) {
   adw_status_page_set_description (
       self->empty, coming ? status.stage : _ ("Check the geometry and choose a method in the sidebar"));
   gtk_widget_set_visible (self->start_button, !coming);
+}
+
+static void supply_volume (ConiferVolumePage *self) {
+  ConiferScene *scene = conifer_viewer_get_scene (self->viewer);
+  gboolean copies = scene->volume_wanted && self->shown && !self->shown->result
+                    && !conifer_convergence_get_past (self->convergence);
+  if (!copies)
+    conifer_whole_volume_forget (self->whole);
+  conifer_scene_supply_volume (scene,
+                               copies ? conifer_whole_volume_follow (self->whole, self->models) : NULL);
 }
 
 static void show_current (ConiferVolumePage *self) {
@@ -88,6 +103,7 @@ static void show_current (ConiferVolumePage *self) {
     g_object_set (self->viewer, "caption", caption, NULL);
     show_differences (self);
   }
+  supply_volume (self);
   gboolean was_stale = FALSE;
   g_object_get (self->viewer, "stale", &was_stale, NULL);
   if (was_stale != conifer_reconstruction_is_stale (reconstruction))
@@ -120,6 +136,9 @@ static void pass_request (ConiferVolumePage *self) {
 static void on_opened (ConiferVolumePage *self) {
   g_object_set (self->viewer, "compare", "off", NULL);
   conifer_viewer_reset (self->viewer);
+  /* A pine cone is known by its outside, where FDK's streaks show too. */
+  if (conifer_document_is_simulated (self->models->document))
+    conifer_scene_use_preset (conifer_viewer_get_scene (self->viewer), CONIFER_PRESET_AMBER);
   pass_request (self);
   show_current (self);
 }
@@ -160,6 +179,8 @@ void conifer_volume_page_attach (ConiferVolumePage *self, const ConiferModels *m
   conifer_listen (self->pin_slicer, "changed", show_reference, self);
   conifer_listen (self->pin_list, "picked", start_comparing, self);
   conifer_listen (self->viewer, "request-changed", pass_request, self);
+  conifer_listen (self->viewer, "volume-wanted", supply_volume, self);
+  conifer_listen (self->whole, "changed", supply_volume, self);
   conifer_listen (self->viewer, "notify::compare", show_differences, self);
   conifer_listen (self->viewer, "notify::editing-region", show_frame, self);
   conifer_listen (conifer_preferences_get (), "notify::show-progress", show_frame, self);
@@ -172,6 +193,7 @@ static void conifer_volume_page_dispose (GObject *object) {
     g_signal_handlers_disconnect_by_data (self->viewer, self);
   g_clear_object (&self->file_slicer);
   g_clear_object (&self->pin_slicer);
+  g_clear_object (&self->whole);
   g_clear_pointer (&self->shown, conifer_snapshot_unref);
   g_clear_pointer (&self->reference, conifer_snapshot_unref);
   G_OBJECT_CLASS (conifer_volume_page_parent_class)->dispose (object);
@@ -199,5 +221,6 @@ static void conifer_volume_page_class_init (ConiferVolumePageClass *klass) {
 static void conifer_volume_page_init (ConiferVolumePage *self) {
   self->file_slicer = g_object_new (CONIFER_TYPE_SLICER, NULL);
   self->pin_slicer = g_object_new (CONIFER_TYPE_SLICER, NULL);
+  self->whole = g_object_new (CONIFER_TYPE_WHOLE_VOLUME, NULL);
   gtk_widget_init_template (GTK_WIDGET (self));
 }

@@ -37,28 +37,59 @@ static void append (GMenu *menu, const char *label, const char *action, GVariant
   g_menu_append_item (menu, item);
 }
 
-/* On first use: there are dozens of rows. */
-static void create_menu (GtkMenuButton *button, gpointer data) {
-  ConiferKey key = GPOINTER_TO_INT (data);
+static gboolean offers_file (ConiferKey key) {
+  return conifer_setting_info (key)->type == CONIFER_SETTING_PATH && key != CONIFER_KEY_SCRATCH;
+}
+
+static gboolean offers_folder (ConiferKey key) {
   const ConiferSettingInfo *info = conifer_setting_info (key);
-  if (gtk_menu_button_get_menu_model (button))
-    return;
-  g_autoptr (GMenu) menu = g_menu_new ();
+  return info->type == CONIFER_SETTING_PATH && (info->max_count > 1 || key == CONIFER_KEY_SCRATCH);
+}
+
+static ConiferChoose usual_chooser (ConiferKey key) {
+  return key == CONIFER_KEY_CHECKPOINT ? CONIFER_CHOOSE_SAVE
+         : offers_file (key)           ? CONIFER_CHOOSE_FILE
+                                       : CONIFER_CHOOSE_FOLDER;
+}
+
+GMenuModel *conifer_setting_menu_new (ConiferKey key) {
+  const ConiferSettingInfo *info = conifer_setting_info (key);
+  GMenu *menu = g_menu_new ();
   for (const char *const *word = info->words; info->type != CONIFER_SETTING_CHOICE && word && *word; word++)
     append (menu, conifer_setting_word_label (*word), "row.set", g_variant_new_string (*word));
-  if (info->type == CONIFER_SETTING_PATH && key != CONIFER_KEY_SCRATCH)
-    append (menu, _ ("Choose a File…"), "row.choose",
-            g_variant_new_int32 (key == CONIFER_KEY_CHECKPOINT ? CONIFER_CHOOSE_SAVE : CONIFER_CHOOSE_FILE));
-  if (info->type == CONIFER_SETTING_PATH && (info->max_count > 1 || key == CONIFER_KEY_SCRATCH))
+  if (offers_file (key))
+    append (menu, _ ("Choose a File…"), "row.choose", g_variant_new_int32 (usual_chooser (key)));
+  if (offers_folder (key))
     append (menu, _ ("Choose a Folder…"), "row.choose", g_variant_new_int32 (CONIFER_CHOOSE_FOLDER));
   if (conifer_key_can_be_swept (key))
     append (menu, _ ("Sweep…"), "win.sweep", g_variant_new_string (info->name));
   append (menu, _ ("Reset"), "row.set", g_variant_new_string (""));
-  gtk_menu_button_set_menu_model (button, G_MENU_MODEL (menu));
+  return G_MENU_MODEL (menu);
 }
 
-void conifer_setting_menu_attach (GtkMenuButton *button, ConiferKey key) {
-  g_autofree char *name = g_strdup_printf (_ ("More for “%s”"), _ (conifer_setting_info (key)->label));
-  conifer_widget_set_name (GTK_WIDGET (button), name);
-  gtk_menu_button_set_create_popup_func (button, create_menu, GINT_TO_POINTER (key), NULL);
+static void browse (GtkWidget *entry, GtkEntryIconPosition position, gpointer data) {
+  ConiferKey key = GPOINTER_TO_INT (data);
+  if (offers_file (key) && offers_folder (key))
+    gtk_widget_activate_action (entry, "row.menu", NULL);
+  else
+    gtk_widget_activate_action (entry, "row.choose", "i", usual_chooser (key));
+}
+
+void conifer_setting_entry_equip (GtkEntry *entry, ConiferKey key) {
+  g_autoptr (GMenuModel) menu = conifer_setting_menu_new (key);
+  gtk_entry_set_extra_menu (entry, menu);
+  if (conifer_setting_info (key)->type != CONIFER_SETTING_PATH)
+    return;
+  g_object_set (entry, "secondary-icon-name", "document-open-symbolic", "secondary-icon-tooltip-text",
+                offers_file (key) ? _ ("Choose a File…") : _ ("Choose a Folder…"), NULL);
+  g_signal_connect (entry, "icon-release", G_CALLBACK (browse), GINT_TO_POINTER (key));
+}
+
+/* The keyboard reaches the words through the row's menu, so that Tab goes from value to value. */
+GtkWidget *conifer_setting_word_button_new (const char *word) {
+  const char *label = g_str_equal (word, "auto") ? _ ("Auto") : conifer_setting_word_label (word);
+  GtkWidget *button =
+      g_object_new (GTK_TYPE_TOGGLE_BUTTON, "label", label, "name", word, "focusable", FALSE, NULL);
+  gtk_widget_add_css_class (button, "word");
+  return button;
 }

@@ -8,13 +8,14 @@
 #include "app/support/widgets.h"
 #include "base/setting-error.h"
 
-enum { TYPING_PAUSE_MS = 600, GESTURE_PAUSE_US = 1000000, WIDE_CONTROL = 190 };
+enum { TYPING_PAUSE_MS = 600, GESTURE_PAUSE_US = 1000000 };
 
 struct _ConiferSettingRow {
   GtkBox parent_instance;
   GtkLabel *title, *caption, *problem;
   AdwBin *control;
-  GtkMenuButton *menu_button;
+  GtkWidget *words; /* the control, and after it a toggle for each word that may stand for a number */
+  GtkWidget *menu;  /* made on first use: there are dozens of rows */
 
   ConiferDocument *document;
   ConiferKey key;
@@ -41,9 +42,11 @@ static gboolean has_focus (ConiferSettingRow *self) {
 
 static void show_in_entry (ConiferSettingRow *self, const ConiferSettings *settings) {
   const ConiferSettingInfo *info = conifer_setting_info (self->key);
-  g_autofree char *text = conifer_setting_to_entry (self->key, conifer_settings_text (settings, self->key));
+  gboolean is_word = conifer_settings_choice (settings, self->key) >= 0; /* which its toggle shows */
+  g_autofree char *text =
+      conifer_setting_to_entry (self->key, is_word ? NULL : conifer_settings_text (settings, self->key));
   gboolean is_default = conifer_settings_origin (settings, self->key) == CONIFER_ORIGIN_DEFAULT;
-  const char *hint = info->default_hint ? _ (info->default_hint) : "";
+  const char *hint = info->default_hint && !is_word ? _ (info->default_hint) : "";
   gtk_entry_set_placeholder_text (self->entry, is_default && *text ? text : hint);
   if (holds_typing (self) || self->typing_timer)
     return;
@@ -124,6 +127,19 @@ static gboolean show_problem (ConiferSettingRow *self) {
   return self->refusal || cause;
 }
 
+static GtkWidget *first_word (ConiferSettingRow *self) {
+  return gtk_widget_get_next_sibling (GTK_WIDGET (self->control));
+}
+
+/* A measured value stays "auto" among the user's own settings. */
+static gboolean word_holds (ConiferSettingRow *self, const char *word) {
+  const ConiferSettings *own = conifer_document_get_settings (self->document);
+  const ConiferSettings *used = conifer_outlook_get_settings (conifer_document_get_outlook (self->document));
+  gboolean own_counts = conifer_settings_origin (own, self->key) != CONIFER_ORIGIN_DEFAULT
+                        || conifer_settings_origin (used, self->key) != CONIFER_ORIGIN_SCANNER;
+  return own_counts && conifer_settings_is (own, self->key, word);
+}
+
 static void refresh (ConiferSettingRow *self) {
   const ConiferSettings *settings =
       conifer_outlook_get_settings (conifer_document_get_outlook (self->document));
@@ -134,6 +150,8 @@ static void refresh (ConiferSettingRow *self) {
     gtk_drop_down_set_selected (self->choices, (guint) conifer_settings_choice (settings, self->key));
   if (self->slider)
     conifer_setting_slider_show (self->slider, shows_found (self) ? self->found : settings);
+  for (GtkWidget *word = first_word (self); word; word = gtk_widget_get_next_sibling (word))
+    gtk_toggle_button_set_active (GTK_TOGGLE_BUTTON (word), word_holds (self, gtk_widget_get_name (word)));
   self->updating = FALSE;
   /* An "auto" has no origin until it has been measured. */
   show_caption (self, conifer_settings_is (settings, self->key, "auto")
@@ -232,29 +250,54 @@ static void set_word (GtkWidget *self, const char *action, GVariant *word) {
   edit (CONIFER_SETTING_ROW (self), g_variant_get_string (word, NULL), 0);
 }
 
-static void on_menu_closed (ConiferSettingRow *self, GtkPopover *menu) {
-  g_signal_handlers_disconnect_by_func (menu, on_menu_closed, self);
+/* Switching "auto" off keeps the number that it found. With none to keep, the user is to type one. */
+static void on_word_toggled (ConiferSettingRow *self, GtkToggleButton *button) {
+  const ConiferSettings *used =
+      shows_found (self) ? self->found
+                         : conifer_outlook_get_settings (conifer_document_get_outlook (self->document));
+  if (self->updating)
+    return;
+  if (gtk_toggle_button_get_active (button)) {
+    edit (self, gtk_widget_get_name (GTK_WIDGET (button)), 0);
+    return;
+  }
+  g_autofree char *kept = g_strdup (
+      conifer_settings_choice (used, self->key) < 0 ? conifer_settings_text (used, self->key) : NULL);
+  edit (self, kept ? kept : "", 0);
+  gtk_widget_grab_focus (GTK_WIDGET (self->entry));
+}
+
+static void on_menu_closed (ConiferSettingRow *self) {
   gtk_widget_grab_focus (adw_bin_get_child (self->control));
 }
 
-static gboolean open_menu (GtkWidget *widget, GVariant *unused, gpointer data) {
+static void open_menu (GtkWidget *widget, const char *action, GVariant *unused) {
   ConiferSettingRow *self = CONIFER_SETTING_ROW (widget);
-  if (gtk_widget_get_state_flags (GTK_WIDGET (self->menu_button)) & GTK_STATE_FLAG_FOCUS_WITHIN)
-    return FALSE;
-  gtk_menu_button_popup (self->menu_button);
-  conifer_listen (gtk_menu_button_get_popover (self->menu_button), "closed", on_menu_closed, self);
-  return TRUE;
+  if (!self->menu) {
+    g_autoptr (GMenuModel) model = conifer_setting_menu_new (self->key);
+    self->menu = gtk_popover_menu_new_from_model (model);
+    gtk_widget_set_parent (self->menu, gtk_widget_get_first_child (widget));
+    conifer_listen (self->menu, "closed", on_menu_closed, self);
+  }
+  gtk_popover_popup (GTK_POPOVER (self->menu));
 }
 
-/* Tab goes from value to value, and the Menu key opens the row's menu. This comes before a field's own. */
-static void add_menu_keys (ConiferSettingRow *self) {
+static void on_secondary_click (GtkWidget *self) {
+  open_menu (self, NULL, NULL);
+}
+
+/* The keys come before a field's own. A click in a field opens that field's menu, which has these items too.
+ */
+static void add_menu_gestures (ConiferSettingRow *self) {
   GtkEventController *keys = gtk_shortcut_controller_new ();
   gtk_event_controller_set_propagation_phase (keys, GTK_PHASE_CAPTURE);
   gtk_shortcut_controller_add_shortcut (
       GTK_SHORTCUT_CONTROLLER (keys), gtk_shortcut_new (gtk_shortcut_trigger_parse_string ("Menu|<Shift>F10"),
-                                                        gtk_callback_action_new (open_menu, NULL, NULL)));
+                                                        gtk_named_action_new ("row.menu")));
   gtk_widget_add_controller (GTK_WIDGET (self), keys);
-  gtk_widget_set_focusable (gtk_widget_get_first_child (GTK_WIDGET (self->menu_button)), FALSE);
+  GtkEventController *click = g_object_new (GTK_TYPE_GESTURE_CLICK, "button", GDK_BUTTON_SECONDARY, NULL);
+  conifer_listen (click, "released", on_secondary_click, self);
+  gtk_widget_add_controller (GTK_WIDGET (self), click);
 }
 
 static void on_opened (ConiferSettingRow *self) {
@@ -270,14 +313,17 @@ static GtkWidget *make_entry (ConiferSettingRow *self) {
   gtk_widget_add_controller (GTK_WIDGET (self->entry), focus);
   conifer_listen (self->entry, "activate", on_typing_ended, self);
   conifer_listen (self->entry, "changed", on_typed, self);
+  conifer_setting_entry_equip (self->entry, self->key);
+  for (const char *const *word = conifer_setting_info (self->key)->words; word && *word; word++) {
+    GtkWidget *button = conifer_setting_word_button_new (*word);
+    gtk_box_append (GTK_BOX (self->words), button);
+    conifer_listen (button, "toggled", on_word_toggled, self);
+  }
   return GTK_WIDGET (self->entry);
 }
 
 static GtkWidget *make_choices (ConiferSettingRow *self) {
   self->choices = conifer_setting_choices_new (self->key);
-  if (self->key == CONIFER_KEY_METHOD || self->key == CONIFER_KEY_PRIOR) /* short labels, long choices */
-    g_object_set (gtk_widget_get_parent (GTK_WIDGET (self->control)), "width-request", WIDE_CONTROL,
-                  "maximum-size", WIDE_CONTROL, "tightening-threshold", WIDE_CONTROL, NULL);
   conifer_listen (self->choices, "notify::selected", on_chosen, self);
   return GTK_WIDGET (self->choices);
 }
@@ -297,7 +343,6 @@ GtkWidget *conifer_setting_row_new (ConiferDocument *document, ConiferKey key) {
                                   GTK_ACCESSIBLE_PROPERTY_DESCRIPTION, _ (info->tooltip), -1);
   gtk_accessible_update_relation (GTK_ACCESSIBLE (control), GTK_ACCESSIBLE_RELATION_DESCRIBED_BY,
                                   self->caption, self->problem, NULL, -1);
-  conifer_setting_menu_attach (self->menu_button, key);
   self->slider = conifer_setting_slider_new (key);
   if (self->slider) {
     gtk_box_insert_child_after (GTK_BOX (self), GTK_WIDGET (self->slider),
@@ -327,6 +372,9 @@ static void conifer_setting_row_dispose (GObject *object) {
   ConiferSettingRow *self = CONIFER_SETTING_ROW (object);
   forget_typing (self);
   self->entry = NULL;
+  if (self->menu)
+    g_signal_handlers_disconnect_by_data (self->menu, self);
+  g_clear_pointer (&self->menu, gtk_widget_unparent);
   g_clear_pointer (&self->found, conifer_settings_free);
   g_clear_pointer (&self->shown_text, g_free);
   G_OBJECT_CLASS (conifer_setting_row_parent_class)->dispose (object);
@@ -340,14 +388,15 @@ static void conifer_setting_row_class_init (ConiferSettingRowClass *klass) {
   gtk_widget_class_bind_template_child (widget_class, ConiferSettingRow, caption);
   gtk_widget_class_bind_template_child (widget_class, ConiferSettingRow, problem);
   gtk_widget_class_bind_template_child (widget_class, ConiferSettingRow, control);
-  gtk_widget_class_bind_template_child (widget_class, ConiferSettingRow, menu_button);
+  gtk_widget_class_bind_template_child (widget_class, ConiferSettingRow, words);
+  gtk_widget_class_install_action (widget_class, "row.menu", NULL, open_menu);
   gtk_widget_class_install_action (widget_class, "row.set", "s", set_word);
   gtk_widget_class_install_action (widget_class, "row.choose", "i", choose_path);
 }
 
 static void conifer_setting_row_init (ConiferSettingRow *self) {
   gtk_widget_init_template (GTK_WIDGET (self));
-  add_menu_keys (self);
+  add_menu_gestures (self);
   self->shown_text = g_strdup ("");
   self->gesture = conifer_history_new_gesture ();
 }

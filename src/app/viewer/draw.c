@@ -67,6 +67,13 @@ static PangoLayout *lay_out (GtkWidget *widget, const char *text, double most_wi
   return layout;
 }
 
+double conifer_line_height (GtkWidget *widget) {
+  g_autoptr (PangoLayout) layout = lay_out (widget, "0", INFINITY);
+  int height = 0;
+  pango_layout_get_pixel_size (layout, NULL, &height);
+  return height;
+}
+
 ConiferRect conifer_draw_label (GtkWidget *widget, GtkSnapshot *snapshot, ConiferLabel label,
                                 const char *text) {
   ConiferVec2 padding = label.plain ? (ConiferVec2){ 0, 0 } : (ConiferVec2){ 6, 2 };

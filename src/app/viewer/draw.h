@@ -26,6 +26,8 @@ typedef struct {
   double right_edge;  /* which it keeps within; 0 for the widget's */
 } ConiferLabel;
 
+/* Of the widget's font, in pixels. What is drawn around text grows with it. */
+double conifer_line_height (GtkWidget *widget);
 /* Keeps the label inside the widget, and returns where it went. */
 ConiferRect conifer_draw_label (GtkWidget *widget, GtkSnapshot *snapshot, ConiferLabel label,
                                 const char *text);

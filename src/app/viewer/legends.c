@@ -26,10 +26,11 @@ void conifer_draw_title (GtkWidget *widget, GtkSnapshot *snapshot, const char *t
   ConiferLabel label = { { CONIFER_MARGIN, CONIFER_MARGIN },
                          .most_width = gtk_widget_get_width (widget) - 2 * CONIFER_MARGIN };
   ConiferRect plate = conifer_draw_label (widget, snapshot, label, text);
+  double dot = round (plate.height / 3);
   if (ink)
-    conifer_draw_rounded (snapshot, ink,
-                          (ConiferRect){ plate.left + 6, round (plate.top + plate.height / 2 - 3.5), 7, 7 },
-                          3.5);
+    conifer_draw_rounded (
+        snapshot, ink,
+        (ConiferRect){ plate.left + 6, round (plate.top + (plate.height - dot) / 2), dot, dot }, dot / 2);
 }
 
 void conifer_draw_scale_bar (GtkWidget *widget, GtkSnapshot *snapshot, double pixels_per_mm,
@@ -40,7 +41,9 @@ void conifer_draw_scale_bar (GtkWidget *widget, GtkSnapshot *snapshot, double pi
 
   double length_mm = conifer_round_length (width / 4 / pixels_per_mm),
          length = round (length_mm * pixels_per_mm);
-  ConiferRect bar = { width - CONIFER_MARGIN - length, height - CONIFER_MARGIN - 3, length, 3 };
+  double thickness = fmax (round (conifer_line_height (widget) / 6), 3);
+  ConiferRect bar = { width - CONIFER_MARGIN - length, height - CONIFER_MARGIN - thickness, length,
+                      thickness };
   g_autofree char *text = conifer_format_length (length_mm, grid);
   conifer_draw_rect (snapshot, &conifer_ink_shadow,
                      (ConiferRect){ bar.left - 1, bar.top - 1, bar.width + 2, bar.height + 2 });
@@ -51,7 +54,7 @@ void conifer_draw_scale_bar (GtkWidget *widget, GtkSnapshot *snapshot, double pi
 void conifer_draw_colour_bar (GtkWidget *widget, GtkSnapshot *snapshot, const ConiferShading *shading,
                               const char *unit) {
   double height = gtk_widget_get_height (widget), length = round (fmin (height * 0.3, 200));
-  if (height < 176 || gtk_widget_get_width (widget) < 220)
+  if (height < 10 * conifer_line_height (widget) || gtk_widget_get_width (widget) < 220)
     return;
 
   ConiferRect bar = { CONIFER_MARGIN + 1, round ((height - length) / 2), 8, length };
@@ -87,7 +90,8 @@ static void name_methods (GtkWidget *widget, char **pinned, char **current) {
 }
 
 void conifer_draw_divider (GtkWidget *widget, GtkSnapshot *snapshot, double x, gboolean movable) {
-  double width = gtk_widget_get_width (widget), height = gtk_widget_get_height (widget), top = 36;
+  double width = gtk_widget_get_width (widget), height = gtk_widget_get_height (widget);
+  double top = 2 * CONIFER_MARGIN + 4 + conifer_line_height (widget);
   GdkRGBA ink = conifer_ink_fade (&conifer_ink_text, movable ? 1 : 0.3);
 
   conifer_draw_rect (snapshot, &ink, (ConiferRect){ x, 0, 1, height });

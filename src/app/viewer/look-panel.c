@@ -18,7 +18,8 @@ struct _ConiferLookPanel {
   GMenu *presets;
   ConiferTransferEditor *editor;
   GtkColorChooser *colour;
-  GtkAdjustment *threshold, *clip_depth;
+  GtkAdjustment *threshold, *clip_depth, *trimmed[3][2];
+  GtkGrid *box_sliders;
   GtkLabel *threshold_label, *range_label;
 };
 
@@ -63,6 +64,11 @@ static void on_look_edited (ConiferLookPanel *self) {
   look->threshold = gtk_adjustment_get_value (self->threshold);
   look->clip = gtk_drop_down_get_selected (self->clip);
   look->clip_depth = gtk_adjustment_get_value (self->clip_depth);
+  for (int axis = 0; axis < 3; axis++) {
+    look->trimmed[axis][0] = gtk_adjustment_get_value (self->trimmed[axis][0]);
+    look->trimmed[axis][1] =
+        fmin (gtk_adjustment_get_value (self->trimmed[axis][1]), 0.99 - look->trimmed[axis][0]);
+  }
   conifer_scene_changed (self->scene, CONIFER_CHANGE_LOOK);
 }
 
@@ -72,7 +78,7 @@ static void on_colour_set (ConiferLookPanel *self) {
   conifer_transfer_editor_get_selected (self->editor)->colour =
       (uint32_t) (lroundf (colour.red * 255) << 16 | lroundf (colour.green * 255) << 8
                   | lroundf (colour.blue * 255));
-  conifer_scene_changed (self->scene, CONIFER_CHANGE_LOOK);
+  conifer_transfer_editor_edited (self->editor);
 }
 
 static void show_colour (ConiferLookPanel *self) {
@@ -81,10 +87,7 @@ static void show_colour (ConiferLookPanel *self) {
 }
 
 static void use_preset (GtkWidget *widget, const char *action, GVariant *parameter) {
-  ConiferScene *scene = CONIFER_LOOK_PANEL (widget)->scene;
-  scene->look.transfer =
-      conifer_transfer_preset (MIN (g_variant_get_uint32 (parameter), CONIFER_N_PRESETS - 1));
-  conifer_scene_changed (scene, CONIFER_CHANGE_LOOK);
+  conifer_scene_use_preset (CONIFER_LOOK_PANEL (widget)->scene, g_variant_get_uint32 (parameter));
 }
 
 static void show_look (ConiferLookPanel *self) {
@@ -94,6 +97,8 @@ static void show_look (ConiferLookPanel *self) {
   gtk_drop_down_set_selected (self->clip, look->clip);
   gtk_adjustment_set_value (self->threshold, look->threshold);
   gtk_adjustment_set_value (self->clip_depth, look->clip_depth);
+  for (int side = 0; side < 6; side++)
+    gtk_adjustment_set_value (self->trimmed[side / 2][side % 2], look->trimmed[side / 2][side % 2]);
   self->updating = FALSE;
 
   gtk_widget_set_visible (self->transfer_box, look->rendering == CONIFER_RENDERING_SHADED);
@@ -124,10 +129,12 @@ static void on_scene_changed (ConiferLookPanel *self, ConiferSceneChange change)
   }
 }
 
-void conifer_look_panel_bind (ConiferLookPanel *self, ConiferScene *scene) {
+GtkWidget *conifer_look_panel_new (ConiferScene *scene) {
+  ConiferLookPanel *self = g_object_new (CONIFER_TYPE_LOOK_PANEL, NULL);
   self->scene = scene;
   conifer_transfer_editor_bind (self->editor, scene);
   conifer_scene_observe (scene, G_CALLBACK (on_scene_changed), self);
+  return GTK_WIDGET (self);
 }
 
 static void conifer_look_panel_class_init (ConiferLookPanelClass *klass) {
@@ -138,6 +145,7 @@ static void conifer_look_panel_class_init (ConiferLookPanelClass *klass) {
   gtk_widget_class_bind_template_child (widget_class, ConiferLookPanel, high);
   gtk_widget_class_bind_template_child (widget_class, ConiferLookPanel, rendering);
   gtk_widget_class_bind_template_child (widget_class, ConiferLookPanel, clip);
+  gtk_widget_class_bind_template_child (widget_class, ConiferLookPanel, box_sliders);
   gtk_widget_class_bind_template_child (widget_class, ConiferLookPanel, transfer_box);
   gtk_widget_class_bind_template_child (widget_class, ConiferLookPanel, threshold_box);
   gtk_widget_class_bind_template_child (widget_class, ConiferLookPanel, clip_box);
@@ -156,10 +164,31 @@ static void conifer_look_panel_class_init (ConiferLookPanelClass *klass) {
   gtk_widget_class_install_action (widget_class, "look.preset", "u", use_preset);
 }
 
+static void add_box_sliders (ConiferLookPanel *self) {
+  for (int axis = 0; axis < 3; axis++) {
+    gtk_grid_attach (self->box_sliders, gtk_label_new ((const char[]){ (char) ('x' + axis), '\0' }), 0, axis,
+                     1, 1);
+    for (int side = 0; side < 2; side++) {
+      g_autofree char *name =
+          g_strdup_printf (_ ("Cut away from the %s%c side"), side ? "+" : "−", 'x' + axis);
+      GtkWidget *slider = gtk_scale_new_with_range (GTK_ORIENTATION_HORIZONTAL, 0, 0.98, 0.01);
+      g_object_set (slider, "hexpand", TRUE, "inverted", side, "tooltip-text", name, NULL);
+      gtk_accessible_update_property (GTK_ACCESSIBLE (slider), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
+      self->trimmed[axis][side] = gtk_range_get_adjustment (GTK_RANGE (slider));
+      g_signal_connect_swapped (slider, "value-changed", G_CALLBACK (on_look_edited), self);
+      gtk_grid_attach (self->box_sliders, slider, 1 + side, axis, 1, 1);
+    }
+  }
+}
+
 static void conifer_look_panel_init (ConiferLookPanel *self) {
   gtk_widget_init_template (GTK_WIDGET (self));
-  for (int preset = 0; preset < CONIFER_N_PRESETS; preset++) {
+  add_box_sliders (self);
+  for (int preset = 0; preset <= CONIFER_N_PRESETS; preset++) {
     g_autofree char *action = g_strdup_printf ("look.preset(uint32 %d)", preset);
-    g_menu_append (self->presets, conifer_transfer_preset_label (preset), action);
+    if (preset < CONIFER_N_PRESETS)
+      g_menu_append (self->presets, conifer_transfer_preset_label (preset), action);
+    else
+      g_menu_prepend (self->presets, _ ("See-Through (Automatic)"), action);
   }
 }

@@ -6,5 +6,4 @@
 #define CONIFER_TYPE_LOOK_PANEL (conifer_look_panel_get_type ())
 G_DECLARE_FINAL_TYPE (ConiferLookPanel, conifer_look_panel, CONIFER, LOOK_PANEL, GtkBox)
 
-/* Once, before it is shown. */
-void conifer_look_panel_bind (ConiferLookPanel *self, ConiferScene *scene);
+GtkWidget *conifer_look_panel_new (ConiferScene *scene);

@@ -83,7 +83,6 @@ static void on_scene_changed (ConiferMeasurePanel *self, ConiferSceneChange chan
   gboolean any = FALSE;
   for (int kind = 0; kind < CONIFER_N_SHAPES; kind++)
     any |= scene->shapes[kind].present;
-  gtk_widget_set_visible (GTK_WIDGET (self), any || scene->tool != CONIFER_TOOL_CROSSHAIR);
   gtk_label_set_text (self->hint, next_step (scene));
   gtk_widget_set_visible (GTK_WIDGET (self->hint), *next_step (scene) != '\0');
   gtk_widget_set_visible (self->profile, scene->shapes[CONIFER_SHAPE_RULER].present);
@@ -97,10 +96,12 @@ static void on_clear (ConiferMeasurePanel *self) {
   conifer_scene_clear_shapes (self->scene);
 }
 
-void conifer_measure_panel_bind (ConiferMeasurePanel *self, ConiferScene *scene) {
+GtkWidget *conifer_measure_panel_new (ConiferScene *scene) {
+  ConiferMeasurePanel *self = g_object_new (CONIFER_TYPE_MEASURE_PANEL, NULL);
   self->scene = scene;
   conifer_profile_plot_bind (CONIFER_PROFILE_PLOT (self->profile), scene);
   conifer_scene_observe (scene, G_CALLBACK (on_scene_changed), self);
+  return GTK_WIDGET (self);
 }
 
 static void conifer_measure_panel_class_init (ConiferMeasurePanelClass *klass) {

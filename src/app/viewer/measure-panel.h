@@ -6,5 +6,4 @@
 #define CONIFER_TYPE_MEASURE_PANEL (conifer_measure_panel_get_type ())
 G_DECLARE_FINAL_TYPE (ConiferMeasurePanel, conifer_measure_panel, CONIFER, MEASURE_PANEL, GtkBox)
 
-/* Once, before it is shown. */
-void conifer_measure_panel_bind (ConiferMeasurePanel *self, ConiferScene *scene);
+GtkWidget *conifer_measure_panel_new (ConiferScene *scene);

@@ -5,6 +5,7 @@ viewer_resources = gnome.compile_resources('viewer-resources',
 )
 
 viewer_sources = files(
+  '../support/latest-task.c',
   'caption.c',
   'chart.c',
   'draw.c',

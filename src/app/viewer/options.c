@@ -5,6 +5,7 @@ const char *const conifer_colour_map_names[] = { "grey",    "inverted",  "viridi
                                                  "cividis", "diverging", NULL };
 static const char *const compare_names[] = { "off", "side-by-side", "wipe", "difference", NULL };
 static const char *const pane_names[] = { "yz", "xz", "xy", "3d", "none", NULL };
+static const char *const slice_names[] = { "yz", "xz", "xy", NULL };
 static const char *const tool_names[] = { "ruler", "region", "background", "crosshair", NULL };
 
 G_STATIC_ASSERT (G_N_ELEMENTS (conifer_colour_map_names) == CONIFER_N_COLOUR_MAPS + 1);
@@ -18,6 +19,7 @@ static const struct {
 } options[] = {
   { "compare", offsetof (ConiferScene, compare), CONIFER_CHANGE_COMPARE, compare_names },
   { "maximised", offsetof (ConiferScene, maximised), CONIFER_CHANGE_LAYOUT, pane_names },
+  { "beside", offsetof (ConiferScene, beside), CONIFER_CHANGE_LAYOUT, slice_names },
   { "tool", offsetof (ConiferScene, tool), CONIFER_CHANGE_TOOL, tool_names },
   { "colour-map", offsetof (ConiferScene, colour_map), CONIFER_CHANGE_SHADING, conifer_colour_map_names },
   { "smooth", offsetof (ConiferScene, smooth), CONIFER_CHANGE_SHADING },
@@ -28,6 +30,7 @@ static const struct {
   { "turning", offsetof (ConiferScene, turning), CONIFER_CHANGE_LAYOUT },
   { "presenting", offsetof (ConiferScene, presenting), CONIFER_CHANGE_LAYOUT | CONIFER_CHANGE_LOOK },
   { "outlined", offsetof (ConiferScene, look.outlined), CONIFER_CHANGE_LOOK },
+  { "shows-planes", offsetof (ConiferScene, look.shows_planes), CONIFER_CHANGE_LOOK },
   { "clip-flipped", offsetof (ConiferScene, look.clip_flipped), CONIFER_CHANGE_LOOK },
 };
 
@@ -68,7 +71,9 @@ void conifer_option_set (ConiferScene *scene, int option, const GValue *value) {
   G_STRUCT_MEMBER (int, scene, options[option].offset) = number;
   /* The figures appear in the panel. It opens now, since opening it later would move the slices under the
    * pointer. */
-  if ((change & CONIFER_CHANGE_TOOL) && scene->tool != CONIFER_TOOL_CROSSHAIR)
+  if ((change & CONIFER_CHANGE_TOOL) && scene->tool != CONIFER_TOOL_CROSSHAIR) {
     scene->shows_panel = TRUE;
+    scene->panel = "measure";
+  }
   conifer_scene_changed (scene, change);
 }

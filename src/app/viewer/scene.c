@@ -1,5 +1,8 @@
 #include "app/viewer/scene.h"
 
+#include "base/background.h"
+#include "view/transfer-choice.h"
+
 G_DEFINE_FINAL_TYPE (ConiferScene, conifer_scene, G_TYPE_OBJECT)
 
 static guint changed_signal;
@@ -24,7 +27,8 @@ ConiferContrast *conifer_scene_contrast (ConiferScene *self) {
 ConiferShading conifer_scene_shading (ConiferScene *self) {
   return (ConiferShading){ conifer_scene_contrast (self)->levels,
                            shows_difference (self) ? CONIFER_COLOUR_MAP_DIVERGING : self->colour_map,
-                           self->smooth };
+                           self->smooth, isfinite (self->threshold) && !shows_difference (self),
+                           self->threshold };
 }
 
 /* Nearly every ray meets one of the extreme values that automatic levels leave out, so a picture of extremes
@@ -35,6 +39,8 @@ static ConiferLevels volume_levels (ConiferScene *self) {
     return conifer_levels_adjust (contrast->levels, 0, 2);
   if (contrast->automatic && self->look.rendering == CONIFER_RENDERING_MAXIMUM)
     return conifer_levels_adjust (contrast->levels, 0.25, 1.5);
+  if (!shows_difference (self) && self->look.rendering == CONIFER_RENDERING_SHADED)
+    return conifer_transfer_levels (&self->look.transfer, contrast->levels);
   return contrast->levels;
 }
 
@@ -48,6 +54,8 @@ ConiferVolumeView conifer_scene_volume_view (ConiferScene *self) {
     .wipe = self->wipe,
     .shows_region = conifer_scene_shows_region (self),
     .region_mm = self->region_mm,
+    .planes = { self->crosshair_mm, { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } }, self->value_contrast.levels },
+    .surface_value = self->threshold,
   };
   view.look.outlined &= !self->presenting;
   view.camera.zoom *= self->presenting ? 1.42 : 1; /* closer, as no outline has to fit */
@@ -114,6 +122,10 @@ static void update_contrast (ConiferScene *self, ConiferSceneChange change) {
   ConiferContrast *contrast = conifer_scene_contrast (self);
   if (contrast->automatic)
     contrast->levels = contrast->histogram.suggested;
+  if (self->chooses_transfer
+      && (change & (CONIFER_CHANGE_CURRENT | CONIFER_CHANGE_SHADING | CONIFER_CHANGE_LOOK)))
+    self->look.transfer =
+        conifer_transfer_choose (&self->value_contrast.histogram, self->value_contrast.levels);
 }
 
 static void update_measurements (ConiferScene *self) {
@@ -125,7 +137,15 @@ static void update_measurements (ConiferScene *self) {
   }
 }
 
+static const ConiferResult *find_volume (ConiferScene *self) {
+  const ConiferSnapshot *current = self->snapshots[CONIFER_CURRENT];
+  return !current ? NULL : current->result ? current->result : self->supplied;
+}
+
 void conifer_scene_changed (ConiferScene *self, ConiferSceneChange change) {
+  if (find_volume (self) != self->volume)
+    change |= CONIFER_CHANGE_VOLUME;
+  self->volume = find_volume (self);
   settle_crosshair (self);
   if (update_slices (self, change))
     change |= CONIFER_CHANGE_SLICES;
@@ -147,10 +167,47 @@ void conifer_scene_set_snapshot (ConiferScene *self, ConiferWhich which, Conifer
   ConiferCompare before = conifer_scene_comparison (self);
   ConiferSceneChange change = which == CONIFER_CURRENT ? CONIFER_CHANGE_CURRENT : CONIFER_CHANGE_PINNED;
 
-  g_clear_pointer (&self->snapshots[which], conifer_snapshot_unref);
+  g_autoptr (ConiferSnapshot) last = self->snapshots[which]; /* keeps `volume` alive until it is replaced */
   self->snapshots[which] = snapshot ? conifer_snapshot_ref (snapshot) : NULL;
   conifer_scene_changed (self,
                          change | (before != conifer_scene_comparison (self) ? CONIFER_CHANGE_COMPARE : 0));
+}
+
+void conifer_scene_set_overlay (ConiferScene *self, const ConiferOverlay *overlay) {
+  if (overlay == self->overlay)
+    return;
+  conifer_free_in_background (self->overlay, (GDestroyNotify) conifer_overlay_unref);
+  self->overlay = overlay ? conifer_overlay_ref (overlay) : NULL;
+  conifer_scene_changed (self, CONIFER_CHANGE_OVERLAY);
+}
+
+void conifer_scene_want_volume (ConiferScene *self, ConiferNeed need, gboolean wanted) {
+  ConiferNeed needs = wanted ? self->volume_wanted | need : self->volume_wanted & ~need;
+  if (needs == self->volume_wanted)
+    return;
+  self->volume_wanted = needs;
+  conifer_scene_changed (self, 0);
+}
+
+void conifer_scene_supply_volume (ConiferScene *self, const ConiferResult *volume) {
+  ConiferResult *last = self->supplied;
+  if (volume == last)
+    return;
+  self->supplied = volume ? conifer_result_ref (volume) : NULL;
+  conifer_scene_changed (self, 0);
+  conifer_free_in_background (last, (GDestroyNotify) conifer_result_unref);
+}
+
+gboolean conifer_scene_shows_panel (ConiferScene *self, const char *name) {
+  return self->shows_panel && g_str_equal (self->panel, name);
+}
+
+/* A tool lasts only as long as the page that shows which it is. */
+void conifer_scene_show_panel (ConiferScene *self, const char *name) {
+  self->shows_panel = name != NULL;
+  self->panel = name ? g_intern_string (name) : self->panel;
+  self->tool = CONIFER_TOOL_CROSSHAIR;
+  conifer_scene_changed (self, CONIFER_CHANGE_LAYOUT | CONIFER_CHANGE_TOOL);
 }
 
 void conifer_scene_move_crosshair (ConiferScene *self, ConiferVec3 point_mm) {
@@ -166,6 +223,13 @@ void conifer_scene_lock_levels (ConiferScene *self, ConiferLevels levels) {
     contrast->automatic = FALSE;
   }
   conifer_scene_changed (self, CONIFER_CHANGE_SHADING);
+}
+
+void conifer_scene_use_preset (ConiferScene *self, ConiferPreset preset) {
+  self->chooses_transfer = preset >= CONIFER_N_PRESETS;
+  if (!self->chooses_transfer)
+    self->look.transfer = conifer_transfer_preset (preset);
+  conifer_scene_changed (self, CONIFER_CHANGE_LOOK);
 }
 
 void conifer_scene_toggle_maximised (ConiferScene *self, ConiferPane pane) {
@@ -187,12 +251,17 @@ void conifer_scene_reset (ConiferScene *self) {
   memset (self->shapes, 0, sizeof self->shapes);
   self->crosshair_placed = self->has_region = FALSE;
   self->value_contrast.automatic = self->difference_contrast.automatic = TRUE;
+  self->chooses_transfer = TRUE;
+  memset (self->look.trimmed, 0, sizeof self->look.trimmed);
+  self->threshold = NAN;
+  conifer_free_in_background (g_steal_pointer (&self->overlay), (GDestroyNotify) conifer_overlay_unref);
   self->zoom = 1;
   self->wipe = 0.5;
   self->camera = conifer_camera_default ();
   conifer_scene_changed (self, CONIFER_CHANGE_SHAPES | CONIFER_CHANGE_CROSSHAIR | CONIFER_CHANGE_REGION
                                    | CONIFER_CHANGE_SHADING | CONIFER_CHANGE_FIT | CONIFER_CHANGE_WIPE
-                                   | CONIFER_CHANGE_CAMERA);
+                                   | CONIFER_CHANGE_CAMERA | CONIFER_CHANGE_LOOK | CONIFER_CHANGE_OVERLAY
+                                   | CONIFER_CHANGE_RESET);
 }
 
 static void conifer_scene_finalize (GObject *object) {
@@ -206,6 +275,8 @@ static void conifer_scene_finalize (GObject *object) {
   }
   for (int across = 0; across < 3; across++)
     g_clear_pointer (&self->differences[across], conifer_image_unref);
+  g_clear_pointer (&self->overlay, conifer_overlay_unref);
+  g_clear_pointer (&self->supplied, conifer_result_unref);
   G_OBJECT_CLASS (conifer_scene_parent_class)->finalize (object);
 }
 
@@ -221,10 +292,9 @@ static void conifer_scene_init (ConiferScene *self) {
   self->smooth = self->shows_crosshair = TRUE;
   self->tool = CONIFER_TOOL_CROSSHAIR;
   self->maximised = CONIFER_PANE_ALL;
-  self->look = (ConiferLook){ .transfer = conifer_transfer_preset (CONIFER_PRESET_AMBER),
-                              .threshold = 0.28,
-                              .clip_depth = 0.5,
-                              .outlined = TRUE };
+  self->beside = CONIFER_PANE_XY;
+  self->panel = "measure";
+  self->look = (ConiferLook){ .threshold = 0.28, .clip_depth = 0.5, .outlined = TRUE };
   conifer_scene_reset (self);
 }
 

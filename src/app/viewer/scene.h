@@ -5,8 +5,10 @@
 #include "app/viewer/viewer.h"
 #include "view/histogram.h"
 #include "view/measure.h"
+#include "view/overlay.h"
 #include "view/raster.h"
 #include "view/volume-view.h"
+#include "volume/result.h"
 
 typedef enum {
   CONIFER_CHANGE_CURRENT = 1 << 0,
@@ -24,8 +26,17 @@ typedef enum {
   CONIFER_CHANGE_LOOK = 1 << 12,
   CONIFER_CHANGE_LAYOUT = 1 << 13, /* maximised, presenting, turning, captions */
   CONIFER_CHANGE_TOOL = 1 << 14,
-  CONIFER_CHANGE_SLICES = 1 << 15, /* derived: some slice was cut anew */
+  CONIFER_CHANGE_OVERLAY = 1 << 15,
+  CONIFER_CHANGE_VOLUME = 1 << 16, /* derived: `volume` is another */
+  CONIFER_CHANGE_RESET = 1 << 17,  /* another scan or file is about to be shown */
+  CONIFER_CHANGE_SLICES = 1 << 18, /* derived: some slice was cut anew */
 } ConiferSceneChange;
+
+typedef enum {
+  CONIFER_FOR_SLICES = 1 << 0,
+  CONIFER_FOR_MEASURING = 1 << 1,
+  CONIFER_FOR_PORES = 1 << 2
+} ConiferNeed;
 
 /* The others are ConiferShapeKind. */
 enum { CONIFER_TOOL_CROSSHAIR = CONIFER_N_SHAPES };
@@ -35,9 +46,6 @@ typedef struct {
   gboolean automatic;
   ConiferHistogram histogram; /* derived */
 } ConiferContrast;
-
-#define CONIFER_TYPE_SCENE (conifer_scene_get_type ())
-G_DECLARE_FINAL_TYPE (ConiferScene, conifer_scene, CONIFER, SCENE, GObject)
 
 struct _ConiferScene {
   GObject parent_instance;
@@ -56,6 +64,11 @@ struct _ConiferScene {
   ConiferContrast value_contrast, difference_contrast;
   ConiferColourMap colour_map;
   gboolean smooth;
+  double threshold; /* the slices are tinted from this value up, unless it is NaN; a change of shading */
+  ConiferOverlay *overlay;
+
+  ConiferNeed volume_wanted;
+  ConiferResult *supplied;
 
   int tool;
   ConiferShape shapes[CONIFER_N_SHAPES];
@@ -64,10 +77,15 @@ struct _ConiferScene {
 
   ConiferCamera camera;
   ConiferLook look;
-  ConiferPane maximised; /* CONIFER_PANE_ALL for none */
+  gboolean chooses_transfer; /* for each picture, until the user edits it */
+  ConiferPane beside;        /* the slice that is shown side by side */
+  ConiferPane maximised;     /* CONIFER_PANE_ALL for none */
   gboolean turning, presenting, shows_panel;
+  const char *panel; /* the name of the side panel's page, interned */
 
   /* Derived. The pinned picture's are empty unless it is being compared. */
+  const ConiferResult
+      *volume; /* all of the current picture, if it is at hand; see conifer_scene_want_volume () */
   ConiferSlice slices[CONIFER_N_PICTURES][3];
   ConiferImage *differences[3];
   ConiferMeasurements measurements[CONIFER_N_PICTURES];
@@ -83,6 +101,18 @@ void conifer_scene_observe (ConiferScene *self, GCallback func, gpointer observe
 void conifer_scene_reset (ConiferScene *self);
 void conifer_scene_set_snapshot (ConiferScene *self, ConiferWhich which, ConiferSnapshot *snapshot);
 
+/* Takes a reference; NULL removes it. */
+void conifer_scene_set_overlay (ConiferScene *self, const ConiferOverlay *overlay);
+
+/* A run's snapshots hold only three slices. While any part needs more, the viewer's owner supplies copies of
+ * the whole volume, which follow the solve. */
+void conifer_scene_want_volume (ConiferScene *self, ConiferNeed need, gboolean wanted);
+void conifer_scene_supply_volume (ConiferScene *self, const ConiferResult *volume);
+
+/* NULL closes the side panel. */
+void conifer_scene_show_panel (ConiferScene *self, const char *name);
+gboolean conifer_scene_shows_panel (ConiferScene *self, const char *name);
+
 /* The current picture's, or NULL. */
 const ConiferGrid *conifer_scene_grid (ConiferScene *self);
 /* Off unless there are two pictures. */
@@ -97,6 +127,8 @@ gboolean conifer_scene_shows_region (ConiferScene *self);
 void conifer_scene_move_crosshair (ConiferScene *self, ConiferVec3 point_mm);
 /* Which also ends their automatic choice. */
 void conifer_scene_lock_levels (ConiferScene *self, ConiferLevels levels);
+/* CONIFER_N_PRESETS has a transfer function chosen for each picture. */
+void conifer_scene_use_preset (ConiferScene *self, ConiferPreset preset);
 void conifer_scene_toggle_maximised (ConiferScene *self, ConiferPane pane);
 void conifer_scene_move_wipe (ConiferScene *self, double wipe);
 void conifer_scene_clear_shapes (ConiferScene *self);

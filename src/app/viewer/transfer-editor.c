@@ -21,6 +21,11 @@ static ConiferTransfer *transfer_of (ConiferTransferEditor *self) {
   return &self->scene->look.transfer;
 }
 
+void conifer_transfer_editor_edited (ConiferTransferEditor *self) {
+  self->scene->chooses_transfer = FALSE;
+  conifer_scene_changed (self->scene, CONIFER_CHANGE_LOOK);
+}
+
 ConiferTransferPoint *conifer_transfer_editor_get_selected (ConiferTransferEditor *self) {
   self->selected = CLAMP (self->selected, 0, transfer_of (self)->n_points - 1);
   return &transfer_of (self)->points[self->selected];
@@ -69,7 +74,9 @@ static void snapshot (GtkWidget *widget, GtkSnapshot *snapshot) {
   GdkRGBA bars = conifer_chart_ink (widget, 0.2), ink = conifer_chart_ink (widget, 0.9),
           accent = conifer_chart_accent (widget);
 
-  conifer_chart_draw_histogram (snapshot, &bars, &contrast->histogram, contrast->levels, plot_area (self));
+  conifer_chart_draw_histogram (snapshot, &bars, &contrast->histogram,
+                                conifer_transfer_levels (transfer_of (self), contrast->levels),
+                                plot_area (self));
   cairo_t *cairo =
       conifer_draw_begin (widget, snapshot, (ConiferVec2){ 0, 0 },
                           (ConiferVec2){ gtk_widget_get_width (widget), gtk_widget_get_height (widget) });
@@ -108,13 +115,13 @@ static void move_held (ConiferTransferEditor *self, ConiferVec2 to) {
   ConiferRect area = plot_area (self);
   conifer_transfer_move (transfer_of (self), self->selected, (to.x - area.left) / area.width,
                          1 - (to.y - area.top) / area.height);
-  conifer_scene_changed (self->scene, CONIFER_CHANGE_LOOK);
+  conifer_transfer_editor_edited (self);
 }
 
 static void remove_selected (ConiferTransferEditor *self) {
   conifer_transfer_remove (transfer_of (self), self->selected);
   select_point (self, self->selected);
-  conifer_scene_changed (self->scene, CONIFER_CHANGE_LOOK);
+  conifer_transfer_editor_edited (self);
 }
 
 static void on_drag_begin (GtkGestureDrag *drag, double x, double y, ConiferTransferEditor *self) {
@@ -150,7 +157,7 @@ static void insert_after_selected (ConiferTransferEditor *self) {
       conifer_transfer_add (transfer, (from->position + to->position) / 2, (from->opacity + to->opacity) / 2);
   if (index >= 0)
     select_point (self, index);
-  conifer_scene_changed (self->scene, CONIFER_CHANGE_LOOK);
+  conifer_transfer_editor_edited (self);
 }
 
 static gboolean on_key (GtkEventControllerKey *keys, guint key, guint code, GdkModifierType state,
@@ -163,7 +170,7 @@ static gboolean on_key (GtkEventControllerKey *keys, guint key, guint code, GdkM
   if (conifer_arrow_direction (key, &x, &y)) {
     conifer_transfer_move (transfer_of (self), self->selected, point->position + 0.01 * x,
                            point->opacity - 0.04 * y);
-    conifer_scene_changed (self->scene, CONIFER_CHANGE_LOOK);
+    conifer_transfer_editor_edited (self);
   } else if (key == GDK_KEY_Page_Up || key == GDK_KEY_Page_Down) {
     select_point (self, self->selected + (key == GDK_KEY_Page_Up ? -1 : 1));
   } else if (key == GDK_KEY_Insert || conifer_zoom_direction (key) > 0) {

@@ -9,3 +9,5 @@ G_DECLARE_FINAL_TYPE (ConiferTransferEditor, conifer_transfer_editor, CONIFER, T
 /* Once, before it is shown. */
 void conifer_transfer_editor_bind (ConiferTransferEditor *self, ConiferScene *scene);
 ConiferTransferPoint *conifer_transfer_editor_get_selected (ConiferTransferEditor *self);
+/* After a change to the points, which ends their automatic choice. */
+void conifer_transfer_editor_edited (ConiferTransferEditor *self);

@@ -8,6 +8,7 @@ struct _ConiferViewerBar {
   GtkBox parent_instance;
 
   ConiferScene *scene;
+  GtkWidget *tabs;
   GtkDropDown *compare;
   ConiferHistogramView *histogram;
   GtkToggleButton *automatic;
@@ -34,6 +35,25 @@ static void on_automatic_toggled (ConiferViewerBar *self) {
   }
 }
 
+static const char *panel_of (GtkWidget *tab) {
+  return g_object_get_data (G_OBJECT (tab), "panel");
+}
+
+static void on_tab_toggled (GtkWidget *tab, ConiferViewerBar *self) {
+  gboolean active = gtk_toggle_button_get_active (GTK_TOGGLE_BUTTON (tab));
+  if (active != conifer_scene_shows_panel (self->scene, panel_of (tab)))
+    conifer_scene_show_panel (self->scene, active ? panel_of (tab) : NULL);
+}
+
+void conifer_viewer_bar_add_tab (ConiferViewerBar *self, const char *panel, const char *title) {
+  g_autofree char *name = g_strconcat (panel, "_tab", NULL);
+  GtkWidget *tab =
+      g_object_new (GTK_TYPE_TOGGLE_BUTTON, "label", title, "name", name, "has-frame", FALSE, NULL);
+  g_object_set_data (G_OBJECT (tab), "panel", (gpointer) g_intern_string (panel));
+  g_signal_connect (tab, "toggled", G_CALLBACK (on_tab_toggled), self);
+  gtk_box_append (GTK_BOX (self->tabs), tab);
+}
+
 static void on_scene_changed (ConiferViewerBar *self, ConiferSceneChange change) {
   ConiferScene *scene = self->scene;
   gtk_widget_set_visible (GTK_WIDGET (self), !scene->presenting);
@@ -44,6 +64,8 @@ static void on_scene_changed (ConiferViewerBar *self, ConiferSceneChange change)
   if (saves != gtk_menu_button_get_menu_model (self->save_button))
     gtk_menu_button_set_menu_model (self->save_button, saves);
   gtk_toggle_button_set_active (self->automatic, conifer_scene_contrast (scene)->automatic);
+  for (GtkWidget *tab = gtk_widget_get_first_child (self->tabs); tab; tab = gtk_widget_get_next_sibling (tab))
+    gtk_toggle_button_set_active (GTK_TOGGLE_BUTTON (tab), conifer_scene_shows_panel (scene, panel_of (tab)));
 }
 
 void conifer_viewer_bar_bind (ConiferViewerBar *self, ConiferScene *scene) {
@@ -57,6 +79,7 @@ static void conifer_viewer_bar_class_init (ConiferViewerBarClass *klass) {
   g_type_ensure (CONIFER_TYPE_HISTOGRAM_VIEW);
   gtk_widget_class_set_template_from_resource (widget_class, CONIFER_VIEWER_RESOURCES "/viewer-bar.ui");
   gtk_widget_class_bind_template_child (widget_class, ConiferViewerBar, compare);
+  gtk_widget_class_bind_template_child (widget_class, ConiferViewerBar, tabs);
   gtk_widget_class_bind_template_child (widget_class, ConiferViewerBar, histogram);
   gtk_widget_class_bind_template_child (widget_class, ConiferViewerBar, automatic);
   gtk_widget_class_bind_template_child (widget_class, ConiferViewerBar, colour_maps);

@@ -8,3 +8,5 @@ G_DECLARE_FINAL_TYPE (ConiferViewerBar, conifer_viewer_bar, CONIFER, VIEWER_BAR,
 
 /* Once, before it is shown. */
 void conifer_viewer_bar_bind (ConiferViewerBar *self, ConiferScene *scene);
+/* A button that opens and closes this page of the side panel. */
+void conifer_viewer_bar_add_tab (ConiferViewerBar *self, const char *panel, const char *title);

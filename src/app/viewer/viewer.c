@@ -10,6 +10,8 @@
 #include "app/viewer/viewer-bar.h"
 #include "view/measure-csv.h"
 
+#include <glib/gi18n-lib.h>
+
 /* The options come first, from 1. */
 enum {
   PROP_CAPTION = CONIFER_N_OPTIONS + 1,
@@ -27,13 +29,13 @@ struct _ConiferViewer {
   GtkWidget *column, *panel;
   GtkBox *row;
   ConiferViewerBar *bar;
-  ConiferMeasurePanel *measure_panel;
-  ConiferLookPanel *look_panel;
+  GtkStack *pages;
   ConiferPaneGrid *grid;
 
   /* As last announced. */
   int options[CONIFER_N_OPTIONS];
   ConiferSnapshotRequest request;
+  gboolean wants_volume;
 };
 
 G_DEFINE_FINAL_TYPE (ConiferViewer, conifer_viewer, GTK_TYPE_WIDGET)
@@ -44,6 +46,15 @@ GtkWidget *conifer_viewer_get_pane (ConiferViewer *self, ConiferPane pane) {
   return conifer_pane_grid_get_pane (self->grid, pane);
 }
 
+ConiferScene *conifer_viewer_get_scene (ConiferViewer *self) {
+  return self->scene;
+}
+
+void conifer_viewer_add_panel (ConiferViewer *self, const char *name, const char *title, GtkWidget *page) {
+  gtk_stack_add_named (self->pages, page, name);
+  conifer_viewer_bar_add_tab (self->bar, name, title);
+}
+
 static ConiferVolumePane *volume_pane (ConiferViewer *self) {
   return CONIFER_VOLUME_PANE (conifer_viewer_get_pane (self, CONIFER_PANE_3D));
 }
@@ -52,7 +63,10 @@ void conifer_viewer_focus_slices (ConiferViewer *self) {
   if (self->scene->maximised == CONIFER_PANE_3D)
     conifer_scene_toggle_maximised (self->scene, CONIFER_PANE_3D);
   ConiferPane shown = self->scene->maximised;
-  gtk_widget_grab_focus (conifer_viewer_get_pane (self, shown == CONIFER_PANE_ALL ? CONIFER_PANE_XY : shown));
+  ConiferPane first = conifer_scene_comparison (self->scene) == CONIFER_COMPARE_SIDE_BY_SIDE
+                          ? self->scene->beside
+                          : CONIFER_PANE_XY;
+  gtk_widget_grab_focus (conifer_viewer_get_pane (self, shown == CONIFER_PANE_ALL ? first : shown));
 }
 
 void conifer_viewer_set_snapshot (ConiferViewer *self, ConiferSnapshot *snapshot) {
@@ -160,6 +174,9 @@ static void on_status_changed (ConiferViewer *self) {
 static void on_scene_changed (ConiferViewer *self, ConiferSceneChange change) {
   ConiferScene *scene = self->scene;
   gtk_widget_set_visible (self->panel, scene->shows_panel && !scene->presenting);
+  gtk_stack_set_visible_child_name (self->pages, scene->panel);
+  (scene->presenting ? gtk_widget_add_css_class : gtk_widget_remove_css_class) (GTK_WIDGET (self),
+                                                                                "presenting");
   for (int option = 0; option < CONIFER_N_OPTIONS; option++) {
     if (self->options[option] != conifer_option_read (scene, option)) {
       self->options[option] = conifer_option_read (scene, option);
@@ -171,6 +188,10 @@ static void on_scene_changed (ConiferViewer *self, ConiferSceneChange change) {
   if (change & CONIFER_CHANGE_REGION_DRAGGED)
     g_signal_emit_by_name (self, "region-changed");
   announce_request (self);
+  if (self->wants_volume != (scene->volume_wanted != 0)) {
+    self->wants_volume = !self->wants_volume;
+    g_signal_emit_by_name (self, "volume-wanted");
+  }
 }
 
 static void get_property (GObject *object, guint id, GValue *value, GParamSpec *spec) {
@@ -249,21 +270,19 @@ static void conifer_viewer_class_init (ConiferViewerClass *klass) {
                 0);
   g_signal_new ("region-changed", CONIFER_TYPE_VIEWER, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
                 0);
+  g_signal_new ("volume-wanted", CONIFER_TYPE_VIEWER, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
   g_signal_new ("save", CONIFER_TYPE_VIEWER, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 2,
                 G_TYPE_STRING, G_TYPE_BYTES);
   g_signal_new ("save-picture", CONIFER_TYPE_VIEWER, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 2,
                 G_TYPE_STRING, GDK_TYPE_TEXTURE);
 
   g_type_ensure (CONIFER_TYPE_VIEWER_BAR);
-  g_type_ensure (CONIFER_TYPE_MEASURE_PANEL);
-  g_type_ensure (CONIFER_TYPE_LOOK_PANEL);
   gtk_widget_class_set_template_from_resource (widget_class, CONIFER_VIEWER_RESOURCES "/viewer-main.ui");
   gtk_widget_class_bind_template_child (widget_class, ConiferViewer, column);
   gtk_widget_class_bind_template_child (widget_class, ConiferViewer, row);
   gtk_widget_class_bind_template_child (widget_class, ConiferViewer, panel);
   gtk_widget_class_bind_template_child (widget_class, ConiferViewer, bar);
-  gtk_widget_class_bind_template_child (widget_class, ConiferViewer, measure_panel);
-  gtk_widget_class_bind_template_child (widget_class, ConiferViewer, look_panel);
+  gtk_widget_class_bind_template_child (widget_class, ConiferViewer, pages);
   gtk_widget_class_set_layout_manager_type (widget_class, GTK_TYPE_BIN_LAYOUT);
   gtk_widget_class_set_css_name (widget_class, "volumeviewer");
 }
@@ -277,8 +296,8 @@ static void conifer_viewer_init (ConiferViewer *self) {
   self->grid = CONIFER_PANE_GRID (conifer_pane_grid_new (scene));
   gtk_box_prepend (self->row, GTK_WIDGET (self->grid));
   conifer_viewer_bar_bind (self->bar, scene);
-  conifer_measure_panel_bind (self->measure_panel, scene);
-  conifer_look_panel_bind (self->look_panel, scene);
+  conifer_viewer_add_panel (self, "look", _ ("3D"), conifer_look_panel_new (scene));
+  conifer_viewer_add_panel (self, "measure", _ ("Measure"), conifer_measure_panel_new (scene));
   g_signal_connect_object (volume_pane (self), "status-changed", G_CALLBACK (on_status_changed), self,
                            G_CONNECT_SWAPPED);
   /* Last, since its handlers may change the scene. */

@@ -7,6 +7,7 @@
  *   "compare"         string: "off", "side-by-side", "wipe" or "difference". The tool bar offers these
  *                     whenever there is a reference
  *   "maximised"       string: "none", "xy", "xz", "yz" or "3d"
+ *   "beside"          string: "xy", "xz" or "yz", the one slice that is shown side by side
  *   "editing-region"  boolean: the region's box has handles on the slices
  *   "turning"         boolean: the 3D view turns like a turntable
  *   "azimuth"         double, degrees: step it and grab, to record a turntable
@@ -16,6 +17,7 @@
  *   "upload-note"     string, read only: a translated sentence on that path and why, for a tooltip
  * Signals:
  *   "request-changed" () conifer_viewer_get_request () has a new answer, to be passed to the run
+ *   "volume-wanted" ()   the scene has begun or ceased to want the whole volume
  *   "region-changed" ()  the user has moved or resized the region's box
  *   "save" (const char *suggested_name, GBytes *contents)  the user asks to keep a CSV file
  *   "save-picture" (const char *suggested_name, GdkTexture *picture)  or a picture, not yet encoded */
@@ -33,10 +35,18 @@ typedef enum {
   CONIFER_PANE_ALL,
 } ConiferPane;
 
+/* See scene.h. */
+#define CONIFER_TYPE_SCENE (conifer_scene_get_type ())
+G_DECLARE_FINAL_TYPE (ConiferScene, conifer_scene, CONIFER, SCENE, GObject)
+
 #define CONIFER_TYPE_VIEWER (conifer_viewer_get_type ())
 G_DECLARE_FINAL_TYPE (ConiferViewer, conifer_viewer, CONIFER, VIEWER, GtkWidget)
 
 GtkWidget *conifer_viewer_new (void);
+
+ConiferScene *conifer_viewer_get_scene (ConiferViewer *self);
+/* Adds a page to the side panel, and to the tool bar a button for it whose widget's name is NAME_tab. */
+void conifer_viewer_add_panel (ConiferViewer *self, const char *name, const char *title, GtkWidget *page);
 
 /* Both take a reference, and accept NULL. The reference is the pinned result to compare with; its grid may
  * differ. A slice that a snapshot lacks is cut from its preview, and marked so. */

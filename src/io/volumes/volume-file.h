@@ -51,6 +51,9 @@ gboolean conifer_volume_save (const char *path, const ConiferVolumeInfo *info, c
 
 /* Reading, from any number of threads at once. */
 
+/* Whether Conifer saved this file or folder as a volume, and not as projections. Reads one header. */
+gboolean conifer_is_saved_volume (const char *path);
+
 typedef struct ConiferVolumeReader ConiferVolumeReader;
 
 ConiferVolumeReader *conifer_volume_reader_new (const char *path, GError **error);

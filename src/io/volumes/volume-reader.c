@@ -39,6 +39,21 @@ static GPtrArray *list_slices (const char *folder, GError **error) {
   return g_steal_pointer (&paths);
 }
 
+/* Only a volume's header has a place in space: ImageJ's by our own key, the others with columns along +x. */
+gboolean conifer_is_saved_volume (const char *path) {
+  g_autoptr (GPtrArray) slices = g_file_test (path, G_FILE_TEST_IS_DIR) ? list_slices (path, NULL) : NULL;
+  const char *first = slices != NULL ? slices->pdata[0] : path;
+  if (!g_file_test (first, G_FILE_TEST_IS_REGULAR) || !conifer_wrote (first))
+    return FALSE;
+  static const char key[] = "\ncentre_z=";
+  char head[4096];
+  gssize length = conifer_read_start (first, head, sizeof head, NULL);
+  if (length > 0 && memmem (head, (size_t) length, key, strlen (key)) != NULL)
+    return TRUE;
+  g_autoptr (ConiferImageFile) file = conifer_image_file_open (first, NULL, NULL);
+  return file != NULL && file->has_origin && file->axes[0].x > 0;
+}
+
 static ConiferFrames *open_pages (const char *path, GError **error) {
   g_autofree char *bare = g_strdup (path);
   for (size_t length = strlen (bare); length > 1 && bare[length - 1] == '/';)

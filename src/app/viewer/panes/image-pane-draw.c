@@ -36,6 +36,9 @@ static void draw_layer (ConiferImagePane *self, GtkSnapshot *snapshot, ConiferPa
     ConiferColour *pixels = g_new (ConiferColour, (size_t) width * (size_t) height);
     conifer_raster_draw (layer->image, window, &conifer_image_pane_private (self)->shading, width, height,
                          pixels);
+    ConiferImagePaneClass *klass = CONIFER_IMAGE_PANE_GET_CLASS (self);
+    if (klass->paint && layer == &conifer_image_pane_private (self)->layers[CONIFER_CURRENT])
+      klass->paint (self, window, width, height, pixels);
     g_clear_object (&layer->texture);
     layer->texture = conifer_texture_from_colours (pixels, width, height);
     layer->window = window;

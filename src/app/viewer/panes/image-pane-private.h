@@ -43,6 +43,8 @@ ConiferViewport *conifer_image_pane_viewport (ConiferImagePane *self);
 
 void conifer_image_pane_set_layer (ConiferImagePane *self, ConiferWhich which, const ConiferImage *image);
 void conifer_image_pane_set_shading (ConiferImagePane *self, ConiferShading shading);
+/* Colours the pixels anew. */
+void conifer_image_pane_repaint (ConiferImagePane *self);
 /* After a change to the viewport; emits "moved". */
 void conifer_image_pane_moved (ConiferImagePane *self);
 /* As the user asks it; emits "zoomed". */

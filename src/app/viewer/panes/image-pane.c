@@ -50,9 +50,16 @@ void conifer_image_pane_set_layer (ConiferImagePane *self, ConiferWhich which, c
 void conifer_image_pane_set_shading (ConiferImagePane *self, ConiferShading shading) {
   ConiferImagePanePrivate *priv = conifer_image_pane_private (self);
   if (shading.levels.low == priv->shading.levels.low && shading.levels.high == priv->shading.levels.high
-      && shading.colour_map == priv->shading.colour_map && shading.smooth == priv->shading.smooth)
+      && shading.colour_map == priv->shading.colour_map && shading.smooth == priv->shading.smooth
+      && shading.tints == priv->shading.tints
+      && (!shading.tints || shading.threshold == priv->shading.threshold))
     return;
   priv->shading = shading;
+  conifer_image_pane_repaint (self);
+}
+
+void conifer_image_pane_repaint (ConiferImagePane *self) {
+  ConiferImagePanePrivate *priv = conifer_image_pane_private (self);
   for (int which = 0; which < CONIFER_N_PICTURES; which++)
     g_clear_object (&priv->layers[which].texture);
   gtk_widget_queue_draw (GTK_WIDGET (self));

@@ -24,6 +24,8 @@ struct _ConiferImagePaneClass {
 
   /* Draws over a picture, in its viewport's coordinates. Side by side, it is called for each. */
   void (*annotate) (ConiferImagePane *self, GtkSnapshot *snapshot, gboolean pinned);
+  /* Optional. Changes the pixels that show this part of the current picture. */
+  void (*paint) (ConiferImagePane *self, ConiferRect window, int width, int height, ConiferColour *pixels);
   /* The read-out for a point of the plane, to be freed. */
   char *(*describe) (ConiferImagePane *self, ConiferVec2 point);
 };

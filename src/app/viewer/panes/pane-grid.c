@@ -21,6 +21,7 @@ struct _ConiferPaneGrid {
 
   ConiferScene *scene;
   GtkWidget *panes[N_PANES], *frames[N_PANES], *buttons[N_PANES];
+  GtkWidget *choices[CONIFER_PANE_3D]; /* of the slice that is shown side by side */
   int caption_height;
 };
 
@@ -37,8 +38,21 @@ static void measure (GtkWidget *widget, GtkOrientation orientation, int for_size
   *minimum_baseline = *natural_baseline = -1;
 }
 
+/* Each pane then holds two pictures, so there is room for one slice over the 3D view. */
+static gboolean shows_two_rows (const ConiferPaneGrid *self) {
+  return self->scene->maximised == CONIFER_PANE_ALL
+         && conifer_scene_comparison (self->scene) == CONIFER_COMPARE_SIDE_BY_SIDE;
+}
+
+static gboolean is_shown (const ConiferPaneGrid *self, ConiferPane pane) {
+  if (shows_two_rows (self))
+    return pane == self->scene->beside || pane == CONIFER_PANE_3D;
+  return self->scene->maximised == pane || self->scene->maximised == CONIFER_PANE_ALL;
+}
+
 static void size_allocate (GtkWidget *widget, int width, int height, int baseline) {
   ConiferPaneGrid *self = CONIFER_PANE_GRID (widget);
+  self->caption_height = conifer_caption_height (widget, self->scene); /* here the font is up to date */
   int room = height - self->caption_height, left = (width - GAP) / 2, upper = (room - GAP) / 2;
 
   for (int place = 0; place < N_PANES; place++) {
@@ -48,6 +62,10 @@ static void size_allocate (GtkWidget *widget, int width, int height, int baselin
                            is_right ? width - left - GAP : left, is_lower ? room - upper - GAP : upper };
     if (self->scene->maximised != CONIFER_PANE_ALL)
       area = (GtkAllocation){ 0, 0, width, room };
+    else if (shows_two_rows (self))
+      area = reading_order[place] == CONIFER_PANE_3D
+                 ? (GtkAllocation){ 0, upper + GAP, width, room - upper - GAP }
+                 : (GtkAllocation){ 0, 0, width, upper };
     if (gtk_widget_get_child_visible (frame)) {
       gtk_widget_measure (frame, GTK_ORIENTATION_HORIZONTAL, -1, NULL, NULL, NULL, NULL);
       gtk_widget_size_allocate (frame, &area, -1);
@@ -142,7 +160,9 @@ static void update_pane (ConiferPaneGrid *self, ConiferPane pane) {
   gboolean maximised = self->scene->maximised == pane;
   const char *label = maximised ? _ ("Show All Views") : _ ("Maximise");
 
-  gtk_widget_set_child_visible (self->frames[pane], maximised || self->scene->maximised == CONIFER_PANE_ALL);
+  gtk_widget_set_child_visible (self->frames[pane], is_shown (self, pane));
+  if (pane != CONIFER_PANE_3D)
+    gtk_widget_set_visible (self->choices[pane], shows_two_rows (self) && !self->scene->presenting);
   gtk_widget_set_visible (self->buttons[pane], !self->scene->presenting);
   gtk_button_set_icon_name (GTK_BUTTON (self->buttons[pane]),
                             maximised ? "conifer-panes-symbolic" : "conifer-maximise-symbolic");
@@ -158,13 +178,28 @@ static void on_scene_changed (ConiferPaneGrid *self, ConiferSceneChange change) 
 
   g_autofree char *caption = conifer_caption_text (self->scene);
   gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION, caption, -1);
-  self->caption_height = conifer_caption_height (widget, self->scene);
   if (self->scene->maximised != CONIFER_PANE_ALL && gtk_widget_get_focus_child (widget))
     gtk_widget_grab_focus (self->panes[self->scene->maximised]);
   for (int pane = 0; pane < N_PANES; pane++)
     update_pane (self, pane);
   gtk_widget_queue_allocate (widget);
   gtk_widget_queue_draw (widget);
+}
+
+static GtkWidget *slice_choice_new (void) {
+  static const char *const slices[][2] = { { "XY", "viewer.beside::xy" },
+                                           { "XZ", "viewer.beside::xz" },
+                                           { "YZ", "viewer.beside::yz" } };
+  GtkWidget *box =
+      g_object_new (GTK_TYPE_BOX, "halign", GTK_ALIGN_END, "valign", GTK_ALIGN_START, "margin-end", 36, NULL);
+  gtk_widget_add_css_class (box, "slice-choice");
+  for (size_t i = 0; i < G_N_ELEMENTS (slices); i++) {
+    GtkWidget *button = gtk_toggle_button_new_with_label (slices[i][0]);
+    gtk_actionable_set_detailed_action_name (GTK_ACTIONABLE (button), slices[i][1]);
+    gtk_widget_add_css_class (button, "osd");
+    gtk_box_append (GTK_BOX (box), button);
+  }
+  return box;
 }
 
 static void add_pane (ConiferPaneGrid *self, ConiferPane pane) {
@@ -176,6 +211,10 @@ static void add_pane (ConiferPaneGrid *self, ConiferPane pane) {
   gtk_widget_add_css_class (self->buttons[pane], "osd");
   g_signal_connect (self->buttons[pane], "clicked", G_CALLBACK (on_button), self);
   gtk_overlay_add_overlay (GTK_OVERLAY (self->frames[pane]), self->buttons[pane]);
+  if (pane != CONIFER_PANE_3D) {
+    self->choices[pane] = slice_choice_new ();
+    gtk_overlay_add_overlay (GTK_OVERLAY (self->frames[pane]), self->choices[pane]);
+  }
   gtk_widget_set_parent (self->frames[pane], GTK_WIDGET (self));
 }
 

@@ -52,6 +52,21 @@ static char *describe (ConiferImagePane *pane, ConiferVec2 point) {
   return g_strconcat (values, "\n", place, NULL);
 }
 
+static void paint (ConiferImagePane *pane, ConiferRect window, int width, int height, ConiferColour *pixels) {
+  ConiferSlicePane *self = CONIFER_SLICE_PANE (pane);
+  if (!self->scene->overlay)
+    return;
+  ConiferVec2 pitch = { window.width / width, window.height / height };
+  ConiferVec2 first = { window.left + pitch.x / 2, window.top + pitch.y / 2 };
+  ConiferVec3 origin = { 0 };
+  conifer_overlay_paint (
+      self->scene->overlay,
+      &(ConiferPlanePicture){ conifer_plane_to_mm (self->across, first, self->scene->crosshair_mm),
+                              conifer_plane_to_mm (self->across, (ConiferVec2){ pitch.x, 0 }, origin),
+                              conifer_plane_to_mm (self->across, (ConiferVec2){ 0, pitch.y }, origin), width,
+                              height, pixels });
+}
+
 static void update_title (ConiferSlicePane *self) {
   static const char *const planes[] = { "YZ", "XZ", "XY" };
   ConiferScene *scene = self->scene;
@@ -108,16 +123,16 @@ static void on_scene_changed (ConiferSlicePane *self, ConiferSceneChange change)
   priv->wipe = scene->wipe;
   priv->marker = conifer_plane_from_mm (self->across, scene->crosshair_mm);
   priv->has_marker = !scene->presenting;
-  /* Side by side in a quarter of the window, it would cover the pinned picture. */
-  priv->shows_colour_bar =
-      scene->maximised != CONIFER_PANE_ALL
-      || (self->across == CONIFER_PANE_XY && priv->compare != CONIFER_COMPARE_SIDE_BY_SIDE);
+  priv->shows_colour_bar = scene->maximised != CONIFER_PANE_ALL || self->across == CONIFER_PANE_XY
+                           || priv->compare == CONIFER_COMPARE_SIDE_BY_SIDE;
   conifer_image_pane_set_layer (pane, CONIFER_CURRENT,
                                 priv->compare == CONIFER_COMPARE_DIFFERENCE
                                     ? scene->differences[self->across]
                                     : scene->slices[CONIFER_CURRENT][self->across].image);
   conifer_image_pane_set_layer (pane, CONIFER_PINNED, scene->slices[CONIFER_PINNED][self->across].image);
   conifer_image_pane_set_shading (pane, conifer_scene_shading (scene));
+  if (change & CONIFER_CHANGE_OVERLAY)
+    conifer_image_pane_repaint (pane);
   if (conifer_scene_grid (scene))
     update_frame (self, conifer_scene_grid (scene));
   conifer_slice_pane_check_key_grip (self);
@@ -154,8 +169,10 @@ static void snapshot (GtkWidget *widget, GtkSnapshot *snapshot) {
   const char right_label[] = { '+', (char) ('x' + right), '\0' },
              up_label[] = { '+', (char) ('x' + up), '\0' };
   /* In the middle, it would meet the title of a narrow pane, or hide a handle of the region's box. */
-  gboolean centred = width > 420 && !self->scene->editing_region;
+  gboolean centred = width > 24 * conifer_line_height (widget) && !self->scene->editing_region;
   ConiferVec2 top = { centred ? width / 2 : width - 60, CONIFER_MARGIN };
+  if (conifer_scene_comparison (self->scene) == CONIFER_COMPARE_SIDE_BY_SIDE)
+    top.x = width * 0.75 - (centred ? 0 : 60);
 
   conifer_draw_label (widget, snapshot,
                       (ConiferLabel){ { width - 4, height / 2 }, { 1, 0.5 }, &conifer_ink_axes[right] },
@@ -168,6 +185,7 @@ static void snapshot (GtkWidget *widget, GtkSnapshot *snapshot) {
 static void conifer_slice_pane_class_init (ConiferSlicePaneClass *klass) {
   GTK_WIDGET_CLASS (klass)->snapshot = snapshot;
   CONIFER_IMAGE_PANE_CLASS (klass)->annotate = conifer_slice_pane_draw_marks;
+  CONIFER_IMAGE_PANE_CLASS (klass)->paint = paint;
   CONIFER_IMAGE_PANE_CLASS (klass)->describe = describe;
 }
 

@@ -41,6 +41,16 @@ static void draw_axes (ConiferVolumePane *self, GtkSnapshot *snapshot) {
   }
 }
 
+/* In perspective it holds at the depth of the volume's centre. */
+static void draw_scale (ConiferVolumePane *self, GtkSnapshot *snapshot, const ConiferGrid *grid) {
+  ConiferLens lens = conifer_camera_lens (&self->scene->camera, 1, 1);
+  ConiferVec3 beside_mm = conifer_vec3_step (grid->centre_mm, grid->voxel_mm, lens.right);
+  double pixels =
+      conifer_volume_pane_locate (self, beside_mm).x - conifer_volume_pane_locate (self, grid->centre_mm).x;
+  if (pixels > 0)
+    conifer_draw_scale_bar (GTK_WIDGET (self), snapshot, pixels / grid->voxel_mm, grid);
+}
+
 void conifer_volume_pane_draw_marks (ConiferVolumePane *self, GtkSnapshot *snapshot) {
   GtkWidget *widget = GTK_WIDGET (self);
   ConiferScene *scene = self->scene;
@@ -50,6 +60,8 @@ void conifer_volume_pane_draw_marks (ConiferVolumePane *self, GtkSnapshot *snaps
     conifer_draw_divider (widget, snapshot, round (scene->wipe * gtk_widget_get_width (widget)), TRUE);
   else if (compare == CONIFER_COMPARE_SIDE_BY_SIDE)
     conifer_draw_divider (widget, snapshot, floor (conifer_volume_pane_cell_width (self)), FALSE);
+  if (conifer_scene_grid (scene))
+    draw_scale (self, snapshot, conifer_scene_grid (scene));
   if (scene->presenting)
     return;
   conifer_draw_title (widget, snapshot,

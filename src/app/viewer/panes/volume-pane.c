@@ -11,7 +11,7 @@ enum { REST_MS = 160, BAND_PAUSE_MS = 4, LIVE_BAND_PAUSE_MS = 90, BANDS_A_FRAME 
 enum { PICTURES = CONIFER_CHANGE_CURRENT | CONIFER_CHANGE_PINNED | CONIFER_CHANGE_COMPARE };
 enum {
   VIEW = CONIFER_CHANGE_COMPARE | CONIFER_CHANGE_WIPE | CONIFER_CHANGE_SHADING | CONIFER_CHANGE_REGION
-         | CONIFER_CHANGE_CAMERA | CONIFER_CHANGE_LOOK
+         | CONIFER_CHANGE_CAMERA | CONIFER_CHANGE_LOOK | CONIFER_CHANGE_OVERLAY
 };
 
 ConiferRendererStatus conifer_volume_pane_get_status (ConiferVolumePane *self) {
@@ -60,6 +60,8 @@ static gboolean load_pictures (ConiferVolumePane *self, ConiferSceneChange chang
   ConiferScene *scene = self->scene;
   gboolean compares = conifer_scene_comparison (scene) != CONIFER_COMPARE_OFF;
 
+  if (change & CONIFER_CHANGE_OVERLAY)
+    conifer_volume_renderer_load_overlay (self->renderer, scene->overlay);
   if (change & CONIFER_CHANGE_CURRENT) {
     self->loaded_us = g_get_monotonic_time ();
     if (!conifer_volume_renderer_load (self->renderer, CONIFER_CURRENT, scene->snapshots[CONIFER_CURRENT],
@@ -193,6 +195,8 @@ static void on_scene_changed (ConiferVolumePane *self, ConiferSceneChange change
   gboolean relevelled = (change & CONIFER_CHANGE_SLICES)
                         && conifer_scene_comparison (self->scene) == CONIFER_COMPARE_DIFFERENCE;
   update_turning (self);
+  if (self->scene->look.shows_planes && (change & CONIFER_CHANGE_CROSSHAIR))
+    change |= CONIFER_CHANGE_LOOK;
   if (!relevelled && !(change & (PICTURES | VIEW)))
     return;
 
