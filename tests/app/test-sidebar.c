@@ -11,7 +11,7 @@ static gboolean shows_problem (GtkWidget *row) {
 /* Each setting has an effect under at least one of these. */
 static void test_every_setting_is_reachable (Fixture *fixture) {
   static const char *const flags[] = {
-    "--phantom pine-cone --detector 32,32 --method fdk",
+    "--phantom pine-cone --detector 32,32 --method fdk --angles unused",
     "--phantom pine-cone --detector 32,32 --method mbir --drift auto --delta-beta 10 --energy 20 --raw-size "
     "4,4 --checkpoint unused --output-type uint8",
   };

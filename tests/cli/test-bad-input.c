@@ -54,12 +54,13 @@ static void test_refusals (void) {
                    "cut/view_0007.tif"
                    " && yes 0 -9 0 0 9 0 1 0 0 1 0 0 | head -12 > flat-vectors.txt'");
   test_write_file ("three.txt", "0\n10\n20\n");
-  test_write_file ("newer.conifer", "[Conifer]\nversion=2\ninput=scan\n[Settings]\nwarp=9\n");
-  test_write_file ("kept.tif", "earlier");
+  test_write_file ("newer.conifer", "[Conifer]\nversion=3\ninput=scan\n[Settings]\nwarp=9\n");
+  test_cli (0, "reconstruct scan -o kept.tif");
+  g_autofree char *earlier = g_strdup (test_command (0, "cksum kept.tif kept.conifer"));
   g_autofree char *listing = g_strdup (test_command (0, "ls -A"));
   for (size_t i = 0; i < G_N_ELEMENTS (REFUSALS); i++) {
     test_assert_contains (test_cli (2, "%s", REFUSALS[i][0]), REFUSALS[i][1]);
-    g_assert_cmpstr (test_command (0, "cat kept.tif"), ==, "earlier");
+    g_assert_cmpstr (test_command (0, "cksum kept.tif kept.conifer"), ==, earlier);
     g_assert_cmpstr (test_command (0, "ls -A"), ==, listing);
   }
 }

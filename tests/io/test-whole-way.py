@@ -196,6 +196,7 @@ def test_every_way_of_storing_gives_one_volume() -> None:
     expected = reconstruct(f"series {AXIS}")
     check_sample(expected)
     tifffile.imwrite("series/preview.tif", counts()[0, ::4, ::4])
+    Path("series/photo.jpg").write_bytes(b"\xff\xd8")
     Path("series/Thumbs.db").write_bytes(b"\xd0\xcf")
     write_series("sinograms", counts().swapaxes(0, 1))
     tifffile.imwrite("imagej.tif", counts(), imagej=True, truncate=True)
@@ -204,7 +205,7 @@ def test_every_way_of_storing_gives_one_volume() -> None:
     raw = f"big-endian.raw --raw-size {COLUMNS},{ROWS} --raw-type float32be --raw-header 12"
     for scan in ("series", "sinograms --layout sinograms", "imagej.tif", "colour.tif", raw):
         assert np.array_equal(reconstruct(f"{scan} {AXIS}"), expected), scan
-    assert "preview.tif, Thumbs.db" in run(f"reconstruct series {SCANNER} --bin 4 -o out.tif")
+    assert "preview.tif, photo.jpg\n" in run(f"reconstruct series {SCANNER} --bin 4 -o out.tif")
 
 
 def test_flats_and_darks_are_found_and_named() -> None:

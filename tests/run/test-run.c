@@ -266,7 +266,8 @@ static void test_saving (void) {
 
 static void test_input_vanishes (void) {
   test_cli (0, "simulate --detector 16,16 --views 12 -o fleeting");
-  test_write_file ("kept.tif", "earlier");
+  test_cli (0, "reconstruct fleeting -o kept.tif");
+  g_autofree char *earlier = g_strdup (test_command (0, "cksum kept.tif"));
   g_autoptr (ConiferProject) project = conifer_project_open ("fleeting", NULL, NULL);
   g_autoptr (ConiferDataset) dataset = conifer_dataset_open (project, NULL, NULL);
   g_assert_cmpint (g_remove ("fleeting/view_0005.tif"), ==, 0);
@@ -275,7 +276,7 @@ static void test_input_vanishes (void) {
   g_assert_cmpint (test_wait (run).state, ==, CONIFER_RUN_FAILED);
   g_autoptr (GError) error = conifer_run_dup_error (run);
   test_assert_contains (error->message, "view_0005.tif");
-  g_assert_cmpstr (test_command (0, "cat kept.tif"), ==, "earlier");
+  g_assert_cmpstr (test_command (0, "cksum kept.tif"), ==, earlier);
 }
 
 static void test_checkpoint_outlives_its_volume (void) {
