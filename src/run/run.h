@@ -1,8 +1,8 @@
 /* A reconstruction on its own thread.
  *
- * Any thread may call these functions. Only those that take a monitor block; and
- * the last conifer_run_unref (), which cancels and joins. The volume stays on its devices until then, so
- * slices, saving and continuing all work after the end. */
+ * Any thread may call these functions. Only those that take a monitor block, and the last
+ * conifer_run_unref (), which cancels and joins. The volume stays on its devices until then, so slices,
+ * saving and continuing all work after the end. */
 #pragma once
 
 #include "engine/mpi/cluster.h"
@@ -123,8 +123,8 @@ ConiferSnapshot *conifer_run_take_snapshot (ConiferRun *run);
 /* These wait for the iteration in hand, and hold the solver up while they work. */
 
 /* Writes the current volume atomically, and beside it the project that repeats it. The name chooses the
- * format: .tif, .nrrd, .h5, or with no suffix a folder of slices. `output` (may be NULL) overrides the run's
- * CONIFER_GROUP_OUTPUT settings. A path that would replace an input is refused. */
+ * format. `output` (may be NULL) overrides the run's CONIFER_GROUP_OUTPUT settings. A path that would replace
+ * an input is refused. */
 gboolean conifer_run_save (ConiferRun *run, ConiferDestination destination, const ConiferSettings *output,
                            const ConiferMonitor *monitor, GError **error);
 ConiferResult *conifer_run_pin (ConiferRun *run, const ConiferMonitor *monitor, GError **error);

@@ -50,29 +50,29 @@ static void restore_checkpoint (const char *path) {
 }
 
 /* Reading the scan and planning take far longer than resuming, so they are done once. */
-static ConiferRunLoop *sample_course (void) {
+static ConiferRunLoop *sample_loop (void) {
   static const ConiferRunOptions options;
-  static ConiferRunLoop course;
-  if (course.dataset == NULL) {
+  static ConiferRunLoop loop;
+  if (loop.dataset == NULL) {
     ConiferProject *project = conifer_project_read (FUZZ_SAMPLES "/version-1.conifer", NULL);
-    conifer_run_loop_init (&course, conifer_dataset_open (project, NULL, NULL), project, &options, NULL);
-    g_assert_true (conifer_run_loop_advance (&course, NULL));
+    conifer_run_loop_init (&loop, conifer_dataset_open (project, NULL, NULL), project, &options, NULL);
+    g_assert_true (conifer_run_loop_advance (&loop, NULL));
   }
-  return &course;
+  return &loop;
 }
 
 gboolean fuzz_resume_checkpoint (const char *path) {
   restore_checkpoint (path);
-  ConiferRunLoop *course = sample_course ();
-  g_assert_true (conifer_settings_set (course->project->settings, CONIFER_KEY_CHECKPOINT, path,
+  ConiferRunLoop *loop = sample_loop ();
+  g_assert_true (conifer_settings_set (loop->project->settings, CONIFER_KEY_CHECKPOINT, path,
                                        CONIFER_ORIGIN_TYPED, NULL));
-  conifer_run_loop_restart (course, NULL);
-  conifer_run_loop_forget (course);
-  g_autoptr (GArray) devices = conifer_checkpoint_recall_devices (course);
-  g_autoptr (ConiferSettings) measured = conifer_checkpoint_recall_measured (course);
-  g_free (conifer_checkpoint_recall_form (course));
+  conifer_run_loop_restart (loop, NULL);
+  conifer_run_loop_forget (loop);
+  g_autoptr (GArray) devices = conifer_checkpoint_recall_devices (loop);
+  g_autoptr (ConiferSettings) measured = conifer_checkpoint_recall_measured (loop);
+  g_free (conifer_checkpoint_recall_form (loop));
   g_autoptr (GError) error = NULL;
   gboolean resumed = FALSE;
-  conifer_checkpoint_resume (course, &resumed, &error);
+  conifer_checkpoint_resume (loop, &resumed, &error);
   return fuzz_check_outcome (resumed, error);
 }

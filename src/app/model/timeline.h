@@ -1,4 +1,4 @@
-/* The course of one run: every iteration's figures, and as many of its pictures as a budget allows. */
+/* The history of one run: every iteration's figures, and as many of its pictures as a budget allows. */
 #pragma once
 
 #include "run/run.h"

@@ -14,7 +14,7 @@ void conifer_stall_monitor_free (ConiferStallMonitor *self);
 void conifer_stall_monitor_set_phase (ConiferStallMonitor *self, const char *phase);
 /* Adds to a named count (a static string) of the present phase. */
 void conifer_stall_monitor_count (ConiferStallMonitor *self, const char *name);
-/* Records a fact about the whole session. */
+/* Records a fact about the whole recording. */
 void conifer_stall_monitor_note (ConiferStallMonitor *self, const char *name, const char *text);
 
 /* As JSON, to be freed. */

@@ -128,7 +128,7 @@ typedef struct {
 typedef struct {
   Problem *problem;
   GArray *milestones;
-} Course;
+} History;
 
 static void clear_milestone (void *data) {
   Milestone *milestone = data;
@@ -136,10 +136,10 @@ static void clear_milestone (void *data) {
     g_free (milestone->slices[i]);
 }
 
-static double distance_from_latest (const Course *course, guint iteration) {
-  const int *size = course->problem->scene->scan.grid.size;
-  const Milestone *then = &g_array_index (course->milestones, Milestone, iteration - 1);
-  const Milestone *now = &g_array_index (course->milestones, Milestone, course->milestones->len - 1);
+static double distance_from_latest (const History *history, guint iteration) {
+  const int *size = history->problem->scene->scan.grid.size;
+  const Milestone *then = &g_array_index (history->milestones, Milestone, iteration - 1);
+  const Milestone *now = &g_array_index (history->milestones, Milestone, history->milestones->len - 1);
   double difference = 0, total = 0;
   for (size_t i = 0; i < G_N_ELEMENTS (now->slices); i++)
     for (size_t at = 0; at < (size_t) size[0] * (size_t) size[1]; at++) {
@@ -151,21 +151,21 @@ static double distance_from_latest (const Course *course, guint iteration) {
 }
 
 /* How many iterations it took to come near the latest image for good. */
-static guint iterations_to_arrive (const Course *course) {
-  guint arrived = course->milestones->len;
-  while (arrived > 1 && distance_from_latest (course, arrived - 1) <= NEAR_ENOUGH)
+static guint iterations_to_arrive (const History *history) {
+  guint arrived = history->milestones->len;
+  while (arrived > 1 && distance_from_latest (history, arrived - 1) <= NEAR_ENOUGH)
     arrived--;
   return arrived;
 }
 
 /* Judged here, not by the method: the whole second half of the run has hardly moved the image. */
-static gboolean has_converged (const Course *course) {
-  guint count = course->milestones->len;
-  return count >= LEAST_MBIR_ITERATIONS && distance_from_latest (course, count / 2) <= SETTLED;
+static gboolean has_converged (const History *history) {
+  guint count = history->milestones->len;
+  return count >= LEAST_MBIR_ITERATIONS && distance_from_latest (history, count / 2) <= SETTLED;
 }
 
-static gboolean add_milestone (Course *course, double seconds, GError **error) {
-  const Problem *problem = course->problem;
+static gboolean add_milestone (History *history, double seconds, GError **error) {
+  const Problem *problem = history->problem;
   int height = problem->scene->scan.grid.size[2];
   const int slices[] = { height / 6, conifer_bench_checked_slice (problem->scene), height * 3 / 4 };
   Milestone milestone = { .seconds = seconds, .passes = problem->progress.passes };
@@ -174,21 +174,21 @@ static gboolean add_milestone (Course *course, double seconds, GError **error) {
     milestone.slices[i] = conifer_bench_read_plane (conifer_solver_image (problem->solver), slices[i], error);
     read = milestone.slices[i] != NULL;
   }
-  g_array_append_val (course->milestones, milestone);
+  g_array_append_val (history->milestones, milestone);
   return read;
 }
 
 static gboolean follow_to_convergence (void *data, GError **error) {
-  Course *course = data;
+  History *history = data;
   double seconds = 0;
-  while (course->milestones->len < MOST_MBIR_ITERATIONS) {
+  while (history->milestones->len < MOST_MBIR_ITERATIONS) {
     double started = conifer_bench_now_seconds ();
-    if (!iterate (course->problem, error))
+    if (!iterate (history->problem, error))
       return FALSE;
     seconds += conifer_bench_now_seconds () - started;
-    if (!add_milestone (course, seconds, error))
+    if (!add_milestone (history, seconds, error))
       return FALSE;
-    if (has_converged (course))
+    if (has_converged (history))
       return TRUE;
   }
   g_set_error (error, CONIFER_ERROR, CONIFER_ERROR_DEVICE, _ ("mbir did not converge in %d iterations"),
@@ -196,8 +196,8 @@ static gboolean follow_to_convergence (void *data, GError **error) {
   return FALSE;
 }
 
-static gboolean check_course (void *data, ConiferBenchCheck *check, GError **error) {
-  return check_image (((Course *) data)->problem, check, error);
+static gboolean check_history (void *data, ConiferBenchCheck *check, GError **error) {
+  return check_image (((History *) data)->problem, check, error);
 }
 
 gboolean conifer_bench_mbir (const ConiferBenchScene *scene, GArray *results, GError **error) {
@@ -206,19 +206,18 @@ gboolean conifer_bench_mbir (const ConiferBenchScene *scene, GArray *results, GE
     return FALSE;
   g_autoptr (GArray) milestones = g_array_new (FALSE, FALSE, sizeof (Milestone));
   g_array_set_clear_func (milestones, clear_milestone);
-  Course course = { &problem, milestones };
+  History history = { &problem, milestones };
   ConiferBenchTask task = {
-    NULL, follow_to_convergence, check_course, &course, problem.engine, .once = TRUE
+    NULL, follow_to_convergence, check_history, &history, problem.engine, .once = TRUE
   };
   ConiferBenchResult result = { .work = "mbir" };
   if (!conifer_bench_time (scene, &task, &result, error))
     return FALSE;
-  guint iterations = iterations_to_arrive (&course);
+  guint iterations = iterations_to_arrive (&history);
   const Milestone *arrival = &g_array_index (milestones, Milestone, iterations - 1);
   result.seconds = arrival->seconds;
   result.updates = 2 * arrival->passes * conifer_bench_scan_updates (&scene->scan);
-  result.joules = result.exchanged_bytes = result.streamed_bytes =
-      NAN; /* metered over the whole course only */
+  result.joules = result.exchanged_bytes = result.streamed_bytes = NAN; /* metered over the whole run only */
   conifer_bench_result_add (&result, "iterations", iterations);
   conifer_bench_result_add (&result, "passes", arrival->passes);
   conifer_bench_result_add (&result, "reference-iterations", milestones->len);
