@@ -19,7 +19,6 @@ static ConiferScan *scan_new (void) {
   scan->missing_views = g_array_new (FALSE, FALSE, sizeof (int));
   scan->flat_places = g_array_new (FALSE, TRUE, sizeof (int));
   scan->settings = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-  scan->settings_of_0_1 = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, g_free);
   scan->files = g_ptr_array_new_with_free_func (g_free);
   scan->flat_files = g_ptr_array_new_with_free_func (g_free);
   scan->dark_files = g_ptr_array_new_with_free_func (g_free);
@@ -33,7 +32,6 @@ void conifer_scan_free (ConiferScan *scan) {
   g_array_unref (scan->missing_views);
   g_array_unref (scan->flat_places);
   g_hash_table_unref (scan->settings);
-  g_hash_table_unref (scan->settings_of_0_1);
   g_ptr_array_unref (scan->files);
   g_ptr_array_unref (scan->flat_files);
   g_ptr_array_unref (scan->dark_files);

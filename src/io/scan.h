@@ -32,6 +32,7 @@ typedef struct {
   const char *raw_type;      /* [raw-type] uint8, uint16 (the default), int16, uint32, int32, float32 or
                                 float64; little-endian unless "be" is appended */
   gint64 raw_header_bytes;   /* [raw-header] skipped at the start of each file */
+  gboolean as_in_0_1; /* [reading] with the faults of release 0.1.0, which its projects' volumes have */
 } ConiferScanOptions;
 
 typedef struct {
@@ -56,8 +57,6 @@ typedef struct {
   /* What the scanner recorded: keys of the settings with values as a flag spells them, such as
    * "pixel" -> "0.2,0.2". Both are strings. */
   GHashTable *settings;
-  /* The values that give release 0.1.0's reading, where it differs: its projects do not record them. */
-  GHashTable *settings_of_0_1;
   double centre_guess; /* in columns from the middle: stands where `centre auto` finds no answer */
   /* Each is NULL or has n_views entries. */
   double *angles_deg;   /* in place of angle-start and angle-step */

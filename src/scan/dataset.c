@@ -24,6 +24,7 @@ static ConiferScan *open_scan (const ConiferProject *project, const ConiferMonit
   conifer_settings_numbers (settings, CONIFER_KEY_RAW_SIZE, raw_size);
   ConiferScanOptions options = {
     .sinograms = conifer_settings_is (settings, CONIFER_KEY_LAYOUT, "sinograms"),
+    .as_in_0_1 = conifer_settings_is (settings, CONIFER_KEY_READING, "0.1.0"),
     .flats = (const char *const *) flats,
     .darks = (const char *const *) darks,
     .raw_columns = (int) raw_size[0],

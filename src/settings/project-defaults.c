@@ -1,6 +1,7 @@
 #include "settings/project-defaults.h"
 
-#include "io/scanners/scanner.h"
+#include "io/text/text.h"
+#include "io/text/view-lists.h"
 #include "settings/options.h"
 
 #include <glib/gi18n-lib.h>
@@ -12,6 +13,7 @@
 static const char *const FORMAT_1[][2] = {
   { "layout", "projections" }, { "values", "counts" }, { "white-level", "auto" }, { "bin", "1" },
   { "flip", "none" }, { "turn", "0" }, { "view-stride", "1" }, { "raw-type", "uint16" }, { "raw-header", "0" },
+  { "reading", "0.1.0" },
   { "beam", "cone" }, { "angle-start", "0" }, { "tilt", "0" },
   { "rings", "off" }, { "beam-hardening", "off" }, { "drift", "off" }, { "dead-pixels", "off" },
   { "zingers", "off" }, { "delta-beta", "0" },
@@ -57,25 +59,36 @@ void conifer_defaults_store (const ConiferSettings *settings, GKeyFile *file, co
   }
 }
 
-void conifer_defaults_keep_old_reading (ConiferProject *project) {
-  const ConiferScanner *scanner = NULL;
-  g_autofree char *path = NULL;
-  conifer_scanner_find (project->input, &scanner, &path, NULL);
-  g_autoptr (ConiferScan) scan = scanner ? conifer_scan_open (path, NULL, NULL, NULL) : NULL;
-  g_autoptr (GString) kept = g_string_new (NULL);
-  for (ConiferKey key = 0; scan && key < CONIFER_N_KEYS; key++) {
-    const char *name = conifer_setting_info (key)->name,
-               *text = g_hash_table_lookup (scan->settings_of_0_1, name);
-    if (text && !conifer_settings_origin (project->settings, key)
-        && conifer_settings_applies (project->settings, key)
-        && !(key == CONIFER_KEY_ANGLE_START && conifer_settings_text (project->settings, CONIFER_KEY_ANGLES))
-        && conifer_settings_set (project->settings, key, text, CONIFER_ORIGIN_PROJECT, NULL))
-      g_string_append_printf (kept, "%s%s %s", kept->len > 0 ? ", " : "", name, text);
-  }
-  if (kept->len > 0)
-    g_ptr_array_add (
-        project->remarks,
-        g_strdup_printf (_ ("This project keeps the way that release 0.1.0 read the scanner’s file (%s). "
-                            "For the corrected volume, open the scan with the project as its recipe."),
-                         kept->str));
+/* Counted from 1: the only one with an angle's name, else the first of numbers, or the second after a count.
+ */
+static int find_old_angles_column (const ConiferNumberTable *table) {
+  const int *numeric = &g_array_index (table->numeric, int, 0);
+  int named = 0, n_named = 0;
+  for (int i = 0; table->names && table->names[i]; i++)
+    if (conifer_text_matches ("angle|theta|deg|winkel", table->names[i]) && n_named++ == 0)
+      named = i;
+  gboolean numbered = table->numeric->len > 1 && conifer_number_table_trend (table, numeric[0]).counts
+                      && !conifer_number_table_trend (table, numeric[1]).is_constant;
+  return 1 + (n_named == 1 ? named : numeric[numbered]);
+}
+
+void conifer_defaults_keep_old_angles (ConiferProject *project) {
+  const char *path = conifer_settings_text (project->settings, CONIFER_KEY_ANGLES);
+  if (conifer_settings_origin (project->settings, CONIFER_KEY_ANGLES) != CONIFER_ORIGIN_PROJECT
+      || conifer_settings_origin (project->settings, CONIFER_KEY_ANGLES_COLUMN)
+      || !g_file_test (path, G_FILE_TEST_IS_REGULAR))
+    return;
+  g_autoptr (GArray) angles = conifer_view_list_load_angles (path, NULL, NULL);
+  g_autoptr (ConiferNumberTable) table = angles ? NULL : conifer_number_table_load (path, 1, NULL);
+  if (!table)
+    return;
+  int column = find_old_angles_column (table);
+  g_autoptr (GHashTable) defaults = conifer_defaults_of_format_1 (TRUE);
+  g_hash_table_insert (defaults, g_strdup ("angles-column"), g_strdup_printf ("%d", column));
+  conifer_settings_set_defaults (project->settings, defaults);
+  g_ptr_array_add (
+      project->remarks,
+      g_strdup_printf (_ ("The angles are taken from column %d of the list, as release 0.1.0 took "
+                          "them. If they are in another, give “angles-column”."),
+                       column));
 }

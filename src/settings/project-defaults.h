@@ -10,6 +10,6 @@ GHashTable *conifer_defaults_of_format_1 (gboolean by_method);
 /* Adds "NAME=VALUE" to the file's group for each fixed default in force, and for those of the method. */
 void conifer_defaults_store (const ConiferSettings *settings, GKeyFile *file, const char *group);
 
-/* For a project of format 1: sets what 0.1.0 took from the scanner's file, where that is now read otherwise.
- */
-void conifer_defaults_keep_old_reading (ConiferProject *project);
+/* For a project of format 1 whose list of angles is now refused as unclear: the column that 0.1.0 took
+ * becomes the default, which a recipe does not pass on. */
+void conifer_defaults_keep_old_angles (ConiferProject *project);

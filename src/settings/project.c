@@ -134,10 +134,10 @@ ConiferProject *conifer_project_open (const char *path, const ConiferSettings *t
     conifer_project_free (project); /* it lies in the folder, but belongs to another scan */
     return conifer_project_new (path, typed);
   }
-  if (project && project->format == 1 && project->input)
-    conifer_defaults_keep_old_reading (project);
   if (project)
     conifer_project_override (project, typed);
+  if (project && project->format == 1)
+    conifer_defaults_keep_old_angles (project);
   return project;
 }
 

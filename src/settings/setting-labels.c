@@ -12,6 +12,7 @@ static const char *const WORD_LABELS[][2] = {
   { "cone", N_ ("Cone") },
   { "cosine", N_ ("Cosine") },
   { "counts", N_ ("Counts") },
+  { "current", N_ ("Current") },
   { "fdk", "FDK" },
   { "float", N_ ("Float") },
   { "given", N_ ("As given") },

@@ -66,6 +66,9 @@ static const ConiferSettingInfo TABLE[CONIFER_N_KEYS] = {
   [CONIFER_KEY_RAW_HEADER] = { "raw-header", IN (SCAN, SCAN), ADVANCED, .label = N_ ("Raw header"),
     INTEGERS (1, 0, 1e12), .default_text = "0", .unit = N_ ("bytes"),
     .tooltip = N_ ("How much to skip at the start of each raw file") },
+  [CONIFER_KEY_READING] = { "reading", IN (SCAN, SCAN), ADVANCED, .label = N_ ("Reading"),
+    CHOICE (WORDS ("current", "0.1.0")), .default_text = "current",
+    .tooltip = N_ ("Read the scan as today, or as an earlier release did, so that its projects give their volumes") },
 
   [CONIFER_KEY_BEAM] = { "beam", IN (GEOMETRY, SOLVER), .label = N_ ("Beam"),
     CHOICE (WORDS ("cone", "parallel")), .default_text = "cone",

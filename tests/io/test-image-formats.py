@@ -329,6 +329,10 @@ def test_golden_angles_in_names() -> None:
         assert_reads(f"{number}", images, ("scan",))
     geometry = "--source-axis 100 --source-detector 200 --pixel 0.5 --centre 32"
     assert_ball_in_place(f"0 {geometry} --angles angles.txt")
+    # Release 0.1.0 sorted the images by their angles, and took the second column after a count.
+    np.savetxt("sorted.txt", np.c_[np.arange(89), np.sort(angles), np.ones(89)])
+    Path("old.conifer").write_text("[Conifer]\nversion=1\ninput=0\n[Settings]\nangles=sorted.txt\n")
+    assert_ball_in_place(f"old.conifer {geometry}")
     Path("3/rod_137.508_2.tif").unlink()
     for folder in "023":
         assert_ball_in_place(f"{folder} {geometry}")

@@ -105,6 +105,18 @@ def test_nikon() -> None:
     write_nikon(0, 0, 0)
     check_beads("a.xtekct --flip none --direction given --angle-start 0", [1, -1, 1])
     check_beads(old_project("a.xtekct"), [1, -1, 1])
+    check_beads("a.xtekct --recipe out.conifer")
+    write_nikon(0, 0, 0, lean=3)
+    check_beads(old_project("a.xtekct"), [1, -1, 1])
+    assert "“reading”" in run("info old.conifer")
+
+
+def test_nikon_finds_accented_names() -> None:
+    """The file is in Latin-1, and another scan's images lie beside its own."""
+    write_nikon(0, 0, 0)
+    for view in range(VIEWS):
+        Path(f"probe{view + 1:04}.tif").hardlink_to("prüfung0001.tif")
+    check_beads("a.xtekct")
 
 
 def test_nikon_axis_beside_the_central_ray() -> None:
@@ -192,6 +204,8 @@ def test_nxtomo_flips_pixel_and_alignment_views() -> None:
         write_nxtomo(flips)
         check_beads("a.nx")
     assert json.loads(run("info a.nx --json"))["views"] == VIEWS
+    old = json.loads(run(f"info {old_project('a.nx')} --json"))
+    assert (old["views"], old["settings"]["flip"], old["settings"]["pixel"]) == (VIEWS + 2, "none", [4])
     write_nxtomo("ry")
     with h5py.File("a.nx", "r+") as file:  # the axes before version 2
         file["entry"].attrs["version"] = 1.4

@@ -15,7 +15,7 @@ static GArray *load_angles (const char *text, const char *column, GError **error
 static void assert_column (const char *text, const char *column, const double *expected, guint count) {
   g_autoptr (GError) error = NULL;
   g_autofree char *shown = g_strescape (text, NULL);
-  g_test_message ("%s", shown);
+  g_test_message ("%.200s", shown);
   g_autoptr (GArray) angles = load_angles (text, column, &error);
   g_assert_no_error (error);
   g_assert_cmpuint (angles->len, ==, count);
@@ -118,20 +118,42 @@ static void test_column_settles_it (void) {
   assert_refused (cases[0][0], "3", "angles-column is “3”, but the columns are 1 “tilt angle”");
 }
 
-/* Both have a first column that counts up by one. */
+static char *list_two_columns (int first, int n_rows, double step) {
+  GString *text = g_string_new (NULL);
+  char buffer[G_ASCII_DTOSTR_BUF_SIZE];
+  for (int row = 0; row < n_rows; row++)
+    g_string_append_printf (text, "%d %s\n", first + row, conifer_text_from_number (buffer, row * step));
+  return g_string_free (text, FALSE);
+}
+
+/* Angles in steps of one degree with their times, and numbering with angles, both count up by one. */
 static void test_times_are_not_angles (void) {
-  g_autoptr (GString) timed = g_string_new (NULL);
-  g_autoptr (GString) numbered = g_string_new (NULL);
-  double whole[360], halves[360];
-  for (int view = 0; view < 360; view++) {
-    g_string_append_printf (timed, "%d %d.%d\n", view, 3 * view / 10, 3 * view % 10);
-    g_string_append_printf (numbered, "%d %d.%d\n", view, view / 2, view % 2 * 5);
-    whole[view] = view;
-    halves[view] = view / 2.0;
+  static const int lengths[] = { 3, 45, 100, 179, 180, 181, 200, 360, 361, 500, 720, 1080 };
+  static const double exposures_s[] = { 0.1, 0.3, 0.75, 1.25, 2.5, 30 };
+  double expected[1080];
+  for (size_t i = 0; i < G_N_ELEMENTS (lengths); i++) {
+    for (int row = 0; row < lengths[i]; row++)
+      expected[row] = row;
+    for (size_t j = 0; j < G_N_ELEMENTS (exposures_s); j++) {
+      g_autofree char *timed = list_two_columns (0, lengths[i], exposures_s[j]);
+      assert_refused (timed, NULL, "angles-column");
+      assert_column (timed, "1", expected, (guint) lengths[i]);
+    }
   }
-  assert_refused (timed->str, NULL, "angles-column");
-  assert_column (timed->str, "1", whole, 360);
-  assert_angles (numbered->str, halves, 360);
+  static const struct {
+    int first, n_rows;
+    double step_deg;
+  } numbered[] = { { 0, 60, 6 },    { 0, 360, 1 },   { 1, 360, 0.5 },
+                   { 0, 721, 0.5 }, { 0, 900, 0.2 }, { 0, 100, -2 } };
+  for (size_t i = 0; i < G_N_ELEMENTS (numbered); i++) {
+    for (int row = 0; row < numbered[i].n_rows; row++)
+      expected[row] = row * numbered[i].step_deg;
+    g_autofree char *text = list_two_columns (numbered[i].first, numbered[i].n_rows, numbered[i].step_deg);
+    assert_angles (text, expected, (guint) numbered[i].n_rows);
+  }
+  g_autofree char *either = list_two_columns (0, 360, 0.5);
+  assert_refused (either, NULL, "angles-column");
+  assert_refused ("0 20.3\n1 20.1\n2 20.4\n", NULL, "angles-column"); /* a temperature */
 }
 
 static void test_refusals (void) {

@@ -18,6 +18,7 @@ static const char *const SETTINGS[][3] = {
   { "raw-type", "uint16",
     "uint8 uint16 int16 uint32 int32 float32 float64 uint16be int16be uint32be int32be float32be float64be" },
   { "raw-header", "0", "2" },
+  { "reading", "current", "current 0.1.0" },
   { "beam", "cone", "cone parallel" },
   { "source-axis", NULL, "1.5" },
   { "source-detector", NULL, "1.5" },

@@ -52,7 +52,7 @@ void conifer_import_angles_from_names (ConiferImport *import, const ConiferSerie
   int place = 0;
   while (place < MOST_NUMBERS && !find_angles (series, place, angles_deg))
     place++;
-  if (place == MOST_NUMBERS)
+  if (place == MOST_NUMBERS || conifer_import_keeps_old_fault (import))
     return;
   scan->angles_deg = g_new (double, scan->n_views);
   for (guint view = 0, n_missed = 0; view < (guint) scan->n_views; view++) {

@@ -97,6 +97,10 @@ static void warn_of_faults (ConiferImport *import, const GPtrArray *faults) {
 gboolean conifer_import_series (ConiferImport *import, const char *folder, const ConiferSeries *series,
                                 const ConiferExpected *expected, GError **error) {
   ConiferScan *scan = import->scan;
+  g_autoptr (ConiferSeries) old_order =
+      import->options.as_in_0_1 ? conifer_series_by_first_number (series) : NULL;
+  if (old_order != NULL && conifer_import_keeps_old_fault (import))
+    series = old_order;
   if (!check_numbers_differ (series, folder, error))
     return FALSE;
   /* The number of views that a scanner states is no number of stacks. */

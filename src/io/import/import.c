@@ -52,6 +52,14 @@ void conifer_import_warn (ConiferImport *import, const char *format, ...) {
   g_ptr_array_add (import->scan->warnings, g_utf8_make_valid (warning, -1));
 }
 
+gboolean conifer_import_keeps_old_fault (ConiferImport *import) {
+  if (import->options.as_in_0_1 && !import->has_kept_fault)
+    conifer_import_warn (import,
+                         _ ("The scan is read as release 0.1.0 read it, with a fault that has since been "
+                            "mended. For the corrected volume, set “reading” to “current”."));
+  return import->has_kept_fault = import->options.as_in_0_1;
+}
+
 void conifer_import_use_file (ConiferImport *import, const char *path) {
   g_ptr_array_add (import->scan->files, g_strdup (path));
 }

@@ -16,6 +16,7 @@ typedef struct {
   const char *folder;           /* that holds it */
   GPtrArray *given[3];          /* paths of the flats and darks in the options; else NULL */
   double binning;               /* of the images, against the size that the scanner's file states */
+  gboolean has_kept_fault;
 } ConiferImport;
 
 /* What a scanner's file says of its images. Zero and NULL mean that it does not say. */
@@ -72,6 +73,8 @@ gboolean conifer_import_find_references (ConiferImport *import, const char *fold
 /* Recording what the scanner's file says. NAN stands for a value that it lacks, and sets nothing. */
 
 void conifer_import_warn (ConiferImport *import, const char *format, ...) G_GNUC_PRINTF (2, 3);
+/* Ask where release 0.1.0 read this scan otherwise. If the options want its reading, the user is warned. */
+gboolean conifer_import_keeps_old_fault (ConiferImport *import);
 void conifer_import_use_file (ConiferImport *import, const char *path);
 /* From a file of key=value lines that the scan can do without: a fault in it is a warning. */
 double conifer_import_companion_number (ConiferImport *import, const char *path, const char *section,

@@ -161,7 +161,7 @@ static gboolean is_better (const Family *a, const Family *b) {
   return strcmp (a->key, b->key) < 0;
 }
 
-ConiferSeries *conifer_series_find_longest (const GPtrArray *names) {
+static ConiferSeries *find_longest (const GPtrArray *names, Kinship loosest) {
   g_autoptr (GHashTable) families =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
   for (guint i = 0; i < names->len; i++)
@@ -172,10 +172,26 @@ ConiferSeries *conifer_series_find_longest (const GPtrArray *names) {
   g_hash_table_iter_init (&iterator, families);
   for (void *key, *value; g_hash_table_iter_next (&iterator, &key, &value);) {
     Family family = { key, value };
-    if (measure_family (&family) && (best.key == NULL || is_better (&family, &best)))
+    if (kinship_of (&family) <= loosest && measure_family (&family)
+        && (best.key == NULL || is_better (&family, &best)))
       best = family;
   }
   return best.key != NULL ? series_new (best.members) : NULL;
+}
+
+ConiferSeries *conifer_series_find_longest (const GPtrArray *names) {
+  return find_longest (names, ALL_NUMBERS_VARY);
+}
+
+ConiferSeries *conifer_series_by_first_number (const ConiferSeries *series) {
+  g_autoptr (GPtrArray) names = g_ptr_array_new ();
+  for (guint i = 0; i < conifer_series_length (series); i++)
+    g_ptr_array_add (names, (void *) conifer_series_name (series, i));
+  g_autoptr (ConiferSeries) other = find_longest (names, LATER_NUMBERS_VARY_TOO);
+  for (guint i = 0; conifer_series_length (other) == names->len && i < names->len; i++)
+    if (!g_str_equal (conifer_series_name (other, i), names->pdata[i]))
+      return g_steal_pointer (&other);
+  return NULL;
 }
 
 ConiferSeries *conifer_series_find_prefixed (const GPtrArray *names, const char *prefix) {

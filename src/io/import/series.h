@@ -19,6 +19,9 @@ enum { CONIFER_SHORTEST_PLAUSIBLE_SERIES = 3 };
 
 /* NULL if there are no names. The series has copies of its own. */
 ConiferSeries *conifer_series_find_longest (const GPtrArray *names);
+/* The same images in the order of the first number that varies in their names; NULL unless that is another.
+ */
+ConiferSeries *conifer_series_by_first_number (const ConiferSeries *series);
 /* The names that are the prefix, in any case, then digits and an extension; or NULL. */
 ConiferSeries *conifer_series_find_prefixed (const GPtrArray *names, const char *prefix);
 ConiferSeries *conifer_series_of_one (const char *name);

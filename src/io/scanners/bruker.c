@@ -22,11 +22,10 @@ static void read_pitch (ConiferImport *import, ConiferFields *fields, double mag
   double camera_um = conifer_fields_number (fields, "System", "Camera Pixel Size (um)", NAN) * binning;
   conifer_import_set_pixel (import, at_axis_um * magnification / 1000, NAN);
   gboolean rounded = fabs (remainder (at_axis_um, 2 * rounding_um)) < 1e-9;
-  if (isfinite (at_axis_um * magnification)
-      && !(rounded && fabs (camera_um / magnification - at_axis_um) <= 2 * rounding_um))
-    return;
-  conifer_scanner_note_old_value (import, "pixel", NULL);
-  conifer_import_set_pixel (import, camera_um / 1000, NAN);
+  gboolean agrees = fabs (camera_um / magnification - at_axis_um) <= 2 * rounding_um;
+  if (!isfinite (at_axis_um * magnification)
+      || (rounded && agrees && !conifer_import_keeps_old_fault (import)))
+    conifer_import_set_pixel (import, camera_um / 1000, NAN);
 }
 
 static char *find_companion (const ConiferImport *import, const char *prefix, const char *ending) {
@@ -70,7 +69,7 @@ static gboolean read_drift_of_every_view (ConiferImport *import, const char *pat
   g_autoptr (ConiferNumberTable) table = conifer_view_list_load_named (path, curve_names, 3, error);
   if (table == NULL)
     return FALSE;
-  if (table->columns != 3 || !conifer_number_table_counts (table, 0))
+  if (table->columns != 3 || !conifer_number_table_trend (table, 0).counts)
     return conifer_fail_input (error, path, _ ("needs a view's number and two shifts on each line"));
   gboolean lacks_last_image =
       table->rows < import->scan->n_views && conifer_number_table_at (table, 0, 0) == 0;
@@ -85,7 +84,7 @@ static gboolean read_drift_of_some_views (ConiferImport *import, const char *pat
   g_autoptr (ConiferNumberTable) table = conifer_view_list_load_named (path, curve_names, 4, error);
   if (table == NULL)
     return FALSE;
-  if (table->columns < 4 || !conifer_number_table_rises (table, 1))
+  if (table->columns < 4 || !conifer_number_table_trend (table, 1).rises)
     return conifer_fail_input (error, path, _ ("needs a view's number and two shifts on each line"));
   take_drift (import, table, 1, CONIFER_DOUBT_SHIFTS_APPLY);
   return TRUE;
@@ -116,8 +115,8 @@ static gboolean read_log (ConiferImport *import, GError **error) {
   g_autoptr (ConiferFields) fields = conifer_fields_load (import->path, '=', error);
   if (fields == NULL)
     return FALSE;
-  g_autofree char *prefix = conifer_scanner_image_name (
-      import, conifer_fields_text (fields, "Acquisition", "Filename Prefix", NULL));
+  g_autofree char *prefix = conifer_scanner_name_on_disk (
+      import, NULL, conifer_fields_text (fields, "Acquisition", "Filename Prefix", NULL));
   ConiferExpected expected = {
     .prefix = prefix,
     .columns = conifer_fields_count (fields, "Acquisition", "Number Of Columns"),

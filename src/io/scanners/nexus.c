@@ -118,10 +118,8 @@ static void read_flips (ConiferImport *import, hid_t entry, hid_t detector, gboo
       for (int direction = ACROSS; direction <= UP; direction++)
         flipped[direction] ^= axis[file_axis (entry, direction)] == 0;
   }
-  if (flipped[ACROSS] || flipped[UP]) {
-    conifer_scanner_note_old_value (import, "flip", "none");
+  if ((flipped[ACROSS] || flipped[UP]) && !conifer_import_keeps_old_fault (import))
     conifer_import_set_text (import, "flip", flips[flipped[ACROSS]][flipped[UP]]);
-  }
 }
 
 /* Of the images as they would be stored without flips. A beamline's source is so far away that its beam
@@ -150,9 +148,7 @@ static ConiferOrbit read_beam (ConiferImport *import, hid_t entry, hid_t detecto
   orbit.pixel_height_mm = conifer_hdf5_scan_length_mm (detector, "y_pixel_size", "");
   /* The detector's own pixel may lie behind a microscope. */
   double at_sample_mm = conifer_hdf5_scan_length_mm (entry, "sample/x_pixel_size", "");
-  if (at_sample_mm > 0) {
-    conifer_import_set_pixel (import, orbit.pixel_width_mm, orbit.pixel_height_mm);
-    conifer_scanner_note_old_value (import, "pixel", NULL);
+  if (at_sample_mm > 0 && !conifer_import_keeps_old_fault (import)) {
     orbit.pixel_width_mm = at_sample_mm * magnification;
     orbit.pixel_height_mm = conifer_hdf5_scan_length_mm (entry, "sample/y_pixel_size", "") * magnification;
   }
@@ -162,13 +158,6 @@ static ConiferOrbit read_beam (ConiferImport *import, hid_t entry, hid_t detecto
   return orbit;
 }
 
-static void measure_centre (ConiferImport *import) {
-  char middle[G_ASCII_DTOSTR_BUF_SIZE];
-  conifer_scanner_note_old_value (import, "centre",
-                                  conifer_text_from_number (middle, (import->scan->columns - 1) / 2.0));
-  conifer_import_set_text (import, "centre", "auto");
-}
-
 /* It comes from an uncalibrated motor. And nxtomo calls it a column, while nxtomomill and nabu count it from
  * the middle. So it is only a guess, read whichever way puts the axis where such a scan would have it. */
 static void read_axis (ConiferImport *import, hid_t detector) {
@@ -176,11 +165,12 @@ static void read_axis (ConiferImport *import, hid_t detector) {
          position = read_number (detector, "x_rotation_axis_pixel_position");
   if (isnan (position))
     position = read_number (detector, "estimated_cor_from_motor");
+  if (!isfinite (position) || conifer_import_keeps_old_fault (import))
+    return;
   gboolean from_middle = position <= (read_number (detector, "half_acquisition") == 1 ? middle : middle / 2);
   double offset = from_middle ? position : position - middle;
   import->scan->centre_guess = fabs (offset) <= middle ? offset : 0;
-  if (isfinite (position))
-    measure_centre (import);
+  conifer_import_set_text (import, "centre", "auto");
 }
 
 /* Sets how far the sample stands from its mean place in each view, with a stride of 3. Returns the farthest.
@@ -219,7 +209,6 @@ static gboolean move_scanner (ConiferImport *import, const ConiferOrbit *orbit, 
                                           view.column_step_mm);
     g_array_append_val (views, view);
   }
-  conifer_scanner_note_old_value (import, "vectors", "none");
   return conifer_import_set_vectors (import, import->path, views, error);
 }
 
@@ -233,10 +222,11 @@ static gboolean read_movement (ConiferImport *import, hid_t entry, const Conifer
   g_autofree double *moved_mm = g_new0 (double, 3 * (size_t) views->len);
   for (int direction = ACROSS; direction <= ALONG; direction++)
     moves[direction] = read_translation (entry, direction, views, n_frames, moved_mm) > least_mm;
-  if (!(moves[ACROSS] || moves[UP] || (cone && moves[ALONG])) || !(least_mm > 0) || scan->sinograms)
+  if (!(moves[ACROSS] || moves[UP] || (cone && moves[ALONG])) || !(least_mm > 0) || scan->sinograms
+      || conifer_import_keeps_old_fault (import))
     return TRUE;
   if (moves[ACROSS])
-    measure_centre (import);
+    conifer_import_set_text (import, "centre", "auto");
   if (cone)
     return scan->angles_deg == NULL || move_scanner (import, orbit, flipped, moved_mm, error);
   scan->shifts = g_new (ConiferShift, scan->n_views);
@@ -246,17 +236,16 @@ static gboolean read_movement (ConiferImport *import, hid_t entry, const Conifer
                         (flipped[UP] ? 1 : -1) * moved_mm[3 * i + UP] / orbit->pixel_height_mm };
   scan->doubts |=
       (moves[ACROSS] ? CONIFER_DOUBT_COLUMN_SHIFTS : 0) | (moves[UP] ? CONIFER_DOUBT_ROW_SHIFTS : 0);
-  conifer_scanner_note_old_value (import, "shifts", "none");
   return TRUE;
 }
 
 /* Views that were taken again after the scan, to see whether the sample moved, are projections in image_key.
  */
-static GArray *read_keys (hid_t detector) {
+static GArray *read_keys (ConiferImport *import, hid_t detector) {
   GArray *keys = conifer_hdf5_numbers (detector, "image_key");
   g_autoptr (GArray) control = conifer_hdf5_numbers (detector, "image_key_control");
   for (guint i = 0; keys != NULL && control != NULL && i < MIN (keys->len, control->len); i++)
-    if (g_array_index (control, double, i) == KEY_ALIGNMENT)
+    if (g_array_index (control, double, i) == KEY_ALIGNMENT && !conifer_import_keeps_old_fault (import))
       g_array_index (keys, double, i) = KEY_ALIGNMENT;
   return keys;
 }
@@ -266,7 +255,7 @@ gboolean conifer_nexus_read (ConiferImport *import, hid_t root, const char *entr
   g_auto (ConiferHdf5Id) entry = H5Gopen2 (root, entry_name, H5P_DEFAULT);
   g_auto (ConiferHdf5Id) detector = H5Gopen2 (root, detector_name, H5P_DEFAULT);
   g_autofree char *data = g_strconcat (detector_name, "/data", NULL);
-  g_autoptr (GArray) keys = read_keys (detector);
+  g_autoptr (GArray) keys = read_keys (import, detector);
   if (keys == NULL)
     return conifer_fail_input (error, import->path, _ ("lacks %s"), "image_key");
   g_autoptr (GArray) views = frames_with_key (keys, KEY_PROJECTION);

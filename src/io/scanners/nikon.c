@@ -14,14 +14,17 @@ static double number (ConiferFields *fields, const char *key, double fallback) {
 }
 
 static gboolean find_images (ConiferImport *import, ConiferFields *fields, GError **error) {
+  const char *stated_folder = conifer_fields_text (fields, NULL, "InputFolderName", "/");
+  /* A whole path belongs to the scanner's computer. */
+  g_autofree char *subfolder = strpbrk (stated_folder, "/\\") == NULL
+                                   ? conifer_scanner_name_on_disk (import, NULL, stated_folder)
+                                   : NULL;
   g_autofree char *name =
-      conifer_scanner_image_name (import, conifer_fields_text (fields, NULL, "Name", NULL));
+      conifer_scanner_name_on_disk (import, subfolder, conifer_fields_text (fields, NULL, "Name", NULL));
   g_autofree char *prefix =
       g_strconcat (name, conifer_fields_text (fields, NULL, "InputSeparator", ""), NULL);
-  const char *subfolder = conifer_fields_text (fields, NULL, "InputFolderName", "/");
   ConiferExpected expected = {
-    /* A whole path belongs to the scanner's computer. */
-    .subfolder = strpbrk (subfolder, "/\\") == NULL ? subfolder : NULL,
+    .subfolder = subfolder,
     .prefix = prefix,
     .first_number = 1,
     .columns = conifer_fields_count (fields, NULL, "DetectorPixelsX"),
@@ -37,7 +40,14 @@ typedef struct {
   ConiferView view; /* about the foot of the axis */
   double roll_rad, lean_rad;
   gboolean is_plain; /* so that the settings of a circular scan describe it */
+  double sense;      /* 1 if it turns anticlockwise, else -1 */
 } Rig;
+
+/* Release 0.1.0 took the images as the view from the source, and moved the detector in place of the axis. */
+static Rig make_old_rig (const ConiferOrbit *orbit, double lean_deg) {
+  g_autoptr (ConiferGeometry) upright = conifer_geometry_new_orbit (orbit, &(double){ 0 }, 1);
+  return (Rig){ upright->views[0], 0, lean_deg * G_PI / 180, lean_deg == 0, 1 };
+}
 
 static Rig read_rig (ConiferImport *import, ConiferFields *fields, double unit_mm) {
   const ConiferScan *scan = import->scan;
@@ -58,6 +68,20 @@ static Rig read_rig (ConiferImport *import, ConiferFields *fields, double unit_m
   conifer_import_set_pixel (import, width, height);
   conifer_import_set_centre (import, (shadow - across) / width, up / height);
   conifer_import_set_tilt (import, -roll_deg, 0);
+  if (conifer_import_keeps_old_fault (import))
+    return make_old_rig (
+        &(ConiferOrbit){ .beam = CONIFER_BEAM_CONE,
+                         .columns = scan->columns,
+                         .rows = scan->rows,
+                         .source_axis_mm = source_axis,
+                         .source_detector_mm = source_detector,
+                         .pixel_width_mm = width * import->binning,
+                         .pixel_height_mm = height * import->binning,
+                         .centre_column =
+                             (scan->columns - 1) / 2.0 + (shadow - across) / width / import->binning,
+                         .centre_row = (scan->rows - 1) / 2.0 + up / height / import->binning,
+                         .tilt_deg = -roll_deg },
+        lean_deg);
 
   /* An axis beside the central ray sees the detector askew, which moves its edge by this many pixels. */
   double askew = pow (scan->columns * import->binning * width / 2 + fabs (across), 2) * fabs (shadow)
@@ -69,7 +93,8 @@ static Rig read_rig (ConiferImport *import, ConiferFields *fields, double unit_m
                   { 0, 0, -height * import->binning } },
                 roll_deg * G_PI / 180,
                 lean_deg * G_PI / 180,
-                lean_deg == 0 && !(askew > 0.1) };
+                lean_deg == 0 && !(askew > 0.1),
+                -1 };
 }
 
 static char *find_angle_list (const ConiferImport *import) {
@@ -86,7 +111,7 @@ static char *find_angle_list (const ConiferImport *import) {
 /* Each line starts with its number, so one column alone holds no angles. */
 static GArray *load_angle_list (ConiferImport *import, const char *path, GError **error) {
   g_autoptr (ConiferNumberTable) table = conifer_number_table_load (path, 2, NULL);
-  if (table != NULL && table->numeric->len == 1 && conifer_number_table_counts (table, 0)) {
+  if (table != NULL && table->numeric->len == 1 && conifer_number_table_trend (table, 0).counts) {
     conifer_fail_input (error, path, _ ("numbers the views, but has no angles"));
     return NULL;
   }
@@ -144,7 +169,7 @@ static gboolean set_vectors (ConiferImport *import, const Rig *rig, double start
   g_autoptr (GArray) views = g_array_new (FALSE, FALSE, sizeof (ConiferView));
   for (int i = 0; i < scan->n_views; i++) {
     double angle_deg =
-        start_deg - (scan->angles_deg != NULL ? scan->angles_deg[i] - start_deg : i * step_deg);
+        start_deg + rig->sense * (scan->angles_deg != NULL ? scan->angles_deg[i] - start_deg : i * step_deg);
     ConiferView view = { place (rig, rig->view.source_mm, angle_deg),
                          place (rig, rig->view.detector_mm, angle_deg),
                          place (rig, rig->view.column_step_mm, angle_deg),
@@ -153,26 +178,17 @@ static gboolean set_vectors (ConiferImport *import, const Rig *rig, double start
   }
   /* The vectors imply these. */
   static const char *const keys[] = { "centre", "centre-row", "tilt" };
-  for (size_t i = 0; i < G_N_ELEMENTS (keys); i++) {
-    if (rig->lean_rad == 0)
-      conifer_scanner_note_old_value (import, keys[i], NULL);
+  for (size_t i = 0; i < G_N_ELEMENTS (keys) && !import->options.as_in_0_1; i++)
     g_hash_table_remove (scan->settings, keys[i]);
-  }
-  if (rig->lean_rad == 0)
-    conifer_scanner_note_old_value (import, "vectors", "none");
   scan->doubts = 0;
   return conifer_import_set_vectors (import, import->path, views, error);
 }
 
 /* The step keeps the file's sign, so that a step or a list of the user's needs no other. */
 static double set_turning (ConiferImport *import, const Rig *rig, double initial_deg) {
-  conifer_import_set_number (import, "angle-start", initial_deg);
-  if (rig->lean_rad == 0) {
-    conifer_scanner_note_old_value (import, "angle-start", NULL);
-    conifer_scanner_note_old_value (import, "flip", "none");
-    conifer_scanner_note_old_value (import, "direction", "given");
-  }
-  conifer_import_set_number (import, "angle-start", 180 - initial_deg);
+  conifer_import_set_number (import, "angle-start", rig->sense > 0 ? initial_deg : 180 - initial_deg);
+  if (rig->sense > 0)
+    return initial_deg;
   conifer_import_set_text (import, "flip", "horizontal");
   conifer_import_set_text (import, "direction", "reversed");
   return 180 - initial_deg;

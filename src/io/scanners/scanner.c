@@ -122,13 +122,33 @@ gboolean conifer_scanner_find (const char *input, const ConiferScanner **scanner
                                 _ ("is not a scanner's file of a known kind, and none lies beside it"));
 }
 
-void conifer_scanner_note_old_value (ConiferImport *import, const char *key, const char *text) {
-  text = text != NULL ? text : g_hash_table_lookup (import->scan->settings, key);
-  if (text != NULL)
-    g_hash_table_insert (import->scan->settings_of_0_1, (char *) key, g_strdup (text));
+/* Matches a whole name, or the start of a numbered file's, with any accented letter for each lost one. */
+static GRegex *match_lost_letters (const char *stated) {
+  g_autofree char *escaped = g_regex_escape_string (stated, -1);
+  g_autoptr (GString) pattern = g_string_new (escaped);
+  g_string_replace (pattern, "\ufffd", "[a-z]?(?>[\\x80-\\xff][\\x80-\\xbf]*)", 0);
+  g_string_append (pattern, "(?=$|.*\\d\\.)");
+  return g_regex_new (pattern->str, G_REGEX_RAW | G_REGEX_ANCHORED | G_REGEX_CASELESS, 0, NULL);
 }
 
-char *conifer_scanner_image_name (const ConiferImport *import, const char *stated) {
-  return stated != NULL && strstr (stated, "\ufffd") == NULL ? g_strdup (stated)
-                                                             : conifer_path_stem (import->path);
+char *conifer_scanner_name_on_disk (const ConiferImport *import, const char *subfolder, const char *stated) {
+  if (stated == NULL || strstr (stated, "\ufffd") == NULL || strlen (stated) > NAME_MAX)
+    return stated != NULL ? g_strdup (stated) : conifer_path_stem (import->path);
+  g_autofree char *inside = subfolder != NULL ? conifer_folder_find (import->folder, subfolder) : NULL;
+  g_autofree char *own = g_path_get_basename (import->path), *found = NULL;
+  g_autoptr (GPtrArray) names = conifer_folder_list (inside != NULL ? inside : import->folder, NULL);
+  g_autoptr (GRegex) regex = match_lost_letters (stated);
+  gboolean several = FALSE;
+  for (guint i = 0; regex != NULL && names != NULL && i < names->len; i++) {
+    g_autoptr (GMatchInfo) match = NULL;
+    if (!g_regex_match (regex, names->pdata[i], 0, &match))
+      continue;
+    char *spelling = g_match_info_fetch (match, 0);
+    if (g_str_has_prefix (own, spelling))
+      return spelling;
+    several |= found != NULL && !g_str_equal (found, spelling);
+    g_free (found);
+    found = spelling;
+  }
+  return g_strdup (found != NULL && !several ? found : stated);
 }

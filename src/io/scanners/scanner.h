@@ -18,11 +18,9 @@ typedef struct {
 extern const ConiferScanner conifer_nikon, conifer_bruker, conifer_waygate, conifer_rx_solutions,
     conifer_flexray_geom, conifer_flexray, conifer_rtk, conifer_helsinki, conifer_zeiss, conifer_hdf5;
 
-/* For projects of release 0.1.0, which read the key as this text, or as NULL: what it is now. Call it before
- * setting the present value. The key must be a literal. */
-void conifer_scanner_note_old_value (ConiferImport *import, const char *key, const char *text);
-/* The name that the file gives its images; the file's own where it gives none, or one that is not UTF-8. */
-char *conifer_scanner_image_name (const ConiferImport *import, const char *stated);
+/* The name that the file gives its images or their folder, or else its own, to be freed. Letters that were
+ * not UTF-8 are taken from the names in its folder, or in the subfolder if that is there. */
+char *conifer_scanner_name_on_disk (const ConiferImport *import, const char *subfolder, const char *stated);
 
 /* Finds the scanner's file that the input is, goes with, or (as a folder) holds. Leaves the outputs alone if
  * there is none, and fails if there are several to choose from. */

@@ -179,8 +179,8 @@ static gboolean read_geometry (ConiferImport *import, GsfInput *root, GError **e
     conifer_import_set_text (import, "beam", "parallel");
   }
   conifer_import_set_pixel (import, pitch_mm, NAN);
-  conifer_scanner_note_old_value (import, "flip", "none");
-  conifer_import_set_text (import, "flip", "vertical"); /* the bottom row is stored first */
+  if (!conifer_import_keeps_old_fault (import))
+    conifer_import_set_text (import, "flip", "vertical"); /* the bottom row is stored first */
   double shift = read_float (root, "ReconSettings", "CenterShift");
   conifer_import_set_centre (import, isnormal (shift) ? shift : read_float (root, "AutoRecon", "CenterShift"),
                              NAN);

@@ -1,3 +1,5 @@
+/* Each line is split into cells. The commonest pattern of numbers among them is the model of a row, and the
+ * lines above and below those that fit it are titles and notes. */
 #include "io/text/number-table.h"
 
 #include "io/file-error.h"
@@ -6,32 +8,24 @@
 
 #include <glib/gi18n-lib.h>
 
-enum {
-  MAX_LINES = CONIFER_MAX_VIEWS + 10000,
-  MAX_CELLS = 16 * CONIFER_MAX_VIEWS,
-  SHAPE_BITS = 64,
-  BYTES_SEARCHED = 1 << 20
-};
+enum { MAX_LINES = CONIFER_MAX_VIEWS + 10000, MAX_CELLS = 16 * CONIFER_MAX_VIEWS, BYTES_SEARCHED = 1 << 20 };
 
 typedef struct {
   const char *text;
+  GStrv cells;
   int number, n_cells;
-  guint first_cell;
-  guint64 shape; /* a bit for each of its first cells that is a number */
+  guint64 shape; /* a bit for each of its first 64 cells that is a number */
   char separator;
   gboolean is_comment;
 } Line;
 
-typedef struct {
-  GArray *lines, *cells; /* Line, and the double of every cell */
-  gboolean decimal_commas;
-} Reading;
-
-static void reading_clear (Reading *reading) {
-  g_array_unref (reading->lines);
-  g_array_unref (reading->cells);
+static void line_clear (void *line) {
+  g_strfreev (((Line *) line)->cells);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Reading, reading_clear)
+
+static const Line *line_at (const ConiferNumberTable *table, int index) {
+  return &g_array_index (table->lines, Line, index);
+}
 
 /* Where some number looks like “1,5”, and no comma stands where only a separator could. */
 static gboolean has_decimal_commas (const char *whole) {
@@ -41,60 +35,42 @@ static gboolean has_decimal_commas (const char *whole) {
 }
 
 /* A space stands for any run of blanks, and a comma for those that are no decimal mark. */
-static char find_separator (const char *line, gboolean decimal_commas) {
-  const char *first = line + strspn (line, " \t"), *last = first + strlen (first);
-  while (last > first && g_ascii_isspace (last[-1]))
-    last--;
-  for (const char *separator = ";\t|"; *separator != '\0'; separator++)
-    if (memchr (first, *separator, (size_t) (last - first)) != NULL)
-      return *separator;
-  if (strstr (line, decimal_commas ? ", " : ",") != NULL)
-    return ',';
-  return memchr (first, ' ', (size_t) (last - first)) == NULL && strchr (line, '\t') != NULL ? '\t' : ' ';
+static char find_separator (const char *text, gboolean decimal_commas) {
+  g_autofree char *inner = g_strstrip (g_strdup (text));
+  const char *const separators[] = { ";", "\t", "|", decimal_commas ? ", " : ",", " " };
+  for (size_t i = 0; i < G_N_ELEMENTS (separators); i++)
+    if (strstr (inner, separators[i]) != NULL)
+      return separators[i][0];
+  return strchr (text, '\t') != NULL ? '\t' : ' ';
 }
 
-static size_t blank_length (const char *at) {
-  return g_str_has_prefix (at, "\u00a0") ? 2 : *at == ' ' || *at == '\t';
+/* A unit in brackets stays with its name. */
+static GStrv split_cells (const char *line, char separator, gboolean decimal_commas) {
+  g_autofree char *text = separator == ' ' ? g_strstrip (g_strdup (line)) : g_strdup (line);
+  gboolean quoted = FALSE;
+  int n_cuts = 0;
+  for (char *at = text; *at != '\0' && n_cuts < CONIFER_MAX_VIEWS; at++) {
+    quoted ^= *at == '"';
+    if (*at == separator && !quoted && !(*at == ' ' && strchr (" ([", at[1]) != NULL)
+        && !(*at == ',' && decimal_commas && g_ascii_isdigit (at[1])))
+      *at = '\n';
+    n_cuts += *at == '\n';
+  }
+  GStrv cells = g_strsplit (g_strdelimit (text, "\"'", ' '), "\n", -1);
+  for (char **cell = cells; *cell != NULL; cell++)
+    g_strstrip (*cell);
+  return cells;
 }
 
-static const char *skip_blanks (const char *at) {
-  while (blank_length (at) > 0)
-    at += blank_length (at);
-  return at;
-}
-
-static gboolean ends_cell (const char *at, char separator, gboolean decimal_commas) {
-  if (separator == ' ') /* a unit in brackets stays with its name */
-    return blank_length (at) > 0 && at[1] != '(' && at[1] != '[';
-  return *at == separator && !(separator == ',' && decimal_commas && g_ascii_isdigit (at[1]));
-}
-
-/* Returns the cell at *at, to be freed, and moves on; *at is NULL after the last. */
-static char *next_cell (const char **at, char separator, gboolean decimal_commas) {
-  const char *start = separator == ' ' ? skip_blanks (*at) : *at, *end = start;
-  for (gboolean quoted = FALSE; *end != '\0' && (quoted || !ends_cell (end, separator, decimal_commas));
-       end++)
-    quoted ^= *end == '"';
-  *at = *end == '\0' || (separator == ' ' && *skip_blanks (end) == '\0') ? NULL : end + (separator != ' ');
-  return g_strstrip (g_strdelimit (g_strndup (start, (size_t) (end - start)), "\"'", ' '));
-}
-
-static GStrv split_cells (const Reading *reading, const Line *line) {
-  GPtrArray *cells = g_ptr_array_new ();
-  for (const char *at = line->text; at != NULL;)
-    g_ptr_array_add (cells, next_cell (&at, line->separator, reading->decimal_commas));
-  g_ptr_array_add (cells, NULL);
-  return (GStrv) g_ptr_array_free (cells, FALSE);
-}
-
-static double to_number (char *cell) {
+static double to_number (const char *cell) {
   /* Nikon writes “1:”. The last is what remains of a degree sign in Latin-1. */
   static const char *const endings[] = { ",", ":", "degrees", "deg", "\u00b0", "\ufffd" };
+  g_autofree char *digits = g_strdup (cell);
   for (size_t i = 0; i < G_N_ELEMENTS (endings); i++)
-    if (g_str_has_suffix (cell, endings[i]))
-      cell[strlen (cell) - strlen (endings[i])] = '\0';
+    if (g_str_has_suffix (digits, endings[i]))
+      digits[strlen (digits) - strlen (endings[i])] = '\0';
   double number = NAN;
-  conifer_text_to_number (cell, &number);
+  conifer_text_to_number (digits, &number);
   return number;
 }
 
@@ -106,52 +82,45 @@ static gboolean starts_comment (const char *at) {
 
 /* Drops a comment, and the brackets round a list. A spreadsheet's “(2.5)” is no list, and may mean -2.5. */
 static char *trim_line (char *text, gboolean *is_comment) {
-  *is_comment = starts_comment (skip_blanks (text));
+  *is_comment = starts_comment (text + strspn (text, " \t"));
   if (*is_comment)
     return text + strspn (text, " #%/");
-  for (char *at = text; *at != '\0'; at++)
-    if (g_ascii_isspace (*at) && starts_comment (at + 1)) {
-      *at = '\0';
-      break;
-    }
-  char *first = text + strspn (text, " ");
+  char *end = text, *first = text + strspn (text, " ");
+  while (*end != '\0' && !(g_ascii_isspace (*end) && starts_comment (end + 1)))
+    end++;
+  *end = '\0';
   if (*first == '[' || (*first == '(' && strpbrk (first, ", ") != NULL))
     g_strdelimit (first, "[]()", ' ');
   return text;
 }
 
-static gboolean read_lines (Reading *reading, char *text) {
-  for (int number = 1; text != NULL; number++) {
-    Line line = { .number = number, .first_cell = reading->cells->len };
-    line.text = trim_line (strsep (&text, "\n"), &line.is_comment);
-    if (*skip_blanks (line.text + strspn (line.text, " \t,;|\"")) == '\0')
+/* FALSE if there is too much. */
+static gboolean read_lines (ConiferNumberTable *table, gboolean decimal_commas) {
+  char *rest = table->text;
+  for (int number = 1, n_cells = 0; rest != NULL; number++) {
+    Line line = { .number = number };
+    line.text = trim_line (strsep (&rest, "\n"), &line.is_comment);
+    if (line.text[strspn (line.text, " \t,;|\"")] == '\0')
       continue;
-    line.separator = find_separator (line.text, reading->decimal_commas);
-    for (const char *at = line.text; at != NULL; line.n_cells++) {
-      g_autofree char *cell = next_cell (&at, line.separator, reading->decimal_commas);
-      double value = line.is_comment ? NAN : to_number (cell);
-      g_array_append_val (reading->cells, value);
-      if (!isnan (value) && line.n_cells < SHAPE_BITS)
-        line.shape |= (guint64) 1 << line.n_cells;
-      if (reading->cells->len > MAX_CELLS || line.n_cells > CONIFER_MAX_VIEWS)
-        return FALSE;
-    }
-    if (g_array_append_val (reading->lines, line)->len > MAX_LINES)
+    line.separator = find_separator (line.text, decimal_commas);
+    line.cells = split_cells (line.text, line.separator, decimal_commas);
+    line.n_cells = (int) g_strv_length (line.cells);
+    for (int i = 0; !line.is_comment && i < MIN (line.n_cells, 64); i++)
+      line.shape |= (guint64) !isnan (to_number (line.cells[i])) << i;
+    n_cells += line.n_cells;
+    if (g_array_append_val (table->lines, line)->len > MAX_LINES || n_cells > MAX_CELLS
+        || line.n_cells > CONIFER_MAX_VIEWS)
       return FALSE;
   }
   return TRUE;
 }
 
-static const Line *line_at (const GArray *lines, int index) {
-  return &g_array_index (lines, Line, index);
-}
-
 /* A line of the commonest shape, or NULL if there is no number at all. */
-static const Line *find_model (const GArray *lines) {
+static const Line *find_model (const ConiferNumberTable *table) {
   g_autoptr (GHashTable) counts = g_hash_table_new (g_int64_hash, g_int64_equal);
   const Line *model = NULL;
-  for (int i = 0, most = 0; i < (int) lines->len; i++) {
-    const Line *line = line_at (lines, i);
+  for (int i = 0, most = 0; i < (int) table->lines->len; i++) {
+    const Line *line = line_at (table, i);
     int count = GPOINTER_TO_INT (g_hash_table_lookup (counts, &line->shape)) + 1;
     g_hash_table_insert (counts, (void *) &line->shape, GINT_TO_POINTER (count));
     if (line->shape != 0 && count >= most) {
@@ -160,11 +129,6 @@ static const Line *find_model (const GArray *lines) {
     }
   }
   return model;
-}
-
-/* Where blanks separate, a missing cell would move the others. Elsewhere, a stray separator would. */
-static gboolean lines_up (const Line *line, const Line *model) {
-  return line->shape == model->shape || (line->separator != ' ' && line->n_cells <= model->n_cells);
 }
 
 /* And not a title such as “360 angles”. */
@@ -176,69 +140,64 @@ static gboolean is_row (const Line *line, const Line *model) {
 
 /* A line next to the rows is one of them, and no title or note, if it has some of their numbers or a slip for
  * one. */
-static gboolean is_spoilt_row (const Reading *reading, const Line *line, const Line *model) {
+static gboolean is_spoilt_row (const Line *line, const Line *model) {
+  static const char slip[] = "^[-+(]?([\\d.,]++[a-z]?[\\d.,)-]?[\\d.,]*|nan|inf(inity)?|n/a|#[A-Z/0!?]++)$";
+  int first = __builtin_ctzll (model->shape);
   if (__builtin_popcountll (line->shape) == line->n_cells)
     return TRUE;
-  if (line->is_comment || line->n_cells > model->n_cells)
-    return FALSE;
-  if (line->separator != ' ' && line->n_cells == model->n_cells && (line->shape & model->shape) != 0)
-    return TRUE;
-  g_auto (GStrv) cells = split_cells (reading, line);
-  int first = __builtin_ctzll (model->shape);
-  return first < line->n_cells
-         && conifer_text_matches (
-             "^[-+(]?([\\d.,]++[a-z]?[\\d.,)-]?[\\d.,]*|nan|inf(inity)?|n/a|#[A-Z/0!?]++)$", cells[first]);
+  return !line->is_comment && line->n_cells <= model->n_cells
+         && ((line->separator != ' ' && line->n_cells == model->n_cells && (line->shape & model->shape) != 0)
+             || (first < line->n_cells && conifer_text_matches (slip, line->cells[first])));
 }
 
 /* Of the lines above the rows, the nearest with a cell for each column, if possible with their separator;
  * else the nearest, as a title. */
-static void take_heading (ConiferNumberTable *table, const Reading *reading, int first, const Line *model) {
-  int n_needed = g_array_index (table->numeric, int, table->numeric->len - 1) + 1, best_fit = 0;
-  const Line *heading = first > 0 ? line_at (reading->lines, first - 1) : NULL;
-  for (int i = first - 1; i >= 0; i--) {
-    const Line *line = line_at (reading->lines, i);
+static void take_heading (ConiferNumberTable *table, int first, const Line *model) {
+  int n_needed = g_array_index (table->numeric, int, table->numeric->len - 1) + 1;
+  table->heading = first > 0 ? line_at (table, first - 1)->text : "";
+  for (int i = first - 1, best_fit = 0; i >= 0 && model->n_cells > 1; i--) {
+    const Line *line = line_at (table, i);
     gboolean alike = line->separator == model->separator;
     int fit = alike && line->separator != ' ' ? 2 * (line->n_cells >= n_needed)
                                               : (line->n_cells == model->n_cells) << alike;
-    if (fit > best_fit && model->n_cells > 1 && strpbrk (line->text, G_CSET_a_2_z G_CSET_A_2_Z) != NULL) {
-      heading = line;
+    if (fit > best_fit && strpbrk (line->text, G_CSET_a_2_z G_CSET_A_2_Z) != NULL) {
+      table->heading = line->text;
+      table->names = line->cells;
       best_fit = fit;
     }
   }
-  table->names = best_fit > 0 ? split_cells (reading, heading) : NULL;
-  table->heading = g_strstrip (g_strdup (heading != NULL ? heading->text : ""));
 }
 
-static void take_rows (ConiferNumberTable *table, const Reading *reading, const Line *model) {
-  const GArray *lines = reading->lines;
-  int first = 0, last = (int) lines->len - 1;
-  while (!is_row (line_at (lines, first), model))
+static void take_rows (ConiferNumberTable *table, const Line *model) {
+  int first = 0, n_lines = (int) table->lines->len, last = n_lines - 1;
+  while (!is_row (line_at (table, first), model))
     first++;
-  while (!is_row (line_at (lines, last), model))
+  while (!is_row (line_at (table, last), model))
     last--;
   /* Nikon's _ctdata.txt has a table of one row, and then the heading of the real one. */
-  if (first > 0 && first + 1 < last && model->n_cells > 1 && line_at (lines, first + 1)->shape == 0
-      && !line_at (lines, first + 1)->is_comment)
+  if (first > 0 && first + 1 < last && model->n_cells > 1 && line_at (table, first + 1)->shape == 0
+      && !line_at (table, first + 1)->is_comment)
     first += 2;
-  first -= first > 0 && is_spoilt_row (reading, line_at (lines, first - 1), model);
-  last += last + 1 < (int) lines->len && is_spoilt_row (reading, line_at (lines, last + 1), model);
+  first -= first > 0 && is_spoilt_row (line_at (table, first - 1), model);
+  last += last + 1 < n_lines && is_spoilt_row (line_at (table, last + 1), model);
   table->columns = model->n_cells;
+  table->first_row = line_at (table, first)->cells;
   for (int column = 0; column < table->columns; column++)
-    if (!isnan (g_array_index (reading->cells, double, model->first_cell + column)))
+    if (!isnan (to_number (model->cells[column])))
       g_array_append_val (table->numeric, column);
-  for (int i = first; i <= last && table->numbers->len <= MAX_CELLS; i++) {
-    const Line *line = line_at (lines, i);
-    if (line->is_comment)
+  take_heading (table, first, model);
+  for (const Line *line = line_at (table, first); line <= line_at (table, last); line++) {
+    if (line->is_comment || table->numbers->len > MAX_CELLS)
       continue;
-    for (int column = 0; column < table->columns; column++) {
-      gboolean sound = column < line->n_cells && lines_up (line, model);
-      double value = sound ? g_array_index (reading->cells, double, line->first_cell + column) : NAN;
-      g_array_append_val (table->numbers, value);
-    }
-    table->rows = (int) g_array_append_vals (table->lines, line, 1)->len;
+    /* Where blanks separate, a missing cell would move the others. Elsewhere, a stray separator would. */
+    gboolean lines_up =
+        line->shape == model->shape || (line->separator != ' ' && line->n_cells <= model->n_cells);
+    for (int i = 0; i < table->columns; i++)
+      g_array_append_vals (table->numbers,
+                           &(double){ lines_up && i < line->n_cells ? to_number (line->cells[i]) : NAN }, 1);
+    g_ptr_array_add (table->row_lines, (void *) line);
+    table->rows++;
   }
-  table->first_row = split_cells (reading, line_at (lines, first));
-  take_heading (table, reading, first, model);
 }
 
 static ConiferNumberTable *read_table (const char *text, const char *path, gboolean decimal_commas,
@@ -247,14 +206,16 @@ static ConiferNumberTable *read_table (const char *text, const char *path, gbool
   *table = (ConiferNumberTable){ .numbers = g_array_new (FALSE, FALSE, sizeof (double)),
                                  .numeric = g_array_new (FALSE, FALSE, sizeof (int)),
                                  .lines = g_array_new (FALSE, FALSE, sizeof (Line)),
+                                 .row_lines = g_ptr_array_new (),
                                  .path = g_strdup (path),
                                  .text = g_strdup (text) };
-  g_auto (Reading) reading = { g_array_new (FALSE, FALSE, sizeof (Line)),
-                               g_array_new (FALSE, FALSE, sizeof (double)), decimal_commas };
-  gboolean fits = read_lines (&reading, table->text);
-  const Line *model = fits ? find_model (reading.lines) : NULL;
+  for (char *at = table->text; (at = strstr (at, "\u00a0")) != NULL;)
+    memset (at, ' ', strlen ("\u00a0"));
+  g_array_set_clear_func (table->lines, line_clear);
+  gboolean fits = read_lines (table, decimal_commas);
+  const Line *model = fits ? find_model (table) : NULL;
   if (model != NULL)
-    take_rows (table, &reading, model);
+    take_rows (table, model);
   if (!fits || table->rows > CONIFER_MAX_VIEWS || table->numbers->len > MAX_CELLS)
     conifer_fail_input (error, path, _ ("lists more than %d views"), CONIFER_MAX_VIEWS);
   else if (model == NULL)
@@ -262,14 +223,6 @@ static ConiferNumberTable *read_table (const char *text, const char *path, gbool
   else
     return g_steal_pointer (&table);
   return NULL;
-}
-
-gboolean conifer_number_table_is_constant (const ConiferNumberTable *table, int column) {
-  int row = 1;
-  while (row < table->rows
-         && conifer_number_table_at (table, row, column) == conifer_number_table_at (table, 0, column))
-    row++;
-  return row == table->rows;
 }
 
 ConiferNumberTable *conifer_number_table_parse (const char *text, const char *path, int least_columns,
@@ -285,13 +238,11 @@ ConiferNumberTable *conifer_number_table_parse (const char *text, const char *pa
     return g_steal_pointer (&split);
 
   /* “3,6” may be number 3 and the value 6. No value is written “06”, and decimals keep their width. */
-  gboolean numbered = conifer_number_table_counts (split, 0) && !conifer_number_table_is_constant (split, 1);
+  ConiferTrend second = conifer_number_table_trend (split, 1);
+  gboolean numbered = conifer_number_table_trend (split, 0).counts && !second.is_constant;
   if ((!numbered && split->names == NULL) || conifer_text_matches (",0\\d", text))
     return g_steal_pointer (&table);
-  double first = conifer_number_table_at (split, 0, 1),
-         last = conifer_number_table_at (split, split->rows - 1, 1);
-  if (numbered && conifer_number_table_rises (split, 1)
-      && floor (log10 (last)) > floor (log10 (fmax (first, 1))))
+  if (numbered && second.rises && floor (log10 (second.highest)) > floor (log10 (fmax (second.lowest, 1))))
     return g_steal_pointer (&split);
   conifer_fail_input (error, path,
                       _ ("its commas are ambiguous: they may be decimal marks or separate two columns; use "
@@ -308,9 +259,7 @@ void conifer_number_table_free (ConiferNumberTable *table) {
   g_array_unref (table->numbers);
   g_array_unref (table->numeric);
   g_array_unref (table->lines);
-  g_strfreev (table->names);
-  g_strfreev (table->first_row);
-  g_free (table->heading);
+  g_ptr_array_unref (table->row_lines);
   g_free (table->path);
   g_free (table->text);
   g_free (table);
@@ -326,12 +275,12 @@ gboolean conifer_number_table_keep (ConiferNumberTable *table, const int *column
   for (int row = 0; row < table->rows; row++)
     for (int i = 0; i < count; i++) {
       double value = columns[i] < table->columns ? conifer_number_table_at (table, row, columns[i]) : NAN;
+      const Line *line = table->row_lines->pdata[row];
       if (isnan (value))
         return conifer_fail_input (error, table->path,
                                    _ ("line %d: “%.60s” is not a row of numbers like the others, with one in "
                                       "column %d"),
-                                   line_at (table->lines, row)->number, line_at (table->lines, row)->text,
-                                   columns[i] + 1);
+                                   line->number, line->text, columns[i] + 1);
       g_array_append_val (kept, value);
     }
   g_array_unref (table->numbers);
@@ -340,18 +289,14 @@ gboolean conifer_number_table_keep (ConiferNumberTable *table, const int *column
   return TRUE;
 }
 
-gboolean conifer_number_table_counts (const ConiferNumberTable *table, int column) {
+ConiferTrend conifer_number_table_trend (const ConiferNumberTable *table, int column) {
   double first = conifer_number_table_at (table, 0, column);
-  int row = 0;
-  while (row < table->rows && conifer_number_table_at (table, row, column) == floor (fabs (first)) + row)
-    row++;
-  return row == table->rows;
-}
-
-gboolean conifer_number_table_rises (const ConiferNumberTable *table, int column) {
-  int row = 1;
-  while (row < table->rows
-         && conifer_number_table_at (table, row, column) > conifer_number_table_at (table, row - 1, column))
-    row++;
-  return row == table->rows;
+  ConiferTrend trend = { TRUE, TRUE, first == floor (fabs (first)), first, first };
+  for (int row = 1; row < table->rows; row++) {
+    double value = conifer_number_table_at (table, row, column);
+    trend = (ConiferTrend){ trend.is_constant && value == first, trend.rises && value > trend.highest,
+                            trend.counts && value == first + row, fmin (trend.lowest, value),
+                            fmax (trend.highest, value) };
+  }
+  return trend;
 }

@@ -6,14 +6,15 @@
 typedef struct {
   GArray *numbers; /* doubles, row by row; NAN for a cell that holds anything else */
   int columns, rows;
-  GArray *numeric; /* int: the columns that hold numbers; at least one */
-  char *heading;   /* the line above the first row; may be empty */
-  GStrv names;     /* its cells, if there is one for each of several columns; else NULL */
-  GStrv first_row; /* its cells, as they were written */
+  GArray *numeric;     /* int: the columns that hold numbers; at least one */
+  const char *heading; /* the line above the first row; may be empty */
+  GStrv names;         /* its cells, if there is one for each of several columns; else NULL */
+  GStrv first_row;     /* its cells, as they were written */
 
   /* Private. */
   char *path, *text;
   GArray *lines;
+  GPtrArray *row_lines;
 } ConiferNumberTable;
 
 /* Titles above the rows, notes below them, comments and blank lines are passed over. The path is for
@@ -32,7 +33,10 @@ static inline double conifer_number_table_at (const ConiferNumberTable *table, i
   return g_array_index (table->numbers, double, (size_t) row *(size_t) table->columns + (size_t) column);
 }
 
-/* Whether it holds whole numbers from 0 or more, each one more than the last. */
-gboolean conifer_number_table_counts (const ConiferNumberTable *table, int column);
-gboolean conifer_number_table_is_constant (const ConiferNumberTable *table, int column);
-gboolean conifer_number_table_rises (const ConiferNumberTable *table, int column);
+typedef struct {
+  gboolean is_constant, rises;
+  gboolean counts; /* whole numbers from 0 or more, each one more than the last */
+  double lowest, highest;
+} ConiferTrend;
+
+ConiferTrend conifer_number_table_trend (const ConiferNumberTable *table, int column);

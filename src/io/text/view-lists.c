@@ -36,7 +36,7 @@ static int find_name (const ConiferNumberTable *table, const char *pattern, int 
 }
 
 static gboolean is_numbering (const ConiferNumberTable *table) {
-  return table->columns > 1 && conifer_number_table_counts (table, numeric_column (table, 0));
+  return table->columns > 1 && conifer_number_table_trend (table, numeric_column (table, 0)).counts;
 }
 
 /* Beside numbering, an empty cell may be all that is left of what was wanted. */
@@ -46,28 +46,30 @@ static gboolean has_empty_cell (const ConiferNumberTable *table, int first, int 
   return first <= last && first < table->columns;
 }
 
-/* A scan in steps of one degree looks numbered too, so the column beside must not look like a clock or a
- * reading. */
+/* Angles in steps of one degree look like numbering too, so the column beside must be no clock and no
+ * reading: it must make half a turn or a whole one, or if it cannot be a clock at least a quarter. Where
+ * either column would make a scan, only the user can tell. */
 static gboolean looks_like_angles (const ConiferNumberTable *table, int column) {
-  int n = table->rows;
-  double span_deg =
-      (conifer_number_table_at (table, n - 1, column) - conifer_number_table_at (table, 0, column))
-      * conifer_text_unit_deg (table->heading);
-  gboolean makes_turn = fabs (span_deg - 179.5) < 2.5 || fabs (span_deg - 359) < 2.5;
+  ConiferTrend trend = conifer_number_table_trend (table, column);
+  double unit_deg = conifer_text_unit_deg (table->heading),
+         span_deg = (trend.highest - trend.lowest) * unit_deg;
+  double step_deg = span_deg / (table->rows - 1), slack_deg = MIN (1.5 * step_deg, step_deg / 2 + 2);
+  gboolean makes_turn = fabs (fabs (span_deg + step_deg / 2 - 270) - 90) <= slack_deg;
+  gboolean has_rival = (table->rows / 2 == 90 || table->rows / 2 == 180) && fabs (step_deg - 1) > 0.01
+                       && conifer_number_table_at (table, 0, numeric_column (table, 0)) == 0;
   return !conifer_text_matches ("time",
                                 table->names != NULL ? cell_or_empty (table->names, column) : table->heading)
-         && !conifer_number_table_is_constant (table, column)
-         && (n < 180 || n > 361 || makes_turn || !conifer_number_table_rises (table, column));
+         && (trend.rises && trend.lowest >= 0 ? makes_turn && !has_rival : span_deg >= 90);
 }
 
 /* The column that the rules single out, or -1. */
 static int find_angles (const ConiferNumberTable *table) {
   int column = -1, n_named = find_name (table, ANGLE, &column), first = numeric_column (table, 0);
-  if (n_named > 0 && !conifer_text_matches ("^angles? (list|table)$", table->heading))
+  if (n_named > 0 && !conifer_text_matches ("^\\s*angles? (list|table)\\s*$", table->heading))
     return n_named == 1 ? column : -1;
   if (table->columns == 1
-      && conifer_text_matches ("^(view|index|frame|image|proj(ection)?)$", table->heading))
-    return conifer_number_table_counts (table, first) ? -1 : first;
+      && conifer_text_matches ("^\\s*(view|index|frame|image|proj(ection)?)\\s*$", table->heading))
+    return conifer_number_table_trend (table, first).counts ? -1 : first;
   if (table->numeric->len == 1)
     return is_numbering (table) && has_empty_cell (table, first, first + 1) ? -1 : first;
   column = numeric_column (table, 1);
@@ -83,8 +85,8 @@ static int find_given (const ConiferNumberTable *table, const char *given) {
   if (g_ascii_string_to_unsigned (given, 10, 1, (guint64) table->columns, &number, NULL))
     return (int) number - 1;
   g_autofree char *escaped = g_regex_escape_string (given, -1);
-  g_autofree char *whole = g_strdup_printf ("^%s$", escaped);
-  g_autofree char *before_unit = g_strdup_printf ("^%s\\s*[(\\[]", escaped);
+  g_autofree char *whole = g_strdup_printf ("^\\s*%s\\s*$", escaped);
+  g_autofree char *before_unit = g_strdup_printf ("^\\s*%s\\s*[(\\[]", escaped);
   int column = 0;
   if (table->columns == 1
       && (conifer_text_matches (whole, table->heading) || conifer_text_matches (before_unit, table->heading)))
