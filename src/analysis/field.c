@@ -1,7 +1,22 @@
 #include "analysis/field.h"
 
+#include "analysis/progress.h"
 #include "base/error.h"
 #include "base/half.h"
+
+#include <glib/gi18n-lib.h>
+
+/* Its last voxels may overhang the grid. */
+static ConiferGrid reduced_grid (const ConiferGrid *grid, int factor) {
+  ConiferGrid reduced = *grid;
+  int *size = reduced.size;
+  for (int axis = 0; axis < 3; axis++)
+    size[axis] = (size[axis] + factor - 1) / factor;
+  reduced.voxel_mm *= factor;
+  reduced.centre_mm = conifer_grid_voxel_mm (grid, (size[0] * factor - 1) / 2.0, (size[1] * factor - 1) / 2.0,
+                                             (size[2] * factor - 1) / 2.0);
+  return reduced;
+}
 
 ConiferField conifer_field_of_result (const ConiferResult *result) {
   return (ConiferField){ result->grid, .voxels = result->voxels };
@@ -15,13 +30,8 @@ gboolean conifer_field_of_snapshot (const ConiferSnapshot *snapshot, ConiferFiel
   const ConiferPreview *preview = &snapshot->preview;
   if (!preview->halves)
     return FALSE;
-  const int *size = preview->size, factor = preview->reduction;
-  *field = (ConiferField){ snapshot->grid, .halves = preview->halves, .unit = preview->unit,
-                           .coarse = factor > 1 };
-  memcpy (field->grid.size, size, sizeof field->grid.size);
-  field->grid.voxel_mm *= factor;
-  field->grid.centre_mm = conifer_grid_voxel_mm (&snapshot->grid, (size[0] * factor - 1) / 2.0,
-                                                 (size[1] * factor - 1) / 2.0, (size[2] * factor - 1) / 2.0);
+  *field = (ConiferField){ reduced_grid (&snapshot->grid, preview->reduction), .halves = preview->halves,
+                           .unit = preview->unit, .coarse = preview->reduction > 1 };
   return TRUE;
 }
 
@@ -49,6 +59,49 @@ const float *conifer_field_slice (const ConiferField *field, int slice, float **
   for (size_t i = 0; i < count; i++)
     values[i] = conifer_half_to_float (halves[i]) * field->unit;
   return values;
+}
+
+typedef struct {
+  const ConiferField *field;
+  ConiferResult *reduced;
+  int factor;
+} Reduction;
+
+static gboolean reduce_slice (size_t index, void *data, GError **error) {
+  const Reduction *reduction = data;
+  const int *size = reduction->field->grid.size, *small = reduction->reduced->grid.size,
+            factor = reduction->factor;
+  int first = (int) index * factor, slices = MIN (factor, size[2] - first);
+  size_t count = (size_t) small[0] * (size_t) small[1];
+  float *means = memset (reduction->reduced->voxels + index * count, 0, count * sizeof (float));
+  g_autofree float *buffer = NULL;
+  for (int slice = first; slice < first + slices; slice++) {
+    const float *values = conifer_field_slice (reduction->field, slice, &buffer, error);
+    if (!values)
+      return FALSE;
+    for (int row = 0; row < size[1]; row++) {
+      float *mean = means + (size_t) (row / factor) * (size_t) small[0];
+      int lines = slices * MIN (factor, size[1] - row / factor * factor);
+      for (int column = 0; column < size[0]; column += factor, mean++)
+        for (int i = 0, columns = MIN (factor, size[0] - column); i < columns; i++)
+          *mean += *values++ / (float) (lines * columns);
+    }
+  }
+  return TRUE;
+}
+
+ConiferResult *conifer_field_reduce (const ConiferField *field, size_t most_voxels,
+                                     const ConiferMonitor *monitor, GError **error) {
+  ConiferGrid grid = field->grid;
+  int factor = 1;
+  while (conifer_grid_voxels (&grid) > most_voxels)
+    grid = reduced_grid (&field->grid, ++factor);
+  g_autoptr (ConiferResult) reduced = conifer_result_new (&grid, error);
+  return reduced
+                 && conifer_watched_for (grid.size[2], reduce_slice, &(Reduction){ field, reduced, factor },
+                                         _ ("Reading the volume"), monitor, error)
+             ? g_steal_pointer (&reduced)
+             : NULL;
 }
 
 static inline float stored (const ConiferField *field, size_t at) {

@@ -1,6 +1,7 @@
 /* A volume as the analysis sees it. A field only borrows its values, and any thread may read it. */
 #pragma once
 
+#include "base/monitor.h"
 #include "io/volumes/volume-file.h"
 #include "volume/result.h"
 
@@ -22,6 +23,10 @@ ConiferField conifer_field_of_reader (const ConiferVolumeReader *reader);
 /* One slice as floats, or NULL on failure. `*buffer` starts as NULL, may be used again, and is for g_free ().
  */
 const float *conifer_field_slice (const ConiferField *field, int slice, float **buffer, GError **error);
+
+/* In memory, with the means of cubes of as few voxels as leave at most `most_voxels`. */
+ConiferResult *conifer_field_reduce (const ConiferField *field, size_t most_voxels,
+                                     const ConiferMonitor *monitor, GError **error);
 
 /* These two need a field in memory, and give NaN beyond the outer faces of the outer voxels. */
 float conifer_field_interpolate (const ConiferField *field, ConiferVec3 point_mm);

@@ -21,9 +21,8 @@ const char *conifer_gauge_kind_label (ConiferGaugeKind kind) {
 }
 
 const char *conifer_unit_symbol (ConiferUnit unit, const ConiferGrid *grid) {
-  static const char *const SYMBOLS[][2] = {
-    { "", "" }, { "mm", "px" }, { "mm³", "px³" }, { "1/mm", "1/px" }, { "°", "°" }
-  };
+  static const char *const SYMBOLS[][2] = { { "", "" },         { "mm", "px" }, { "mm³", "px³" },
+                                            { "1/mm", "1/px" }, { "°", "°" },   { "%", "%" } };
   return SYMBOLS[unit][grid->in_pixels != FALSE];
 }
 

@@ -39,7 +39,8 @@ typedef enum {
   CONIFER_UNIT_LENGTH,
   CONIFER_UNIT_VOLUME,
   CONIFER_UNIT_VALUE,
-  CONIFER_UNIT_DEGREES
+  CONIFER_UNIT_DEGREES,
+  CONIFER_UNIT_SHARE, /* from 0 to 1, and shown in per cent */
 } ConiferUnit;
 
 /* "mm", "1/mm" and so on, or "px" for a grid in pixels. Not translated. */

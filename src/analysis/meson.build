@@ -1,11 +1,23 @@
 core_sources += files(
+  'analysis.c',
+  'census.c',
+  'cube-cases.c',
+  'distance.c',
   'field.c',
   'fit.c',
   'gauge.c',
+  'labels.c',
+  'mask.c',
+  'parting.c',
   'pose.c',
   'profile.c',
   'section.c',
+  'summary.c',
+  'surface.c',
+  'tables.c',
+  'thickness.c',
   'threshold.c',
   'worksheet-file.c',
   'worksheet.c',
 )
+subdir('report')

@@ -81,6 +81,20 @@ static gboolean choose (const float *sorted, size_t count, ConiferThreshold *thr
   size_t split = count > 1 ? split_in_two (sorted, count) : 0, end = count;
   if (split == 0)
     return FALSE;
+  double lower_level = quantile (sorted, 0, split, 0.5),
+         gap = quantile (sorted, split, end, 0.5) - lower_level;
+  gboolean is_one_peak =
+      quantile (sorted, split, end, 0.75) - quantile (sorted, split, end, 0.25) > 0.4 * gap;
+  if (is_one_peak
+      && lower_level > 2 * gap) { /* all material, but for pores too few to show. Air attenuates nothing */
+    double material = quantile (sorted, 0, count, 0.5);
+    *threshold = (ConiferThreshold){ material / 2, 0, material };
+    return TRUE;
+  }
+  size_t beyond_noise = count_below (sorted, count, lower_level + 6 * gap);
+  if (is_one_peak && 4 * (count - split) > count && fabs (lower_level + gap / 2) < gap / 2
+      && count - beyond_noise > 20)
+    split = beyond_noise; /* all air, but for a small part */
   for (int i = 1; i < MOST_MATERIALS; i++) {
     size_t lower = split_in_two (sorted, split);
     if (lower == 0 || !is_material (sorted, lower, split, end - split))
@@ -92,6 +106,15 @@ static gboolean choose (const float *sorted, size_t count, ConiferThreshold *thr
   threshold->material = quantile (sorted, split, end, 0.5);
   threshold->value = (threshold->air + threshold->material) / 2;
   return TRUE;
+}
+
+/* From the nearer quartile, since blurred edges or another material may widen the other. */
+static double deviation (const float *sorted, size_t first, size_t end) {
+  if (first == end)
+    return 0;
+  double median = quantile (sorted, first, end, 0.5);
+  return 1.4826
+         * fmin (quantile (sorted, first, end, 0.75) - median, median - quantile (sorted, first, end, 0.25));
 }
 
 gboolean conifer_threshold_find (const ConiferField *field, double chosen, ConiferThreshold *threshold,
@@ -114,12 +137,14 @@ gboolean conifer_threshold_find (const ConiferField *field, double chosen, Conif
     size_t split = count_below (sorted, count, chosen);
     *threshold = (ConiferThreshold){ chosen, split > 0 ? quantile (sorted, 0, split, 0.5) : chosen,
                                      split < count ? quantile (sorted, split, count, 0.5) : chosen };
-    return TRUE;
+  } else if (!choose (sorted, count, threshold)) {
+    g_set_error_literal (
+        error, CONIFER_ERROR, CONIFER_ERROR_INPUT,
+        _ ("the volume has the same value throughout, so no threshold parts material from air"));
+    return FALSE;
   }
-  if (choose (sorted, count, threshold))
-    return TRUE;
-  g_set_error_literal (
-      error, CONIFER_ERROR, CONIFER_ERROR_INPUT,
-      _ ("the volume has the same value throughout, so no threshold parts material from air"));
-  return FALSE;
+  size_t split = count_below (sorted, count, threshold->value);
+  threshold->air_noise = deviation (sorted, 0, split);
+  threshold->material_noise = deviation (sorted, split, count);
+  return TRUE;
 }

@@ -5,8 +5,9 @@
 #include "base/monitor.h"
 
 typedef struct {
-  double value;         /* a voxel at or above it is material */
-  double air, material; /* the typical values on either side */
+  double value;                     /* a voxel at or above it is material */
+  double air, material;             /* the typical values on either side */
+  double air_noise, material_noise; /* their deviations */
 } ConiferThreshold;
 
 /* From a bounded sample of the volume. With a `chosen` of NaN the threshold lies midway between air and the

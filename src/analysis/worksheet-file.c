@@ -59,8 +59,8 @@ gboolean conifer_worksheet_write (const ConiferWorksheet *sheet, const char *pat
   g_key_file_set_integer (file, MAIN_GROUP, "version", VERSION);
   if (isfinite (sheet->threshold))
     store_number (file, MAIN_GROUP, "threshold", sheet->threshold);
-  if (sheet->grains)
-    g_key_file_set_boolean (file, MAIN_GROUP, "grains", TRUE);
+  g_key_file_set_integer (file, MAIN_GROUP, "smallest", sheet->fewest_voxels);
+  g_key_file_set_string (file, MAIN_GROUP, "count", conifer_count_names[sheet->count]);
   if (!conifer_pose_is_identity (&sheet->pose)) {
     store_vector (file, FRAME_GROUP, "origin", sheet->pose.origin_mm);
     store_vector (file, FRAME_GROUP, "right", sheet->pose.axes[0]);
@@ -160,7 +160,11 @@ static void load_group (Loader *loader, ConiferWorksheet *sheet) {
   ConiferVec3 *axes = sheet->pose.axes;
   if (g_str_equal (loader->group, MAIN_GROUP)) {
     sheet->threshold = take_number (loader, "threshold", NAN);
-    sheet->grains = take_switch (loader, "grains", FALSE);
+    double fewest = take_number (loader, "smallest", CONIFER_USUAL_FEWEST_VOXELS);
+    sheet->fewest_voxels = (int) CLAMP (ceil (fewest), 1, CONIFER_MOST_FEWEST_VOXELS);
+    g_autofree char *count = take (loader, "count");
+    if (count && !conifer_count_from_name (g_strstrip (count), &sheet->count))
+      refuse (loader, "count", _ ("it must be pores, grains or parted-grains"));
   } else if (g_str_equal (loader->group, FRAME_GROUP)) {
     sheet->pose.origin_mm = take_vector (loader, "origin", &(ConiferVec3){ 0 });
     take_plane (loader, &axes[0], &axes[1]);

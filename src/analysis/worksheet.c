@@ -6,8 +6,8 @@ static void clear_gauge (void *gauge) {
 
 ConiferWorksheet *conifer_worksheet_new (void) {
   ConiferWorksheet *sheet = g_new (ConiferWorksheet, 1);
-  *sheet =
-      (ConiferWorksheet){ g_array_new (FALSE, FALSE, sizeof (ConiferGauge)), CONIFER_POSE_IDENTITY, NAN };
+  *sheet = (ConiferWorksheet){ g_array_new (FALSE, FALSE, sizeof (ConiferGauge)), CONIFER_POSE_IDENTITY, NAN,
+                               .fewest_voxels = CONIFER_USUAL_FEWEST_VOXELS };
   g_array_set_clear_func (sheet->gauges, clear_gauge);
   return sheet;
 }
@@ -30,7 +30,7 @@ void conifer_worksheet_free (ConiferWorksheet *sheet) {
 
 gboolean conifer_worksheet_is_empty (const ConiferWorksheet *sheet) {
   return sheet->gauges->len == 0 && conifer_pose_is_identity (&sheet->pose) && isnan (sheet->threshold)
-         && !sheet->grains;
+         && sheet->count == CONIFER_COUNT_PORES && sheet->fewest_voxels == CONIFER_USUAL_FEWEST_VOXELS;
 }
 
 static char *free_name (const ConiferWorksheet *sheet, ConiferGaugeKind kind) {

@@ -2,14 +2,18 @@
  * project, as NAME.measurements. A plain value, for one thread at a time. */
 #pragma once
 
+#include "analysis/census.h"
 #include "analysis/gauge.h"
 #include "analysis/pose.h"
+
+enum { CONIFER_USUAL_FEWEST_VOXELS = 8, CONIFER_MOST_FEWEST_VOXELS = 1000000000 };
 
 typedef struct {
   GArray *gauges; /* of ConiferGauge; removing one frees its name */
   ConiferPose pose;
   double threshold; /* NaN for automatic */
-  gboolean grains;  /* count the pieces of material, and not the pores */
+  ConiferCount count;
+  int fewest_voxels; /* in a pore or grain that counts */
 } ConiferWorksheet;
 
 ConiferWorksheet *conifer_worksheet_new (void);

@@ -5,6 +5,12 @@
 #include "engine/mpi/cluster.h"
 #include "settings/recipe.h"
 
+/* As typed; any may be NULL. */
+typedef struct {
+  char *threshold, *smallest, *count, *measurements, *readings, *thickness;
+  GStrv outputs;
+} ConiferAnalysisFlags;
+
 typedef struct {
   ConiferSettings *settings; /* the flags */
   GStrv inputs;
@@ -12,6 +18,7 @@ typedef struct {
   char *output, *report, *recipe_path;
   ConiferProject *recipe; /* may be NULL */
   gboolean overwrite, json, quiet, help;
+  ConiferAnalysisFlags analysis;
   const ConiferMonitor *monitor;
   ConiferCluster *cluster;
 } ConiferArguments;
@@ -22,6 +29,7 @@ typedef enum {
   CONIFER_TAKES_JSON = 1 << 2,
   CONIFER_TAKES_RANKS = 1 << 3,
   CONIFER_TAKES_RECIPE = 1 << 4,
+  CONIFER_TAKES_ANALYSIS = 1 << 8,
 } ConiferTakes;
 
 typedef struct {
@@ -38,6 +46,7 @@ int conifer_cli_info (const ConiferArguments *arguments);
 int conifer_cli_simulate (const ConiferArguments *arguments);
 int conifer_cli_project (const ConiferArguments *arguments);
 int conifer_cli_backproject (const ConiferArguments *arguments);
+int conifer_cli_analyse (const ConiferArguments *arguments);
 int conifer_cli_devices (const ConiferArguments *arguments);
 
 /* Both are to be freed. */

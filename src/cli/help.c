@@ -42,6 +42,25 @@ static void append_setting (GString *help, ConiferKey key) {
   append_option (help, option, meaning->str);
 }
 
+static void append_analysis_options (GString *help) {
+  append_option (
+      help, "-o, --output OUT",
+      _ ("A table of pores (.csv), a surface (.stl, .ply), labels (.tif) or a report (.pdf). Give it as "
+         "often as needed."));
+  append_option (help, "--threshold VALUE|auto",
+                 _ ("The value that parts material from air. Default: auto."));
+  append_option (
+      help, "--count pores|grains|parted-grains",
+      _ ("Closed pores, pieces of material, or those pieces parted where they touch. Default: pores."));
+  append_option (help, "--smallest VOXELS", _ ("Leave out pores or grains with fewer voxels. Default: 8."));
+  append_option (
+      help, "--measurements PATH",
+      _ ("Take the measurements and the three choices above from this file. Default: NAME.measurements "
+         "beside the volume."));
+  append_option (help, "--readings PATH", _ ("Write what the measurements read as CSV."));
+  append_option (help, "--thickness PATH", _ ("Measure the walls, and write their thickness as a volume."));
+}
+
 static void append_own_options (GString *help, const ConiferCommand *command) {
   g_string_append_printf (help, "\n%s:\n", _ ("Options"));
   g_autofree char *endings = conifer_volume_list_endings ();
@@ -53,7 +72,9 @@ static void append_own_options (GString *help, const ConiferCommand *command) {
   if (command->most_inputs > 1)
     append_wrapped (help,
                     _ ("With several inputs: a folder for their volumes, or a name that holds {name}."));
-  if (command->takes & CONIFER_TAKES_OUTPUT)
+  if (command->takes & CONIFER_TAKES_ANALYSIS)
+    append_analysis_options (help);
+  if (command->takes & (CONIFER_TAKES_OUTPUT | CONIFER_TAKES_ANALYSIS))
     append_option (help, "--overwrite", _ ("Replace files that Conifer did not write. Inputs never are."));
   if (command->takes & CONIFER_TAKES_RECIPE)
     append_option (

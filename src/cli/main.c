@@ -16,6 +16,9 @@ static const ConiferCommand COMMANDS[] = {
   { "info", "INPUT [--recipe PROJECT] [settings] [--json]",
     N_ ("Show what was read, what would be used, the memory plan and any faults"), conifer_cli_info, 0, 1,
     CONIFER_TAKES_JSON | CONIFER_TAKES_RECIPE, READING | GROUP (METHOD) },
+  { "analyse", "VOLUME [--threshold auto] [--json] [-o OUT]...",
+    N_ ("Count a volume’s pores, read its measurements, and export a surface or a report"),
+    conifer_cli_analyse, 1, 1, CONIFER_TAKES_ANALYSIS | CONIFER_TAKES_JSON },
   { "simulate", "[settings] -o FOLDER", N_ ("Write a scan of an analytic phantom, with its project file"),
     conifer_cli_simulate, 0, 0, CONIFER_TAKES_OUTPUT, GROUP (SIMULATION) | GROUP (GEOMETRY) },
   { "project", "VOLUME --detector COLUMNS,ROWS --views N [settings] -o OUT",
@@ -34,6 +37,13 @@ static void arguments_clear (ConiferArguments *arguments) {
   g_free (arguments->report);
   g_free (arguments->recipe_path);
   conifer_project_free (arguments->recipe);
+  g_free (arguments->analysis.threshold);
+  g_free (arguments->analysis.smallest);
+  g_free (arguments->analysis.count);
+  g_free (arguments->analysis.measurements);
+  g_free (arguments->analysis.readings);
+  g_free (arguments->analysis.thickness);
+  g_strfreev (arguments->analysis.outputs);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (ConiferArguments, arguments_clear)
 
@@ -53,11 +63,26 @@ static gboolean parse_options (const ConiferCommand *command, int argc, char **a
     { CONIFER_TAKES_RECIPE, { { "recipe", 0, 0, G_OPTION_ARG_FILENAME, &arguments->recipe_path } } },
     { CONIFER_TAKES_JSON, { { "json", 0, 0, G_OPTION_ARG_NONE, &arguments->json } } },
   };
+  ConiferAnalysisFlags *analysis = &arguments->analysis;
+  const GOptionEntry analysis_entries[] = {
+    { "output", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, &analysis->outputs },
+    { "overwrite", 0, 0, G_OPTION_ARG_NONE, &arguments->overwrite },
+    { "threshold", 0, 0, G_OPTION_ARG_STRING, &analysis->threshold },
+    { "smallest", 0, 0, G_OPTION_ARG_STRING, &analysis->smallest },
+    { "count", 0, 0, G_OPTION_ARG_STRING, &analysis->count },
+    { "measurements", 0, 0, G_OPTION_ARG_FILENAME, &analysis->measurements },
+    { "readings", 0, 0, G_OPTION_ARG_FILENAME, &analysis->readings },
+    { "thickness", 0, 0, G_OPTION_ARG_FILENAME, &analysis->thickness },
+    G_OPTION_ENTRY_NULL,
+  };
+  if (command->takes & CONIFER_TAKES_ANALYSIS)
+    g_option_context_add_main_entries (context, analysis_entries, NULL);
   g_option_context_set_help_enabled (context, FALSE);
   for (size_t i = 0; i < G_N_ELEMENTS (options); i++)
     if ((command->takes & options[i].needs) == options[i].needs)
       g_option_context_add_main_entries (context, options[i].entries, NULL);
-  if (!conifer_settings_take_flags (arguments->settings, &argc, argv, error)
+  if ((!(command->takes & CONIFER_TAKES_ANALYSIS)
+       && !conifer_settings_take_flags (arguments->settings, &argc, argv, error))
       || !g_option_context_parse (context, &argc, &argv, error))
     return FALSE;
   arguments->n_inputs = arguments->inputs ? (int) g_strv_length (arguments->inputs) : 0;

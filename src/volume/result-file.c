@@ -20,6 +20,14 @@ static char *find_project (const char *volume) {
                                                                            : g_steal_pointer (&usual);
 }
 
+ConiferProject *conifer_result_read_project (const char *path) {
+  g_autofree char *beside = find_project (path);
+  ConiferProject *project = conifer_project_read (beside, NULL);
+  if (project)
+    g_clear_pointer (&project->file, g_free);
+  return project;
+}
+
 ConiferResult *conifer_result_read (const char *path, const ConiferMonitor *monitor, GError **error) {
   g_autoptr (ConiferVolumeReader) reader = conifer_volume_reader_new (path, error);
   if (!reader)
@@ -38,10 +46,7 @@ ConiferResult *conifer_result_read (const char *path, const ConiferMonitor *moni
                                         voxels, conifer_monitor_cancellable (monitor), error))
       return NULL;
   }
-  g_autofree char *beside = find_project (path);
-  result->project = conifer_project_read (beside, NULL);
-  if (result->project)
-    g_clear_pointer (&result->project->file, g_free);
+  result->project = conifer_result_read_project (path);
   return g_steal_pointer (&result);
 }
 

@@ -7,6 +7,9 @@
 
 ConiferResult *conifer_result_read (const char *path, const ConiferMonitor *monitor, GError **error);
 
+/* The project beside a volume, or NULL. */
+ConiferProject *conifer_result_read_project (const char *path);
+
 /* Like conifer_run_save (). */
 gboolean conifer_result_save (const ConiferResult *result, ConiferDestination destination,
                               const ConiferSettings *output, const ConiferMonitor *monitor, GError **error);

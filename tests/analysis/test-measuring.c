@@ -199,7 +199,7 @@ static void test_worksheet_file (void) {
   sheet->pose = leaning ();
   sheet->threshold = 0.1;
   ConiferGauge gauge = { CONIFER_GAUGE_CYLINDER,
-                         (char *) " =Ø [a] \\ #1\n",
+                         (char *) " =Ø [Conifer] \\ #1\n",
                          { at (1, 2, 3), at (4, 5, 6) },
                          sheet->pose.axes[0],
                          sheet->pose.axes[1],

@@ -36,6 +36,7 @@ BELOW = {
 CONFINED = {
     r"(cuda|cufft|nvml)[^/]*": {"cuda"},
     r"(gtk|gdk|gsk)/.*|adwaita\.h": {"app"},
+    r"cairo.*|pango/.*": {"analysis", "app"},
     r"epoxy/.*": {"view", "app", "cuda"},
     r"tiff(io)?\.h|(hdf5|png|jpeglib|jerror|zlib)\.h|gsf/.*|dcmtk/.*|charls/.*": {"io"},
 }

@@ -2,8 +2,8 @@
 
 #include <glib/gi18n-lib.h>
 
-const char *const conifer_bench_work_names[] = { "operators", "fdk",   "gradient", "sirt",
-                                                 "mbir",      "files", "live",     "recentre" };
+const char *const conifer_bench_work_names[] = { "operators", "fdk",  "gradient", "sirt",    "mbir",
+                                                 "files",     "live", "recentre", "analysis" };
 
 /* clang-format off */
 static const ConiferBenchCase cases[] = {
@@ -63,6 +63,9 @@ static const ConiferBenchCase cases[] = {
     CONIFER_BENCH_SIRT, 2048, { .beam = CONIFER_BEAM_PARALLEL, .views = 1500 / 2048.0, .slices = 1 } },
   { "sirt-slab", N_ ("The same for 24 slices"),
     CONIFER_BENCH_SIRT, 2048, { .beam = CONIFER_BEAM_PARALLEL, .views = 1500 / 2048.0, .slices = 24 } },
+
+  { "analysis", N_ ("Labelling the pores of a ball, then writing its surface as STL; always on the CPU"),
+    CONIFER_BENCH_ANALYSIS, 1024 },
 };
 /* clang-format on */
 

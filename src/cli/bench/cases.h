@@ -12,6 +12,7 @@ typedef enum {
   CONIFER_BENCH_FILES,     /* FDK from 16-bit TIFFs to a written volume */
   CONIFER_BENCH_LIVE,      /* `gradient` iterations, each handed to a viewer */
   CONIFER_BENCH_RECENTRE,  /* one FDK slice again */
+  CONIFER_BENCH_ANALYSIS,  /* labelling, then meshing */
 } ConiferBenchWork;
 
 /* As stored in JSON. */

@@ -26,7 +26,8 @@ static char *device_names (const ConiferBenchCase *spec, const char *asked, GErr
 static gboolean choose_settings (ConiferBenchScene *scene, const ConiferBenchOptions *options,
                                  GError **error) {
   const ConiferBenchCase *spec = scene->spec;
-  g_autofree char *names = device_names (spec, options->devices, error);
+  g_autofree char *names =
+      device_names (spec, spec->work == CONIFER_BENCH_ANALYSIS ? "cpu" : options->devices, error);
   if (names == NULL || (scene->devices = conifer_devices_parse (names, error)) == NULL)
     return FALSE;
   gboolean on_card = g_array_index (scene->devices, ConiferDeviceInfo, 0).is_gpu;

@@ -16,3 +16,6 @@ gboolean conifer_bench_mbir (const ConiferBenchScene *scene, GArray *results, GE
 gboolean conifer_bench_files (const ConiferBenchScene *scene, GArray *results, GError **error);
 gboolean conifer_bench_live (const ConiferBenchScene *scene, GArray *results, GError **error);
 gboolean conifer_bench_recentre (const ConiferBenchScene *scene, GArray *results, GError **error);
+
+/* analysis.c */
+gboolean conifer_bench_analysis (const ConiferBenchScene *scene, GArray *results, GError **error);

@@ -90,9 +90,36 @@ static gboolean has_our_hdf5_layout (const char *path) {
          && filling == H5D_FILL_TIME_NEVER;
 }
 
+/* At the end, which annotating a report changes. */
+static gboolean ends_signed (const char *path) {
+  Head tail = { .length = 64 };
+  guint64 file_bytes = 0;
+  int descriptor = conifer_file_open (path, &file_bytes, NULL);
+  if (descriptor < 0)
+    return FALSE;
+  gboolean read =
+      file_bytes >= tail.length
+      && conifer_file_read_at (descriptor, path, file_bytes - tail.length, tail.bytes, tail.length, NULL);
+  close (descriptor);
+  return read && is_signed (&tail);
+}
+
+/* CSV has no room for a remark. A table is told by its headings, which a column of the user's would change.
+ */
+static gboolean has_our_headings (const Head *head) {
+  return g_regex_match_simple (
+      "^((pore|grain),volume-(mm|px)3,diameter-..,x-..,y-..,z-..,sphericity,voxels(,cut)?"
+      "|measurement,kind,quantity,value,unit,distance-..)\\n",
+      head->bytes, G_REGEX_RAW, 0);
+}
+
 static gboolean wrote (const char *path, const Head *head) {
   if (has_at (head, 0, "II*") || has_at (head, 0, "II+"))
     return has_our_tiff_layout (head);
+  if (has_at (head, 0, "%PDF"))
+    return ends_signed (path);
+  if (has_our_headings (head) || has_at (head, 0, "# " CONIFER_SIGNATURE "\n[Measurements]"))
+    return TRUE;
   if (has_at (head, 0, "NRRD"))
     return has_our_nrrd_layout (head);
   if (has_at (head, 0, "\211HDF"))

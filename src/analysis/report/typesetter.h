@@ -1,0 +1,44 @@
+/* The module that lays a report out as PDF. It alone needs Cairo and Pango, which are slow to load. All text
+ * is plain UTF-8, and never markup. Any thread. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+  float x, y; /* shares of the width from the left, and of the height from the top; NaN lifts the pen */
+} ConiferMarkPoint;
+
+typedef struct {
+  int width, height;
+  guint32 *pixels; /* 0xRRGGBB */
+  GArray *marks;   /* of ConiferMarkPoint */
+  char *caption, *scale_text;
+  double scale_share; /* the scale bar's length over the picture's width */
+} ConiferPlate;
+
+typedef enum {
+  CONIFER_BLOCK_TITLE,
+  CONIFER_BLOCK_HEADING,
+  CONIFER_BLOCK_TEXT,
+  CONIFER_BLOCK_COMMAND,
+  CONIFER_BLOCK_LIST,   /* cells: a label and a value, in turn. A plate, if any, stands beside them */
+  CONIFER_BLOCK_TABLE,  /* cells by row, the first being the headings; the first column is narrow */
+  CONIFER_BLOCK_PLATES, /* three to a line */
+  CONIFER_BLOCK_BARS,   /* cells: a label for each edge of the bars. The text names the axis */
+} ConiferBlockKind;
+
+typedef struct {
+  ConiferBlockKind kind;
+  char *text;
+  GPtrArray *cells, *plates;
+  int n_columns;
+  const size_t *bars;
+} ConiferBlock;
+
+typedef struct {
+  const char *version;
+  /* Of ConiferBlock pointers, the title first. Returns NULL and a static reason on failure. */
+  GByteArray *(*typeset) (const GPtrArray *blocks, const char **why_not);
+} ConiferTypesetter;
+
+const ConiferTypesetter *conifer_typesetter_entry (void);
