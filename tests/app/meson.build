@@ -23,5 +23,5 @@ foreach name : ['running', 'exploring', 'browsing', 'recording', 'sidebar', 'des
   # pointers, so a suppression would hide our own leaks too.
   leaks = name == 'file-chooser' ? ['ASAN_OPTIONS=detect_leaks=0'] : []
   test(name, find_program('env'), args: [leaks, program], suite: 'app', protocol: 'tap',
-       env: app_test_environment, depends: conifer_window, timeout: 1800)
+       env: app_test_environment, depends: [conifer_window, dicom_module], timeout: 1800)
 endforeach

@@ -216,8 +216,10 @@ static void test_format_and_settings_from_it (Fixture *fixture) {
   steps_reconstruct (fixture);
   driver_press ("ctrl+s");
   WAIT_UNTIL (driver_find_dialog (GTK_TYPE_FILE_CHOOSER_DIALOG));
-  gtk_file_chooser_set_choice (GTK_FILE_CHOOSER (driver_find_dialog (GTK_TYPE_FILE_CHOOSER_DIALOG)), "format",
-                               (*format)->endings[0]);
+  /* As a user does: GTK 4.8 ignores gtk_file_chooser_set_choice () for a list. */
+  GtkWidget *formats = driver_find_type (
+      driver_find (driver_find_dialog (GTK_TYPE_FILE_CHOOSER_DIALOG), "extra_align"), GTK_TYPE_DROP_DOWN);
+  gtk_drop_down_set_selected (GTK_DROP_DOWN (formats), (guint) (format - conifer_volume_formats ()));
   steps_choose_path (fixture, name);
   WAIT_UNTIL (driver_shows_text (fixture->window, "Saved as result"));
   save_as (fixture, "win.save-volume", "other.tif");

@@ -46,6 +46,9 @@ static void test_queue_measures_each_scan (Fixture *fixture) {
         conifer_found_recall (result->found, CONIFER_KEY_CENTRE, result->settings, result->input);
     g_assert_cmpfloat_with_epsilon (g_ascii_strtod (found->text, NULL), centres[i], 0.3);
   }
+  /* Eight rows show no tilt, and the row says so. */
+  ConiferQueued *row = conifer_scan_queue_get_all (fixture->models->queue)->pdata[0];
+  g_assert_nonnull (strstr (row->message, "“tilt auto” found no clear answer"));
 }
 
 static void click_in_presets (Fixture *fixture, const char *button) {

@@ -1,6 +1,5 @@
 #include "app/model/scan-queue.h"
 
-#include "app/model/setting-text.h"
 #include "app/support/latest-task.h"
 #include "app/support/signals.h"
 #include "run/run.h"
@@ -53,11 +52,18 @@ static gboolean reconstruct (gpointer data, const ConiferMonitor *monitor, GErro
   if (!dataset)
     return FALSE;
   job->output = conifer_unused_volume_path (job->input, job->folder);
-  g_autofree char *saved = g_strdup_printf (_ ("Saved as %s"), job->output);
-  job->outcome = conifer_describe_with_remarks (saved, project->remarks);
   g_autoptr (ConiferRun) run =
       conifer_run_new (dataset, project, &(ConiferRunOptions){ .output = job->output });
-  return conifer_run_wait (run, monitor, error);
+  if (!conifer_run_wait (run, monitor, error))
+    return FALSE;
+  /* Nobody has looked at this scan, so its row tells of a centre that was not found, and the like. */
+  g_autoptr (ConiferSetup) setup = conifer_run_dup_setup (run);
+  GString *outcome = g_string_new (NULL);
+  g_string_printf (outcome, _ ("Saved as %s"), job->output);
+  for (guint i = 0; i < setup->warnings->len; i++)
+    g_string_append_printf (outcome, "\n%s", g_array_index (setup->warnings, ConiferWarning, i).message);
+  job->outcome = g_string_free (outcome, FALSE);
+  return TRUE;
 }
 
 static void job_free (gpointer data) {

@@ -193,13 +193,6 @@ char *conifer_describe_seconds (double seconds) {
   return g_strdup_printf (_ ("%.1f h"), seconds / 3600);
 }
 
-char *conifer_describe_with_remarks (const char *news, const GPtrArray *remarks) {
-  GString *text = g_string_new (news);
-  for (guint i = 0; i < remarks->len; i++)
-    g_string_append_printf (text, "\n%s", (const char *) g_ptr_array_index (remarks, i));
-  return g_string_free (text, FALSE);
-}
-
 static const char *cause_of (const GError *error) {
   const char *name = conifer_setting_error_get_key (error);
   return name && g_str_has_prefix (error->message, name)

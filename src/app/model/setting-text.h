@@ -26,9 +26,6 @@ char *conifer_settings_describe_differences (const ConiferSettings *from, const 
 /* "35 ms", "4.2 s", "3 min" */
 char *conifer_describe_seconds (double seconds);
 
-/* The news, and then a line for each remark. */
-char *conifer_describe_with_remarks (const char *news, const GPtrArray *remarks);
-
 /* An error's message, with a setting's label in place of its key. */
 char *conifer_describe_problem (const GError *error);
 /* The same without the setting's name, for a place beside its field. */

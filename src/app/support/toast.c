@@ -36,8 +36,10 @@ void conifer_toast (GtkWidget *widget, const char *format, ...) {
 }
 
 void conifer_toast_remarks (GtkWidget *widget, const char *news, const GPtrArray *remarks) {
-  g_autofree char *text = conifer_describe_with_remarks (news, remarks);
-  show (widget, toast_new (text, remarks->len ? ERROR_SECONDS : NEWS_SECONDS));
+  g_autoptr (GString) text = g_string_new (news);
+  for (guint i = 0; i < remarks->len; i++)
+    g_string_append_printf (text, "\n%s", (const char *) remarks->pdata[i]);
+  show (widget, toast_new (text->str, remarks->len ? ERROR_SECONDS : NEWS_SECONDS));
 }
 
 static const char *advice_for (const GError *error, const char **key) {
