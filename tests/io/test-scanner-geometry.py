@@ -205,7 +205,7 @@ def test_nxtomo_flips_pixel_and_alignment_views() -> None:
         check_beads("a.nx")
     assert json.loads(run("info a.nx --json"))["views"] == VIEWS
     old = json.loads(run(f"info {old_project('a.nx')} --json"))
-    assert (old["views"], old["settings"]["flip"], old["settings"]["pixel"]) == (VIEWS + 2, "none", [4])
+    assert (old["views"], old["settings"]["flip"], old["settings"]["pixel"]) == (VIEWS + 2, "none", 4)
     write_nxtomo("ry")
     with h5py.File("a.nx", "r+") as file:  # the axes before version 2
         file["entry"].attrs["version"] = 1.4

@@ -31,6 +31,8 @@ RUNNERS = {
     "python": ("example.py", "python3 example.py"),
     "ini": ("example.conifer", "conifer-cli reconstruct example.conifer -o example.tif"),
 }
+# A block of C that includes a header of the sources is a part of Conifer, and is only compiled.
+COMPILE_PART = "cc -c -Wall -Werror -I{root}/src -I{build} example.c $(pkg-config --cflags gio-2.0)"
 NOT_RUN = re.compile(r"<!-- not run: \S.* -->")
 CALL = re.compile(r"(?:^|[\s/])conifer-cli +([a-z]+)([^\n|;&#]*)")
 
@@ -87,6 +89,8 @@ def failing_examples(page: Path) -> Iterator[str]:
             yield f"line {block.map[0] + 1}: a block must be text or one of {', '.join(RUNNERS)}"
             continue
         name, command = RUNNERS[block.info]
+        if block.content.startswith('#include "'):
+            command = COMPILE_PART.format(root=ROOT, build=Path(str(shutil.which("conifer-cli"))).resolve().parents[2])
         Path(name).write_text(block.content, encoding="utf-8")
         result = subprocess.run(["bash", "-euxo", "pipefail", "-c", command], capture_output=True, input=b"")
         if result.returncode != 0:
@@ -119,6 +123,7 @@ def test_each_kind_of_fault_is_found() -> None:
         "`conifer-cli absent`": "no command absent",
         "```sh\nfalse\ntrue\n```": "exit 1",
         "```c\nint main (void) { return 3; }\n```": "exit 3",
+        '```c\n#include "solvers/prior.h"\nConiferPriorClass a = { .absent = 0 };\n```': "absent",
         "```python\nraise SystemExit(4)\n```": "exit 4",
         "```ini\n[Conifer]\n```": "exit 2",
         "```bash\ntrue\n```": "a block must be",
