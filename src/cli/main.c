@@ -132,7 +132,7 @@ static int run_command (const ConiferCommand *command, int argc, char **argv) {
     return print_text (help);
   }
   arguments.monitor = conifer_console_open (arguments.quiet);
-  arguments.recipe = arguments.recipe_path ? conifer_project_read (arguments.recipe_path, &error) : NULL;
+  arguments.recipe = arguments.recipe_path ? conifer_recipe_read (arguments.recipe_path, &error) : NULL;
   if (error)
     return conifer_console_fail (NULL, error);
   g_autofree char *job = g_canonicalize_filename (arguments.output ? arguments.output : "", NULL);

@@ -3,7 +3,10 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/setting-error.h"
+#include "io/import/image-list.h"
+#include "io/import/series.h"
 #include "io/volumes/volume-file.h"
+#include "io/writing/authorship.h"
 #include "scan/field-of-view.h"
 #include "scan/trajectory.h"
 #include "settings/options.h"
@@ -178,10 +181,21 @@ static char *project_text (const ConiferSimulation *simulation, const ConiferSet
   return conifer_project_to_text (project, path);
 }
 
+/* The folder would open as the simulated scan, or with its geometry, though no file of the other were lost.
+ */
+static gboolean check_holds_no_other_scan (const char *folder, GError **error) {
+  g_autoptr (GPtrArray) names = conifer_list_images (folder, NULL, CONIFER_LIST_VIEWS, NULL);
+  g_autoptr (ConiferSeries) series = names ? conifer_series_find_longest (names) : NULL;
+  if (conifer_series_length (series) < CONIFER_SHORTEST_PLAUSIBLE_SERIES)
+    return TRUE;
+  g_autofree char *first = g_build_filename (folder, conifer_series_name (series, 0), NULL);
+  return conifer_may_replace (first, NULL) || conifer_fail_foreign (error, first);
+}
+
 gboolean conifer_simulation_save (const ConiferSettings *settings, ConiferDestination folder,
                                   const ConiferMonitor *monitor, GError **error) {
   g_autoptr (ConiferSimulation) simulation = conifer_simulation_new (settings, error);
-  if (!simulation)
+  if (!simulation || (!folder.overwrite && !check_holds_no_other_scan (folder.path, error)))
     return FALSE;
   const ConiferGeometry *geometry = simulation->geometry;
   g_autofree char *project = project_text (simulation, settings, folder.path);

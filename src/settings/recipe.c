@@ -1,9 +1,16 @@
 #include "settings/recipe.h"
 
+#include "io/volumes/volume-format.h"
 #include "settings/paths.h"
 #include "settings/setting-value.h"
 
 #include <glib/gi18n-lib.h>
+
+ConiferProject *conifer_recipe_read (const char *path, GError **error) {
+  gboolean is_volume = g_file_test (path, G_FILE_TEST_IS_DIR) || conifer_volume_ending (path, FALSE);
+  g_autofree char *file = is_volume ? conifer_project_path_beside (path) : g_strdup (path);
+  return conifer_project_read (file, error);
+}
 
 /* The folder that a scan's images lie in. */
 static char *home_of (const char *input) {

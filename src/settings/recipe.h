@@ -4,6 +4,9 @@
 
 #include "settings/project.h"
 
+/* A project or a preset; or, given a saved volume, the project beside it. */
+ConiferProject *conifer_recipe_read (const char *path, GError **error);
+
 /* Like conifer_project_open (), with the recipe's choices and edits beneath `typed`. Either may be NULL.
  * Files that belong to the recipe's scan are sought at the same place in the new one. On the recipe's own
  * scan every choice stays, so this is also how a project is run on a scan that has changed. */
@@ -11,5 +14,5 @@ ConiferProject *conifer_recipe_apply (const ConiferProject *recipe, const char *
                                       const ConiferSettings *typed, GError **error);
 
 /* The choices that do not belong to the project's scan alone. Its `remarks` say which were left out. Write it
- * with conifer_project_write (), and read it with conifer_project_read (). */
+ * with conifer_project_write (), and read it with conifer_recipe_read (). */
 ConiferProject *conifer_recipe_to_preset (const ConiferProject *project);

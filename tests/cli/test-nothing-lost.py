@@ -57,6 +57,13 @@ def test_measured_views_survive():
         shutil.rmtree("measured")
 
 
+def test_measured_scan_is_not_hidden():
+    Path("measured").mkdir()
+    for number in range(12):
+        np.save(f"measured/p{number}.npy", COUNTS[0])
+    assert_spared(f"{SIMULATE} -o measured", "p0.npy")
+
+
 def test_files_of_other_programs_survive():
     cli(f"{SIMULATE} -o scan")
     cli("reconstruct scan -o ours.tif")

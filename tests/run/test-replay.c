@@ -285,6 +285,8 @@ static void test_kept_defaults_hold (void) {
   g_assert_cmpfloat (test_files_difference ("resaved.tif", "typed.tif"), ==, 0);
   assert_reported ("saved.conifer", "origins.beam", "scanner");
   assert_reported ("parallel.h5 --values attenuation --recipe saved.conifer", "settings.method", "fdk");
+  assert_reported ("parallel.h5 --recipe typed.tif", "settings.prior",
+                   "huber"); /* a volume names its project */
 }
 
 static void test_lengths_in_pixels (void) {

@@ -40,7 +40,7 @@ static void list_presets (ConiferPresetMenu *self) {
 
 static void take_settings (ConiferPresetMenu *self, const char *path, const char *name) {
   g_autoptr (GError) error = NULL;
-  g_autoptr (ConiferProject) recipe = conifer_project_read (path, &error);
+  g_autoptr (ConiferProject) recipe = conifer_recipe_read (path, &error);
   g_autoptr (ConiferProject) taken =
       recipe ? conifer_document_take_recipe (self->document, recipe, &error) : NULL;
   g_autofree char *news = g_strdup_printf (_ ("The settings are now those of “%s”."), name);
@@ -51,9 +51,8 @@ static void take_settings (ConiferPresetMenu *self, const char *path, const char
 }
 
 static void on_source_chosen (GtkWidget *self, const char *path, const char *option) {
-  g_autofree char *name = g_filename_display_basename (path), *beside = conifer_project_path_beside (path);
-  take_settings (CONIFER_PRESET_MENU (self), g_str_has_suffix (path, CONIFER_PROJECT_SUFFIX) ? path : beside,
-                 name);
+  g_autofree char *name = g_filename_display_basename (path);
+  take_settings (CONIFER_PRESET_MENU (self), path, name);
 }
 
 static void choose_source (ConiferPresetMenu *self) {
