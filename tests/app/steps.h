@@ -24,7 +24,8 @@ void steps_type_setting (Fixture *fixture, const char *name, const char *text);
 GtkWidget *steps_find_row (Fixture *fixture, const char *name);
 /* Unfolds it too. */
 GtkWidget *steps_show_setting (Fixture *fixture, const char *name);
-/* Types a path into the file chooser that is coming up, agrees if it asks about replacing, then gives the keys back to the fixture, if any. */
+/* Types a path into the file chooser that is coming up, agrees if it asks about replacing, then gives the
+ * keys back to the fixture, if any. */
 void steps_choose_path (Fixture *fixture, const char *path);
 /* Clicks a button of the question that is coming up, named as for driver_find (). */
 void steps_answer (const char *button);

@@ -1,4 +1,4 @@
-"""Files that Pillow, NumPy and mrcfile wrote, or that follow a format's specification, as scans and as volumes.
+"""Files that Pillow, NumPy and mrcfile wrote, or that follow a specification, as scans and as volumes.
 
 Usage: test-image-formats.py DUMP-IMAGES CONIFER-CLI.
 """
@@ -185,7 +185,7 @@ def test_mrc() -> None:
 
 def test_metaimage_pixels() -> None:
     for code, name, packed in zip(
-        ("u1", ">i2", "<u2", "<i4", ">f4", "<f8"), ("a.mha", "a.mhd") * 3, (0, 0, 1, 1, 0, 0)
+        ("u1", ">i2", "<u2", "<i4", ">f4", "<f8"), ("a.mha", "a.mhd") * 3, (0, 0, 1, 1, 0, 0), strict=True
     ):
         assert_reads(
             metaimage(name, STACK.astype(code), CompressedData=bool(packed)), STACK.astype(code), ("scan",)
@@ -273,7 +273,7 @@ def test_pictures_beside_a_scan() -> None:
 
 
 def shadows(angles_deg: Array, u_mm: Array, v_mm: Array) -> Array:
-    """Line integrals of a ball of 0.1/mm at (3, -2, 1), with the source 100 mm from the axis and 200 from the detector."""
+    """Line integrals of a ball of 0.1/mm at (3, -2, 1); source-axis is 100 mm and source-detector 200."""
     rays = np.stack(np.broadcast_arrays(u_mm[None], 200.0, v_mm[:, None]), -1)
     rays /= np.linalg.norm(rays, axis=-1, keepdims=True)
     c, s = np.cos(np.radians(angles_deg)), np.sin(np.radians(angles_deg))
@@ -284,7 +284,8 @@ def shadows(angles_deg: Array, u_mm: Array, v_mm: Array) -> Array:
 
 def assert_ball_in_place(arguments: str) -> None:
     cli(
-        f"reconstruct {arguments} --values attenuation --devices cpu --size 29,29,17 --voxel 0.5 --volume-centre 0,0,0 -o out.tif"
+        f"reconstruct {arguments} --values attenuation --devices cpu --size 29,29,17 "
+        "--voxel 0.5 --volume-centre 0,0,0 -o out.tif"
     )
     volume = tifffile.imread("out.tif")
     np.testing.assert_allclose(np.argwhere(volume > 0.05).mean(0), (6, 18, 20), atol=0.15)
@@ -347,7 +348,8 @@ def test_shared_scan_as_png() -> None:
         for path in scan.glob("*.tif"):
             Image.fromarray(tifffile.imread(path)).save(Path(folder, path.name).with_suffix(ending))
         cli(
-            f"reconstruct {folder} --source-axis 100 --source-detector 200 --pixel 0.5 --bin 4 --devices cpu -o {folder}.tif"
+            f"reconstruct {folder} --source-axis 100 --source-detector 200 --pixel 0.5 --bin 4 "
+            f"--devices cpu -o {folder}.tif"
         )
     assert np.ptp(tifffile.imread("tif.tif")) > 0
     np.testing.assert_array_equal(tifffile.imread("png.tif"), tifffile.imread("tif.tif"))

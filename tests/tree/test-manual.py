@@ -90,7 +90,9 @@ def failing_examples(page: Path) -> Iterator[str]:
             continue
         name, command = RUNNERS[block.info]
         if block.content.startswith('#include "'):
-            command = COMPILE_PART.format(root=ROOT, build=Path(str(shutil.which("conifer-cli"))).resolve().parents[2])
+            command = COMPILE_PART.format(
+                root=ROOT, build=Path(str(shutil.which("conifer-cli"))).resolve().parents[2]
+            )
         Path(name).write_text(block.content, encoding="utf-8")
         result = subprocess.run(["bash", "-euxo", "pipefail", "-c", command], capture_output=True, input=b"")
         if result.returncode != 0:

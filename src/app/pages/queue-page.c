@@ -45,9 +45,11 @@ static void update_line (const Line *line, const ConiferQueued *item) {
   gtk_progress_bar_set_fraction (GTK_PROGRESS_BAR (line->progress), item->fraction);
   /* Opening a scan that failed shows its fault beside the settings that mend it. */
   gtk_widget_set_visible (line->open_button, item->state >= CONIFER_QUEUED_DONE);
-  if (item->state >= CONIFER_QUEUED_DONE && !gtk_actionable_get_action_name (GTK_ACTIONABLE (line->open_button)))
+  if (item->state >= CONIFER_QUEUED_DONE
+      && !gtk_actionable_get_action_name (GTK_ACTIONABLE (line->open_button)))
     g_object_set (line->open_button, "label", item->output ? _ ("View") : _ ("Open"), "action-target",
-                  g_variant_new_bytestring (item->output ? item->output : item->input), "action-name", "win.open-path", NULL);
+                  g_variant_new_bytestring (item->output ? item->output : item->input), "action-name",
+                  "win.open-path", NULL);
 }
 
 static void refresh (ConiferQueuePage *self) {

@@ -1,4 +1,5 @@
-/* The button at the top of the sidebar that takes settings from a project or a preset, and manages presets. */
+/* The button at the top of the sidebar that takes settings from a project or a preset, and manages presets.
+ */
 #pragma once
 
 #include "app/model/document.h"

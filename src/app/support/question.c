@@ -24,8 +24,8 @@ void conifer_question_suggest (AdwMessageDialog *dialog, const char *response, c
   adw_message_dialog_set_default_response (dialog, response);
 }
 
-void conifer_question_confirm (GtkWidget *widget, const char *heading, const char *body, const char *yes_label,
-                               GCallback answered) {
+void conifer_question_confirm (GtkWidget *widget, const char *heading, const char *body,
+                               const char *yes_label, GCallback answered) {
   AdwMessageDialog *dialog = conifer_question_new (widget, heading, body, answered);
   adw_message_dialog_add_responses (dialog, "close", _ ("_Cancel"), "yes", yes_label, NULL);
   adw_message_dialog_set_response_appearance (dialog, "yes", ADW_RESPONSE_DESTRUCTIVE);

@@ -9,5 +9,5 @@ AdwMessageDialog *conifer_question_new (GtkWidget *widget, const char *heading, 
 /* Adds the response that Enter gives. */
 void conifer_question_suggest (AdwMessageDialog *dialog, const char *response, const char *label);
 /* Presents one that can be cancelled, and whose destructive response is "yes". */
-void conifer_question_confirm (GtkWidget *widget, const char *heading, const char *body, const char *yes_label,
-                               GCallback answered);
+void conifer_question_confirm (GtkWidget *widget, const char *heading, const char *body,
+                               const char *yes_label, GCallback answered);

@@ -48,7 +48,7 @@ void conifer_import_angles_from_names (ConiferImport *import, const ConiferSerie
   if (scan->sinograms || scan->angles_deg != NULL || length + missing->len != (guint) scan->n_views
       || g_array_index (series->members, ConiferSeriesMember, 0).length == 0)
     return;
-  g_autofree double *angles_deg = g_new (double, length);
+  g_autofree double *angles_deg = g_new0 (double, length);
   int place = 0;
   while (place < MOST_NUMBERS && !find_angles (series, place, angles_deg))
     place++;
