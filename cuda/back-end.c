@@ -58,7 +58,7 @@ static gboolean open_device (ConiferDevice *self, GError **error) {
   state->context.reserve = reserve_for_context;
   state->context.unreserve = unreserve_for_context;
   /* Waiting threads sleep. A host program that has chosen otherwise keeps its choice. */
-  if (cudaSetDeviceFlags (cudaDeviceScheduleBlockingSync) != cudaSuccess)
+  if (!self->is_guest && cudaSetDeviceFlags (cudaDeviceScheduleBlockingSync) != cudaSuccess)
     cudaGetLastError ();
 
   cudaError_t status = cudaGetDeviceProperties (&state->context.properties, self->info.ordinal);
@@ -95,6 +95,8 @@ static void close_device (ConiferDevice *self) {
   for (ConiferCudaQueue *queue = state->queues; queue < state->queues + CONIFER_N_QUEUES; queue++) {
     for (int i = 0; i < CONIFER_FENCE_RING && queue->events[i] != NULL; i++)
       cudaEventDestroy (queue->events[i]);
+    if (queue->joint != NULL)
+      cudaEventDestroy (queue->joint);
     if (queue->stream != NULL)
       cudaStreamDestroy (queue->stream);
   }
@@ -142,6 +144,18 @@ static gboolean hold (ConiferDevice *self, ConiferDeviceQueue queue, ConiferFenc
 
 static gboolean wait_for (ConiferDevice *self, ConiferFence fence, GError **error) {
   return conifer_cuda_check (cudaEventSynchronize (event_of (self, fence)), _ ("computing"), error);
+}
+
+static gboolean join (ConiferDevice *self, void *stream, gboolean leads, GError **error) {
+  ConiferCudaQueue *queue = &((ConiferCudaState *) self->state)->queues[CONIFER_QUEUE_COMPUTE];
+  if (queue->joint == NULL
+      && !conifer_cuda_check (cudaEventCreateWithFlags (&queue->joint, cudaEventDisableTiming),
+                              _ ("starting"), error))
+    return FALSE;
+  cudaError_t status = cudaEventRecord (queue->joint, leads ? queue->stream : stream);
+  if (status == cudaSuccess)
+    status = cudaStreamWaitEvent (leads ? stream : queue->stream, queue->joint, 0);
+  return conifer_cuda_check (status, _ ("computing"), error);
 }
 
 static gboolean step (ConiferDevice *self, const ConiferStepCall *call, ConiferTotals *totals,
@@ -209,4 +223,5 @@ const ConiferBackEnd conifer_cuda_back_end = {
   .wait = wait_for,
   .finish = finish,
   .trim = trim,
+  .join = join,
 };

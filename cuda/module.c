@@ -64,6 +64,17 @@ static gboolean list (GArray *infos, GError **error) {
          || refuse (error, _ ("The NVIDIA card is too old: Conifer needs Turing (2018) or later"));
 }
 
+static int get_current (void) {
+  int ordinal = 0;
+  return cudaGetDevice (&ordinal) == cudaSuccess ? ordinal : -1;
+}
+
+/* Setting a card wakes it, so one that is current already is left asleep. */
+static void set_current (int ordinal) {
+  if (ordinal >= 0 && ordinal != get_current ())
+    cudaSetDevice (ordinal);
+}
+
 static size_t free_bytes (int ordinal) {
   size_t available = 0, total = 0;
   if (cudaSetDevice (ordinal) != cudaSuccess || cudaMemGetInfo (&available, &total) != cudaSuccess)
@@ -81,6 +92,8 @@ __attribute__ ((visibility ("default"))) const ConiferModule *conifer_cuda_modul
     .interop = &conifer_cuda_interop,
     .list = list,
     .free_bytes = free_bytes,
+    .get_current = get_current,
+    .set_current = set_current,
   };
   return &module;
 }

@@ -14,6 +14,7 @@ typedef struct {
   cudaStream_t stream;
   cudaEvent_t events[CONIFER_FENCE_RING];
   guint64 marks;
+  cudaEvent_t joint; /* with a stream of the calling program's; made when it is first needed */
 } ConiferCudaQueue;
 
 /* A kernel's parameters that are too many for its arguments. Small, and not counted against the cap. */

@@ -31,6 +31,7 @@ typedef struct {
   gboolean (*wait) (ConiferDevice *self, ConiferFence fence, GError **error);
   gboolean (*finish) (ConiferDevice *self, GError **error);
   void (*trim) (ConiferDevice *self);
+  gboolean (*join) (ConiferDevice *self, void *stream, gboolean leads, GError **error);
 } ConiferBackEnd;
 
 struct ConiferDevice {
@@ -44,7 +45,7 @@ struct ConiferDevice {
   gboolean (*reserve) (ConiferDevice *self, size_t bytes, GError **error);
   void (*unreserve) (ConiferDevice *self, size_t bytes);
 
-  gboolean checked;
+  gboolean checked, is_guest;
   pthread_mutex_t lock; /* over the rest */
   GTree *allocations;   /* address -> size */
   size_t cap_bytes, used_bytes, peak_bytes;
@@ -64,6 +65,9 @@ typedef struct {
   gboolean (*list) (GArray *infos, GError **error);
   /* Apart from the list, because asking wakes the card. */
   size_t (*free_bytes) (int ordinal);
+  /* The calling thread's current card, which entering a device changes. Both may be NULL. */
+  int (*get_current) (void);
+  void (*set_current) (int ordinal);
 } ConiferModule;
 
 /* Tells a module of another build of the same version. */

@@ -58,6 +58,15 @@ const char *conifer_devices_why_no_gpu (void) {
   return get_cuda ()->why_none;
 }
 
+ConiferCurrentCard conifer_current_card_note (gboolean on_cards) {
+  const ConiferModule *module = on_cards ? get_cuda ()->module : NULL;
+  return module != NULL && module->get_current != NULL ? module->get_current () : -1;
+}
+
+void conifer_current_card_restore (ConiferCurrentCard card) {
+  get_cuda ()->module->set_current (card);
+}
+
 /* Appends the card of this name, or all for NULL. Returns how many. */
 static guint append_cards (GArray *infos, const char *name, const ConiferDeviceInfo *host) {
   const Cuda *cuda = get_cuda ();

@@ -31,5 +31,12 @@ GArray *conifer_devices_parse (const char *names, GError **error);
 
 gboolean conifer_devices_are_automatic (const char *names);
 
+/* Work on a card makes it the thread's current one, which a program that calls the library does not expect.
+ * The first returns what the second puts back. Without `on_cards` they do nothing, and load no module. */
+typedef int ConiferCurrentCard;
+ConiferCurrentCard conifer_current_card_note (gboolean on_cards);
+void conifer_current_card_restore (ConiferCurrentCard card);
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC (ConiferCurrentCard, conifer_current_card_restore, -1)
+
 /* What this process could take now without swapping, within its control group's limit and `ulimit -v`. */
 size_t conifer_host_free_bytes (void);

@@ -15,7 +15,8 @@ static void clear (void *data) {
   conifer_ledger_clear (self);
 }
 
-ConiferDevice *conifer_device_open (const ConiferDeviceInfo *info, size_t cap_bytes, GError **error) {
+static ConiferDevice *open_device (const ConiferDeviceInfo *info, size_t cap_bytes, gboolean is_guest,
+                                   GError **error) {
   if (info->is_gpu && conifer_module_get () == NULL) {
     g_set_error_literal (error, CONIFER_ERROR, CONIFER_ERROR_DEVICE, conifer_devices_why_no_gpu ());
     return NULL;
@@ -24,8 +25,19 @@ ConiferDevice *conifer_device_open (const ConiferDeviceInfo *info, size_t cap_by
   self->back_end = info->is_gpu ? conifer_module_get ()->back_end : &conifer_cpu_back_end;
   self->info = *info;
   conifer_ledger_init (self, cap_bytes);
+  self->is_guest = is_guest;
+  self->checked &= !is_guest;
   return conifer_device_enter (self, error) && self->back_end->open (self, error) ? g_steal_pointer (&self)
                                                                                   : NULL;
+}
+
+ConiferDevice *conifer_device_open (const ConiferDeviceInfo *info, size_t cap_bytes, GError **error) {
+  return open_device (info, cap_bytes, FALSE, error);
+}
+
+ConiferDevice *conifer_device_open_as_guest (const ConiferDeviceInfo *info, size_t cap_bytes,
+                                             GError **error) {
+  return open_device (info, cap_bytes, TRUE, error);
 }
 
 ConiferDevice *conifer_device_ref (ConiferDevice *self) {
@@ -108,6 +120,17 @@ gboolean conifer_device_hold (ConiferDevice *self, ConiferDeviceQueue queue, Con
   return check_fence (self, until, error)
          && (until.serial == 0
              || (conifer_device_enter (self, error) && self->back_end->hold (self, queue, until, error)));
+}
+
+gboolean conifer_device_follow_stream (ConiferDevice *self, void *stream, GError **error) {
+  return self->back_end->join == NULL
+         || (conifer_device_enter (self, error) && self->back_end->join (self, stream, FALSE, error));
+}
+
+gboolean conifer_device_lead_stream (ConiferDevice *self, void *stream, GError **error) {
+  if (self->back_end->join == NULL)
+    return conifer_device_finish (self, error);
+  return conifer_device_enter (self, error) && self->back_end->join (self, stream, TRUE, error);
 }
 
 gboolean conifer_device_wait (ConiferDevice *self, ConiferFence fence, GError **error) {

@@ -41,6 +41,9 @@ typedef struct {
 
 /* cap_bytes limits what may be allocated at once. */
 ConiferDevice *conifer_device_open (const ConiferDeviceInfo *info, size_t cap_bytes, GError **error);
+/* For work on the memory of the program that calls the library. Its blocks are not checked, and the way in
+ * which that program's threads wait for the card is left alone. */
+ConiferDevice *conifer_device_open_as_guest (const ConiferDeviceInfo *info, size_t cap_bytes, GError **error);
 ConiferDevice *conifer_device_ref (ConiferDevice *self);
 void conifer_device_unref (ConiferDevice *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferDevice, conifer_device_unref)
@@ -71,6 +74,10 @@ gboolean conifer_device_mark (ConiferDevice *self, ConiferDeviceQueue queue, Con
 /* Holds back what is queued from now on. */
 gboolean conifer_device_hold (ConiferDevice *self, ConiferDeviceQueue queue, ConiferFence until,
                               GError **error);
+/* The compute queue and a stream of the calling program's: what the one is given from now on runs after what
+ * the other holds. */
+gboolean conifer_device_follow_stream (ConiferDevice *self, void *stream, GError **error);
+gboolean conifer_device_lead_stream (ConiferDevice *self, void *stream, GError **error);
 /* These two put the caller to sleep. */
 gboolean conifer_device_wait (ConiferDevice *self, ConiferFence fence, GError **error);
 gboolean conifer_device_finish (ConiferDevice *self, GError **error);

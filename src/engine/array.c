@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/rounding.h"
+#include "engine/lending.h"
 #include "engine/operation.h"
 #include "engine/scaling.h"
 #include "engine/scratch-file.h"
@@ -141,4 +142,34 @@ ConiferSpace conifer_array_get_space (const ConiferArray *self) {
 
 const int *conifer_array_get_size (const ConiferArray *self) {
   return self->size;
+}
+
+ConiferLoan conifer_array_lend (ConiferArray *self) {
+  conifer_engine_flush (self->engine);
+  const ConiferPart *part = self->parts;
+  if (part == NULL || self->engine->error != NULL || self->engine->plan->n_shares > 1
+      || part->home != CONIFER_HOME_DEVICE || part->block.element != CONIFER_ELEMENT_FLOAT)
+    return (ConiferLoan){ NULL, -1 };
+  const ConiferDeviceInfo *device = conifer_device_get_info (part->device);
+  return (ConiferLoan){ part->block.data, device->is_gpu ? device->ordinal : -1 };
+}
+
+static gboolean map_on_host (ConiferArray *y, ConiferArray *x, ConiferWholeFunc func, void *data,
+                             GError **error) {
+  size_t count = (size_t) x->size[0] * (size_t) x->size[1] * (size_t) x->size[2];
+  g_autofree float *both = conifer_allocate (count, 2 * sizeof (float), error);
+  return both != NULL && conifer_array_get_values (x, both, error)
+         && func (both, both + count, x->size, -1, data, error)
+         && conifer_array_set_values (y, both + count, error);
+}
+
+void conifer_array_map_whole (ConiferArray *y, ConiferArray *x, gboolean on_host, ConiferWholeFunc func,
+                              void *data) {
+  ConiferLoan from = conifer_array_lend (x), to = conifer_array_lend (y);
+  GError *error = NULL;
+  if (from.values != NULL && to.values != NULL && !(on_host && from.card >= 0))
+    func (from.values, to.values, x->size, from.card, data, &error);
+  else if (x->engine->error == NULL)
+    map_on_host (y, x, func, data, &error);
+  conifer_engine_keep_error (x->engine, error);
 }

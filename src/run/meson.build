@@ -4,6 +4,7 @@ core_sources += files(
   'checkpoint.c',
   'fingerprint.c',
   'operators.c',
+  'planned-operator.c',
   'report.c',
   'run-loop-edits.c',
   'run-loop.c',

@@ -81,20 +81,6 @@ static gboolean pair_init (Pair *pair, const ConiferSetup *setup, ConiferCluster
   return pair->projections != NULL;
 }
 
-gboolean conifer_operator_apply (const ConiferSetup *setup, ConiferDirection direction, const float *input,
-                                 float *output, GError **error) {
-  g_auto (Pair) pair = { 0 };
-  gboolean forward = direction == CONIFER_PROJECT;
-  if (!pair_init (&pair, setup, NULL, NULL, error))
-    return FALSE;
-  ConiferArray *from = forward ? pair.volume : pair.projections,
-               *to = forward ? pair.projections : pair.volume;
-  if (!conifer_array_set_values (from, input, error))
-    return FALSE;
-  (forward ? conifer_project : conifer_backproject) (to, from, CONIFER_ALL_VIEWS, 1, 0);
-  return conifer_array_get_values (to, output, error);
-}
-
 static gboolean read_slices (ConiferBox box, float *values, void *reader, GError **error) {
   return conifer_volume_reader_read (reader, box.planes, values, NULL, error);
 }

@@ -1,4 +1,4 @@
-/* H and its transpose on their own, between files or between arrays on the host. Any thread. */
+/* H and its transpose on their own, between files. For arrays, see run/planned-operator.h. Any thread. */
 #pragma once
 
 #include "engine/array.h"
@@ -16,10 +16,6 @@ ConiferSetup *conifer_operator_setup (const ConiferSettings *settings, const Con
 ConiferSetup *conifer_operator_setup_for_scan (ConiferDataset *dataset, const ConiferSettings *given,
                                                ConiferCluster *cluster, const ConiferMonitor *monitor,
                                                GError **error);
-
-/* Between dense floats of the sizes in the setup's grid and geometry. */
-gboolean conifer_operator_apply (const ConiferSetup *setup, ConiferDirection direction, const float *input,
-                                 float *output, GError **error);
 
 /* These two return the setup that they used, for its warnings. Here the project's input is the volume. */
 ConiferSetup *conifer_operator_project_file (const ConiferProject *project, ConiferDestination output,

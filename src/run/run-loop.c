@@ -170,8 +170,14 @@ static gboolean start_solver (ConiferRunLoop *self, const ConiferSolverOptions *
   return TRUE;
 }
 
-static gboolean start_image (ConiferRunLoop *self, GError **error) {
+static ConiferSolverOptions wanted_options (const ConiferRunLoop *self) {
   ConiferSolverOptions options = conifer_options_solver (self->wanted);
+  options.own_prior = self->options->own_prior;
+  return options;
+}
+
+static gboolean start_image (ConiferRunLoop *self, GError **error) {
+  ConiferSolverOptions options = wanted_options (self);
   if (!conifer_workspace_can_run (self->workspace, &options)) {
     self->phase = CONIFER_PHASE_SETUP;
     return TRUE;
@@ -255,7 +261,7 @@ static gboolean model_outside (ConiferRunLoop *self, GError **error) {
 }
 
 static gboolean iterate (ConiferRunLoop *self, GError **error) {
-  ConiferSolverOptions options = conifer_options_solver (self->wanted);
+  ConiferSolverOptions options = wanted_options (self);
   if (!conifer_run_loop_will_iterate_briefly (self) && !conifer_checkpoint_keep_spare (self, error))
     return FALSE;
   self->overran |= conifer_run_loop_at_end (self);

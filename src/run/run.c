@@ -278,6 +278,17 @@ ConiferResult *conifer_run_pin (ConiferRun *run, const ConiferMonitor *monitor, 
   return send_call (run, &call, error) ? call.data : NULL;
 }
 
+static gboolean perform_lending (ConiferRun *run, ConiferWorkspace *workspace, ConiferRunCall *call) {
+  *(ConiferLoan *) call->data = conifer_array_lend (conifer_workspace_image (workspace));
+  return TRUE;
+}
+
+ConiferLoan conifer_run_lend_image (ConiferRun *run) {
+  ConiferLoan loan = { NULL, -1 };
+  send_call (run, &(ConiferRunCall){ perform_lending, NULL, &loan }, NULL);
+  return loan;
+}
+
 typedef struct {
   gboolean sinogram;
   int index;

@@ -5,6 +5,7 @@
  * saving and continuing all work after the end. */
 #pragma once
 
+#include "engine/lending.h"
 #include "engine/mpi/cluster.h"
 #include "io/writing/destination.h"
 #include "scan/dataset.h"
@@ -28,7 +29,8 @@ typedef struct {
   gboolean overwrite;      /* as in ConiferDestination, for the output and the checkpoint */
   ConiferCluster *cluster; /* may be NULL. Every rank makes the same run, and none steers or stops it */
   ConiferResolve checks;   /* CONIFER_RESOLVE_GLANCE or _DIAGNOSE adds the scan's faults to the warnings */
-  gboolean paused;         /* stop at the starting image */
+  const ConiferPriorClass *own_prior; /* may be NULL; outlives the run */
+  gboolean paused;                    /* stop at the starting image */
 } ConiferRunOptions;
 
 /* Starts at once, with the project's settings, and replays its edits. Failures arrive in the status. */
@@ -128,6 +130,8 @@ ConiferSnapshot *conifer_run_take_snapshot (ConiferRun *run);
 gboolean conifer_run_save (ConiferRun *run, ConiferDestination destination, const ConiferSettings *output,
                            const ConiferMonitor *monitor, GError **error);
 ConiferResult *conifer_run_pin (ConiferRun *run, const ConiferMonitor *monitor, GError **error);
+/* The image's own memory, until the run next works. Without values where it cannot be lent. */
+ConiferLoan conifer_run_lend_image (ConiferRun *run);
 /* g - Hf for one of the views in use; or as the sinogram of one row, which costs a whole forward projection.
  */
 ConiferPicture *conifer_run_residual (ConiferRun *run, gboolean sinogram, int index,

@@ -20,6 +20,7 @@ step_sources += files(
   'methods/mbir.c',
   'operators/sharpening.c',
   'outside-coarse.c',
+  'priors/denoiser.c',
   'priors/huber.c',
   'priors/quadratic.c',
   'subscan.c',

@@ -138,6 +138,123 @@ static void test_operators (void) {
   g_assert_cmpfloat_with_epsilon (dot (projected, exact, PIXELS) / back[BALL_VOXEL], 1, 2e-3);
 }
 
+static gboolean has_simulated_cards (void) {
+  gboolean has = g_getenv ("CONIFER_CUDA_MODULE") != NULL;
+  if (!has)
+    g_test_skip ("it needs the simulated cards");
+  return has;
+}
+
+/* On the host in place, through an engine, and on a simulated card, whose memory is the host's. */
+static void test_planned_operator (void) {
+  if (!has_simulated_cards ())
+    return;
+  static const struct {
+    const char *devices;
+    int card;
+  } PLACES[] = {
+    { "cpu", CONIFER_HOST },
+    { "cpu,cpu", CONIFER_HOST },
+    { "cuda:0", CONIFER_HOST },
+    { "", 1 },
+  };
+  g_autofree float *exact = ball_projections (), *projected = g_new (float, PIXELS);
+  g_autofree float *voxel = g_new0 (float, VOXELS), *back = g_new (float, VOXELS);
+  for (size_t i = 0; i < G_N_ELEMENTS (PLACES); i++) {
+    g_autoptr (ConiferJob) job = ball_job ();
+    set (job, "devices", PLACES[i].devices);
+    for (int gain = 1; gain <= 2; gain++) {
+      voxel[BALL_VOXEL] = (float) gain;
+      memset (projected, 0xff, PIXELS * sizeof (float));
+      memset (back, 0xff, VOXELS * sizeof (float));
+      assert_done (job, conifer_job_project_on (job, PLACES[i].card, NULL, voxel, VOXELS, projected, PIXELS));
+      assert_done (job, conifer_job_backproject_on (job, PLACES[i].card, NULL, exact, PIXELS, back, VOXELS));
+      assert_done (job, conifer_job_finish (job));
+      g_assert_cmpfloat_with_epsilon (back[BALL_VOXEL] / (VIEWS * 2 * BALL_RADIUS * BALL_PER_MM), 1, 0.015);
+      g_assert_cmpfloat_with_epsilon (dot (projected, exact, PIXELS) / dot (voxel, back, VOXELS), 1, 2e-3);
+    }
+  }
+
+  g_autoptr (ConiferJob) job = ball_job ();
+  assert_refused (job, conifer_job_project_on (job, 7, NULL, voxel, VOXELS, projected, PIXELS), "cuda:7");
+  assert_refused (job, conifer_job_project (job, projected + 1, VOXELS, projected, PIXELS), "share memory");
+  set (job, "devices", "cuda:0");
+  assert_refused (job, conifer_job_project_on (job, 1, NULL, voxel, VOXELS, projected, PIXELS), "on cuda:1");
+  conifer_job_set_cancelled (job, TRUE);
+  g_assert_cmpint (conifer_job_project (job, voxel, VOXELS, projected, PIXELS), !=, 0);
+  g_assert_cmpstr (conifer_job_error_kind (job), ==, "cancelled");
+  conifer_job_set_cancelled (job, FALSE);
+  assert_done (job, conifer_job_project (job, voxel, VOXELS, projected, PIXELS));
+}
+
+static void test_borrowing (void) {
+  if (!has_simulated_cards ())
+    return;
+  static const struct {
+    const char *devices;
+    int card;
+  } PLACES[] = {
+    { "cpu", CONIFER_HOST },
+    { "cuda:1", 1 },
+    { "cuda:0,cuda:1", CONIFER_HOST },
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS (PLACES); i++) {
+    ConiferJob *job = ball_job ();
+    int card = 0;
+    set (job, "devices", PLACES[i].devices);
+    g_assert_null (conifer_job_borrow_volume (job, &card));
+    assert_done (job, conifer_job_run (job, NULL, NULL));
+    const float *borrowed = conifer_job_borrow_volume (job, &card);
+    g_assert_cmpint (card, ==, PLACES[i].card);
+    g_assert_true (conifer_job_borrow_volume (job, &card) == borrowed);
+    g_assert_cmpfloat_with_epsilon (borrowed[BALL_VOXEL], BALL_PER_MM, 0.03 * BALL_PER_MM);
+
+    g_autofree float *exact = ball_projections (), *read = g_new (float, PIXELS);
+    assert_done (job, conifer_job_read_projections (job, read, PIXELS));
+    g_assert_cmpmem (read, PIXELS * sizeof (float), exact, PIXELS * sizeof (float));
+    g_assert_nonnull (strstr (conifer_job_get_report (job), "\"fdk\""));
+
+    ConiferVolume *kept = conifer_job_keep_volume (job);
+    conifer_job_free (job);
+    g_assert_cmpfloat_with_epsilon (conifer_volume_get_values (kept)[BALL_VOXEL], BALL_PER_MM,
+                                    0.03 * BALL_PER_MM);
+    conifer_volume_free (kept);
+  }
+}
+
+/* Whatever it is given, it answers with one level; with none, it fails. */
+static int insist (const float *noisy, float *clean, const int size[3], int card, double noise, void *level) {
+  g_assert_cmpfloat (noise, >, 0);
+  for (int i = 0; level != NULL && i < size[0] * size[1] * size[2]; i++)
+    clean[i] = *(float *) level;
+  return level == NULL;
+}
+
+static void test_denoiser (void) {
+  if (!has_simulated_cards ())
+    return;
+  static const char *const DEVICES[] = { "cuda:0", "cpu,cpu" };
+  float level = 0.5f;
+  for (size_t i = 0; i < G_N_ELEMENTS (DEVICES); i++) {
+    g_autoptr (ConiferJob) job = ball_job ();
+    int card = 0;
+    set (job, "devices", DEVICES[i]);
+    assert_done (job, conifer_job_set_denoiser (job, insist, &level, FALSE));
+    assert_refused (job, conifer_job_run (job, NULL, NULL), "only mbir");
+    set (job, "method", "mbir");
+    set (job, "iterations", "2");
+    set (job, "strength", "1e6");
+    assert_done (job, conifer_job_run (job, NULL, NULL));
+    g_assert_cmpfloat_with_epsilon (conifer_job_borrow_volume (job, &card)[BALL_VOXEL], level, 0.01 * level);
+    set (job, "strength", "1e-6");
+    assert_done (job, conifer_job_run (job, NULL, NULL));
+    g_assert_cmpfloat_with_epsilon (conifer_job_borrow_volume (job, &card)[BALL_VOXEL], BALL_PER_MM,
+                                    0.1 * BALL_PER_MM);
+    assert_done (job, conifer_job_set_denoiser (job, insist, NULL, TRUE));
+    assert_refused (job, conifer_job_run (job, NULL, NULL), "denoiser failed");
+  }
+}
+
 static void test_file (void) {
   g_autofree char *path = test_shared_path ("scans/beads");
   if (path == NULL)
@@ -184,6 +301,9 @@ int main (int argc, char **argv) {
   g_test_add_func ("/library/arrays", test_arrays);
   g_test_add_func ("/library/callback", test_callback);
   g_test_add_func ("/library/operators", test_operators);
+  g_test_add_func ("/library/planned-operator", test_planned_operator);
+  g_test_add_func ("/library/borrowing", test_borrowing);
+  g_test_add_func ("/library/denoiser", test_denoiser);
   g_test_add_func ("/library/file", test_file);
   g_test_add_func ("/library/refusals", test_refusals);
   g_test_add_func ("/library/version", test_version);

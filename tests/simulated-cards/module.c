@@ -232,6 +232,14 @@ static size_t free_bytes (int ordinal) {
   return ordinal != CROWDED_CARD ? CARD_BYTES : CARD_BYTES / 100;
 }
 
+static int get_current (void) {
+  return MAX (current_card, 0);
+}
+
+static void set_current (int ordinal) {
+  current_card = ordinal;
+}
+
 static int find_display (GError **error) {
   g_set_error_literal (error, CONIFER_ERROR, CONIFER_ERROR_DEVICE, "A simulated card draws nothing");
   return -1;
@@ -263,7 +271,7 @@ const ConiferModule *conifer_cuda_module (void) {
     .finish = finish,
   };
   static const ConiferInterop interop = { .find_display = find_display };
-  static const ConiferModule module = { CONIFER_VERSION, CONIFER_MODULE_LAYOUT, &back_end, &interop, list,
-                                        free_bytes };
+  static const ConiferModule module = { CONIFER_VERSION, CONIFER_MODULE_LAYOUT, &back_end,  &interop, list,
+                                        free_bytes,      get_current,           set_current };
   return &module;
 }
