@@ -43,6 +43,7 @@ includes = include_directories('.', 'src')
 
 subdir('src')
 subdir('cuda')
+subdir('src/python')
 subdir('data')
 subdir('data/shell')
 subdir('po')

@@ -68,5 +68,6 @@ endif
 
 subdir('bench')
 subdir('library')
+subdir('python')
 subdir('tree')
 subdir('fuzz')

@@ -208,7 +208,7 @@ const ConiferSetup *conifer_job_operator_setup (ConiferJob *job, GError **error)
   return job->operator_setup;
 }
 
-static const ConiferSetup *present_setup (ConiferJob *job, GError **error) {
+const ConiferSetup *conifer_job_present_setup (ConiferJob *job, GError **error) {
   if (!has_scan (job))
     return conifer_job_operator_setup (job, error);
   if (job->run != NULL) {
@@ -223,7 +223,8 @@ static const ConiferSetup *present_setup (ConiferJob *job, GError **error) {
 }
 
 const ConiferSetup *conifer_job_working_setup (ConiferJob *job, GError **error) {
-  return job->run != NULL ? present_setup (job, error) : conifer_job_operator_setup (job, error);
+  return job->run != NULL || job->setup != NULL ? conifer_job_present_setup (job, error)
+                                                : conifer_job_operator_setup (job, error);
 }
 
 int conifer_job_check_settings (ConiferJob *job) {
@@ -236,7 +237,7 @@ int conifer_job_check_settings (ConiferJob *job) {
 const char *conifer_job_get (ConiferJob *job, const char *key) {
   GError *error = NULL;
   ConiferKey found = 0;
-  const ConiferSetup *setup = find_key (key, &found, &error) ? present_setup (job, &error) : NULL;
+  const ConiferSetup *setup = find_key (key, &found, &error) ? conifer_job_present_setup (job, &error) : NULL;
   conifer_job_conclude (job, error);
   if (setup == NULL)
     return NULL;

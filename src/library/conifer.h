@@ -103,6 +103,8 @@ enum {
 /* In the format that the name says, and as this job's "output-type" and "grey-range" or else the run's say.
  * Any job will do. Where a project can repeat the run, it is written beside the volume. */
 int conifer_job_save_volume (ConiferJob *job, const ConiferVolume *volume, const char *path, int flags);
+/* Before a long run: whether this job's volume could be saved so. It leaves nothing behind. */
+int conifer_job_check_output (ConiferJob *job, const char *path, int flags);
 
 /* Line integrals through a volume, and the transpose of that, in the scan's geometry. Without a scan, the
  * settings "detector" and "views" give its shape. The first call plans the work, and the job keeps the

@@ -45,5 +45,7 @@ ConiferCurrentCard conifer_job_note_card (const ConiferJob *job);
 void conifer_job_forget_results (ConiferJob *job);
 gboolean conifer_job_open_dataset (ConiferJob *job, GError **error);
 const ConiferSetup *conifer_job_operator_setup (ConiferJob *job, GError **error);
-/* The run's, or else the operator's. */
+/* As a run uses it; without a scan, the operator's. */
+const ConiferSetup *conifer_job_present_setup (ConiferJob *job, GError **error);
+/* The run's, or that of a run to come once a setting has been read; else the operator's. */
 const ConiferSetup *conifer_job_working_setup (ConiferJob *job, GError **error);

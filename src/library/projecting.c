@@ -91,7 +91,7 @@ int conifer_job_finish (ConiferJob *job) {
 
 static gboolean read_projections (ConiferJob *job, float *projections, size_t length, GError **error) {
   const ConiferSetup *used =
-      conifer_job_open_dataset (job, error) ? conifer_job_working_setup (job, error) : NULL;
+      conifer_job_open_dataset (job, error) ? conifer_job_present_setup (job, error) : NULL;
   if (used == NULL || !require_projections (used, projections, length, error))
     return FALSE;
   /* A run's plan has no projections, or far more than them. */

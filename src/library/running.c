@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/setting-error.h"
 #include "run/report.h"
+#include "volume/output.h"
 #include "volume/result-file.h"
 
 #include <glib/gi18n-lib.h>
@@ -141,6 +142,18 @@ static gboolean check_spares_inputs (const ConiferProject *project, const char *
   return conifer_dataset_check_not_replaced (dataset, project, path, error);
 }
 
+static gboolean require_path (const char *path, GError **error) {
+  return conifer_require (path != NULL && path[0] != '\0', _ ("The path is empty"), error);
+}
+
+int conifer_job_check_output (ConiferJob *job, const char *path, int flags) {
+  GError *error = NULL;
+  if (require_path (path, &error) && conifer_job_open_dataset (job, &error))
+    conifer_output_check ((ConiferDestination){ path, (flags & CONIFER_SAVE_OVERWRITE) != 0 }, job->dataset,
+                          job->project, &error);
+  return conifer_job_conclude (job, error);
+}
+
 int conifer_job_save_volume (ConiferJob *job, const ConiferVolume *volume, const char *path, int flags) {
   GError *error = NULL;
   ConiferResult saved = *volume->result;
@@ -148,7 +161,7 @@ int conifer_job_save_volume (ConiferJob *job, const ConiferVolume *volume, const
     saved.project = NULL;
   g_autoptr (ConiferSettings) output = conifer_settings_copy (saved.settings);
   conifer_settings_overlay (output, job->typed);
-  if (conifer_require (path != NULL && path[0] != '\0', _ ("The path is empty"), &error)
+  if (require_path (path, &error)
       && (saved.project != NULL || check_spares_inputs (volume->result->project, path, &error)))
     conifer_result_save (&saved, (ConiferDestination){ path, (flags & CONIFER_SAVE_OVERWRITE) != 0 }, output,
                          &job->monitor, &error);

@@ -112,7 +112,9 @@ def provide_programs(folder: Path, cli: Path, library: Path) -> None:
         f"Cflags: -I{ROOT}/src/library\nLibs: -L{library.parent} -lconifer\n"
     )
     os.environ["PKG_CONFIG_PATH"] = os.environ["HOME"] = os.environ["XDG_CACHE_HOME"] = str(folder)
-    for name, first in (("PATH", folder), ("LD_LIBRARY_PATH", library.parent)):
+    places = {"PATH": folder, "LD_LIBRARY_PATH": library.parent, "PYTHONPATH": ROOT / "src/python"}
+    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+    for name, first in places.items():
         os.environ[name] = os.pathsep.join(filter(None, (str(first), os.environ.get(name))))
 
 

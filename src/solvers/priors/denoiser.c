@@ -12,7 +12,7 @@ CONIFER_STEP (blend_with_denoised, (x, clean), "ur", 0, float share, floor) {
 #include "solvers/priors/denoiser.h"
 
 /* At strength 1, the denoiser counts this many times the data in the finest detail. */
-enum { WEIGHT = 4 };
+enum { WEIGHT = 2 };
 
 static double unit_lambda (const ConiferSurvey *survey, double curvature) {
   return WEIGHT * curvature;
