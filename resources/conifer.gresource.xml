@@ -5,6 +5,7 @@
     <file alias="gtk/help-overlay.ui">../ui/help-overlay.ui</file>
     <file alias="ui/convergence.ui">../ui/convergence.ui</file>
     <file alias="ui/diagnosis-list.ui">../ui/diagnosis-list.ui</file>
+    <file alias="ui/figure-form.ui">../ui/figure-form.ui</file>
     <file alias="ui/pin-list.ui">../ui/pin-list.ui</file>
     <file alias="ui/preset-menu.ui">../ui/preset-menu.ui</file>
     <file alias="ui/preferences-window.ui">../ui/preferences-window.ui</file>

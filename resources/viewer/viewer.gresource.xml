@@ -2,6 +2,7 @@
 <gresources>
   <gresource prefix="/org/conifer_ct/Conifer/viewer">
     <file>viewer.css</file>
+    <file>viewer-align.ui</file>
     <file>viewer-bar.ui</file>
     <file>viewer-look.ui</file>
     <file>viewer-main.ui</file>

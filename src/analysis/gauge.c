@@ -169,3 +169,12 @@ ConiferReading conifer_gauge_read (const ConiferGauge *gauge, const ConiferField
 void conifer_reading_clear (ConiferReading *reading) {
   conifer_profile_clear (&reading->profile);
 }
+
+ConiferVec3 conifer_gauge_centre (const ConiferGauge *gauge, const ConiferReading *reading) {
+  const ConiferVec3 *points_mm = reading ? reading->points_mm : gauge->points_mm;
+  if (conifer_gauge_is_round (gauge))
+    return reading ? reading->fit.round.centre_mm : points_mm[0];
+  return gauge->kind == CONIFER_GAUGE_ANGLE
+             ? points_mm[1]
+             : conifer_vec3_scale (conifer_vec3_step (points_mm[0], 1, points_mm[1]), 0.5);
+}

@@ -72,3 +72,9 @@ void conifer_reading_clear (ConiferReading *reading);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (ConiferReading, conifer_reading_clear)
 /* NaN if it has none with that key. */
 double conifer_reading_get (const ConiferReading *reading, const char *key);
+/* The middle of a ruler or a region, an angle's vertex, a round's centre. The reading may be NULL. */
+ConiferVec3 conifer_gauge_centre (const ConiferGauge *gauge, const ConiferReading *reading);
+
+static inline gboolean conifer_gauge_is_round (const ConiferGauge *gauge) {
+  return gauge->kind >= CONIFER_GAUGE_CIRCLE && gauge->kind <= CONIFER_GAUGE_CYLINDER;
+}

@@ -1,6 +1,6 @@
 #include "analysis/tables.h"
 
-static void append_number (GString *table, double number) {
+void conifer_csv_add_number (GString *table, double number) {
   char digits[G_ASCII_DTOSTR_BUF_SIZE];
   g_string_append_c (table, ',');
   if (isfinite (number))
@@ -8,7 +8,7 @@ static void append_number (GString *table, double number) {
 }
 
 /* A spreadsheet would run a cell that starts like a formula, even in quotes, but not after an apostrophe. */
-static void append_users_text (GString *table, const char *text) {
+void conifer_csv_add_text (GString *table, const char *text) {
   char first = text[strspn (text, " \t\r\n")];
   g_string_append (table, (first && strchr ("=+-@", first)) || *text == '\t' || *text == '\r' ? "\"'" : "\"");
   for (; *text; text++)
@@ -28,7 +28,7 @@ char *conifer_census_to_csv (const ConiferCensus *census) {
                                piece->centre_mm.y, piece->centre_mm.z, piece->sphericity };
     g_string_append_printf (table, "%zu", i + 1);
     for (size_t k = 0; k < G_N_ELEMENTS (numbers); k++)
-      append_number (table, numbers[k]);
+      conifer_csv_add_number (table, numbers[k]);
     g_string_append_printf (table, ",%" G_GUINT64_FORMAT, piece->voxels);
     g_string_append (table, !of_grains ? "\n" : piece->is_cut ? ",1\n" : ",0\n");
   }
@@ -37,13 +37,13 @@ char *conifer_census_to_csv (const ConiferCensus *census) {
 
 static void append_quantity (GString *table, const ConiferGauge *gauge, ConiferQuantity quantity,
                              double distance_mm, const ConiferGrid *grid) {
-  append_users_text (table, gauge->name);
+  conifer_csv_add_text (table, gauge->name);
   g_string_append_printf (table, ",%s,%s", conifer_gauge_kind_key (gauge->kind), quantity.key);
-  append_number (table, quantity.value);
+  conifer_csv_add_number (table, quantity.value);
   g_string_append_printf (table, ",%s",
                           quantity.unit == CONIFER_UNIT_DEGREES ? "deg"
                                                                 : conifer_unit_symbol (quantity.unit, grid));
-  append_number (table, distance_mm);
+  conifer_csv_add_number (table, distance_mm);
   g_string_append_c (table, '\n');
 }
 

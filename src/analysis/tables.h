@@ -10,3 +10,8 @@ char *conifer_census_to_csv (const ConiferCensus *census);
  * conifer_worksheet_measure (). */
 char *conifer_readings_to_csv (const ConiferWorksheet *sheet, const GArray *readings,
                                const ConiferGrid *grid);
+
+/* A comma, and the number if it is finite. */
+void conifer_csv_add_number (GString *table, double number);
+/* A cell that holds a user's text, and stays text. */
+void conifer_csv_add_text (GString *table, const char *text);

@@ -33,6 +33,30 @@ gboolean conifer_worksheet_is_empty (const ConiferWorksheet *sheet) {
          && sheet->count == CONIFER_COUNT_PORES && sheet->fewest_voxels == CONIFER_USUAL_FEWEST_VOXELS;
 }
 
+static gboolean same_vectors (const ConiferVec3 *a, const ConiferVec3 *b, int count) {
+  while (count > 0 && conifer_vec3_length (conifer_vec3_sub (a[count - 1], b[count - 1])) == 0)
+    count--;
+  return count == 0;
+}
+
+static gboolean same_gauge (const ConiferGauge *a, const ConiferGauge *b) {
+  return a->kind == b->kind && g_str_equal (a->name, b->name) && a->snaps == b->snaps
+         && a->length_mm == b->length_mm
+         && same_vectors (a->points_mm, b->points_mm, conifer_gauge_kind_points (a->kind))
+         && same_vectors (&a->right, &b->right, 1) && same_vectors (&a->up, &b->up, 1);
+}
+
+gboolean conifer_worksheet_equal (const ConiferWorksheet *a, const ConiferWorksheet *b) {
+  gboolean same = a->gauges->len == b->gauges->len && a->count == b->count
+                  && a->fewest_voxels == b->fewest_voxels
+                  && (a->threshold == b->threshold || (isnan (a->threshold) && isnan (b->threshold)))
+                  && same_vectors (&a->pose.origin_mm, &b->pose.origin_mm, 1)
+                  && same_vectors (a->pose.axes, b->pose.axes, 3);
+  for (guint i = 0; same && i < a->gauges->len; i++)
+    same = same_gauge (conifer_worksheet_gauge (a, i), conifer_worksheet_gauge (b, i));
+  return same;
+}
+
 static char *free_name (const ConiferWorksheet *sheet, ConiferGaugeKind kind) {
   for (int number = 1;; number++) {
     g_autofree char *name = g_strdup_printf ("%s %d", conifer_gauge_kind_label (kind), number);

@@ -23,6 +23,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferWorksheet, conifer_worksheet_free)
 
 /* As it was when new. */
 gboolean conifer_worksheet_is_empty (const ConiferWorksheet *sheet);
+gboolean conifer_worksheet_equal (const ConiferWorksheet *a, const ConiferWorksheet *b);
 /* Copies the gauge. Without a name it gets a free one, such as "Ruler 2". Returns its index. */
 guint conifer_worksheet_add (ConiferWorksheet *sheet, const ConiferGauge *gauge);
 

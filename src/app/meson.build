@@ -29,6 +29,7 @@ app_sources = files(
   'model/video.c',
   'model/whole-volume.c',
   'pages/convergence.c',
+  'pages/figure-form.c',
   'pages/pin-list.c',
   'pages/plot.c',
   'pages/projection-page.c',
@@ -65,6 +66,7 @@ app_sources = files(
   'window-opening.c',
   'window-recovery.c',
   'window-saving.c',
+  'window-worksheet.c',
   'window.c',
 )
 

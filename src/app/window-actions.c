@@ -157,7 +157,10 @@ static void copy_command (GSimpleAction *action, GVariant *target, gpointer data
 
 static void cancel (GSimpleAction *action, GVariant *target, gpointer data) {
   ConiferWindow *self = data;
-  if (conifer_saver_is_active (self->saver) || conifer_recorder_is_active (self->recorder)) {
+  if (self->drawing) {
+    conifer_window_stop_drawing (self);
+    conifer_window_update (self);
+  } else if (conifer_saver_is_active (self->saver) || conifer_recorder_is_active (self->recorder)) {
     conifer_window_forget_intent (self);
     conifer_saver_cancel (self->saver);
     conifer_recorder_cancel (self->recorder);
@@ -182,6 +185,7 @@ void conifer_window_update_actions (ConiferWindow *self) {
   gboolean open = conifer_document_get_name (document) && !(loading.active && !loading.again);
   gboolean scan = open && conifer_document_has_scan (document),
            resting = scan && conifer_reconstruction_can_continue (reconstruction);
+  gboolean shows_volume = open && (conifer_reconstruction_get_snapshot (reconstruction) || !scan);
   gboolean can_record = open && !conifer_recorder_is_active (self->recorder);
   const struct {
     const char *name;
@@ -206,8 +210,11 @@ void conifer_window_update_actions (ConiferWindow *self) {
     { "copy-command", scan },
     { "save-project", scan },
     { "save-volume", open && conifer_saver_has_volume (self->saver) },
+    { "save-aligned", open && conifer_saver_has_volume (self->saver) },
     { "save-picture", open },
-    { "record-turntable", can_record && (conifer_reconstruction_get_snapshot (reconstruction) || !scan) },
+    { "save-figure", shows_volume && !self->drawing },
+    { "record-slices", shows_volume && can_record },
+    { "record-turntable", shows_volume && can_record },
     { "record-iterations",
       can_record && conifer_reconstruction_get_timeline (reconstruction)->pictures->len > 1 },
   };

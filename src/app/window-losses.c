@@ -75,11 +75,16 @@ static Losses find_losses (ConiferWindow *self, ConiferIntentKind kind) {
   if (measured && !losses.save_action && kind != CONIFER_INTENT_RESTART
       && conifer_document_is_modified (models->document))
     add_loss (&losses, _ ("The settings have not been saved as a project."), "save-project");
+  if (measured && conifer_window_has_unsaved_gauges (self))
+    add_loss (&losses, _ ("The measurements have not been saved. They go with a saved volume or project."),
+              conifer_document_has_scan (models->document) ? "save-project" : "save-volume");
   if (measured)
     add_lost_pins (&losses, models->keeper);
   if (measured && conifer_reconstruction_is_working (models->reconstruction))
     add_loss (&losses, _ ("A reconstruction is under way."), NULL);
-  if (closing && (conifer_saver_is_active (self->saver) || conifer_recorder_is_active (self->recorder)))
+  if (closing
+      && (self->drawing || conifer_saver_is_active (self->saver)
+          || conifer_recorder_is_active (self->recorder)))
     add_loss (&losses, _ ("A file is still being written."), NULL);
   if (closing && conifer_scan_queue_count_left (models->queue) > 0)
     add_loss (&losses, _ ("Scans in the queue have not been reconstructed yet."), NULL);

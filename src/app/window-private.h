@@ -1,6 +1,7 @@
 /* Shared by the window's files: window.c keeps it in step with the models, window-actions.c has the commands
- * for the run and the view, window-opening.c and window-saving.c those for files, window-losses.c asks before
- * work is lost, and window-recovery.c deals with crashes, signals and failed devices. */
+ * for the run and the view, window-opening.c and window-saving.c those for files, window-worksheet.c keeps
+ * the measurements, window-losses.c asks before work is lost, and window-recovery.c deals with crashes,
+ * signals and failed devices. */
 #pragma once
 
 #include "app/model/autosave.h"
@@ -12,6 +13,7 @@
 #include "app/support/question.h"
 #include "app/support/toast.h"
 #include "app/support/widgets.h"
+#include "app/viewer/panes/figure.h"
 #include "app/window.h"
 
 /* Each kind costs more than those before it; the last two end the process. */
@@ -62,7 +64,14 @@ struct _ConiferWindow {
   GdkTexture *picture;
   GBytes *contents;
   guint pin_to_save; /* 0 for the present volume */
+  ConiferExportJob job;
+  ConiferFigure figure;  /* the last that was asked for */
+  GCancellable *drawing; /* while a figure is drawn */
   ConiferRecording recording;
+  ConiferPane filmed;
+
+  char *worksheet_path;               /* where the measurements are kept; NULL until they have a file */
+  ConiferWorksheet *stored_worksheet; /* as that file has them, or is about to */
   gboolean presenting;
   gboolean runs_on_opening;
 };
@@ -70,6 +79,14 @@ struct _ConiferWindow {
 void conifer_window_add_run_actions (ConiferWindow *self);
 void conifer_window_add_opening_actions (ConiferWindow *self);
 void conifer_window_add_saving_actions (ConiferWindow *self);
+/* Asks for a file, whose suggested name is the scan's followed by `tail`, and has the saver write it. The
+ * ending is static, and added where the name lacks it; "" takes any name. Takes the job's data. */
+void conifer_window_export (ConiferWindow *self, const char *title, const char *tail, const char *ending,
+                            ConiferExportJob job);
+void conifer_window_drop_export (ConiferWindow *self);
+void conifer_window_stop_drawing (ConiferWindow *self);
+void conifer_window_keep_worksheet (ConiferWindow *self);
+gboolean conifer_window_has_unsaved_gauges (ConiferWindow *self);
 void conifer_window_guard_work (ConiferWindow *self);
 
 void conifer_window_update (ConiferWindow *self);

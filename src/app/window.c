@@ -14,8 +14,11 @@ static void show_activity (ConiferWindow *self) {
   ConiferLoading loading = conifer_document_get_loading (self->models.document);
   gboolean saving = conifer_saver_is_active (self->saver),
            recording = conifer_recorder_is_active (self->recorder);
-  gtk_widget_set_visible (self->activity, saving || recording || loading.active);
-  if (saving || recording) {
+  gtk_widget_set_visible (self->activity, saving || recording || self->drawing || loading.active);
+  if (self->drawing) {
+    conifer_label_update (self->activity_label, _ ("Drawing the figure"));
+    gtk_progress_bar_pulse (self->activity_progress);
+  } else if (saving || recording) {
     conifer_label_update (self->activity_label, saving ? _ ("Saving") : _ ("Recording"));
     gtk_progress_bar_set_fraction (self->activity_progress,
                                    saving ? conifer_saver_get_fraction (self->saver)
@@ -110,6 +113,7 @@ void conifer_window_show_page (ConiferWindow *self, const char *name) {
 static void on_opened (ConiferWindow *self) {
   gboolean has_volume = self->runs_on_opening || !conifer_document_has_scan (self->models.document);
   conifer_recorder_cancel (self->recorder);
+  conifer_window_stop_drawing (self);
   conifer_window_update (self);
   conifer_window_show_page (self, has_volume || self->presenting ? "volume" : "projections");
 }
@@ -221,7 +225,10 @@ static void conifer_window_dispose (GObject *object) {
     /* A field that loses the focus edits the document, so it must do so while all is whole. */
     gtk_window_set_focus (GTK_WINDOW (self), NULL);
     g_signal_handlers_disconnect_by_data (conifer_volume_page_get_viewer (self->volume_page), self);
+    g_signal_handlers_disconnect_by_data (
+        conifer_viewer_get_scene (conifer_volume_page_get_viewer (self->volume_page)), self);
     g_signal_handlers_disconnect_by_data (self->recorder, self);
+    conifer_window_stop_drawing (self);
     g_clear_object (&self->recorder);
   }
   G_OBJECT_CLASS (conifer_window_parent_class)->dispose (object);
@@ -233,6 +240,9 @@ static void conifer_window_dispose (GObject *object) {
   g_clear_object (&self->models.reconstruction);
   g_clear_object (&self->models.document);
   g_clear_object (&self->picture);
+  conifer_window_drop_export (self);
+  g_clear_pointer (&self->worksheet_path, g_free);
+  g_clear_pointer (&self->stored_worksheet, conifer_worksheet_free);
   g_clear_pointer (&self->last_scan, conifer_project_free);
   g_clear_pointer (&self->save_path, g_free);
   g_clear_pointer (&self->contents, g_bytes_unref);
@@ -285,6 +295,7 @@ static void conifer_window_init (ConiferWindow *self) {
   conifer_window_add_run_actions (self);
   conifer_window_add_opening_actions (self);
   conifer_window_add_saving_actions (self);
+  conifer_window_keep_worksheet (self);
   conifer_window_guard_work (self);
   conifer_widget_name_by_tooltips (GTK_WIDGET (self));
   listen_to_models (self);

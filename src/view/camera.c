@@ -53,3 +53,10 @@ ConiferVec3 conifer_stage_from_mm (const ConiferGrid *grid, ConiferVec3 point_mm
   double radius_mm = conifer_vec3_length (conifer_cuboid_extent (conifer_cuboid_of_grid (grid))) / 2;
   return conifer_vec3_scale (conifer_vec3_sub (point_mm, grid->centre_mm), 1 / radius_mm);
 }
+
+double conifer_camera_pixels_per_mm (const ConiferCamera *camera, const ConiferGrid *grid, double width,
+                                     double height) {
+  ConiferVec3 beside_mm = conifer_vec3_step (grid->centre_mm, grid->voxel_mm, (ConiferVec3){ 1, 0, 0 });
+  return conifer_stage_from_mm (grid, beside_mm).x / grid->voxel_mm
+         / (distance * pixel_angle (camera, width, height));
+}

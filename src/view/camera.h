@@ -28,4 +28,8 @@ ConiferLens conifer_camera_lens (const ConiferCamera *camera, double width, doub
 /* In pixels right of and below the picture's centre. */
 ConiferVec2 conifer_lens_project (const ConiferLens *lens, ConiferVec3 on_stage);
 
+/* In a picture of this size, at the depth of the volume's centre. */
+double conifer_camera_pixels_per_mm (const ConiferCamera *camera, const ConiferGrid *grid, double width,
+                                     double height);
+
 ConiferVec3 conifer_stage_from_mm (const ConiferGrid *grid, ConiferVec3 point_mm);

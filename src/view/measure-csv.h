@@ -1,9 +1,14 @@
-/* Measurements as one table with a row for each figure, the same in every locale. Any thread. */
+/* The viewer's measurements as one table with a row for each figure, the same in every locale. Any thread. */
 #pragma once
 
-#include "view/measure.h"
+#include "analysis/worksheet.h"
 
-/* The slices pass through through_mm. `pinned` may be NULL. To be freed. */
-char *conifer_measurements_to_csv (const ConiferShape shapes[CONIFER_N_SHAPES], ConiferVec3 through_mm,
-                                   gboolean in_pixels, const ConiferMeasurements *current,
-                                   const ConiferMeasurements *pinned);
+/* What a worksheet's gauges read in one picture. */
+typedef struct {
+  GArray *readings; /* of ConiferReading; NULL where there is no picture */
+  gboolean coarse;  /* they came from a reduced preview */
+} ConiferMeasurements;
+
+/* To be freed. */
+char *conifer_measurements_to_csv (const ConiferWorksheet *sheet, const ConiferGrid *grid,
+                                   const ConiferMeasurements *current, const ConiferMeasurements *pinned);

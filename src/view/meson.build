@@ -13,7 +13,6 @@ view_sources = files(
   'image.c',
   'levels.c',
   'measure-csv.c',
-  'measure.c',
   'overlay.c',
   'raster.c',
   'ray-caster.c',

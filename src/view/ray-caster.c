@@ -267,7 +267,8 @@ static void run (const ConiferRayCaster *self, GLuint program, const ConiferRayT
     glBindImageTexture (0, target->texture, 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_RGBA8);
     glDispatchCompute (CONIFER_DIVIDE_UP (columns.count, GROUP_EDGE),
                        CONIFER_DIVIDE_UP (rows.count, GROUP_EDGE), 1);
-    glMemoryBarrier (GL_TEXTURE_FETCH_BARRIER_BIT | GL_SHADER_IMAGE_ACCESS_BARRIER_BIT);
+    glMemoryBarrier (GL_TEXTURE_FETCH_BARRIER_BIT | GL_FRAMEBUFFER_BARRIER_BIT
+                     | GL_SHADER_IMAGE_ACCESS_BARRIER_BIT);
   } else {
     glBindFramebuffer (GL_FRAMEBUFFER, target->framebuffer);
     glViewport (columns.first, rows.first, columns.count, rows.count);

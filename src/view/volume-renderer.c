@@ -26,7 +26,7 @@ struct ConiferVolumeRenderer {
   ConiferVolumeTexture volumes[CONIFER_N_PICTURES];
   ConiferVolumeView view;
 
-  ConiferRayTarget draft, sharp;
+  ConiferRayTarget draft, sharp, print;
   gboolean changed; /* neither picture is worth showing */
   int sharp_rows;   /* from the top; the draft shows below them */
   int next_row;     /* from the top */
@@ -98,6 +98,7 @@ void conifer_volume_renderer_free (ConiferVolumeRenderer *self) {
     conifer_volume_texture_clear (&self->volumes[which]);
   clear_target (&self->draft);
   clear_target (&self->sharp);
+  clear_target (&self->print);
   conifer_gl_timer_clear (&self->timer);
   conifer_ray_caster_free (self->caster);
   glDeleteProgram (self->present_program);
@@ -265,6 +266,33 @@ static gboolean cast (ConiferVolumeRenderer *self, gboolean complete, GError **e
   self->draft.line_width = self->sharp.line_width * scale;
   self->draft.draft = TRUE;
   return cast_whole (self, &self->draft, error);
+}
+
+gboolean conifer_volume_renderer_print (ConiferVolumeRenderer *self, ConiferPrint *print, GError **error) {
+  ConiferRayTarget *target = &self->print;
+  if (is_uploading (self)) {
+    continue_upload (self);
+    return TRUE;
+  }
+  if (target->width != print->width || target->height != print->height)
+    resize_target (target, print->width, print->height);
+  double affordable_rows = fmax (affordable_pixels (self) / (sharp_cost * band_cost * print->width), 2);
+  target->rows =
+      (ConiferRange){ print->rows_done, (int) fmin (affordable_rows, print->height - print->rows_done) };
+  target->line_width = print->line_width;
+  glBindVertexArray (self->vertex_array);
+  if (self->volumes[CONIFER_CURRENT].name
+      && !conifer_ray_caster_cast (self->caster, &print->view, self->volumes, target, error))
+    return FALSE;
+  glBindFramebuffer (GL_FRAMEBUFFER, target->framebuffer);
+  glReadPixels (0, target->rows.first, print->width, target->rows.count, GL_RGBA, GL_UNSIGNED_BYTE,
+                print->pixels + (size_t) target->rows.first * (size_t) print->width);
+  print->rows_done += target->rows.count;
+  if (print->rows_done == print->height) {
+    clear_target (target);
+    *target = (ConiferRayTarget){ 0 };
+  }
+  return TRUE;
 }
 
 static void present (const ConiferVolumeRenderer *self) {

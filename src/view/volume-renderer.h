@@ -62,4 +62,16 @@ gboolean conifer_volume_renderer_draw (ConiferVolumeRenderer *self, int width, i
  * changed. */
 gboolean conifer_volume_renderer_refine (ConiferVolumeRenderer *self, GError **error);
 
+/* A sharp picture of any size, apart from the one on screen. */
+typedef struct {
+  ConiferVolumeView view;
+  int width, height;
+  double line_width;
+  ConiferColour *pixels; /* the caller's; the bottom row first */
+  int rows_done;
+} ConiferPrint;
+
+/* Adds as many rows as the time budget allows. Leaves the framebuffer binding changed. */
+gboolean conifer_volume_renderer_print (ConiferVolumeRenderer *self, ConiferPrint *print, GError **error);
+
 ConiferRendererStatus conifer_volume_renderer_status (const ConiferVolumeRenderer *self);

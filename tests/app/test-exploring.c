@@ -62,6 +62,7 @@ static void test_pointer_and_ruler (Fixture *fixture) {
   driver_click (driver_find (fixture->viewer, "ruler_tool"));
   driver_settle (fixture);
   driver_drag (pane, on_screen (pane, 12, 0), on_screen (pane, 0, 12));
+  WAIT_UNTIL (conifer_viewer_is_sharp (fixture->viewer));
   g_autofree char *table = conifer_viewer_measurements_csv (fixture->viewer);
   const char *length = strstr (table, ",length,");
   g_assert_nonnull (length);
@@ -251,6 +252,7 @@ static void assert_unit (Fixture *fixture, const char *unit) {
   GtkWidget *pane = pane_of (fixture, CONIFER_PANE_XY);
   driver_move (pane, driver_point_in (pane, 0.5, 0.5));
   g_autofree char *readout = conifer_image_pane_get_readout (CONIFER_IMAGE_PANE (pane));
+  WAIT_UNTIL (conifer_viewer_is_sharp (fixture->viewer));
   g_autofree char *table = conifer_viewer_measurements_csv (fixture->viewer);
   g_autofree char *scale = conifer_format_length (20, &steps_shown (fixture)->grid);
   const char *const texts[] = { readout, table, scale };

@@ -4,7 +4,7 @@ view_test_dep = declare_dependency(
   dependencies: viewer_dep,
 )
 
-foreach name : ['slices', 'measure']
+foreach name : ['slices']
   test(name, executable('test-view-' + name, 'test-@0@.c'.format(name), dependencies: view_test_dep),
        suite: 'view', protocol: 'tap', env: test_environment)
 endforeach

@@ -2,6 +2,7 @@
 
 #include "app/viewer/grab.h"
 #include "app/viewer/panes/image-pane.h"
+#include "app/viewer/scene.h"
 #include "beads.h"
 
 #include <adwaita.h>
@@ -34,6 +35,12 @@ void test_settle (TestScreen *screen) {
     g_main_context_iteration (NULL, TRUE);
   }
   g_signal_handler_disconnect (clock, handler);
+}
+
+void test_catch_up (TestScreen *screen) {
+  do
+    test_settle (screen);
+  while (!conifer_scene_is_settled (conifer_viewer_get_scene (screen->viewer)));
 }
 
 void test_sharpen (TestScreen *screen) {
@@ -71,6 +78,7 @@ static void open_window (TestScreen *screen, gconstpointer unused) {
 
 static void close_window (TestScreen *screen, gconstpointer unused) {
   gtk_window_destroy (screen->window);
+  conifer_background_drain ();
 }
 
 void test_screen_add (const char *path, void (*test) (TestScreen *screen, gconstpointer unused)) {
@@ -126,8 +134,9 @@ void test_drag_mm (TestScreen *screen, ConiferPane pane, ConiferVec3 from_mm, Co
 }
 
 double test_pixels_per_mm (TestScreen *screen, ConiferPane slice) {
-  return conifer_viewer_locate (screen->viewer, slice, (ConiferVec3){ 1, 1, 1 }).x
-         - conifer_viewer_locate (screen->viewer, slice, (ConiferVec3){ 0 }).x;
+  ConiferImagePane *pane = CONIFER_IMAGE_PANE (conifer_viewer_get_pane (screen->viewer, slice));
+  return conifer_image_pane_to_widget (pane, (ConiferVec2){ 1, 0 }).x
+         - conifer_image_pane_to_widget (pane, (ConiferVec2){ 0, 0 }).x;
 }
 
 ConiferColour test_colour_in (TestScreen *screen, GdkTexture *picture, graphene_point_t point) {
@@ -165,6 +174,7 @@ void test_assert_readout (TestScreen *screen, ConiferPane pane, const char *expe
 }
 
 double test_measurement (TestScreen *screen, const char *row_start) {
+  test_catch_up (screen);
   g_autofree char *text = conifer_viewer_measurements_csv (screen->viewer);
   const char *row = strstr (text, row_start);
   return row ? g_ascii_strtod (row + strlen (row_start), NULL) : NAN;

@@ -16,6 +16,8 @@ void test_screen_add (const char *path, void (*test) (TestScreen *screen, gconst
 
 /* Lets all events be handled and drawn. */
 void test_settle (TestScreen *screen);
+/* The same, until oblique slices and readings have come in. */
+void test_catch_up (TestScreen *screen);
 /* The same, until the 3D view has been refined, which takes as long as the machine needs. */
 void test_sharpen (TestScreen *screen);
 /* Runs xdotool with these arguments, and settles. */

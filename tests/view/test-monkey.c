@@ -41,7 +41,8 @@ static void change_option (TestScreen *screen, GRand *random) {
     { "maximised", "none" }, { "maximised", "xy" },       { "tool", "ruler" },
     { "tool", "region" },    { "tool", "background" },    { "tool", "crosshair" },
     { "editing-region" },    { "shows-panel" },           { "stale" },
-    { "presenting" },
+    { "presenting" },        { "tool", "angle" },         { "tool", "sphere" },
+    { "tool", "cylinder" },  { "tool", "turn" },          { "tool", "points" },
   };
   const char *const *choice = choices[g_rand_int_range (random, 0, G_N_ELEMENTS (choices))];
   if (choice[1])

@@ -1,6 +1,8 @@
 /* What the viewer draws. It runs with desktop GL, with GLES, with no GL and at twice the resolution. */
 #include "app/viewer/grab.h"
+#include "app/viewer/panes/figure.h"
 #include "app/viewer/panes/image-pane.h"
+#include "app/viewer/scene.h"
 #include "beads.h"
 #include "screen.h"
 
@@ -130,6 +132,84 @@ static void test_saved_picture (TestScreen *screen, gconstpointer unused) {
   g_assert_cmpint (test_colour_in (screen, picture, bead).red, ==, BEAD_GREY);
 }
 
+static void keep_result (GObject *source, GAsyncResult *result, gpointer kept) {
+  *(GAsyncResult **) kept = g_object_ref (result);
+}
+
+static GdkTexture *draw_figure (TestScreen *screen, ConiferFigure figure, GError **error) {
+  g_autoptr (GAsyncResult) result = NULL;
+  conifer_figure_draw_async (screen->viewer, &figure, NULL, keep_result, (gpointer) &result);
+  while (!result)
+    g_main_context_iteration (NULL, TRUE);
+  return conifer_figure_draw_finish (result, error);
+}
+
+/* In the picture's own pixels. */
+static ConiferColour pixel_of (TestScreen *screen, GdkTexture *picture, double x, double y) {
+  double scale = gtk_widget_get_scale_factor (GTK_WIDGET (screen->viewer));
+  return test_colour_in (screen, picture, GRAPHENE_POINT_INIT ((float) (x / scale), (float) (y / scale)));
+}
+
+/* Three inches at 288 dots each, of a slice that is 48.5 by 46.5 mm. */
+static void test_figure (TestScreen *screen, gconstpointer unused) {
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GdkTexture) slice = draw_figure (screen, (ConiferFigure){ CONIFER_PANE_XY, 76.2, 288 }, &error);
+  double per_mm = gdk_texture_get_height (slice) / 46.5, x = 432, y = gdk_texture_get_height (slice) / 2.0;
+  g_assert_cmpint (gdk_texture_get_width (slice), ==, 864);
+  g_assert_cmpfloat_with_epsilon (per_mm, 864 / 48.5, 0.05);
+  g_assert_cmpint (pixel_of (screen, slice, x + 15 * per_mm, y).red, ==, BEAD_GREY);
+  g_assert_cmpint (pixel_of (screen, slice, x, y - 14 * per_mm).red, ==, BEAD_GREY);
+  g_assert_cmpint (pixel_of (screen, slice, x - 12 * per_mm, y).red, ==, BODY_GREY); /* no crosshair */
+  g_assert_cmpint (pixel_of (screen, slice, 864 - 24 - 10 * per_mm + 3, 2 * y - 28).red, >,
+                   200); /* a bar of 10 mm */
+  g_assert_cmpint (pixel_of (screen, slice, 864 - 24 - 10 * per_mm - 3, 2 * y - 28).red, <, 30);
+
+  g_object_set (screen->viewer, "azimuth", 0.0, "maximised", "xy", NULL);
+  g_autoptr (GdkTexture) solid = draw_figure (screen, (ConiferFigure){ CONIFER_PANE_3D, 50.8, 96 }, &error);
+  g_assert_cmpint (solid != NULL, ==, test_has_gl ());
+  if (!solid)
+    return;
+  double reach = 12 * 1.1 * 192 / conifer_vec3_length ((ConiferVec3){ 48.5, 46.5, 44.5 });
+  ConiferColour above = pixel_of (screen, solid, 96, 96 - reach),
+                below = pixel_of (screen, solid, 96, 96 + reach);
+  g_assert_cmpint (above.red, >, above.blue);
+  g_assert_cmpint (below.red, <, below.blue);
+}
+
+static ConiferColour green_on_the_left (const void *grid, int column, int row, int slice) {
+  ConiferVec3 offset_mm =
+      conifer_vec3_sub (conifer_grid_voxel_mm (grid, column, row, slice), (ConiferVec3){ -10, -2, 2 });
+  return (ConiferColour){ 0, 255, 0, conifer_vec3_length (offset_mm) < 5 ? 255 : 0 };
+}
+
+static ConiferColour sharp_colour (TestScreen *screen, ConiferVec3 point_mm) {
+  g_autoptr (GdkTexture) picture = conifer_viewer_grab (screen->viewer, CONIFER_PANE_3D);
+  return test_colour_in (screen, picture, conifer_viewer_locate (screen->viewer, CONIFER_PANE_3D, point_mm));
+}
+
+static void test_overlay_box_and_planes (TestScreen *screen, gconstpointer unused) {
+  ConiferScene *scene = conifer_viewer_get_scene (screen->viewer);
+  ConiferGrid *grid = g_memdup2 (conifer_scene_grid (scene), sizeof *grid);
+  g_autoptr (ConiferOverlay) overlay =
+      conifer_overlay_new (grid, green_on_the_left, grid, g_free, NULL, NULL);
+  conifer_scene_set_overlay (scene, overlay);
+  g_assert_cmpint (test_colour_at_mm (screen, CONIFER_PANE_XY, (ConiferVec3){ -10, -5, 0 }).green, >, 200);
+  g_assert_cmpint (test_colour_at_mm (screen, CONIFER_PANE_XY, (ConiferVec3){ -10, 5, 0 }).green, ==,
+                   BODY_GREY);
+  if (!test_has_gl ())
+    return;
+  ConiferColour painted = sharp_colour (screen, (ConiferVec3){ -10, -2, 2 });
+  g_assert_cmpint (painted.green, >, painted.red + 60);
+
+  conifer_scene_set_overlay (scene, NULL);
+  scene->look.trimmed[0][1] = 0.45;
+  conifer_scene_changed (scene, CONIFER_CHANGE_LOOK);
+  g_assert_cmpint (sharp_colour (screen, (ConiferVec3){ 14, 0, 0 }).red, <, 70);
+  int without = sharp_colour (screen, (ConiferVec3){ -8, 0, -12 }).red;
+  g_object_set (screen->viewer, "shows-planes", TRUE, NULL);
+  g_assert_cmpint (sharp_colour (screen, (ConiferVec3){ -8, 0, -12 }).red, >, without + 20);
+}
+
 static void test_linked_image_panes (TestScreen *screen, gconstpointer unused) {
   g_autoptr (ConiferImage) image = conifer_image_new (3, 2, (float[]){ 0, 1, 2, 3, 4, 5 });
   GtkWidget *row = g_object_new (GTK_TYPE_BOX, "homogeneous", TRUE, NULL);
@@ -187,6 +267,8 @@ int main (int argc, char **argv) {
   test_screen_add ("/pictures/value-under-the-pointer", test_value_under_the_pointer);
   test_screen_add ("/pictures/scale-bar", test_scale_bar);
   test_screen_add ("/pictures/saved-picture", test_saved_picture);
+  test_screen_add ("/pictures/figure", test_figure);
+  test_screen_add ("/pictures/overlay-box-and-planes", test_overlay_box_and_planes);
   test_screen_add ("/pictures/linked-image-panes", test_linked_image_panes);
   test_screen_add ("/pictures/sinogram-is-stretched", test_sinogram_is_stretched);
   test_screen_add ("/pictures/grabbing-before-a-frame", test_grabbing_before_a_frame);

@@ -1,4 +1,5 @@
 /* Measuring, boxing a region and comparing. */
+#include "app/viewer/scene.h"
 #include "beads.h"
 #include "screen.h"
 
@@ -7,6 +8,7 @@ static void test_ruler (TestScreen *screen, gconstpointer unused) {
   test_click (screen, "ruler_tool");
   double pixel_mm = 1 / test_pixels_per_mm (screen, CONIFER_PANE_XY);
   test_drag_mm (screen, CONIFER_PANE_XY, test_beads_mm[0], test_beads_mm[1]);
+  test_click (screen, "snaps");
   g_assert_cmpfloat_with_epsilon (test_measurement (screen, "current,ruler,length,"), 12 * G_SQRT2,
                                   1.5 * pixel_mm);
   g_assert_cmpfloat_with_epsilon (test_measurement (screen, "current,ruler,profile,"), TEST_BEAD, 1e-6);
@@ -25,6 +27,7 @@ static void test_ruler_by_keyboard (TestScreen *screen, gconstpointer unused) {
   test_click (screen, "ruler_tool");
   gtk_widget_grab_focus (conifer_viewer_get_pane (screen->viewer, CONIFER_PANE_YZ));
   test_send (screen, "key space Right Right Right Up Up Up Up space Up");
+  gtk_check_button_set_active (GTK_CHECK_BUTTON (test_find (screen, "snaps")), FALSE);
   g_assert_cmpfloat (test_measurement (screen, "current,ruler,length,"), ==, 2.5);
 
   /* The first end, then the second, then both, which ends in the bead on +y. */
@@ -51,6 +54,128 @@ static void test_ellipse_by_keyboard (TestScreen *screen, gconstpointer unused) 
   /* Deleting it while it is held must not bring it back at the next arrow. */
   test_send (screen, "key space Delete Right");
   g_assert_true (isnan (test_measurement (screen, "current,region,mean,")));
+}
+
+static ConiferScene *scene_of (TestScreen *screen) {
+  return conifer_viewer_get_scene (screen->viewer);
+}
+
+/* The strokes miss the edges by up to two voxels. The beads are drawn in whole voxels of 0.5 mm. */
+static void test_snapping_and_fits (TestScreen *screen, gconstpointer unused) {
+  g_object_set (screen->viewer, "tool", "sphere", NULL);
+  test_settle (screen);
+  test_drag_mm (screen, CONIFER_PANE_XY, (ConiferVec3){ 7.4, 0.6, 0 }, (ConiferVec3){ 16.2, 0.3, 0 });
+  g_assert_cmpfloat_with_epsilon (test_measurement (screen, "current,sphere,diameter,"), 8, 0.1);
+  g_assert_cmpfloat_with_epsilon (test_measurement (screen, "current,sphere,centre-y,"), 0, 0.02);
+  g_assert_cmpfloat (test_measurement (screen, "current,sphere,residual,"), <, 0.2);
+
+  test_click (screen, "ruler_tool");
+  test_drag_mm (screen, CONIFER_PANE_XZ, (ConiferVec3){ -19, 0, -7 }, (ConiferVec3){ 19.6, 0, -7 });
+  g_assert_cmpfloat_with_epsilon (test_measurement (screen, "current,ruler,length,"), 2 * sqrt (400 - 49),
+                                  0.25);
+  g_assert_cmpfloat (test_measurement (screen, "current,ruler,ends-on-edges,"), ==, 2);
+
+  test_click (screen, "angle_tool");
+  test_drag_mm (screen, CONIFER_PANE_YZ, (ConiferVec3){ 0, -8, -10 }, (ConiferVec3){ 0, 2, 7.32 });
+  g_assert_cmpfloat_with_epsilon (test_measurement (screen, "current,angle,angle,"), 60, 1);
+
+  /* A row leads back to its gauge, whose name stays text in the table. */
+  conifer_viewer_set_crosshair_mm (screen->viewer, (ConiferVec3){ -5, -5, -5 });
+  gtk_widget_activate (
+      GTK_WIDGET (gtk_list_box_get_row_at_index (GTK_LIST_BOX (test_find (screen, "list")), 0)));
+  g_assert_cmpfloat_with_epsilon (conifer_viewer_get_crosshair_mm (screen->viewer).x, 12, 0.6);
+  gtk_editable_set_text (GTK_EDITABLE (test_find (screen, "name")), "=bead, \"large\"");
+  test_catch_up (screen);
+  g_autofree char *table = conifer_viewer_measurements_csv (screen->viewer);
+  g_assert_true (g_str_has_prefix (
+      table, "picture,shape,quantity,value,unit,distance-mm,x-mm,y-mm,z-mm,resolution,name\n"));
+  g_assert_nonnull (strstr (table, ",full,\"'=bead, \"\"large\"\"\"\n"));
+  test_click (screen, "delete_button");
+  g_assert_true (isnan (test_measurement (screen, "current,sphere,diameter,")));
+  g_assert_cmpfloat_with_epsilon (test_measurement (screen, "current,angle,angle,"), 60, 1);
+}
+
+static void test_profile (TestScreen *screen, gconstpointer unused) {
+  g_object_set (screen->viewer, "tool", "ruler", NULL);
+  test_settle (screen);
+  test_drag_mm (screen, CONIFER_PANE_XY, (ConiferVec3){ 12, -10, 0 }, (ConiferVec3){ 12, 10, 0 });
+  test_click (screen, "snaps");
+  g_assert_cmpfloat_with_epsilon (test_measurement (screen, "current,ruler,width-at-half-height,"), 8, 0.55);
+  test_click (screen, "profile");
+  g_assert_cmpfloat_with_epsilon (scene_of (screen)->profile_cursor, 0.45, 0.15);
+  ConiferColour cursor = test_colour_at_mm (
+      screen, CONIFER_PANE_XY, (ConiferVec3){ 12, -10 + 20 * scene_of (screen)->profile_cursor, 0 });
+  g_assert_cmpint (cursor.blue, >, 200); /* the ruler under it is orange */
+}
+
+/* From the pane's middle, so as not to trust the viewer's own idea of where things are. */
+static int grey_at (TestScreen *screen, ConiferPane pane, double right_mm, double up_mm) {
+  test_catch_up (screen);
+  GtkWidget *widget = conifer_viewer_get_pane (screen->viewer, pane);
+  double scale = test_pixels_per_mm (screen, pane);
+  return test_colour_at (
+             screen, pane,
+             GRAPHENE_POINT_INIT ((float) (gtk_widget_get_width (widget) / 2.0 + right_mm * scale),
+                                  (float) (gtk_widget_get_height (widget) / 2.0 - up_mm * scale)))
+      .green;
+}
+
+/* In each pane, a quarter turn anticlockwise takes the bead on the right to the top, and that one to the
+ * left. */
+static void test_turning_follows_the_hand (TestScreen *screen, gconstpointer unused) {
+  static const int beads[3][2] = { { 1, 2 }, { 0, 2 }, { 0, 1 } };
+  g_object_set (screen->viewer, "tool", "turn", "shows-crosshair", FALSE, NULL);
+  for (ConiferPane pane = 0; pane < CONIFER_PANE_3D; pane++) {
+    conifer_scene_set_pose (scene_of (screen), &CONIFER_POSE_IDENTITY);
+    test_settle (screen);
+    test_drag_mm (screen, pane, test_beads_mm[beads[pane][0]], test_beads_mm[beads[pane][1]]);
+    g_assert_cmpint (grey_at (screen, pane, 0, 12), ==, 255);
+    g_assert_cmpint (grey_at (screen, pane, -12, 0), ==, 255);
+    g_assert_cmpint (grey_at (screen, pane, 12, 0), ==, 102);
+  }
+  test_click (screen, "reset_button");
+  g_assert_cmpint (grey_at (screen, CONIFER_PANE_XY, 12, 0), ==, 255);
+}
+
+static void test_plane_through_three_beads (TestScreen *screen, gconstpointer unused) {
+  g_object_set (screen->viewer, "tool", "points", "shows-crosshair", FALSE, NULL);
+  test_settle (screen);
+  for (int bead = 0; bead < 3; bead++) {
+    test_point_at_mm (screen, bead < 2 ? CONIFER_PANE_XY : CONIFER_PANE_XZ, test_beads_mm[bead]);
+    test_send (screen, "click --delay 1 1");
+  }
+  test_catch_up (screen);
+  test_assert_property (screen, "tool", "crosshair");
+  g_assert_cmpfloat_with_epsilon (scene_of (screen)->pose.axes[2].z, 1 / sqrt (3), 0.02);
+  for (int bead = 0; bead < 3; bead++)
+    g_assert_cmpint (test_colour_at_mm (screen, CONIFER_PANE_XY, test_beads_mm[bead]).green, ==, 255);
+
+  /* A ruler in that plane measures in space. */
+  g_object_set (screen->viewer, "tool", "ruler", NULL);
+  test_settle (screen);
+  test_drag_mm (screen, CONIFER_PANE_XY, test_beads_mm[0], test_beads_mm[2]);
+  test_click (screen, "snaps");
+  g_assert_cmpfloat_with_epsilon (test_measurement (screen, "current,ruler,length,"), 12 * G_SQRT2, 0.6);
+}
+
+/* The smallest bead lies 10 to 14 mm above the slice. */
+static void test_slabs_and_slider (TestScreen *screen, gconstpointer unused) {
+  g_object_set (screen->viewer, "shows-crosshair", FALSE, "slab-mode", "maximum", NULL);
+  gtk_spin_button_set_value (GTK_SPIN_BUTTON (test_find (screen, "thickness")), 61);
+  g_assert_cmpint (grey_at (screen, CONIFER_PANE_XY, 0, 0), ==, 255);
+  g_object_set (screen->viewer, "slab-mode", "mean", NULL);
+  g_assert_cmpfloat_with_epsilon (grey_at (screen, CONIFER_PANE_XY, 0, 0), 102 + 153 * 8 / 61.0, 4);
+  g_object_set (screen->viewer, "slab-mode", "minimum", NULL);
+  g_assert_cmpint (grey_at (screen, CONIFER_PANE_XY, -16, 0), ==, 0);
+  gtk_spin_button_set_value (GTK_SPIN_BUTTON (test_find (screen, "thickness")), 1);
+  g_assert_cmpint (grey_at (screen, CONIFER_PANE_XY, -16, 0), ==, 102);
+
+  GtkRange *slider = GTK_RANGE (test_find (screen, "xy_slider"));
+  g_assert_cmpfloat (gtk_range_get_value (slider), ==, 44);
+  gtk_range_set_value (slider, 20);
+  g_assert_cmpfloat (conifer_viewer_get_crosshair_mm (screen->viewer).z, ==, 12);
+  g_assert_cmpstr (gtk_label_get_text (GTK_LABEL (gtk_widget_get_next_sibling (GTK_WIDGET (slider)))), ==,
+                   "20 / 88");
 }
 
 static void keep_text (ConiferViewer *viewer, const char *name, GBytes *contents, char **text) {
@@ -169,6 +294,13 @@ static void test_side_by_side (TestScreen *screen, gconstpointer unused) {
   g_assert_cmpfloat_with_epsilon (test_colour_at (screen, CONIFER_PANE_XY, pinned).red, 127.5, 1);
   test_point_at (screen, pane, pinned);
   test_assert_readout (screen, CONIFER_PANE_XY, "0.05000 /mm, pinned 0.02500\nx 12.00  y 2.00  z 0.00 mm");
+
+  /* One slice at a time has the whole width. */
+  g_assert_cmpint (gtk_widget_get_width (pane), ==, 900);
+  g_object_set (screen->viewer, "beside", "xz", NULL);
+  test_settle (screen);
+  g_assert_false (gtk_widget_get_mapped (pane));
+  g_assert_cmpint (test_colour_at_mm (screen, CONIFER_PANE_XZ, (ConiferVec3){ 1, 0, 12.5 }).red, ==, 255);
 }
 
 /* The pinned volume lies 4 mm further along x, so the large bead leaves a crescent on each side. */
@@ -198,6 +330,11 @@ int main (int argc, char **argv) {
   test_screen_add ("/tools/dragging-the-region", test_dragging_the_region);
   test_screen_add ("/tools/ellipse-by-keyboard", test_ellipse_by_keyboard);
   test_screen_add ("/tools/region-by-keyboard", test_region_by_keyboard);
+  test_screen_add ("/tools/snapping-and-fits", test_snapping_and_fits);
+  test_screen_add ("/tools/profile", test_profile);
+  test_screen_add ("/tools/turning-follows-the-hand", test_turning_follows_the_hand);
+  test_screen_add ("/tools/plane-through-three-beads", test_plane_through_three_beads);
+  test_screen_add ("/tools/slabs-and-slider", test_slabs_and_slider);
   test_screen_add ("/tools/wipe", test_wipe);
   test_screen_add ("/tools/side-by-side", test_side_by_side);
   test_screen_add ("/tools/difference", test_difference);

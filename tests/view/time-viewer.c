@@ -64,11 +64,19 @@ static ConiferSnapshot *new_ball (int edge, int preview_edge) {
 }
 
 static void draw_largest_shapes (ConiferViewer *viewer) {
-  GtkWidget *grid = conifer_viewer_get_pane (viewer, CONIFER_PANE_ALL);
-  ConiferScene *scene = g_object_get_data (G_OBJECT (grid), "conifer-scene");
-  for (int kind = 0; kind < CONIFER_N_SHAPES; kind++)
-    scene->shapes[kind] = (ConiferShape){ TRUE, 2, { { -25, -25 }, { 25, 25 } } };
+  ConiferScene *scene = conifer_viewer_get_scene (viewer);
+  for (int kind = 0; kind < CONIFER_N_GAUGE_KINDS; kind++)
+    conifer_worksheet_add (
+        scene->worksheet,
+        &(ConiferGauge){ kind, NULL, { { -25, -25, 3 }, { 25, 25, 3 } }, { 1, 0, 0 }, { 0, 1, 0 } });
   conifer_scene_changed (scene, CONIFER_CHANGE_SHAPES);
+}
+
+static void tilt_slabs (ConiferViewer *viewer) {
+  ConiferScene *scene = conifer_viewer_get_scene (viewer);
+  ConiferPose pose = conifer_pose_along ((ConiferVec3){ 0 }, (ConiferVec3){ 1, 2, 3 });
+  scene->slab_voxels = 9;
+  conifer_scene_set_pose (scene, &pose);
 }
 
 static void time_steps (ConiferViewer *viewer, ConiferSnapshot *ball) {
@@ -85,6 +93,7 @@ static void time_steps (ConiferViewer *viewer, ConiferSnapshot *ball) {
   TIME (viewer, "three new differences", conifer_viewer_set_crosshair_mm (viewer, (ConiferVec3){ 5, 5, 5 }));
   TIME (viewer, "CSV", g_free (conifer_viewer_measurements_csv (viewer)));
   TIME (viewer, "grabbing a picture", g_object_unref (conifer_viewer_grab (viewer, CONIFER_PANE_ALL)));
+  TIME (viewer, "oblique slabs", tilt_slabs (viewer));
   TIME (viewer, "maximising a slice", g_object_set (viewer, "maximised", "xy", NULL));
 }
 

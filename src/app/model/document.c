@@ -14,6 +14,7 @@ struct _ConiferDocument {
   GObject parent_instance;
   char *name, *path;
   ConiferResult *volume;
+  ConiferKeptWorksheet worksheet;
   ConiferProject *project; /* as opened */
   ConiferDataset *dataset;
   ConiferSettings *read_with; /* the settings with which the dataset was opened, or is being opened */
@@ -55,6 +56,7 @@ static void drop_dataset (ConiferDocument *self) {
 static void forget (ConiferDocument *self) {
   drop_dataset (self);
   conifer_free_in_background (g_steal_pointer (&self->volume), (GDestroyNotify) conifer_result_unref);
+  conifer_kept_worksheet_clear (&self->worksheet);
   g_clear_pointer (&self->name, g_free);
   g_clear_pointer (&self->path, g_free);
   g_clear_pointer (&self->project, conifer_project_free);
@@ -68,6 +70,8 @@ static void adopt (ConiferDocument *self, ConiferOpening *opening) {
   self->name = self->path ? g_filename_display_basename (self->path) : g_strdup (_ ("Demonstration"));
   self->volume = g_steal_pointer (&opening->volume);
   self->project = g_steal_pointer (&opening->project);
+  self->worksheet = opening->worksheet;
+  opening->worksheet = (ConiferKeptWorksheet){ 0 };
   g_autoptr (ConiferSettings) settings =
       self->project ? conifer_project_final_settings (self->project) : conifer_settings_new ();
   self->history = conifer_history_new (settings);
@@ -235,6 +239,10 @@ const char *conifer_document_get_path (ConiferDocument *self) {
 
 const ConiferResult *conifer_document_get_volume (ConiferDocument *self) {
   return self->volume;
+}
+
+const ConiferKeptWorksheet *conifer_document_get_worksheet (ConiferDocument *self) {
+  return &self->worksheet;
 }
 
 gboolean conifer_document_has_scan (ConiferDocument *self) {

@@ -37,6 +37,8 @@ const char *conifer_document_get_name (ConiferDocument *self);
 /* What was opened; NULL for the demonstration. */
 const char *conifer_document_get_path (ConiferDocument *self);
 const ConiferResult *conifer_document_get_volume (ConiferDocument *self);
+/* As it was opened. */
+const ConiferKeptWorksheet *conifer_document_get_worksheet (ConiferDocument *self);
 gboolean conifer_document_has_scan (ConiferDocument *self);
 gboolean conifer_document_is_simulated (ConiferDocument *self);
 /* NULL unless the scan has been read with the present settings. */

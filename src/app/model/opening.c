@@ -104,6 +104,20 @@ static gboolean read_input (ConiferOpening *self, const ConiferMonitor *monitor,
   return TRUE;
 }
 
+static void read_worksheet (ConiferOpening *self) {
+  if (!self->volume
+      && !(self->as == CONIFER_OPEN_ANYTHING && g_str_has_suffix (self->path, CONIFER_PROJECT_SUFFIX)))
+    return;
+  self->worksheet.path = conifer_worksheet_path_beside (self->path);
+  self->worksheet.sheet = conifer_worksheet_read (self->worksheet.path, &self->worksheet.problem);
+}
+
+void conifer_kept_worksheet_clear (ConiferKeptWorksheet *kept) {
+  g_clear_pointer (&kept->path, g_free);
+  g_clear_pointer (&kept->sheet, conifer_worksheet_free);
+  g_clear_error (&kept->problem);
+}
+
 static gpointer start_cuda (gpointer unused) {
   return (gpointer) conifer_devices_why_no_gpu ();
 }
@@ -114,6 +128,8 @@ gboolean conifer_opening_run (ConiferOpening *self, const ConiferMonitor *monito
   GThread *starter = g_thread_try_new ("conifer-cuda", start_cuda, NULL, NULL);
   gboolean is_read = read_input (self, monitor, error)
                      && conifer_monitor_update (monitor, _ ("Looking for graphics cards"), 1, error);
+  if (is_read)
+    read_worksheet (self);
   if (starter)
     g_thread_join (starter);
   /* Making a card's context can hold up OpenGL, so that too is done before the 3D view is made. */
@@ -132,5 +148,6 @@ void conifer_opening_free (ConiferOpening *self) {
   g_clear_pointer (&self->project, conifer_project_free);
   g_clear_pointer (&self->dataset, conifer_dataset_unref);
   g_clear_error (&self->problem);
+  conifer_kept_worksheet_clear (&self->worksheet);
   g_free (self);
 }

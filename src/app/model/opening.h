@@ -1,6 +1,7 @@
 /* Turns what the user picked into a loaded scan or a volume. Blocks: for a worker thread. */
 #pragma once
 
+#include "analysis/worksheet.h"
 #include "scan/dataset.h"
 #include "volume/result.h"
 
@@ -11,6 +12,15 @@ typedef enum {
   CONIFER_OPEN_RECOVERED, /* an autosaved project */
   CONIFER_OPEN_AGAIN,     /* the project that is already filled in */
 } ConiferOpenAs;
+
+/* The measurements that are kept beside a volume or a project. All NULL for a scan. */
+typedef struct {
+  char *path;
+  ConiferWorksheet *sheet; /* empty where there is no file yet; NULL with a problem */
+  GError *problem;
+} ConiferKeptWorksheet;
+
+void conifer_kept_worksheet_clear (ConiferKeptWorksheet *kept);
 
 typedef struct {
   ConiferOpenAs as;
@@ -24,6 +34,7 @@ typedef struct {
   ConiferProject *project;
   ConiferDataset *dataset;
   GError *problem; /* one that the user may mend in the settings */
+  ConiferKeptWorksheet worksheet;
 } ConiferOpening;
 
 gboolean conifer_opening_run (ConiferOpening *self, const ConiferMonitor *monitor, GError **error);

@@ -1,5 +1,6 @@
 #include "app/model/saver.h"
 
+#include "analysis/section.h"
 #include "app/support/latest-task.h"
 #include "app/support/signals.h"
 #include "base/error.h"
@@ -8,7 +9,7 @@
 #include "setup/record.h"
 #include "volume/result-file.h"
 
-/* Exactly one of the five things to write is set. */
+/* Exactly one of the six things to write is set. */
 typedef struct {
   char *path;
   gboolean name_confirmed, overwrite;
@@ -17,6 +18,9 @@ typedef struct {
   ConiferProject *project;
   GdkTexture *texture;
   GBytes *bytes;
+  ConiferExportJob job;
+  ConiferPose *pose; /* for the volume of the run or the result */
+  int dots_per_inch;
   ConiferDataset *dataset;   /* with a project that has no record of its scan yet */
   ConiferSetup *setup;       /* likewise, for what has been measured */
   ConiferSettings *settings; /* the user's, where the file records them */
@@ -35,11 +39,14 @@ struct _ConiferSaver {
 
 G_DEFINE_FINAL_TYPE (ConiferSaver, conifer_saver, G_TYPE_OBJECT)
 
-static guint changed_signal, saved_signal, failed_signal, refused_signal;
+static guint changed_signal, saved_signal, saved_work_signal, failed_signal, refused_signal;
 
 static void request_free (gpointer data) {
   Request *request = data;
   g_free (request->path);
+  g_free (request->pose);
+  if (request->job.data)
+    request->job.free_data (request->job.data);
   g_clear_pointer (&request->run, conifer_run_unref);
   g_clear_pointer (&request->result, conifer_result_unref);
   g_clear_pointer (&request->project, conifer_project_free);
@@ -51,9 +58,35 @@ static void request_free (gpointer data) {
   g_free (request);
 }
 
+static gboolean write_aligned (const Request *request, ConiferDestination destination,
+                               const ConiferMonitor *monitor, GError **error) {
+  g_autoptr (ConiferResult) whole =
+      request->run ? conifer_run_pin (request->run, monitor, error) : conifer_result_ref (request->result);
+  if (!whole)
+    return FALSE;
+  ConiferField field = conifer_field_of_result (whole);
+  g_autoptr (ConiferResult) aligned = conifer_resample (&field, request->pose, monitor, error);
+  return aligned && conifer_result_save (aligned, destination, request->settings, monitor, error);
+}
+
+/* GDK's own encoder records no resolution. */
+static GBytes *encode_figure (GdkTexture *texture, int dots_per_inch, GError **error) {
+  g_autoptr (GdkPixbuf) pixbuf = gdk_pixbuf_get_from_texture (texture);
+  g_autofree char *dpi = g_strdup_printf ("%d", dots_per_inch);
+  char *bytes = NULL;
+  gsize size = 0;
+  return gdk_pixbuf_save_to_buffer (pixbuf, &bytes, &size, "png", error, "x-dpi", dpi, "y-dpi", dpi, NULL)
+             ? g_bytes_new_take (bytes, size)
+             : NULL;
+}
+
 static gboolean write_request (Request *request, gboolean overwrite, const ConiferMonitor *monitor,
                                GError **error) {
   ConiferDestination destination = { request->path, overwrite };
+  if (request->job.write)
+    return request->job.write (request->job.data, destination, monitor, error);
+  if (request->pose)
+    return write_aligned (request, destination, monitor, error);
   if (request->run) {
     request->status = conifer_run_status (request->run);
     return conifer_run_save (request->run, destination, request->settings, monitor, error);
@@ -66,9 +99,11 @@ static gboolean write_request (Request *request, gboolean overwrite, const Conif
   if (request->project)
     return conifer_project_write (request->project, request->path, overwrite, error);
   if (!request->bytes)
-    request->bytes = gdk_texture_save_to_png_bytes (request->texture);
-  return conifer_draft_save (request->path, g_bytes_get_data (request->bytes, NULL),
-                             (gssize) g_bytes_get_size (request->bytes), overwrite, error);
+    request->bytes = request->dots_per_inch ? encode_figure (request->texture, request->dots_per_inch, error)
+                                            : gdk_texture_save_to_png_bytes (request->texture);
+  return request->bytes
+         && conifer_draft_save (request->path, g_bytes_get_data (request->bytes, NULL),
+                                (gssize) g_bytes_get_size (request->bytes), overwrite, error);
 }
 
 static gboolean check_what_goes_with (const char *volume_path, GError **error) {
@@ -119,7 +154,10 @@ static void on_written (gpointer owner, gpointer data, const GError *error) {
   if (!error && request->status.run_number)
     conifer_reconstruction_mark_saved (self->reconstruction, request->status.run_number,
                                        request->status.iteration);
-  if (!error
+  gboolean is_work = !error && !request->pose && (request->project || request->run || request->result);
+  if (is_work)
+    g_signal_emit (self, saved_work_signal, 0, request->path);
+  if (is_work
       && (request->project || (request->run && !conifer_reconstruction_is_stale (self->reconstruction))))
     conifer_document_mark_saved (self->document, request->settings);
   advance (self);
@@ -142,13 +180,27 @@ gboolean conifer_saver_has_volume (ConiferSaver *self) {
          || conifer_reconstruction_get_status (self->reconstruction).has_volume;
 }
 
+static void save_present (ConiferSaver *self, ConiferDestination destination, const ConiferPose *pose) {
+  const ConiferResult *opened = conifer_document_get_volume (self->document);
+  ConiferRun *run = opened ? NULL : conifer_reconstruction_get_run (self->reconstruction);
+  if (opened || run)
+    save (self, destination,
+          (Request){ .result = opened ? conifer_result_ref (opened) : NULL,
+                     .run = run ? conifer_run_ref (run) : NULL,
+                     .pose = g_memdup2 (pose, sizeof *pose) });
+}
+
 void conifer_saver_save_volume (ConiferSaver *self, ConiferDestination destination) {
-  if (conifer_document_get_volume (self->document))
-    save (self, destination,
-          (Request){ .result = conifer_result_ref (conifer_document_get_volume (self->document)) });
-  else if (conifer_reconstruction_get_run (self->reconstruction))
-    save (self, destination,
-          (Request){ .run = conifer_run_ref (conifer_reconstruction_get_run (self->reconstruction)) });
+  save_present (self, destination, NULL);
+}
+
+void conifer_saver_save_aligned (ConiferSaver *self, ConiferDestination destination,
+                                 const ConiferPose *pose) {
+  save_present (self, destination, pose);
+}
+
+void conifer_saver_export (ConiferSaver *self, ConiferDestination destination, ConiferExportJob job) {
+  save (self, destination, (Request){ .job = job });
 }
 
 void conifer_saver_save_pin (ConiferSaver *self, ConiferDestination destination, const ConiferPin *pin) {
@@ -186,8 +238,9 @@ void conifer_saver_save_bytes (ConiferSaver *self, ConiferDestination destinatio
   save (self, destination, (Request){ .bytes = g_bytes_ref (bytes) });
 }
 
-void conifer_saver_save_picture (ConiferSaver *self, ConiferDestination destination, GdkTexture *texture) {
-  save (self, destination, (Request){ .texture = g_object_ref (texture) });
+void conifer_saver_save_picture (ConiferSaver *self, ConiferDestination destination, GdkTexture *texture,
+                                 int dots_per_inch) {
+  save (self, destination, (Request){ .texture = g_object_ref (texture), .dots_per_inch = dots_per_inch });
 }
 
 void conifer_saver_answer (ConiferSaver *self, gboolean overwrite) {
@@ -237,6 +290,7 @@ static void conifer_saver_class_init (ConiferSaverClass *klass) {
   G_OBJECT_CLASS (klass)->finalize = conifer_saver_finalize;
   changed_signal = conifer_signal_new (klass, "changed", G_TYPE_NONE);
   saved_signal = conifer_signal_new (klass, "saved", G_TYPE_STRING);
+  saved_work_signal = conifer_signal_new (klass, "saved-work", G_TYPE_STRING);
   failed_signal = conifer_signal_new (klass, "failed", G_TYPE_ERROR);
   refused_signal = conifer_signal_new (klass, "refused", G_TYPE_ERROR);
 }

@@ -3,9 +3,10 @@
 #include "app/model/video.h"
 #include "app/support/latest-task.h"
 #include "app/support/widgets.h"
+#include "app/viewer/scene.h"
 #include "base/error.h"
 
-enum { TURNTABLE_RATE = 24, ITERATION_RATE = 4 };
+enum { FILM_RATE = 24, ITERATION_RATE = 4 };
 /* In software, a running solver can outdate the 3D view faster than it sharpens. */
 enum { PATIENCE_US = 5 * G_USEC_PER_SEC };
 
@@ -18,20 +19,22 @@ typedef struct {
 /* What a recording changes on the page. */
 typedef struct {
   char *maximised;
-  gboolean turning;
+  gboolean turning, shows_crosshair;
+  ConiferVec3 crosshair_mm;
   double azimuth_deg, iteration;
 } Found;
 
 struct _ConiferRecorder {
   GObject parent_instance;
   ConiferVolumePage *page;         /* NULL while idle */
-  const ConiferTimeline *timeline; /* NULL for a turntable */
+  const ConiferTimeline *timeline; /* for the iterations; else NULL */
+  ConiferPane pane;
   guint run_number;
   Found found;
 
   ConiferVideo *video;
   ConiferLatestTask *task;
-  GArray *stops; /* of double: iterations or azimuths */
+  GArray *stops; /* of double: iterations, azimuths or indices of slices */
   guint n_done, tick;
   gint64 waiting_since_us; /* for the present stop's picture; 0 until a frame has begun */
 };
@@ -76,13 +79,22 @@ static GdkTexture *grab (ConiferRecorder *self, GError **error) {
   const char *obstacle = _ ("The recording stopped, because its picture is not on screen");
   if (run_has_changed (self))
     obstacle = _ ("The recording stopped, because the reconstruction started again");
-  else if (!self->timeline && !conifer_viewer_has_3d (viewer_of (self)))
+  else if (self->pane == CONIFER_PANE_3D && !conifer_viewer_has_3d (viewer_of (self)))
     obstacle = _ ("A turntable needs the 3D view, which this display cannot show");
   else
-    frame = conifer_viewer_grab (viewer_of (self), self->timeline ? CONIFER_PANE_ALL : CONIFER_PANE_3D);
+    frame = conifer_viewer_grab (viewer_of (self), self->pane);
   if (!frame)
     g_set_error_literal (error, CONIFER_ERROR, CONIFER_ERROR_INPUT, obstacle);
   return frame;
+}
+
+/* A run sends a slice in full once it is asked for, which a past iteration cannot. */
+static gboolean picture_is_ready (ConiferRecorder *self) {
+  const ConiferScene *scene = conifer_viewer_get_scene (viewer_of (self));
+  gboolean awaits_slice = self->pane < CONIFER_PANE_3D && scene->slices[CONIFER_CURRENT][self->pane].coarse
+                          && !(scene->volume_wanted & CONIFER_FOR_SLICES && self->n_done > 1)
+                          && !conifer_convergence_get_past (conifer_volume_page_get_convergence (self->page));
+  return !awaits_slice && conifer_viewer_is_sharp (viewer_of (self));
 }
 
 /* The first frame lays the page out. The 3D view then sharpens in parts, so that the window keeps answering.
@@ -94,7 +106,11 @@ static gboolean await_picture (GtkWidget *widget, GdkFrameClock *clock, gpointer
     self->waiting_since_us = now_us;
     return G_SOURCE_CONTINUE;
   }
-  if (!conifer_viewer_is_sharp (viewer_of (self)) && now_us - self->waiting_since_us < PATIENCE_US)
+  ConiferScene *scene = conifer_viewer_get_scene (viewer_of (self));
+  gboolean is_another_slice =
+      self->pane < CONIFER_PANE_3D && !conifer_scene_is_settled (scene)
+      && scene->slices[CONIFER_CURRENT][self->pane].index != conifer_scene_slice_index (scene, self->pane);
+  if (is_another_slice || (!picture_is_ready (self) && now_us - self->waiting_since_us < PATIENCE_US))
     return G_SOURCE_CONTINUE;
 
   g_autoptr (GError) error = NULL;
@@ -114,7 +130,9 @@ static void advance (ConiferRecorder *self) {
     return;
   }
   double stop = g_array_index (self->stops, double, self->n_done++);
-  if (!self->timeline)
+  if (self->pane < CONIFER_PANE_3D)
+    conifer_scene_go_to_slice (conifer_viewer_get_scene (viewer_of (self)), self->pane, (int) stop);
+  else if (!self->timeline)
     g_object_set (viewer_of (self), "azimuth", stop, NULL);
   else if (!run_has_changed (self))
     conifer_convergence_scrub (conifer_volume_page_get_convergence (self->page), stop);
@@ -133,16 +151,19 @@ static void on_written (gpointer owner, gpointer data, const GError *error) {
   advance (self);
 }
 
-static void take_page (ConiferRecorder *self, ConiferVolumePage *page, const ConiferTimeline *timeline) {
+static void take_page (ConiferRecorder *self, ConiferVolumePage *page, ConiferPane pane,
+                       const ConiferTimeline *timeline) {
   conifer_recorder_cancel (self);
   const ConiferSnapshot *past = conifer_convergence_get_past (conifer_volume_page_get_convergence (page));
   self->page = page;
   self->timeline = timeline;
+  self->pane = pane;
+  self->found.crosshair_mm = conifer_viewer_get_crosshair_mm (viewer_of (self));
   self->n_done = 0;
   g_array_set_size (self->stops, 0);
   self->found.iteration = past ? past->iteration : G_MAXINT;
   g_object_get (viewer_of (self), "maximised", &self->found.maximised, "turning", &self->found.turning,
-                "azimuth", &self->found.azimuth_deg, NULL);
+                "azimuth", &self->found.azimuth_deg, "shows-crosshair", &self->found.shows_crosshair, NULL);
   g_object_set (viewer_of (self), "turning", FALSE, NULL);
 }
 
@@ -152,14 +173,17 @@ static void restore_page (ConiferRecorder *self) {
                   NULL);
   else if (!run_has_changed (self))
     conifer_convergence_scrub (conifer_volume_page_get_convergence (self->page), self->found.iteration);
-  g_object_set (viewer_of (self), "turning", self->found.turning, NULL);
+  g_object_set (viewer_of (self), "turning", self->found.turning, "shows-crosshair",
+                self->found.shows_crosshair, NULL);
+  if (self->pane < CONIFER_PANE_3D)
+    conifer_viewer_set_crosshair_mm (viewer_of (self), self->found.crosshair_mm);
 }
 
 void conifer_recorder_record_iterations (ConiferRecorder *self, ConiferVolumePage *page,
                                          const ConiferTimeline *timeline, ConiferDestination destination) {
   if (timeline->pictures->len == 0)
     return;
-  take_page (self, page, timeline);
+  take_page (self, page, CONIFER_PANE_ALL, timeline);
   self->run_number = timeline->run_number;
   for (guint i = 0; i < timeline->pictures->len; i++) {
     double iteration = ((ConiferSnapshot *) g_ptr_array_index (timeline->pictures, i))->iteration;
@@ -172,14 +196,28 @@ void conifer_recorder_record_iterations (ConiferRecorder *self, ConiferVolumePag
 void conifer_recorder_record_turntable (ConiferRecorder *self, ConiferVolumePage *page, guint n_frames,
                                         ConiferDestination destination) {
   g_return_if_fail (n_frames > 0);
-  take_page (self, page, NULL);
+  take_page (self, page, CONIFER_PANE_3D, NULL);
   g_object_set (viewer_of (self), "maximised", "3d", NULL);
   /* The same way round as on screen. */
   for (guint i = 0; i < n_frames; i++) {
     double azimuth_deg = self->found.azimuth_deg - 360.0 * i / n_frames;
     g_array_append_val (self->stops, azimuth_deg);
   }
-  self->video = conifer_video_new (destination, TURNTABLE_RATE);
+  self->video = conifer_video_new (destination, FILM_RATE);
+  advance (self);
+}
+
+void conifer_recorder_record_slices (ConiferRecorder *self, ConiferVolumePage *page, ConiferPane pane,
+                                     ConiferDestination destination) {
+  static const char *const names[] = { "yz", "xz", "xy" };
+  ConiferScene *scene = conifer_viewer_get_scene (conifer_volume_page_get_viewer (page));
+  if (!conifer_scene_grid (scene))
+    return;
+  take_page (self, page, pane, NULL);
+  g_object_set (viewer_of (self), "maximised", names[pane], "shows-crosshair", FALSE, NULL);
+  for (int index = 0; index < scene->frame_grid.size[pane]; index++)
+    g_array_append_vals (self->stops, &(double){ index }, 1);
+  self->video = conifer_video_new (destination, FILM_RATE);
   advance (self);
 }
 

@@ -6,7 +6,7 @@
 #include "app/pages/volume-page.h"
 #include "io/writing/destination.h"
 
-typedef enum { CONIFER_RECORD_ITERATIONS, CONIFER_RECORD_TURNTABLE } ConiferRecording;
+typedef enum { CONIFER_RECORD_ITERATIONS, CONIFER_RECORD_TURNTABLE, CONIFER_RECORD_SLICES } ConiferRecording;
 
 #define CONIFER_TYPE_RECORDER (conifer_recorder_get_type ())
 G_DECLARE_FINAL_TYPE (ConiferRecorder, conifer_recorder, CONIFER, RECORDER, GObject)
@@ -17,6 +17,9 @@ void conifer_recorder_record_iterations (ConiferRecorder *self, ConiferVolumePag
                                          const ConiferTimeline *timeline, ConiferDestination destination);
 void conifer_recorder_record_turntable (ConiferRecorder *self, ConiferVolumePage *page, guint n_frames,
                                         ConiferDestination destination);
+/* Every slice of this pane, in the frame and with the slab that are on show. */
+void conifer_recorder_record_slices (ConiferRecorder *self, ConiferVolumePage *page, ConiferPane pane,
+                                     ConiferDestination destination);
 /* Leaves no file. */
 void conifer_recorder_cancel (ConiferRecorder *self);
 

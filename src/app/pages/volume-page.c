@@ -135,7 +135,7 @@ static void pass_request (ConiferVolumePage *self) {
 
 static void on_opened (ConiferVolumePage *self) {
   g_object_set (self->viewer, "compare", "off", NULL);
-  conifer_viewer_reset (self->viewer);
+  conifer_viewer_reset (self->viewer, conifer_document_get_worksheet (self->models->document)->sheet);
   /* A pine cone is known by its outside, where FDK's streaks show too. */
   if (conifer_document_is_simulated (self->models->document))
     conifer_scene_use_preset (conifer_viewer_get_scene (self->viewer), CONIFER_PRESET_AMBER);

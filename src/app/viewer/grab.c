@@ -8,12 +8,16 @@ GtkSnapshot *conifer_grab_begin (GtkWidget *widget) {
 }
 
 GdkTexture *conifer_grab_end (GtkWidget *widget, GtkSnapshot *snapshot, int width, int height) {
-  g_autoptr (GskRenderNode) node = gtk_snapshot_free_to_node (snapshot);
   int scale = gtk_widget_get_scale_factor (widget);
+  return conifer_grab_pixels (widget, snapshot, width * scale, height * scale);
+}
+
+GdkTexture *conifer_grab_pixels (GtkWidget *widget, GtkSnapshot *snapshot, int width, int height) {
+  g_autoptr (GskRenderNode) node = gtk_snapshot_free_to_node (snapshot);
   if (!node)
     return NULL;
 
-  graphene_rect_t area = GRAPHENE_RECT_INIT (0, 0, (float) (width * scale), (float) (height * scale));
+  graphene_rect_t area = GRAPHENE_RECT_INIT (0, 0, (float) width, (float) height);
   g_autoptr (GdkTexture) rendered =
       gsk_renderer_render_texture (gtk_native_get_renderer (gtk_widget_get_native (widget)), node, &area);
 

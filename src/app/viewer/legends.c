@@ -1,5 +1,6 @@
 #include "app/viewer/legends.h"
 
+#include "analysis/analysis.h"
 #include "app/viewer/draw.h"
 #include "app/viewer/viewer.h"
 #include "view/viewport.h"
@@ -19,6 +20,10 @@ char *conifer_format_length (double length_mm, const ConiferGrid *grid) {
   return length_mm < 1 && !(grid && grid->in_pixels)
              ? g_strdup_printf (_ ("%.4g µm"), length_mm * 1000)
              : g_strdup_printf ("%.4g %s", length_mm, conifer_length_unit (grid));
+}
+
+char *conifer_format_quantity (const ConiferQuantity *quantity, const ConiferGrid *grid) {
+  return isfinite (quantity->value) ? conifer_quantity_to_text (quantity, grid) : g_strdup ("–");
 }
 
 void conifer_draw_title (GtkWidget *widget, GtkSnapshot *snapshot, const char *title, const GdkRGBA *ink) {

@@ -1,6 +1,7 @@
 /* What tells how to read a picture. Each leaves itself out where the widget is too small for it. */
 #pragma once
 
+#include "analysis/gauge.h"
 #include "view/raster.h"
 #include "view/space.h"
 
@@ -21,3 +22,5 @@ void conifer_draw_divider (GtkWidget *widget, GtkSnapshot *snapshot, double x, g
 char *conifer_format_number (double value, double step);
 /* In mm or µm, or in pixels where the grid has no size; to be freed. */
 char *conifer_format_length (double length_mm, const ConiferGrid *grid);
+/* As in a report, or a dash for NaN; to be freed. */
+char *conifer_format_quantity (const ConiferQuantity *quantity, const ConiferGrid *grid);

@@ -1,4 +1,4 @@
-/* The side panel's figures for the ruler and the regions. */
+/* The side panel's page for the measuring tools, the list of gauges and the selected one's figures. */
 #pragma once
 
 #include "app/viewer/scene.h"

@@ -6,9 +6,12 @@ const char *const conifer_colour_map_names[] = { "grey",    "inverted",  "viridi
 static const char *const compare_names[] = { "off", "side-by-side", "wipe", "difference", NULL };
 static const char *const pane_names[] = { "yz", "xz", "xy", "3d", "none", NULL };
 static const char *const slice_names[] = { "yz", "xz", "xy", NULL };
-static const char *const tool_names[] = { "ruler", "region", "background", "crosshair", NULL };
+static const char *const tool_names[] = { "ruler",      "angle",     "circle", "sphere", "cylinder", "region",
+                                          "background", "crosshair", "turn",   "points", NULL };
+static const char *const slab_names[] = { "mean", "maximum", "minimum", NULL };
 
 G_STATIC_ASSERT (G_N_ELEMENTS (conifer_colour_map_names) == CONIFER_N_COLOUR_MAPS + 1);
+G_STATIC_ASSERT (G_N_ELEMENTS (tool_names) == CONIFER_TOOL_POINTS + 2);
 G_STATIC_ASSERT (sizeof (ConiferCompare) == sizeof (int));
 
 static const struct {
@@ -21,6 +24,7 @@ static const struct {
   { "maximised", offsetof (ConiferScene, maximised), CONIFER_CHANGE_LAYOUT, pane_names },
   { "beside", offsetof (ConiferScene, beside), CONIFER_CHANGE_LAYOUT, slice_names },
   { "tool", offsetof (ConiferScene, tool), CONIFER_CHANGE_TOOL, tool_names },
+  { "slab-mode", offsetof (ConiferScene, slab_mode), CONIFER_CHANGE_FRAME, slab_names },
   { "colour-map", offsetof (ConiferScene, colour_map), CONIFER_CHANGE_SHADING, conifer_colour_map_names },
   { "smooth", offsetof (ConiferScene, smooth), CONIFER_CHANGE_SHADING },
   { "shows-crosshair", offsetof (ConiferScene, shows_crosshair), CONIFER_CHANGE_LAYOUT },
@@ -73,7 +77,7 @@ void conifer_option_set (ConiferScene *scene, int option, const GValue *value) {
    * pointer. */
   if ((change & CONIFER_CHANGE_TOOL) && scene->tool != CONIFER_TOOL_CROSSHAIR) {
     scene->shows_panel = TRUE;
-    scene->panel = "measure";
+    scene->panel = scene->tool < CONIFER_TOOL_CROSSHAIR ? "measure" : "align";
   }
   conifer_scene_changed (scene, change);
 }

@@ -3,7 +3,7 @@
 
 #include "app/viewer/scene.h"
 
-enum { CONIFER_N_OPTIONS = 15 };
+enum { CONIFER_N_OPTIONS = 16 };
 
 extern const char *const conifer_colour_map_names[];
 

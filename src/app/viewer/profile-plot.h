@@ -1,4 +1,5 @@
-/* The values along the ruler, with the pinned picture's behind them. */
+/* The values along the selected ruler, with the pinned picture's behind them, a cursor, and the width at half
+ * height. */
 #pragma once
 
 #include "app/viewer/scene.h"

@@ -1,4 +1,4 @@
-#include "app/viewer/scene.h"
+#include "app/viewer/scene-private.h"
 
 #include "base/background.h"
 #include "view/transfer-choice.h"
@@ -54,7 +54,9 @@ ConiferVolumeView conifer_scene_volume_view (ConiferScene *self) {
     .wipe = self->wipe,
     .shows_region = conifer_scene_shows_region (self),
     .region_mm = self->region_mm,
-    .planes = { self->crosshair_mm, { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } }, self->value_contrast.levels },
+    .planes = { self->crosshair_mm,
+                { self->pose.axes[0], self->pose.axes[1], self->pose.axes[2] },
+                self->value_contrast.levels },
     .surface_value = self->threshold,
   };
   view.look.outlined &= !self->presenting;
@@ -70,47 +72,23 @@ gboolean conifer_scene_shows_region (ConiferScene *self) {
          || conifer_cuboid_distance (conifer_cuboid_of_grid (grid), self->region_mm) > 2 * grid->voxel_mm;
 }
 
-static void settle_crosshair (ConiferScene *self) {
-  const ConiferSnapshot *current = self->snapshots[CONIFER_CURRENT];
-  if (!current)
-    return;
-  if (!self->crosshair_placed)
-    self->crosshair_mm = conifer_grid_voxel_mm (&current->grid, current->position[0], current->position[1],
-                                                current->position[2]);
-  self->crosshair_mm = conifer_nearest_voxel_mm (&current->grid, self->crosshair_mm);
-}
-
-/* Returns whether the slice was replaced. */
-static gboolean update_slice (ConiferScene *self, ConiferWhich which, int across, gboolean outdated) {
+ConiferHeldField conifer_scene_hold_field (ConiferScene *self, ConiferWhich which) {
   gboolean shown = which == CONIFER_CURRENT || conifer_scene_comparison (self) != CONIFER_COMPARE_OFF;
   const ConiferSnapshot *snapshot = shown ? self->snapshots[which] : NULL;
-  ConiferSlice *slice = &self->slices[which][across];
-  int index = snapshot ? conifer_nearest_index (&snapshot->grid, across, self->crosshair_mm) : -1;
-
-  if (!outdated && index == slice->index)
-    return FALSE;
-  conifer_slice_clear (slice);
-  *slice = snapshot ? conifer_slice_cut (snapshot, across, index) : (ConiferSlice){ .index = -1 };
-  return TRUE;
+  ConiferHeldField held = { 0 };
+  if (snapshot && which == CONIFER_CURRENT && self->volume) {
+    held.volume = conifer_result_ref (self->volume);
+    held.field = conifer_field_of_result (held.volume);
+  } else if (!snapshot || !conifer_field_of_snapshot (snapshot, &held.field)) {
+    return held;
+  }
+  held.snapshot = conifer_snapshot_keep (snapshot);
+  return held;
 }
 
-static gboolean update_slices (ConiferScene *self, ConiferSceneChange change) {
-  gboolean any = FALSE;
-  for (int across = 0; across < 3; across++) {
-    gboolean replaced = update_slice (self, CONIFER_CURRENT, across, (change & CONIFER_CHANGE_CURRENT) != 0);
-    replaced |= update_slice (self, CONIFER_PINNED, across,
-                              (change & (CONIFER_CHANGE_PINNED | CONIFER_CHANGE_COMPARE)) != 0);
-    if (!replaced)
-      continue;
-
-    const ConiferImage *current = self->slices[CONIFER_CURRENT][across].image;
-    const ConiferImage *pinned = self->slices[CONIFER_PINNED][across].image;
-    g_clear_pointer (&self->differences[across], conifer_image_unref);
-    if (shows_difference (self) && current && pinned)
-      self->differences[across] = conifer_image_subtract (current, pinned);
-    any = TRUE;
-  }
-  return any;
+void conifer_held_field_clear (ConiferHeldField *held) {
+  g_clear_pointer (&held->snapshot, conifer_snapshot_unref);
+  g_clear_pointer (&held->volume, conifer_result_unref);
 }
 
 static void update_contrast (ConiferScene *self, ConiferSceneChange change) {
@@ -128,15 +106,6 @@ static void update_contrast (ConiferScene *self, ConiferSceneChange change) {
         conifer_transfer_choose (&self->value_contrast.histogram, self->value_contrast.levels);
 }
 
-static void update_measurements (ConiferScene *self) {
-  const ConiferGrid *grid = conifer_scene_grid (self);
-  for (int which = 0; which < CONIFER_N_PICTURES; which++) {
-    conifer_measurements_clear (&self->measurements[which]);
-    self->measurements[which] =
-        conifer_measure (self->shapes, self->slices[which], grid ? grid->voxel_mm : 1);
-  }
-}
-
 static const ConiferResult *find_volume (ConiferScene *self) {
   const ConiferSnapshot *current = self->snapshots[CONIFER_CURRENT];
   return !current ? NULL : current->result ? current->result : self->supplied;
@@ -146,12 +115,11 @@ void conifer_scene_changed (ConiferScene *self, ConiferSceneChange change) {
   if (find_volume (self) != self->volume)
     change |= CONIFER_CHANGE_VOLUME;
   self->volume = find_volume (self);
-  settle_crosshair (self);
-  if (update_slices (self, change))
-    change |= CONIFER_CHANGE_SLICES;
+  if (self->tool != CONIFER_TOOL_POINTS)
+    self->n_picked = 0;
+  change |= conifer_scene_update_slices (self, change);
   update_contrast (self, change);
-  if (change & (CONIFER_CHANGE_SLICES | CONIFER_CHANGE_SHAPES))
-    update_measurements (self);
+  change |= conifer_scene_update_readings (self, change);
   g_signal_emit (self, changed_signal, 0, change);
 }
 
@@ -242,13 +210,18 @@ void conifer_scene_move_wipe (ConiferScene *self, double wipe) {
   conifer_scene_changed (self, CONIFER_CHANGE_WIPE);
 }
 
-void conifer_scene_clear_shapes (ConiferScene *self) {
-  memset (self->shapes, 0, sizeof self->shapes);
-  conifer_scene_changed (self, CONIFER_CHANGE_SHAPES);
+gboolean conifer_scene_is_settled (ConiferScene *self) {
+  return !conifer_latest_task_is_busy (self->cutter) && !conifer_latest_task_is_busy (self->measurer);
 }
 
-void conifer_scene_reset (ConiferScene *self) {
-  memset (self->shapes, 0, sizeof self->shapes);
+void conifer_scene_reset (ConiferScene *self, const ConiferWorksheet *worksheet) {
+  conifer_worksheet_free (self->worksheet);
+  self->worksheet = worksheet ? conifer_worksheet_copy (worksheet) : conifer_worksheet_new ();
+  self->selected = -1;
+  self->profile_cursor = NAN;
+  self->dragging = FALSE;
+  self->n_picked = 0;
+  self->slab_voxels = 1;
   self->crosshair_placed = self->has_region = FALSE;
   self->value_contrast.automatic = self->difference_contrast.automatic = TRUE;
   self->chooses_transfer = TRUE;
@@ -261,7 +234,7 @@ void conifer_scene_reset (ConiferScene *self) {
   conifer_scene_changed (self, CONIFER_CHANGE_SHAPES | CONIFER_CHANGE_CROSSHAIR | CONIFER_CHANGE_REGION
                                    | CONIFER_CHANGE_SHADING | CONIFER_CHANGE_FIT | CONIFER_CHANGE_WIPE
                                    | CONIFER_CHANGE_CAMERA | CONIFER_CHANGE_LOOK | CONIFER_CHANGE_OVERLAY
-                                   | CONIFER_CHANGE_RESET);
+                                   | CONIFER_CHANGE_RESET | CONIFER_CHANGE_FRAME);
 }
 
 static void conifer_scene_finalize (GObject *object) {
@@ -269,12 +242,16 @@ static void conifer_scene_finalize (GObject *object) {
   for (int which = 0; which < CONIFER_N_PICTURES; which++) {
     g_clear_pointer (&self->snapshots[which], conifer_snapshot_unref);
     g_free (self->captions[which]);
-    conifer_measurements_clear (&self->measurements[which]);
+    g_clear_pointer (&self->measurements[which].readings, g_array_unref);
     for (int across = 0; across < 3; across++)
       conifer_slice_clear (&self->slices[which][across]);
   }
   for (int across = 0; across < 3; across++)
     g_clear_pointer (&self->differences[across], conifer_image_unref);
+  conifer_latest_task_free (self->cutter);
+  conifer_latest_task_free (self->measurer);
+  conifer_worksheet_free (self->worksheet);
+  conifer_worksheet_free (self->measured);
   g_clear_pointer (&self->overlay, conifer_overlay_unref);
   g_clear_pointer (&self->supplied, conifer_result_unref);
   G_OBJECT_CLASS (conifer_scene_parent_class)->finalize (object);
@@ -295,7 +272,10 @@ static void conifer_scene_init (ConiferScene *self) {
   self->beside = CONIFER_PANE_XY;
   self->panel = "measure";
   self->look = (ConiferLook){ .threshold = 0.28, .clip_depth = 0.5, .outlined = TRUE };
-  conifer_scene_reset (self);
+  self->cutter = conifer_latest_task_new (&conifer_scene_cutting, self);
+  self->measurer = conifer_latest_task_new (&conifer_scene_measuring, self);
+  self->measured = conifer_worksheet_new ();
+  conifer_scene_reset (self, NULL);
 }
 
 ConiferScene *conifer_scene_new (void) {

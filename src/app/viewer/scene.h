@@ -2,11 +2,14 @@
  * which brings the derived fields up to date and emits "changed" (ConiferSceneChange). Main thread only. */
 #pragma once
 
+#include "analysis/section.h"
+#include "app/support/latest-task.h"
 #include "app/viewer/viewer.h"
 #include "view/histogram.h"
-#include "view/measure.h"
+#include "view/measure-csv.h"
 #include "view/overlay.h"
 #include "view/raster.h"
+#include "view/slice.h"
 #include "view/volume-view.h"
 #include "volume/result.h"
 
@@ -17,7 +20,7 @@ typedef enum {
   CONIFER_CHANGE_COMPARE = 1 << 3,
   CONIFER_CHANGE_WIPE = 1 << 4,
   CONIFER_CHANGE_SHADING = 1 << 5, /* levels, colour map, smoothing */
-  CONIFER_CHANGE_SHAPES = 1 << 6,
+  CONIFER_CHANGE_SHAPES = 1 << 6,  /* anything in the worksheet */
   CONIFER_CHANGE_REGION = 1 << 7,
   CONIFER_CHANGE_REGION_DRAGGED = 1 << 8, /* by the user */
   CONIFER_CHANGE_ZOOM = 1 << 9,
@@ -27,9 +30,11 @@ typedef enum {
   CONIFER_CHANGE_LAYOUT = 1 << 13, /* maximised, presenting, turning, captions */
   CONIFER_CHANGE_TOOL = 1 << 14,
   CONIFER_CHANGE_OVERLAY = 1 << 15,
-  CONIFER_CHANGE_VOLUME = 1 << 16, /* derived: `volume` is another */
-  CONIFER_CHANGE_RESET = 1 << 17,  /* another scan or file is about to be shown */
-  CONIFER_CHANGE_SLICES = 1 << 18, /* derived: some slice was cut anew */
+  CONIFER_CHANGE_VOLUME = 1 << 16,   /* derived: `volume` is another */
+  CONIFER_CHANGE_RESET = 1 << 17,    /* another scan or file is about to be shown */
+  CONIFER_CHANGE_FRAME = 1 << 18,    /* the slab; derived for the pose */
+  CONIFER_CHANGE_READINGS = 1 << 19, /* derived */
+  CONIFER_CHANGE_SLICES = 1 << 20,   /* derived: some slice was cut anew */
 } ConiferSceneChange;
 
 typedef enum {
@@ -38,8 +43,14 @@ typedef enum {
   CONIFER_FOR_PORES = 1 << 2
 } ConiferNeed;
 
-/* The others are ConiferShapeKind. */
-enum { CONIFER_TOOL_CROSSHAIR = CONIFER_N_SHAPES };
+/* The others are ConiferGaugeKind. */
+enum { CONIFER_TOOL_CROSSHAIR = CONIFER_N_GAUGE_KINDS, CONIFER_TOOL_TURN, CONIFER_TOOL_POINTS };
+
+/* Tells one oblique slice from another. */
+typedef struct {
+  guint generation;
+  int index;
+} ConiferCutStamp;
 
 typedef struct {
   ConiferLevels levels;
@@ -71,7 +82,15 @@ struct _ConiferScene {
   ConiferResult *supplied;
 
   int tool;
-  ConiferShape shapes[CONIFER_N_SHAPES];
+  ConiferWorksheet *worksheet;
+  int selected;             /* of its gauges, or -1 */
+  double profile_cursor;    /* from 0 to 1 along the selected ruler, or NaN; a change of tool */
+  gboolean dragging;        /* a gauge or the frame is under the hand */
+  ConiferVec3 picked_mm[3]; /* so far, for a frame through three points */
+  int n_picked;
+  int slab_voxels;
+  ConiferSlabMode slab_mode;
+
   ConiferCuboid region_mm;
   gboolean has_region, editing_region;
 
@@ -85,10 +104,19 @@ struct _ConiferScene {
 
   /* Derived. The pinned picture's are empty unless it is being compared. */
   const ConiferResult
-      *volume; /* all of the current picture, if it is at hand; see conifer_scene_want_volume () */
+      *volume;            /* all of the current picture, if it is at hand; see conifer_scene_want_volume () */
+  ConiferPose pose;       /* of the slices: the worksheet's, except while the region is edited */
+  ConiferGrid frame_grid; /* whose slices are shown, in that frame */
+  ConiferVec3 framed_mm;  /* the crosshair, in that frame */
   ConiferSlice slices[CONIFER_N_PICTURES][3];
   ConiferImage *differences[3];
+  ConiferWorksheet *measured; /* as it was when these were taken */
   ConiferMeasurements measurements[CONIFER_N_PICTURES];
+
+  /* Oblique slices, slabs and readings are made in the background. */
+  ConiferLatestTask *cutter, *measurer;
+  guint generation;
+  ConiferCutStamp asked[3], made[3];
 };
 
 ConiferScene *conifer_scene_new (void);
@@ -98,7 +126,8 @@ void conifer_scene_changed (ConiferScene *self, ConiferSceneChange change);
  * keeps the scene alive until it is finalised. */
 void conifer_scene_observe (ConiferScene *self, GCallback func, gpointer observer);
 
-void conifer_scene_reset (ConiferScene *self);
+/* Copies the worksheet, which may be NULL. */
+void conifer_scene_reset (ConiferScene *self, const ConiferWorksheet *worksheet);
 void conifer_scene_set_snapshot (ConiferScene *self, ConiferWhich which, ConiferSnapshot *snapshot);
 
 /* Takes a reference; NULL removes it. */
@@ -131,4 +160,37 @@ void conifer_scene_lock_levels (ConiferScene *self, ConiferLevels levels);
 void conifer_scene_use_preset (ConiferScene *self, ConiferPreset preset);
 void conifer_scene_toggle_maximised (ConiferScene *self, ConiferPane pane);
 void conifer_scene_move_wipe (ConiferScene *self, double wipe);
-void conifer_scene_clear_shapes (ConiferScene *self);
+
+/* Between the sample's space and the plane of the slice across an axis of the frame. */
+ConiferVec2 conifer_scene_to_plane (ConiferScene *self, int across, ConiferVec3 point_mm);
+ConiferVec3 conifer_scene_from_plane (ConiferScene *self, int across, ConiferVec2 point);
+/* How far a point lies from that plane. */
+double conifer_scene_depth (ConiferScene *self, int across, ConiferVec3 point_mm);
+/* Of the frame's grid. */
+int conifer_scene_slice_index (ConiferScene *self, int across);
+void conifer_scene_go_to_slice (ConiferScene *self, int across, int index);
+/* Puts the crosshair on its origin. */
+void conifer_scene_set_pose (ConiferScene *self, const ConiferPose *pose);
+/* The third point sets the frame, unless they lie on a line. */
+void conifer_scene_pick_point (ConiferScene *self, ConiferVec3 point_mm);
+
+/* NULL for none. */
+ConiferGauge *conifer_scene_selected_gauge (ConiferScene *self);
+void conifer_scene_select (ConiferScene *self, int index);
+void conifer_scene_remove_selected (ConiferScene *self);
+/* The latest for one of the worksheet's gauges, which may have moved since. NULL while there is none. */
+const ConiferReading *conifer_scene_reading (ConiferScene *self, ConiferWhich which, int index);
+/* Whether the slices and the readings are those of the present state. */
+gboolean conifer_scene_is_settled (ConiferScene *self);
+
+/* A picture's values, kept alive for a worker. */
+typedef struct {
+  ConiferField field;
+  ConiferSnapshot *snapshot; /* NULL where there are none */
+  ConiferResult *volume;
+} ConiferHeldField;
+
+/* The best that is at hand. The pinned picture has none unless it is being compared. */
+ConiferHeldField conifer_scene_hold_field (ConiferScene *self, ConiferWhich which);
+/* Any thread. */
+void conifer_held_field_clear (ConiferHeldField *held);

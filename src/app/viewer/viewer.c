@@ -1,5 +1,6 @@
 #include "app/viewer/viewer.h"
 
+#include "app/viewer/align-panel.h"
 #include "app/viewer/look-panel.h"
 #include "app/viewer/measure-panel.h"
 #include "app/viewer/options.h"
@@ -77,15 +78,17 @@ void conifer_viewer_set_reference (ConiferViewer *self, ConiferSnapshot *snapsho
   conifer_scene_set_snapshot (self->scene, CONIFER_PINNED, snapshot);
 }
 
-void conifer_viewer_reset (ConiferViewer *self) {
-  conifer_scene_reset (self->scene);
+void conifer_viewer_reset (ConiferViewer *self, const ConiferWorksheet *worksheet) {
+  conifer_scene_reset (self->scene, worksheet);
 }
 
 ConiferSnapshotRequest conifer_viewer_get_request (ConiferViewer *self) {
   ConiferRendererStatus status = conifer_volume_pane_get_status (volume_pane (self));
   ConiferSnapshotRequest request = { { -1, -1, -1 }, status.host_edge, status.device_edge };
-  for (int axis = 0; axis < 3 && self->scene->crosshair_placed; axis++)
-    request.position[axis] = self->scene->slices[CONIFER_CURRENT][axis].index;
+  const ConiferGrid *grid = conifer_scene_grid (self->scene);
+  for (int axis = 0; axis < 3 && grid && self->scene->crosshair_placed; axis++)
+    request.position[axis] =
+        conifer_nearest_index (grid, axis, conifer_nearest_voxel_mm (grid, self->scene->crosshair_mm));
   return request;
 }
 
@@ -116,17 +119,16 @@ graphene_point_t conifer_viewer_locate (ConiferViewer *self, ConiferPane pane, C
   if (pane >= CONIFER_PANE_3D)
     return conifer_volume_pane_locate (volume_pane (self), point_mm);
   ConiferVec2 point = conifer_image_pane_to_widget (CONIFER_IMAGE_PANE (conifer_viewer_get_pane (self, pane)),
-                                                    conifer_plane_from_mm (pane, point_mm));
+                                                    conifer_scene_to_plane (self->scene, pane, point_mm));
   return GRAPHENE_POINT_INIT ((float) point.x, (float) point.y);
 }
 
 char *conifer_viewer_measurements_csv (ConiferViewer *self) {
   ConiferScene *scene = self->scene;
-  gboolean compares = conifer_scene_comparison (scene) != CONIFER_COMPARE_OFF;
   const ConiferGrid *grid = conifer_scene_grid (scene);
-  return conifer_measurements_to_csv (scene->shapes, scene->crosshair_mm, grid && grid->in_pixels,
+  return conifer_measurements_to_csv (scene->measured, grid ? grid : &(ConiferGrid){ 0 },
                                       &scene->measurements[CONIFER_CURRENT],
-                                      compares ? &scene->measurements[CONIFER_PINNED] : NULL);
+                                      &scene->measurements[CONIFER_PINNED]);
 }
 
 gboolean conifer_viewer_has_3d (ConiferViewer *self) {
@@ -134,7 +136,7 @@ gboolean conifer_viewer_has_3d (ConiferViewer *self) {
 }
 
 gboolean conifer_viewer_is_sharp (ConiferViewer *self) {
-  return conifer_volume_pane_is_sharp (volume_pane (self));
+  return conifer_scene_is_settled (self->scene) && conifer_volume_pane_is_sharp (volume_pane (self));
 }
 
 GdkTexture *conifer_viewer_grab (ConiferViewer *self, ConiferPane pane) {
@@ -297,6 +299,7 @@ static void conifer_viewer_init (ConiferViewer *self) {
   gtk_box_prepend (self->row, GTK_WIDGET (self->grid));
   conifer_viewer_bar_bind (self->bar, scene);
   conifer_viewer_add_panel (self, "look", _ ("3D"), conifer_look_panel_new (scene));
+  conifer_viewer_add_panel (self, "align", _ ("Align"), conifer_align_panel_new (scene));
   conifer_viewer_add_panel (self, "measure", _ ("Measure"), conifer_measure_panel_new (scene));
   g_signal_connect_object (volume_pane (self), "status-changed", G_CALLBACK (on_status_changed), self,
                            G_CONNECT_SWAPPED);

@@ -23,6 +23,7 @@
  *   "save-picture" (const char *suggested_name, GdkTexture *picture)  or a picture, not yet encoded */
 #pragma once
 
+#include "analysis/worksheet.h"
 #include "volume/snapshot.h"
 
 #include <gtk/gtk.h>
@@ -53,8 +54,9 @@ void conifer_viewer_add_panel (ConiferViewer *self, const char *name, const char
 void conifer_viewer_set_snapshot (ConiferViewer *self, ConiferSnapshot *snapshot);
 void conifer_viewer_set_reference (ConiferViewer *self, ConiferSnapshot *snapshot);
 
-/* For a new scan: forgets the crosshair, zoom, locked levels and measurements. */
-void conifer_viewer_reset (ConiferViewer *self);
+/* For a new scan: forgets the crosshair, zoom and locked levels, and copies the worksheet, which may be NULL.
+ */
+void conifer_viewer_reset (ConiferViewer *self, const ConiferWorksheet *worksheet);
 
 /* The slices that are on show, and the previews that this display draws well. */
 ConiferSnapshotRequest conifer_viewer_get_request (ConiferViewer *self);
@@ -73,12 +75,12 @@ GtkWidget *conifer_viewer_get_pane (ConiferViewer *self, ConiferPane pane);
 /* Where a point appears in a pane's coordinates. Side by side, in the current picture. */
 graphene_point_t conifer_viewer_locate (ConiferViewer *self, ConiferPane pane, ConiferVec3 point_mm);
 
-/* The ruler, its profile and the regions' statistics, to be freed. */
+/* The latest readings, to be freed. */
 char *conifer_viewer_measurements_csv (ConiferViewer *self);
 
 gboolean conifer_viewer_has_3d (ConiferViewer *self);
-/* Whether the 3D view has drawn the present state at full quality, or need not. Grabbing before that holds up
- * the main loop for as long as a sharp picture takes. */
+/* Whether slices and readings are up to date, and the 3D view is at full quality or need not be. Grabbing
+ * before that holds up the main loop for as long as a sharp picture takes. */
 gboolean conifer_viewer_is_sharp (ConiferViewer *self);
 /* A pane as it would look now, at full quality and without buttons; NULL while it is not on screen. */
 GdkTexture *conifer_viewer_grab (ConiferViewer *self, ConiferPane pane);

@@ -3,7 +3,7 @@
 #include "app/viewer/panes/image-pane-private.h"
 
 /* The whole device pixels that the image covers, in the viewport's coordinates. */
-static ConiferRect covered_area (const ConiferViewport *viewport, ConiferRect bounds, int scale) {
+static ConiferRect covered_area (const ConiferViewport *viewport, ConiferRect bounds, double scale) {
   ConiferVec2 start = conifer_viewport_to_screen (viewport, (ConiferVec2){ bounds.left, bounds.top });
   ConiferVec2 end = conifer_viewport_to_screen (
       viewport, (ConiferVec2){ bounds.left + bounds.width, bounds.top + bounds.height });
@@ -22,7 +22,8 @@ static gboolean is_drawn (const ConiferPaneLayer *layer, ConiferRect window, int
 
 static void draw_layer (ConiferImagePane *self, GtkSnapshot *snapshot, ConiferPaneLayer *layer) {
   const ConiferViewport *viewport = conifer_image_pane_viewport (self);
-  int scale = gtk_widget_get_scale_factor (GTK_WIDGET (self));
+  double print_scale = conifer_image_pane_private (self)->print_scale;
+  double scale = print_scale > 0 ? print_scale : gtk_widget_get_scale_factor (GTK_WIDGET (self));
   ConiferRect area = layer->image ? covered_area (viewport, layer->image->bounds, scale) : (ConiferRect){ 0 };
   if (area.width <= 0 || area.height <= 0)
     return;
@@ -92,7 +93,7 @@ static void draw_pictures (ConiferImagePane *self, GtkSnapshot *snapshot) {
   double split = wipes ? round (priv->wipe * width) : cell;
   draw_picture (self, snapshot, CONIFER_PINNED, 0, 0, split);
   draw_picture (self, snapshot, CONIFER_CURRENT, wipes ? 0 : split, split, width);
-  conifer_draw_divider (GTK_WIDGET (self), snapshot, split, wipes);
+  conifer_draw_divider (GTK_WIDGET (self), snapshot, split, wipes && priv->print_scale == 0);
 }
 
 /* Marks the point that the keyboard reads out, in a pane that has no crosshair. */
@@ -108,7 +109,7 @@ void conifer_image_pane_draw (ConiferImagePane *self, GtkSnapshot *snapshot) {
   ConiferImagePanePrivate *priv = conifer_image_pane_private (self);
   GtkWidget *widget = GTK_WIDGET (self);
   double height = gtk_widget_get_height (widget);
-  g_autofree char *readout = conifer_image_pane_get_readout (self);
+  g_autofree char *readout = priv->hides_readout ? NULL : conifer_image_pane_get_readout (self);
 
   conifer_draw_rect (snapshot, &conifer_ink_ground,
                      (ConiferRect){ 0, 0, gtk_widget_get_width (widget), height });

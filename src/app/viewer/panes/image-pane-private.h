@@ -22,7 +22,8 @@ typedef struct {
 
   char *title, *unit;
   const GdkRGBA *title_ink;
-  gboolean interactive, shows_colour_bar;
+  gboolean interactive, shows_colour_bar, hides_readout;
+  double print_scale; /* in a figure, its pixels for each of the widget's; else 0 */
   gboolean has_guide;
   ConiferVec2 guide[2];
 

@@ -3,7 +3,9 @@
 #include "app/viewer/caption.h"
 #include "app/viewer/draw.h"
 #include "app/viewer/grab.h"
+#include "app/viewer/panes/image-pane-private.h"
 #include "app/viewer/panes/slice-pane.h"
+#include "app/viewer/panes/slice-slider.h"
 #include "app/viewer/panes/volume-pane.h"
 #include "app/viewer/pointer.h"
 
@@ -33,7 +35,7 @@ GtkWidget *conifer_pane_grid_get_pane (ConiferPaneGrid *self, ConiferPane pane) 
 
 static void measure (GtkWidget *widget, GtkOrientation orientation, int for_size, int *minimum, int *natural,
                      int *minimum_baseline, int *natural_baseline) {
-  *minimum = 240;
+  *minimum = orientation == GTK_ORIENTATION_HORIZONTAL ? 300 : 240;
   *natural = 600;
   *minimum_baseline = *natural_baseline = -1;
 }
@@ -90,7 +92,8 @@ static void snapshot (GtkWidget *widget, GtkSnapshot *snapshot) {
                         hint_for_keys (self));
 }
 
-/* Straight from its class, which draws this moment's state, without the button and the focus ring. */
+/* Straight from its class, which draws this moment's state, without the button, the focus ring and the
+ * read-out. */
 static void draw_pane (ConiferPaneGrid *self, GtkSnapshot *snapshot, GtkWidget *pane,
                        const graphene_point_t *origin) {
   if (CONIFER_IS_VOLUME_PANE (pane))
@@ -99,7 +102,12 @@ static void draw_pane (ConiferPaneGrid *self, GtkSnapshot *snapshot, GtkWidget *
   gtk_snapshot_translate (snapshot, origin);
   gtk_snapshot_push_clip (snapshot, &GRAPHENE_RECT_INIT (0, 0, (float) gtk_widget_get_width (pane),
                                                          (float) gtk_widget_get_height (pane)));
+  gboolean has_readout = CONIFER_IS_IMAGE_PANE (pane);
+  if (has_readout)
+    conifer_image_pane_private (CONIFER_IMAGE_PANE (pane))->hides_readout = TRUE;
   GTK_WIDGET_GET_CLASS (pane)->snapshot (pane, snapshot);
+  if (has_readout)
+    conifer_image_pane_private (CONIFER_IMAGE_PANE (pane))->hides_readout = FALSE;
   gtk_snapshot_pop (snapshot);
   gtk_snapshot_restore (snapshot);
 }
@@ -205,15 +213,18 @@ static GtkWidget *slice_choice_new (void) {
 static void add_pane (ConiferPaneGrid *self, ConiferPane pane) {
   self->panes[pane] = pane == CONIFER_PANE_3D ? conifer_volume_pane_new (self->scene)
                                               : conifer_slice_pane_new (self->scene, pane);
-  self->frames[pane] = g_object_new (GTK_TYPE_OVERLAY, "child", self->panes[pane], NULL);
+  GtkOverlay *overlay = g_object_new (GTK_TYPE_OVERLAY, "child", self->panes[pane], "vexpand", TRUE, NULL);
+  self->frames[pane] = gtk_box_new (GTK_ORIENTATION_VERTICAL, 0);
+  gtk_box_append (GTK_BOX (self->frames[pane]), GTK_WIDGET (overlay));
   self->buttons[pane] = g_object_new (GTK_TYPE_BUTTON, "halign", GTK_ALIGN_END, "valign", GTK_ALIGN_START,
                                       "focusable", FALSE, NULL);
   gtk_widget_add_css_class (self->buttons[pane], "osd");
   g_signal_connect (self->buttons[pane], "clicked", G_CALLBACK (on_button), self);
-  gtk_overlay_add_overlay (GTK_OVERLAY (self->frames[pane]), self->buttons[pane]);
+  gtk_overlay_add_overlay (overlay, self->buttons[pane]);
   if (pane != CONIFER_PANE_3D) {
     self->choices[pane] = slice_choice_new ();
-    gtk_overlay_add_overlay (GTK_OVERLAY (self->frames[pane]), self->choices[pane]);
+    gtk_overlay_add_overlay (overlay, self->choices[pane]);
+    gtk_box_append (GTK_BOX (self->frames[pane]), conifer_slice_slider_new (self->scene, pane));
   }
   gtk_widget_set_parent (self->frames[pane], GTK_WIDGET (self));
 }

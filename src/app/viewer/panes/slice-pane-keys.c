@@ -8,22 +8,27 @@ static gboolean edits_region (const ConiferScene *scene) {
   return scene->editing_region && scene->has_region;
 }
 
-static gboolean has_shape (const ConiferSlicePane *self) {
-  const ConiferScene *scene = self->scene;
-  return scene->tool != CONIFER_TOOL_CROSSHAIR && scene->shapes[scene->tool].present
-         && scene->shapes[scene->tool].across == self->across;
+/* Under another kind's tool, Space starts a new gauge. */
+static gboolean has_shape (ConiferSlicePane *self) {
+  const ConiferGauge *gauge = conifer_scene_selected_gauge (self->scene);
+  return gauge && conifer_slice_pane_holds (self, gauge)
+         && (self->scene->tool == (int) gauge->kind || self->scene->tool == CONIFER_TOOL_CROSSHAIR);
 }
 
 const char *conifer_slice_pane_explain_keys (ConiferSlicePane *self) {
   const ConiferGrip *grip = &self->key_grip;
   if (grip->kind == CONIFER_GRIP_NEW_SHAPE)
     return _ ("Arrows draw; Space ends");
-  if ((grip->left && grip->right) || (grip->ends[0] && grip->ends[1]))
+  if ((grip->left && grip->right) || grip->handle == CONIFER_WHOLE_GAUGE)
     return _ ("Arrows move all of it; Space lets go");
   if (grip->kind != CONIFER_GRIP_NONE)
     return _ ("Arrows move the handle; Space takes the next");
   if (edits_region (self->scene) || has_shape (self))
     return _ ("Drag a handle, or press Space to take one");
+  if (self->scene->tool == CONIFER_TOOL_TURN)
+    return _ ("Drag around the crosshair, or press [ and ]");
+  if (self->scene->tool == CONIFER_TOOL_POINTS)
+    return _ ("Click a point, or press Space to take the crosshair’s");
   return self->scene->tool == CONIFER_TOOL_CROSSHAIR ? NULL
                                                      : _ ("Drag, or press Space to start at the crosshair");
 }
@@ -36,11 +41,13 @@ static ConiferGrip next_region_grip (ConiferGrip held) {
   return (ConiferGrip){ CONIFER_GRIP_REGION, .left = first, .top = first, .right = second, .bottom = second };
 }
 
-/* Likewise for its ends. */
-static ConiferGrip next_shape_grip (ConiferGrip held, ConiferShapeKind kind) {
-  if (held.kind == CONIFER_GRIP_NEW_SHAPE || (held.ends[0] && held.ends[1]))
+/* Likewise for its points. */
+static ConiferGrip next_shape_grip (ConiferGrip held, ConiferScene *scene) {
+  if (held.kind == CONIFER_GRIP_NEW_SHAPE || held.handle == CONIFER_WHOLE_GAUGE)
     return (ConiferGrip){ CONIFER_GRIP_NONE };
-  return (ConiferGrip){ CONIFER_GRIP_SHAPE, kind, { !held.ends[0], held.kind == CONIFER_GRIP_SHAPE } };
+  int next = held.kind == CONIFER_GRIP_SHAPE ? held.handle + 1 : 0;
+  gboolean is_point = next < conifer_gauge_kind_points (conifer_scene_selected_gauge (scene)->kind);
+  return (ConiferGrip){ CONIFER_GRIP_SHAPE, scene->selected, is_point ? next : CONIFER_WHOLE_GAUGE };
 }
 
 static void set_key_grip (ConiferSlicePane *self, ConiferGrip grip) {
@@ -60,12 +67,12 @@ static void take_next (ConiferSlicePane *self) {
   if (edits_region (scene)) {
     set_key_grip (self, next_region_grip (self->key_grip));
   } else if (has_shape (self)) {
-    set_key_grip (self, next_shape_grip (self->key_grip, scene->tool));
-  } else {
-    ConiferVec2 point = conifer_plane_from_mm (self->across, scene->crosshair_mm);
-    scene->shapes[scene->tool] = (ConiferShape){ TRUE, self->across, { point, point } };
-    conifer_scene_changed (scene, CONIFER_CHANGE_SHAPES);
-    set_key_grip (self, (ConiferGrip){ CONIFER_GRIP_NEW_SHAPE, scene->tool, { FALSE, TRUE } });
+    set_key_grip (self, next_shape_grip (self->key_grip, scene));
+  } else if (scene->tool == CONIFER_TOOL_POINTS) {
+    conifer_scene_pick_point (scene, scene->crosshair_mm);
+  } else if (scene->tool < CONIFER_TOOL_CROSSHAIR) {
+    self->start_mm = scene->crosshair_mm;
+    set_key_grip (self, conifer_slice_pane_begin_gauge (self));
   }
 }
 
@@ -74,10 +81,8 @@ static void move_crosshair (ConiferSlicePane *self, ConiferVec3 point_mm) {
   conifer_image_pane_private (CONIFER_IMAGE_PANE (self))->hovered = FALSE;
   conifer_scene_move_crosshair (scene, point_mm);
   conifer_image_pane_read_out (CONIFER_IMAGE_PANE (self));
-  if (self->key_grip.kind == CONIFER_GRIP_NEW_SHAPE) {
-    scene->shapes[scene->tool].ends[1] = conifer_plane_from_mm (self->across, scene->crosshair_mm);
-    conifer_scene_changed (scene, CONIFER_CHANGE_SHAPES);
-  }
+  if (self->key_grip.kind == CONIFER_GRIP_NEW_SHAPE)
+    conifer_slice_pane_draw_out (self, scene->crosshair_mm);
 }
 
 /* A step is a voxel, or as many as make a pixel. */
@@ -86,24 +91,35 @@ static void nudge (ConiferSlicePane *self, int right_steps, int down_steps) {
   ConiferGrip grip = self->key_grip;
   double voxel_mm = conifer_scene_grid (scene)->voxel_mm;
   double step_mm = voxel_mm * fmax (round (1 / (voxel_mm * conifer_slice_pane_pixels_per_mm (self))), 1);
-  ConiferVec2 by_mm = { right_steps * step_mm, down_steps * step_mm };
+  ConiferVec2 by_mm = { right_steps * step_mm, down_steps * step_mm },
+              at = conifer_plane_from_mm (self->across, scene->framed_mm);
 
   if (grip.kind == CONIFER_GRIP_REGION)
     conifer_slice_pane_move_region (self, grip, scene->region_mm, by_mm);
   else if (grip.kind == CONIFER_GRIP_SHAPE)
-    conifer_slice_pane_move_shape (self, grip, scene->shapes[grip.shape], by_mm);
+    conifer_slice_pane_move_gauge (self, grip, conifer_scene_selected_gauge (scene), by_mm);
   else
-    move_crosshair (self, conifer_vec3_step (scene->crosshair_mm, 1,
-                                             conifer_plane_to_mm (self->across, by_mm, (ConiferVec3){ 0 })));
+    move_crosshair (self, conifer_scene_from_plane (scene, self->across,
+                                                    (ConiferVec2){ at.x + by_mm.x, at.y + by_mm.y }));
 }
 
-static void delete_shapes (ConiferScene *scene) {
-  if (scene->tool == CONIFER_TOOL_CROSSHAIR) {
-    conifer_scene_clear_shapes (scene);
+/* Escape undoes one thing at a time. FALSE if there is none. */
+static gboolean escape (ConiferSlicePane *self) {
+  ConiferScene *scene = self->scene;
+  if (self->key_grip.kind != CONIFER_GRIP_NONE) {
+    let_go (self);
+  } else if (scene->editing_region) {
+    scene->editing_region = FALSE;
+    conifer_scene_changed (scene, CONIFER_CHANGE_REGION);
+  } else if (scene->selected >= 0) {
+    conifer_scene_select (scene, -1);
+  } else if (scene->tool != CONIFER_TOOL_CROSSHAIR) {
+    scene->tool = CONIFER_TOOL_CROSSHAIR;
+    conifer_scene_changed (scene, CONIFER_CHANGE_TOOL);
   } else {
-    scene->shapes[scene->tool].present = FALSE;
-    conifer_scene_changed (scene, CONIFER_CHANGE_SHAPES);
+    return FALSE;
   }
+  return TRUE;
 }
 
 static gboolean on_key (GtkEventControllerKey *keys, guint key, guint code, GdkModifierType state,
@@ -121,13 +137,13 @@ static gboolean on_key (GtkEventControllerKey *keys, guint key, guint code, GdkM
     move_crosshair (self, conifer_scene_grid (scene)->centre_mm);
   } else if (key == GDK_KEY_space && conifer_slice_pane_explain_keys (self)) {
     take_next (self);
-  } else if (key == GDK_KEY_Escape && self->key_grip.kind != CONIFER_GRIP_NONE) {
-    let_go (self);
-  } else if (key == GDK_KEY_Escape && scene->editing_region) {
-    scene->editing_region = FALSE;
-    conifer_scene_changed (scene, CONIFER_CHANGE_REGION);
+  } else if (key == GDK_KEY_Escape) {
+    return escape (self);
   } else if (key == GDK_KEY_Delete) {
-    delete_shapes (scene);
+    conifer_scene_remove_selected (scene);
+  } else if ((key == GDK_KEY_bracketleft || key == GDK_KEY_bracketright) && !scene->editing_region) {
+    conifer_slice_pane_turn (self, &scene->pose, scene->crosshair_mm,
+                             (key == GDK_KEY_bracketleft ? 1 : -1) * G_PI / 360);
   } else if (conifer_is_zero (key)) {
     scene->zoom = 1;
     conifer_scene_changed (scene, CONIFER_CHANGE_FIT);
@@ -141,7 +157,7 @@ void conifer_slice_pane_check_key_grip (ConiferSlicePane *self) {
   ConiferGrip grip = self->key_grip;
   gboolean lasts = edits_region (self->scene) ? grip.kind == CONIFER_GRIP_REGION
                                               : grip.kind != CONIFER_GRIP_REGION && has_shape (self)
-                                                    && (int) grip.shape == self->scene->tool;
+                                                    && conifer_slice_pane_keeps_gauge (self, grip);
   if (grip.kind != CONIFER_GRIP_NONE && !(lasts && gtk_widget_is_focus (GTK_WIDGET (self))))
     let_go (self);
 }

@@ -4,18 +4,18 @@
 
 #include <glib/gi18n-lib.h>
 
-static const GdkRGBA shape_inks[CONIFER_N_SHAPES] = { { 1, 0.64f, 0.28f, 1 },
-                                                      { 0.35f, 0.9f, 0.9f, 1 },
-                                                      { 0.86f, 0.6f, 0.95f, 1 } };
-
 static ConiferVec2 on_screen (ConiferSlicePane *self, ConiferVec2 in_plane) {
   return conifer_viewport_to_screen (conifer_image_pane_viewport (CONIFER_IMAGE_PANE (self)), in_plane);
+}
+
+ConiferVec2 conifer_slice_pane_on_screen (ConiferSlicePane *self, ConiferVec3 point_mm) {
+  return on_screen (self, conifer_scene_to_plane (self->scene, self->across, point_mm));
 }
 
 /* Each line has the colour of the slice that it stands for. The gap leaves the voxel itself in sight. */
 static void draw_crosshair (ConiferSlicePane *self, GtkSnapshot *snapshot) {
   const ConiferViewport *viewport = conifer_image_pane_viewport (CONIFER_IMAGE_PANE (self));
-  ConiferVec2 at = on_screen (self, conifer_plane_from_mm (self->across, self->scene->crosshair_mm));
+  ConiferVec2 at = on_screen (self, conifer_plane_from_mm (self->across, self->scene->framed_mm));
   GdkRGBA upright = conifer_ink_fade (&conifer_ink_axes[conifer_plane_right_axis (self->across)], 0.55);
   GdkRGBA level = conifer_ink_fade (&conifer_ink_axes[conifer_plane_up_axis (self->across)], 0.55);
   double x = floor (at.x), y = floor (at.y), gap = 10;
@@ -26,62 +26,25 @@ static void draw_crosshair (ConiferSlicePane *self, GtkSnapshot *snapshot) {
   conifer_draw_rect (snapshot, &level, (ConiferRect){ x + gap + 1, y, viewport->width - x - gap, 1 });
 }
 
-/* A small picture would be buried under its figures, which the side panel and the region's bar give too. */
-static void draw_figure (ConiferSlicePane *self, GtkSnapshot *snapshot, ConiferLabel label,
-                         const char *text) {
+void conifer_slice_pane_draw_figure (ConiferSlicePane *self, GtkSnapshot *snapshot, ConiferLabel label,
+                                     const char *text) {
   label.right_edge = conifer_image_pane_viewport (CONIFER_IMAGE_PANE (self))->width;
-  if (label.right_edge >= 260)
+  if (label.right_edge >= 260 || self->prints)
     conifer_draw_label (GTK_WIDGET (self), snapshot, label, text);
 }
 
-static char *label_shape (ConiferSlicePane *self, ConiferShapeKind kind, ConiferWhich which) {
+/* Faint where they lie off this slice. */
+static void draw_picked_points (ConiferSlicePane *self, GtkSnapshot *snapshot) {
   ConiferScene *scene = self->scene;
-  if (kind == CONIFER_SHAPE_RULER)
-    return conifer_format_length (conifer_shape_length (&scene->shapes[kind]), conifer_scene_grid (scene));
-
-  const ConiferMeasurements *measured = &scene->measurements[which];
-  const ConiferStatistics *statistics =
-      kind == CONIFER_SHAPE_SIGNAL ? &measured->signal : &measured->background;
-  double step = (scene->value_contrast.levels.high - scene->value_contrast.levels.low) / 500;
-  g_autofree char *mean = conifer_format_number (statistics->mean, step);
-  g_autofree char *deviation = conifer_format_number (statistics->deviation, step);
-  return g_strdup_printf ("%s ± %s", mean, deviation);
-}
-
-static void trace_ellipse (cairo_t *cairo, ConiferVec2 a, ConiferVec2 b) {
-  cairo_save (cairo);
-  cairo_translate (cairo, (a.x + b.x) / 2, (a.y + b.y) / 2);
-  cairo_scale (cairo, fmax (fabs (b.x - a.x) / 2, 0.1), fmax (fabs (b.y - a.y) / 2, 0.1));
-  cairo_arc (cairo, 0, 0, 1, 0, 2 * G_PI);
-  cairo_restore (cairo);
-}
-
-static void draw_shape (ConiferSlicePane *self, GtkSnapshot *snapshot, ConiferShapeKind kind,
-                        ConiferWhich which) {
-  const ConiferShape *shape = &self->scene->shapes[kind];
-  ConiferVec2 a = on_screen (self, shape->ends[0]), b = on_screen (self, shape->ends[1]);
-  cairo_t *cairo = conifer_draw_begin (GTK_WIDGET (self), snapshot, a, b);
-
-  if (kind == CONIFER_SHAPE_RULER) {
-    cairo_move_to (cairo, a.x, a.y);
-    cairo_line_to (cairo, b.x, b.y);
-  } else {
-    trace_ellipse (cairo, a, b);
+  for (int i = 0; i < scene->n_picked; i++) {
+    gboolean here =
+        fabs (conifer_scene_depth (scene, self->across, scene->picked_mm[i])) < scene->frame_grid.voxel_mm;
+    GdkRGBA ink = conifer_ink_fade (&conifer_ink_notice, here ? 1 : 0.4);
+    ConiferVec2 at = conifer_slice_pane_on_screen (self, scene->picked_mm[i]);
+    conifer_draw_handle (snapshot, &ink, at, FALSE);
+    conifer_slice_pane_draw_figure (self, snapshot, (ConiferLabel){ { at.x, at.y - 7 }, { 0.5, 1 }, &ink },
+                                    i ? "2" : "1");
   }
-  conifer_draw_stroke (cairo, &shape_inks[kind]);
-  cairo_destroy (cairo);
-  if (kind == CONIFER_SHAPE_RULER || (int) kind == self->scene->tool) {
-    gboolean held = self->key_grip.shape == kind;
-    conifer_draw_handle (snapshot, &shape_inks[kind], a, held && self->key_grip.ends[0]);
-    conifer_draw_handle (snapshot, &shape_inks[kind], b, held && self->key_grip.ends[1]);
-  }
-
-  g_autofree char *text = label_shape (self, kind, which);
-  ConiferVec2 top = a.y < b.y ? a : b;
-  ConiferVec2 at = { kind == CONIFER_SHAPE_RULER && fabs (a.y - b.y) > 20 ? top.x : (a.x + b.x) / 2,
-                     top.y - 7 };
-  if (gtk_widget_contains (GTK_WIDGET (self), at.x, top.y))
-    draw_figure (self, snapshot, (ConiferLabel){ at, { 0.5, 1 }, &shape_inks[kind] }, text);
 }
 
 /* Of the handles in a grid of three by three. */
@@ -110,9 +73,9 @@ static void draw_region_handles (ConiferSlicePane *self, GtkSnapshot *snapshot, 
 
   g_autofree char *text = g_strdup_printf ("%.4g × %.4g %s", box_mm.width, box_mm.height,
                                            conifer_length_unit (conifer_scene_grid (self->scene)));
-  draw_figure (self, snapshot,
-               (ConiferLabel){ { box.left + box.width / 2, bottom + 7 }, { 0.5, 0 }, &conifer_ink_notice },
-               text);
+  conifer_slice_pane_draw_figure (
+      self, snapshot,
+      (ConiferLabel){ { box.left + box.width / 2, bottom + 7 }, { 0.5, 0 }, &conifer_ink_notice }, text);
 }
 
 /* Faint where this slice passes outside the region. */
@@ -141,15 +104,15 @@ void conifer_slice_pane_draw_marks (ConiferImagePane *pane, GtkSnapshot *snapsho
   if (!conifer_scene_grid (scene))
     return;
 
-  if (scene->shows_crosshair && !scene->presenting)
-    draw_crosshair (self, snapshot);
-  if (conifer_scene_shows_region (scene))
-    draw_region (self, snapshot);
-  if (scene->editing_region)
-    return;
+  if (!self->prints) {
+    if (scene->shows_crosshair && !scene->presenting)
+      draw_crosshair (self, snapshot);
+    if (conifer_scene_shows_region (scene) && conifer_pose_is_identity (&scene->pose))
+      draw_region (self, snapshot);
+    draw_picked_points (self, snapshot);
+  }
   /* Under a wipe a label may lie across both pictures, so it tells of the current one throughout. */
   gboolean apart = pinned && conifer_scene_comparison (scene) == CONIFER_COMPARE_SIDE_BY_SIDE;
-  for (int kind = 0; kind < CONIFER_N_SHAPES; kind++)
-    if (scene->shapes[kind].present && scene->shapes[kind].across == self->across)
-      draw_shape (self, snapshot, kind, apart ? CONIFER_PINNED : CONIFER_CURRENT);
+  if (self->prints ? self->prints_gauges : !scene->editing_region)
+    conifer_slice_pane_draw_gauges (self, snapshot, apart ? CONIFER_PINNED : CONIFER_CURRENT);
 }

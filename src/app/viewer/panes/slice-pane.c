@@ -10,6 +10,11 @@ double conifer_slice_pane_pixels_per_mm (ConiferSlicePane *self) {
   return conifer_viewport_scale (conifer_image_pane_viewport (CONIFER_IMAGE_PANE (self)));
 }
 
+/* Marks the axes of a frame that is not the scan's. */
+static const char *prime_of (ConiferSlicePane *self) {
+  return conifer_pose_is_identity (&self->scene->pose) ? "" : "′";
+}
+
 static char *format_position (ConiferSlicePane *self, ConiferVec3 point_mm, int axis) {
   return conifer_format_number (conifer_component (point_mm, axis),
                                 conifer_scene_grid (self->scene)->voxel_mm / 10);
@@ -42,12 +47,13 @@ static char *describe (ConiferImagePane *pane, ConiferVec2 point) {
   if (!values)
     return NULL;
 
-  ConiferVec3 point_mm = conifer_plane_to_mm (self->across, point, self->scene->crosshair_mm);
-  point_mm = conifer_nearest_voxel_mm (conifer_scene_grid (self->scene), point_mm);
+  ConiferVec3 point_mm = conifer_plane_to_mm (self->across, point, self->scene->framed_mm);
+  point_mm = conifer_nearest_voxel_mm (&self->scene->frame_grid, point_mm);
+  const char *prime = prime_of (self);
   g_autofree char *x = format_position (self, point_mm, 0);
   g_autofree char *y = format_position (self, point_mm, 1);
   g_autofree char *z = format_position (self, point_mm, 2);
-  g_autofree char *place = g_strdup_printf ("x %s  y %s  z %s %s", x, y, z,
+  g_autofree char *place = g_strdup_printf ("x%s %s  y%s %s  z%s %s %s", prime, x, prime, y, prime, z,
                                             conifer_length_unit (conifer_scene_grid (self->scene)));
   return g_strconcat (values, "\n", place, NULL);
 }
@@ -58,13 +64,13 @@ static void paint (ConiferImagePane *pane, ConiferRect window, int width, int he
     return;
   ConiferVec2 pitch = { window.width / width, window.height / height };
   ConiferVec2 first = { window.left + pitch.x / 2, window.top + pitch.y / 2 };
-  ConiferVec3 origin = { 0 };
+  const ConiferVec3 *axes = self->scene->pose.axes;
   conifer_overlay_paint (
       self->scene->overlay,
-      &(ConiferPlanePicture){ conifer_plane_to_mm (self->across, first, self->scene->crosshair_mm),
-                              conifer_plane_to_mm (self->across, (ConiferVec2){ pitch.x, 0 }, origin),
-                              conifer_plane_to_mm (self->across, (ConiferVec2){ 0, pitch.y }, origin), width,
-                              height, pixels });
+      &(ConiferPlanePicture){ conifer_scene_from_plane (self->scene, self->across, first),
+                              conifer_vec3_scale (axes[conifer_plane_right_axis (self->across)], pitch.x),
+                              conifer_vec3_scale (axes[conifer_plane_up_axis (self->across)], -pitch.y),
+                              width, height, pixels });
 }
 
 static void update_title (ConiferSlicePane *self) {
@@ -73,10 +79,16 @@ static void update_title (ConiferSlicePane *self) {
   g_autoptr (GString) title = g_string_new (planes[self->across]);
 
   if (conifer_scene_grid (scene)) {
-    g_autofree char *position = format_position (self, scene->crosshair_mm, self->across);
-    g_string_append_printf (title, "  %c = %s %s", 'x' + self->across, position,
+    g_autofree char *position = format_position (self, scene->framed_mm, self->across);
+    g_string_append_printf (title, "  %c%s = %s %s", 'x' + self->across, prime_of (self), position,
                             conifer_length_unit (conifer_scene_grid (scene)));
   }
+  if (scene->slab_voxels > 1)
+    g_string_append_printf (g_string_append (title, " · "),
+                            scene->slab_mode == CONIFER_SLAB_MEAN      ? _ ("mean of %d")
+                            : scene->slab_mode == CONIFER_SLAB_MAXIMUM ? _ ("maximum of %d")
+                                                                       : _ ("minimum of %d"),
+                            scene->slab_voxels);
   if (scene->slices[CONIFER_CURRENT][self->across].coarse)
     g_string_append_printf (title, " · %s", _ ("preview"));
   else if (scene->slices[CONIFER_PINNED][self->across].coarse)
@@ -121,7 +133,7 @@ static void on_scene_changed (ConiferSlicePane *self, ConiferSceneChange change)
 
   priv->compare = conifer_scene_comparison (scene);
   priv->wipe = scene->wipe;
-  priv->marker = conifer_plane_from_mm (self->across, scene->crosshair_mm);
+  priv->marker = conifer_plane_from_mm (self->across, scene->framed_mm);
   priv->has_marker = !scene->presenting;
   priv->shows_colour_bar = scene->maximised != CONIFER_PANE_ALL || self->across == CONIFER_PANE_XY
                            || priv->compare == CONIFER_COMPARE_SIDE_BY_SIDE;
@@ -133,8 +145,9 @@ static void on_scene_changed (ConiferSlicePane *self, ConiferSceneChange change)
   conifer_image_pane_set_shading (pane, conifer_scene_shading (scene));
   if (change & CONIFER_CHANGE_OVERLAY)
     conifer_image_pane_repaint (pane);
-  if (conifer_scene_grid (scene))
-    update_frame (self, conifer_scene_grid (scene));
+  /* While the frame is turned, its changing size would zoom the picture under the hand. */
+  if (conifer_scene_grid (scene) && !(scene->dragging && scene->tool == CONIFER_TOOL_TURN))
+    update_frame (self, &scene->frame_grid);
   conifer_slice_pane_check_key_grip (self);
   follow_view (self, change);
   update_title (self);
@@ -152,7 +165,7 @@ static void on_levels_wanted (ConiferSlicePane *self, double low, double high) {
 /* Forward is away from whoever looks at the slice. */
 static void on_step (ConiferSlicePane *self, int steps) {
   const ConiferGrid *grid = conifer_scene_grid (self->scene);
-  ConiferVec3 away = conifer_with_component ((ConiferVec3){ 0 }, self->across, self->across == 1 ? 1 : -1);
+  ConiferVec3 away = conifer_vec3_scale (self->scene->pose.axes[self->across], self->across == 1 ? 1 : -1);
   if (grid)
     conifer_scene_move_crosshair (
         self->scene, conifer_vec3_step (self->scene->crosshair_mm, steps * grid->voxel_mm, away));
@@ -163,11 +176,15 @@ static void snapshot (GtkWidget *widget, GtkSnapshot *snapshot) {
   GTK_WIDGET_CLASS (conifer_slice_pane_parent_class)->snapshot (widget, snapshot);
   if (!conifer_scene_grid (self->scene))
     return;
+  conifer_draw_scale_bar (widget, snapshot, conifer_slice_pane_pixels_per_mm (self),
+                          conifer_scene_grid (self->scene));
+  if (self->prints)
+    return;
 
   int right = conifer_plane_right_axis (self->across), up = conifer_plane_up_axis (self->across);
   double width = gtk_widget_get_width (widget), height = gtk_widget_get_height (widget);
-  const char right_label[] = { '+', (char) ('x' + right), '\0' },
-             up_label[] = { '+', (char) ('x' + up), '\0' };
+  g_autofree char *right_label = g_strdup_printf ("+%c%s", 'x' + right, prime_of (self));
+  g_autofree char *up_label = g_strdup_printf ("+%c%s", 'x' + up, prime_of (self));
   /* In the middle, it would meet the title of a narrow pane, or hide a handle of the region's box. */
   gboolean centred = width > 24 * conifer_line_height (widget) && !self->scene->editing_region;
   ConiferVec2 top = { centred ? width / 2 : width - 60, CONIFER_MARGIN };
@@ -178,8 +195,6 @@ static void snapshot (GtkWidget *widget, GtkSnapshot *snapshot) {
                       (ConiferLabel){ { width - 4, height / 2 }, { 1, 0.5 }, &conifer_ink_axes[right] },
                       right_label);
   conifer_draw_label (widget, snapshot, (ConiferLabel){ top, { 0.5, 0 }, &conifer_ink_axes[up] }, up_label);
-  conifer_draw_scale_bar (widget, snapshot, conifer_slice_pane_pixels_per_mm (self),
-                          conifer_scene_grid (self->scene));
 }
 
 static void conifer_slice_pane_class_init (ConiferSlicePaneClass *klass) {

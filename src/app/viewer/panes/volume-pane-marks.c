@@ -41,14 +41,12 @@ static void draw_axes (ConiferVolumePane *self, GtkSnapshot *snapshot) {
   }
 }
 
-/* In perspective it holds at the depth of the volume's centre. */
 static void draw_scale (ConiferVolumePane *self, GtkSnapshot *snapshot, const ConiferGrid *grid) {
-  ConiferLens lens = conifer_camera_lens (&self->scene->camera, 1, 1);
-  ConiferVec3 beside_mm = conifer_vec3_step (grid->centre_mm, grid->voxel_mm, lens.right);
-  double pixels =
-      conifer_volume_pane_locate (self, beside_mm).x - conifer_volume_pane_locate (self, grid->centre_mm).x;
-  if (pixels > 0)
-    conifer_draw_scale_bar (GTK_WIDGET (self), snapshot, pixels / grid->voxel_mm, grid);
+  ConiferCamera camera = conifer_scene_volume_view (self->scene).camera;
+  conifer_draw_scale_bar (GTK_WIDGET (self), snapshot,
+                          conifer_camera_pixels_per_mm (&camera, grid, conifer_volume_pane_cell_width (self),
+                                                        gtk_widget_get_height (GTK_WIDGET (self))),
+                          grid);
 }
 
 void conifer_volume_pane_draw_marks (ConiferVolumePane *self, GtkSnapshot *snapshot) {

@@ -1,5 +1,6 @@
 #include "app/viewer/draw.h"
 #include "app/viewer/panes/volume-pane-private.h"
+#include "base/error.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -155,6 +156,16 @@ void conifer_volume_pane_complete (ConiferVolumePane *self) {
   gtk_gl_area_queue_render (GTK_GL_AREA (self));
 }
 
+gboolean conifer_volume_pane_print (ConiferVolumePane *self, ConiferPrint *print, GError **error) {
+  gtk_widget_realize (GTK_WIDGET (self)); /* it may never have been on show */
+  if (!self->renderer || self->fault) {
+    g_set_error (error, CONIFER_ERROR, CONIFER_ERROR_INPUT, _ ("There is no 3D view: %s"), self->fault);
+    return FALSE;
+  }
+  gtk_gl_area_make_current (GTK_GL_AREA (self));
+  return catch_up (self, error) && conifer_volume_renderer_print (self->renderer, print, error);
+}
+
 static void snapshot (GtkWidget *widget, GtkSnapshot *snapshot) {
   ConiferVolumePane *self = CONIFER_VOLUME_PANE (widget);
   conifer_draw_rect (snapshot, &conifer_ink_ground,
@@ -195,7 +206,7 @@ static void on_scene_changed (ConiferVolumePane *self, ConiferSceneChange change
   gboolean relevelled = (change & CONIFER_CHANGE_SLICES)
                         && conifer_scene_comparison (self->scene) == CONIFER_COMPARE_DIFFERENCE;
   update_turning (self);
-  if (self->scene->look.shows_planes && (change & CONIFER_CHANGE_CROSSHAIR))
+  if (self->scene->look.shows_planes && (change & (CONIFER_CHANGE_CROSSHAIR | CONIFER_CHANGE_FRAME)))
     change |= CONIFER_CHANGE_LOOK;
   if (!relevelled && !(change & (PICTURES | VIEW)))
     return;

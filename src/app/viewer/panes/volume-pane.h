@@ -20,3 +20,5 @@ gboolean conifer_volume_pane_is_sharp (ConiferVolumePane *self);
 /* Makes the next picture sharp, however long that takes. */
 void conifer_volume_pane_complete (ConiferVolumePane *self);
 graphene_point_t conifer_volume_pane_locate (ConiferVolumePane *self, ConiferVec3 point_mm);
+/* As conifer_volume_renderer_print (). */
+gboolean conifer_volume_pane_print (ConiferVolumePane *self, ConiferPrint *print, GError **error);
