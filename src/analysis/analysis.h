@@ -6,6 +6,9 @@
 #include "analysis/worksheet.h"
 #include "io/writing/destination.h"
 
+/* A volume that is only to be looked at is binned to this. */
+enum { CONIFER_MOST_VOXELS_TO_SHOW = 1 << 27 };
+
 typedef enum {
   CONIFER_EXPORT_TABLE,
   CONIFER_EXPORT_SURFACE,
@@ -15,13 +18,17 @@ typedef enum {
   CONIFER_EXPORT_THICKNESS,
 } ConiferExport;
 
-/* Fill in the first five, which are borrowed. The rest is worked out when it is first needed. */
+/* Fill in the first part, which are borrowed. The rest is worked out when it is first needed. */
 typedef struct {
   ConiferField field;
   const ConiferWorksheet *sheet;
   const char *path;              /* of the volume, which no export replaces; NULL if it has no file */
   const ConiferProject *project; /* that made it, or NULL */
   const ConiferMonitor *monitor;
+  struct {
+    int width, height;
+    const guint32 *pixels; /* 0xRRGGBB, or NULL */
+  } view;                  /* in 3D, for a report */
 
   ConiferThreshold threshold;
   gboolean has_threshold;

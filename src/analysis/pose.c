@@ -6,7 +6,7 @@
 
 #include <glib/gi18n-lib.h>
 
-enum { MOST_SAMPLES_ALONG = 256, JACOBI_SWEEPS = 12 };
+enum { MOST_VOXELS_WEIGHED = 1 << 22, JACOBI_SWEEPS = 12 };
 
 gboolean conifer_pose_is_identity (const ConiferPose *pose) {
   return conifer_vec3_length (pose->origin_mm) == 0 && pose->axes[0].x == 1 && pose->axes[1].y == 1;
@@ -71,35 +71,52 @@ ConiferPose conifer_pose_along (ConiferVec3 origin_mm, ConiferVec3 axis) {
   return square_up (origin_mm, (ConiferVec3){ !is_along_x, is_along_x, 0 }, upward (axis));
 }
 
-/* The sums of p p^T over the material, with p = (x, y, z, 1) about the grid's centre. */
+/* The material's count and first moments, and the sum of g g^T over the gradients g. The surface tells the
+ * axes better than the bulk does: it is blind to where the volume cuts the part off. */
 typedef struct {
-  double sums[4][4];
+  double count, tensor[3][3];
+  ConiferVec3 moment_mm;
 } Moments;
 
 typedef struct {
-  const ConiferField *field;
-  double threshold;
-  int stride;
+  const ConiferResult *shares; /* of material in each voxel, from 0 to 1 */
   Moments *slices;
 } Weighing;
 
+/* Scharr's weights, which favour no direction. */
+static ConiferVec3 gradient_at (const float *voxel, const int size[3]) {
+  static const double ACROSS[3] = { 3, 10, 3 };
+  ConiferVec3 sum = { 0 };
+  for (int i = 0; i < 27; i++) {
+    int x = i % 3, y = i / 3 % 3, z = i / 9;
+    ConiferVec3 weights = { (x - 1) * ACROSS[y] * ACROSS[z], (1 - y) * ACROSS[x] * ACROSS[z],
+                            (1 - z) * ACROSS[x] * ACROSS[y] };
+    sum = conifer_vec3_step (sum, voxel[((ptrdiff_t) (z - 1) * size[1] + y - 1) * size[0] + x - 1], weights);
+  }
+  return sum;
+}
+
 static gboolean weigh_slice (size_t index, void *data, GError **error) {
   const Weighing *weighing = data;
-  ConiferGrid grid = weighing->field->grid;
-  grid.centre_mm = (ConiferVec3){ 0 };
-  int slice = (int) index * weighing->stride;
-  g_autofree float *buffer = NULL;
-  const float *values = conifer_field_slice (weighing->field, slice, &buffer, error);
-  for (int row = 0; values && row < grid.size[1]; row += weighing->stride)
-    for (int column = 0; column < grid.size[0]; column += weighing->stride) {
-      if (!(values[(size_t) row * (size_t) grid.size[0] + (size_t) column] >= weighing->threshold))
+  const ConiferGrid *grid = &weighing->shares->grid;
+  const int *size = grid->size, slice = (int) index;
+  const float *voxel = weighing->shares->voxels + index * (size_t) size[0] * (size_t) size[1];
+  Moments sums = { 0 };
+  for (int row = 0; row < size[1]; row++)
+    for (int column = 0; column < size[0]; column++, voxel++) {
+      sums.count += *voxel;
+      sums.moment_mm =
+          conifer_vec3_step (sums.moment_mm, *voxel, conifer_grid_voxel_mm (grid, column, row, slice));
+      if (MIN (column, MIN (row, slice)) == 0 || column + 1 == size[0] || row + 1 == size[1]
+          || slice + 1 == size[2])
         continue;
-      ConiferVec3 point_mm = conifer_grid_voxel_mm (&grid, column, row, slice);
-      const double p[4] = { point_mm.x, point_mm.y, point_mm.z, 1 };
-      for (int i = 0; i < 16; i++)
-        weighing->slices[index].sums[i / 4][i % 4] += p[i / 4] * p[i % 4];
+      ConiferVec3 gradient = gradient_at (voxel, size);
+      const double g[3] = { gradient.x, gradient.y, gradient.z };
+      for (int i = 0; i < 9; i++)
+        sums.tensor[i / 3][i % 3] += g[i / 3] * g[i % 3];
     }
-  return values != NULL;
+  weighing->slices[index] = sums;
+  return TRUE;
 }
 
 static double form (double matrix[3][3], ConiferVec3 a, ConiferVec3 b) {
@@ -123,47 +140,54 @@ static ConiferPose diagonalise (double matrix[3][3]) {
   return pose;
 }
 
-static ConiferPose principal_pose (const Moments *moments, ConiferVec3 grid_centre_mm) {
-  const double *first = moments->sums[3], count = first[3];
-  double covariance[3][3], spread[3];
-  for (int i = 0; i < 9; i++)
-    covariance[i / 3][i % 3] = (moments->sums[i / 3][i % 3] - first[i / 3] * first[i % 3] / count) / count;
-  ConiferPose found = diagonalise (covariance);
-  int longest = 0, shortest = 2;
+/* The part is longest along the axis that the least of its surface faces. */
+static ConiferPose principal_pose (Moments *moments) {
+  ConiferPose found = diagonalise (moments->tensor);
+  double facing[3];
+  int longest = 2, shortest = 0;
   for (int i = 0; i < 3; i++)
-    spread[i] = form (covariance, found.axes[i], found.axes[i]);
+    facing[i] = form (moments->tensor, found.axes[i], found.axes[i]);
   for (int i = 0; i < 3; i++) {
-    longest = spread[i] > spread[longest] ? i : longest;
-    shortest = spread[i] < spread[shortest] ? i : shortest;
+    longest = facing[i] < facing[longest] ? i : longest;
+    shortest = facing[i] > facing[shortest] ? i : shortest;
   }
   int middle = 3 - longest - shortest;
-  gboolean is_rod = spread[longest] * spread[shortest] > spread[middle] * spread[middle];
+  gboolean is_rod = facing[middle] - facing[longest] >= facing[shortest] - facing[middle];
   ConiferVec3 x = found.axes[is_rod ? middle : longest];
-  ConiferVec3 centre_mm =
-      conifer_vec3_step (grid_centre_mm, 1 / count, (ConiferVec3){ first[0], first[1], first[2] });
-  return square_up (centre_mm, conifer_vec3_scale (x, x.x < 0 ? -1 : 1),
+  return square_up (conifer_vec3_scale (moments->moment_mm, 1 / moments->count),
+                    conifer_vec3_scale (x, x.x < 0 ? -1 : 1),
                     upward (found.axes[is_rod ? longest : shortest]));
 }
 
 gboolean conifer_pose_of_part (const ConiferField *field, ConiferPose *pose, const ConiferMonitor *monitor,
                                GError **error) {
-  ConiferThreshold threshold;
-  if (!conifer_threshold_find (field, NAN, &threshold, monitor, error))
+  ConiferThreshold levels;
+  g_autoptr (ConiferResult) shares = conifer_threshold_find (field, NAN, &levels, monitor, error)
+                                         ? conifer_field_reduce (field, MOST_VOXELS_WEIGHED, monitor, error)
+                                         : NULL;
+  if (!shares)
     return FALSE;
-  int stride = (int) ceil (cbrt ((double) conifer_grid_voxels (&field->grid)) / MOST_SAMPLES_ALONG);
-  size_t n_slices = (size_t) ((field->grid.size[2] + stride - 1) / stride);
+  /* A tenth at either end is cut off, and most of the noise with it. */
+  for (size_t i = 0; i < conifer_grid_voxels (&shares->grid); i++)
+    shares->voxels[i] = (float) fmin (
+        fmax (0.5 + 1.25 * (shares->voxels[i] - levels.value) / (levels.material - levels.air), 0), 1);
+  size_t n_slices = (size_t) shares->grid.size[2];
   g_autofree Moments *slices = g_new0 (Moments, n_slices);
-  if (!conifer_parallel_try (n_slices, weigh_slice, &(Weighing){ field, threshold.value, stride, slices },
+  if (!conifer_parallel_try (n_slices, weigh_slice, &(Weighing){ shares, slices },
                              conifer_monitor_cancellable (monitor), error))
     return FALSE;
-  for (size_t i = 16; i < 16 * n_slices; i++)
-    slices->sums[i / 4 % 4][i % 4] += slices[i / 16].sums[i / 4 % 4][i % 4];
-  if (slices->sums[3][3] < 4) {
+  for (size_t slice = 1; slice < n_slices; slice++) {
+    slices->count += slices[slice].count;
+    slices->moment_mm = conifer_vec3_step (slices->moment_mm, 1, slices[slice].moment_mm);
+    for (int i = 0; i < 9; i++)
+      slices->tensor[i / 3][i % 3] += slices[slice].tensor[i / 3][i % 3];
+  }
+  if (slices->count < 4) {
     g_set_error_literal (error, CONIFER_ERROR, CONIFER_ERROR_INPUT,
                          _ ("the volume holds too little material to have axes"));
     return FALSE;
   }
-  *pose = principal_pose (slices, field->grid.centre_mm);
+  *pose = principal_pose (slices);
   return TRUE;
 }
 

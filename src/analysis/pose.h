@@ -27,8 +27,8 @@ ConiferPose conifer_pose_turn (const ConiferPose *pose, ConiferVec3 pivot_mm, Co
 gboolean conifer_pose_from_points (const ConiferVec3 points_mm[3], ConiferPose *pose);
 /* z runs along the axis or against it, whichever is up, and x is as near to the sample's as may be. */
 ConiferPose conifer_pose_along (ConiferVec3 origin_mm, ConiferVec3 axis);
-/* The material's centre and principal axes. z is the axis that differs most from the other two: along a rod,
- * across a plate. x is the longer of the others. */
+/* The material's centre, and the axes of its surface. z is the axis that differs most from the other two:
+ * along a rod, across a plate. x is the longer of the others. */
 gboolean conifer_pose_of_part (const ConiferField *field, ConiferPose *pose, const ConiferMonitor *monitor,
                                GError **error);
 

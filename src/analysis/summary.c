@@ -29,8 +29,7 @@ GArray *conifer_analysis_summarise (const ConiferCensus *census, const ConiferTh
           (double) census->labels.n_specks);
   }
   if (thickness && thickness->map) {
-    note (summary, "thin-wall", _ ("Thinnest hundredth of the walls"), CONIFER_UNIT_LENGTH,
-          thickness->thin_mm);
+    note (summary, "thin-wall", _ ("Thinnest hundredth"), CONIFER_UNIT_LENGTH, thickness->thin_mm);
     note (summary, "median-wall", _ ("Median wall"), CONIFER_UNIT_LENGTH, thickness->median_mm);
     note (summary, "mean-wall", _ ("Mean wall"), CONIFER_UNIT_LENGTH, thickness->mean_mm);
     note (summary, "thickest-wall", _ ("Thickest wall"), CONIFER_UNIT_LENGTH, thickness->most_mm);

@@ -86,7 +86,11 @@ static void refuse (Loader *loader, const char *key, const char *why) {
     conifer_fail_input (&loader->error, loader->path, "[%s] %s: %s", loader->group, key, why);
 }
 
-static char *take (Loader *loader, const char *key) {
+/* The key may be in any case. */
+static char *take_text (Loader *loader, const char *key) {
+  g_auto (GStrv) keys = g_key_file_get_keys (loader->file, loader->group, NULL, NULL);
+  for (char **spelt = keys; spelt && *spelt; spelt++)
+    key = g_ascii_strcasecmp (*spelt, key) == 0 ? *spelt : key;
   g_autofree char *typed = g_key_file_get_value (loader->file, loader->group, key, NULL);
   gboolean is_escaped = typed && g_regex_match_simple ("^([^\\\\]|\\\\[sntr\\\\])*+$", typed, G_REGEX_RAW, 0);
   char *text = is_escaped ? g_key_file_get_string (loader->file, loader->group, key, NULL) : NULL;
@@ -94,10 +98,18 @@ static char *take (Loader *loader, const char *key) {
   return text ? text : g_steal_pointer (&typed);
 }
 
+/* A word or numbers, without the quotes or the comment that people add. */
+static char *take (Loader *loader, const char *key) {
+  char *text = take_text (loader, key);
+  if (text)
+    text[strcspn (text, "#;")] = '\0';
+  return text ? g_strstrip (g_strdelimit (text, "\"'", ' ')) : NULL;
+}
+
 static double take_number (Loader *loader, const char *key, double otherwise) {
   g_autofree char *text = take (loader, key);
   double number = otherwise;
-  if (text && !g_regex_match_simple ("^\\s*auto\\s*$", text, G_REGEX_CASELESS, 0)
+  if (text && g_ascii_strcasecmp (text, "auto") != 0
       && (!conifer_text_to_number (text, &number) || fabs (number) > LARGEST))
     refuse (loader, key, _ ("a number is needed"));
   return number;
@@ -105,7 +117,7 @@ static double take_number (Loader *loader, const char *key, double otherwise) {
 
 static gboolean take_switch (Loader *loader, const char *key, gboolean otherwise) {
   g_autofree char *text = take (loader, key);
-  if (text && !conifer_text_matches ("^\\s*(true|false)\\s*$", text))
+  if (text && !conifer_text_matches ("^(true|false)$", text))
     refuse (loader, key, _ ("“true” or “false” is needed"));
   return text ? conifer_text_matches ("true", text) : otherwise;
 }
@@ -114,7 +126,7 @@ static ConiferVec3 take_vector (Loader *loader, const char *key, const ConiferVe
   g_autofree char *text = take (loader, key);
   if (!text && otherwise)
     return *otherwise;
-  g_auto (GStrv) words = g_regex_split_simple (",?\\s+", text ? g_strstrip (text) : "", 0, 0);
+  g_auto (GStrv) words = g_regex_split_simple (",?\\s+", text ? text : "", 0, 0);
   double numbers[3] = { 0 };
   for (int i = 0; i < 3; i++)
     if (g_strv_length (words) != 3 || !conifer_text_to_number (words[i], &numbers[i])
@@ -139,10 +151,10 @@ static void take_plane (Loader *loader, ConiferVec3 *right, ConiferVec3 *up) {
 }
 
 static void load_gauge (Loader *loader, ConiferWorksheet *sheet) {
-  g_autofree char *kind = take (loader, "kind"), *name = take (loader, "name");
+  g_autofree char *kind = take (loader, "kind"), *name = take_text (loader, "name");
   ConiferGauge gauge = { .name = name };
   while (gauge.kind < CONIFER_N_GAUGE_KINDS
-         && !(kind && g_ascii_strcasecmp (g_strstrip (kind), conifer_gauge_kind_key (gauge.kind)) == 0))
+         && !(kind && g_ascii_strcasecmp (kind, conifer_gauge_kind_key (gauge.kind)) == 0))
     gauge.kind++;
   if (gauge.kind == CONIFER_N_GAUGE_KINDS) {
     refuse (loader, "kind", _ ("it must be ruler, angle, circle, sphere, cylinder, region or background"));
@@ -163,7 +175,7 @@ static void load_group (Loader *loader, ConiferWorksheet *sheet) {
     double fewest = take_number (loader, "smallest", CONIFER_USUAL_FEWEST_VOXELS);
     sheet->fewest_voxels = (int) CLAMP (ceil (fewest), 1, CONIFER_MOST_FEWEST_VOXELS);
     g_autofree char *count = take (loader, "count");
-    if (count && !conifer_count_from_name (g_strstrip (count), &sheet->count))
+    if (count && !conifer_count_from_name (count, &sheet->count))
       refuse (loader, "count", _ ("it must be pores, grains or parted-grains"));
   } else if (g_str_equal (loader->group, FRAME_GROUP)) {
     sheet->pose.origin_mm = take_vector (loader, "origin", &(ConiferVec3){ 0 });

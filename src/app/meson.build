@@ -6,6 +6,13 @@ toolkit_versions = [
 subdir('viewer')
 
 app_sources = files(
+  'analysis/counter.c',
+  'analysis/exports.c',
+  'analysis/piece-table.c',
+  'analysis/pores-panel.c',
+  'analysis/size-chart.c',
+  'analysis/threshold-view.c',
+  'analysis/window-analysis.c',
   'application.c',
   'model/autosave.c',
   'model/document.c',

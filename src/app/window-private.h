@@ -4,6 +4,7 @@
  * signals and failed devices. */
 #pragma once
 
+#include "app/analysis/counter.h"
 #include "app/model/autosave.h"
 #include "app/pages/projection-page.h"
 #include "app/pages/queue-page.h"
@@ -72,6 +73,7 @@ struct _ConiferWindow {
 
   char *worksheet_path;               /* where the measurements are kept; NULL until they have a file */
   ConiferWorksheet *stored_worksheet; /* as that file has them, or is about to */
+  ConiferCounter *counter;            /* the pores panel's */
   gboolean presenting;
   gboolean runs_on_opening;
 };
@@ -85,6 +87,7 @@ void conifer_window_export (ConiferWindow *self, const char *title, const char *
                             ConiferExportJob job);
 void conifer_window_drop_export (ConiferWindow *self);
 void conifer_window_stop_drawing (ConiferWindow *self);
+void conifer_window_add_analysis (ConiferWindow *self);
 void conifer_window_keep_worksheet (ConiferWindow *self);
 gboolean conifer_window_has_unsaved_gauges (ConiferWindow *self);
 void conifer_window_guard_work (ConiferWindow *self);

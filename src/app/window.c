@@ -296,6 +296,7 @@ static void conifer_window_init (ConiferWindow *self) {
   conifer_window_add_opening_actions (self);
   conifer_window_add_saving_actions (self);
   conifer_window_keep_worksheet (self);
+  conifer_window_add_analysis (self);
   conifer_window_guard_work (self);
   conifer_widget_name_by_tooltips (GTK_WIDGET (self));
   listen_to_models (self);

@@ -1,4 +1,5 @@
 /* Frames, sections and gauges, on phantoms whose sizes are known exactly. */
+#include "analysis/analysis.h"
 #include "analysis/section.h"
 #include "analysis/worksheet.h"
 #include "phantom/phantom.h"
@@ -88,6 +89,13 @@ static void test_frames (void) {
   g_assert_cmpfloat (voxels_between (found.origin_mm, truth.origin_mm), <, 0.05);
   for (int i = 0; i < 3; i++)
     g_assert_cmpfloat (conifer_vec3_dot (found.axes[i], truth.axes[i]), >, cos (0.5 * G_PI / 180));
+
+  /* The volume cuts this one off aslant, as tall as it is wide. */
+  ConiferPose tube = conifer_pose_along (at (0, 0, 0), (ConiferVec3){ 0.08, -0.05, 1 });
+  g_autoptr (ConiferResult) cut = ellipsoid (tube, (ConiferVec3){ 23, 23, 1e5 });
+  ConiferField cut_field = conifer_field_of_result (cut);
+  g_assert_true (conifer_pose_of_part (&cut_field, &found, NULL, NULL));
+  g_assert_cmpfloat (conifer_vec3_dot (found.axes[2], tube.axes[2]), >, cos (0.2 * G_PI / 180));
 
   g_autoptr (ConiferResult) upright = conifer_resample (&field, &truth, NULL, NULL);
   field = conifer_field_of_result (upright);
@@ -233,6 +241,44 @@ static void test_worksheet_file (void) {
   g_rmdir (folder);
 }
 
+typedef struct {
+  GCancellable *cancellable;
+  int reports_left;
+} Fuse;
+
+static void burn (const char *stage, double fraction, void *data) {
+  Fuse *fuse = data;
+  if (g_atomic_int_dec_and_test (&fuse->reports_left))
+    g_cancellable_cancel (fuse->cancellable);
+}
+
+/* At every 23rd report of progress, until the work gets through. */
+static void test_stop (void) {
+  g_autoptr (ConiferResult) rod = ellipsoid (leaning (), (ConiferVec3){ 11, 8, 23 });
+  g_autoptr (ConiferWorksheet) sheet = conifer_worksheet_new ();
+  g_autofree char *folder = g_dir_make_tmp ("conifer-XXXXXX", NULL);
+  g_autofree char *path = g_build_filename (folder, "out.tif", NULL);
+  static const ConiferExport KINDS[] = { CONIFER_EXPORT_SURFACE, CONIFER_EXPORT_LABELS,
+                                         CONIFER_EXPORT_THICKNESS };
+  sheet->count = CONIFER_COUNT_PARTED_GRAINS;
+  for (size_t i = 0; i < G_N_ELEMENTS (KINDS); i++) {
+    int stops = 0;
+    for (gboolean done = FALSE; !done; stops += !done) {
+      g_autoptr (GCancellable) cancellable = g_cancellable_new ();
+      g_autoptr (GError) error = NULL;
+      ConiferMonitor monitor = { cancellable, burn, &(Fuse){ cancellable, 1 + 23 * stops } };
+      g_auto (ConiferAnalysis) analysis = { conifer_field_of_result (rod), sheet, .monitor = &monitor,
+                                            .threshold = { 0.1, 0, 0.2 }, TRUE };
+      done = conifer_analysis_export (&analysis, KINDS[i], (ConiferDestination){ path }, &error);
+      g_assert_cmpint (done, !=, g_cancellable_is_cancelled (cancellable));
+      g_assert_true (done || g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED));
+      g_assert_cmpint (g_remove (path) == 0, ==, done);
+    }
+    g_assert_cmpint (stops, >, 4);
+  }
+  g_assert_cmpint (g_rmdir (folder), ==, 0); /* no draft is left */
+}
+
 int main (int argc, char **argv) {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/measuring/sections", test_sections);
@@ -240,5 +286,6 @@ int main (int argc, char **argv) {
   g_test_add_func ("/measuring/diameters", test_diameters);
   g_test_add_func ("/measuring/residuals-and-noise", test_residuals_and_noise);
   g_test_add_func ("/measuring/worksheet-file", test_worksheet_file);
+  g_test_add_func ("/measuring/stop", test_stop);
   return g_test_run ();
 }

@@ -16,12 +16,18 @@ app_test_environment = environment({
 })
 
 foreach name : ['running', 'exploring', 'browsing', 'recording', 'sidebar', 'desktop', 'recovery', 'files',
-                'keeping', 'measuring', 'recipes', 'file-chooser', 'odd-names', 'random-use', 'setting-text']
+                'keeping', 'measuring', 'recipes', 'file-chooser', 'odd-names', 'random-use', 'setting-text',
+                'pores']
   program = executable('test-app-' + name, 'test-@0@.c'.format(name), '../view/keep-libraries.c',
                        link_with: window_driver, dependencies: [app_test_deps, quick_kernels_dep])
   # GTK 4.8's file chooser leaks tree paths and small objects. Their stacks end at g_malloc, since GLib keeps no frame
   # pointers, so a suppression would hide our own leaks too.
   leaks = name == 'file-chooser' ? ['ASAN_OPTIONS=detect_leaks=0'] : []
-  test(name, find_program('env'), args: [leaks, program], suite: 'app', protocol: 'tap',
+  test(name, find_program('env'), args: [leaks, program, name == 'pores' ? ['-s', '/pores/export'] : []],
+       suite: 'app', protocol: 'tap',
        env: app_test_environment, depends: [conifer_window, dicom_module], timeout: 1800)
+  if name == 'pores' # this case opens the file chooser
+    test('pores-export', find_program('env'), args: ['ASAN_OPTIONS=detect_leaks=0', program, '-p', '/pores/export'],
+         suite: 'app', protocol: 'tap', env: app_test_environment, depends: report_module, timeout: 1800)
+  endif
 endforeach

@@ -1,5 +1,6 @@
 #include "analysis/report/plates.h"
 
+#include "analysis/ramp.h"
 #include "analysis/section.h"
 #include "base/quantile.h"
 
@@ -9,8 +10,6 @@ static const guint32 PORE_COLOUR = 0xe8452c;
 static const guint32 GRAIN_COLOURS[] = {
   0xe8452c, 0x2c8fe8, 0x3cc24a, 0xf0c020, 0xb04ce0, 0x20c8c8, 0xf08020
 };
-/* From thin to thick: red warns. */
-static const guint32 MAP_COLOURS[] = { 0xd7301f, 0xfdae42, 0xf3ef8a, 0x66c2a5, 0x3264bd };
 
 static ConiferSection section_of (const ConiferPlateView *view, int across) {
   double pixel_mm = fmax (view->width_mm, view->height_mm) / across;
@@ -41,22 +40,13 @@ void conifer_plate_choose_levels (ConiferPlateSource *source, const ConiferPlate
   source->white += 0.1 * (source->white - source->black);
 }
 
-static guint32 mix (guint32 from, guint32 to, double share) {
-  guint32 mixed = 0;
-  for (int shift = 0; shift < 24; shift += 8)
-    mixed |= (guint32) lround ((from >> shift & 255) * (1 - share) + (to >> shift & 255) * share) << shift;
-  return mixed;
-}
-
 static guint32 colour_at (const ConiferPlateSource *source, ConiferVec3 point_mm, float value) {
   if (source->in_colour)
     value = conifer_field_nearest (&source->field, point_mm);
   double level = fmin (fmax ((value - source->black) / (source->white - source->black), 0), 1);
-  if (source->in_colour) {
-    int last = G_N_ELEMENTS (MAP_COLOURS) - 1, below = MIN ((int) (level * last), last - 1);
-    return value > 0 ? mix (MAP_COLOURS[below], MAP_COLOURS[below + 1], level * last - below) : 0;
-  }
-  guint32 grey = mix (0, 0xffffff, level);
+  if (source->in_colour)
+    return value > 0 ? conifer_ramp_colour (1 - level) : 0;
+  guint32 grey = conifer_rgb_mix (0, 0xffffff, level);
   if (!source->census || isnan (value))
     return grey;
   ConiferVec3 index = conifer_grid_index (&source->census->grid, point_mm);
@@ -66,9 +56,9 @@ static guint32 colour_at (const ConiferPlateSource *source, ConiferVec3 point_mm
   if (!piece)
     return grey;
   return census->phase == CONIFER_PHASE_AIR
-             ? mix (grey, PORE_COLOUR, 0.8)
-             : mix (grey, GRAIN_COLOURS[(size_t) (piece - census->pieces) % G_N_ELEMENTS (GRAIN_COLOURS)],
-                    0.5);
+             ? conifer_rgb_mix (grey, PORE_COLOUR, 0.8)
+             : conifer_rgb_mix (
+                 grey, GRAIN_COLOURS[(size_t) (piece - census->pieces) % G_N_ELEMENTS (GRAIN_COLOURS)], 0.5);
 }
 
 ConiferPlate *conifer_plate_new (const ConiferPlateSource *source, const ConiferPlateView *view,
@@ -133,6 +123,16 @@ ConiferPlate *conifer_plate_of_gauge (const ConiferPlateSource *source, const Co
                              radii_mm[1] * sin (angle_rad), view.up));
   }
   return plate;
+}
+
+ConiferPlate *conifer_plate_of_pixels (const guint32 *pixels, int width, int height) {
+  ConiferPlate plate = { width,
+                         height,
+                         g_memdup2 (pixels, (size_t) width * (size_t) height * sizeof *pixels),
+                         g_array_new (FALSE, FALSE, sizeof (ConiferMarkPoint)),
+                         g_strdup (""),
+                         g_strdup ("") };
+  return g_memdup2 (&plate, sizeof plate);
 }
 
 void conifer_plate_free (ConiferPlate *plate) {

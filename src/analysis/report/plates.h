@@ -25,4 +25,6 @@ ConiferPlate *conifer_plate_new (const ConiferPlateSource *source, const Conifer
 /* The gauge's plane, with the gauge as it was read. */
 ConiferPlate *conifer_plate_of_gauge (const ConiferPlateSource *source, const ConiferGauge *gauge,
                                       const ConiferReading *reading);
+/* A copy, with no scale. */
+ConiferPlate *conifer_plate_of_pixels (const guint32 *pixels, int width, int height);
 void conifer_plate_free (ConiferPlate *plate);

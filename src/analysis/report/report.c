@@ -8,7 +8,7 @@
 
 #include <glib/gi18n-lib.h>
 
-enum { MOST_PIECES_LISTED = 30, MOST_VOXELS_PICTURED = 1 << 27 };
+enum { MOST_PIECES_LISTED = 30 };
 
 typedef struct {
   const ConiferAnalysis *analysis;
@@ -116,6 +116,9 @@ static void add_opening (Report *report) {
   const int *size = report->grid->size;
   add (report, CONIFER_BLOCK_TITLE, title);
   ConiferBlock *list = add (report, CONIFER_BLOCK_LIST, NULL);
+  if (analysis->view.pixels)
+    g_ptr_array_add (list->plates, conifer_plate_of_pixels (analysis->view.pixels, analysis->view.width,
+                                                            analysis->view.height));
   add_item (list, _ ("Analysed"), g_date_time_format (now, "%F %R, Conifer " CONIFER_VERSION));
   if (scan)
     add_item (list, _ ("Scan"), g_filename_display_name (scan));
@@ -294,7 +297,7 @@ gboolean conifer_report_save (const ConiferAnalysis *analysis, ConiferDestinatio
     return FALSE;
   g_autoptr (ConiferResult) loaded =
       analysis->field.reader
-          ? conifer_field_reduce (&analysis->field, MOST_VOXELS_PICTURED, analysis->monitor, error)
+          ? conifer_field_reduce (&analysis->field, CONIFER_MOST_VOXELS_TO_SHOW, analysis->monitor, error)
           : NULL;
   if ((analysis->field.reader && !loaded)
       || !conifer_monitor_update (analysis->monitor, _ ("Writing the report"), -1, error))

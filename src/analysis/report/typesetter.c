@@ -131,7 +131,8 @@ static void put_plates (Sheet *sheet, const ConiferBlock *block) {
 
 static void put_list (Sheet *sheet, const ConiferBlock *block) {
   double indent = block->plates->len ? PLATE_WIDTH + GAP : 0, bottom = sheet->y;
-  double x = MARGIN + indent, label_width = PLATE_WIDTH, value_width = WIDTH - indent - label_width - GAP;
+  double x = MARGIN + indent, label_width = (indent > 0 ? 0.7 : 1) * PLATE_WIDTH,
+         value_width = WIDTH - indent - label_width - GAP;
   if (block->plates->len)
     bottom += put_plate (sheet, block->plates->pdata[0], MARGIN);
   if (block->text)

@@ -1,5 +1,6 @@
 #include "app/model/scan-queue.h"
 
+#include "app/analysis/exports.h"
 #include "app/support/latest-task.h"
 #include "app/support/signals.h"
 #include "run/run.h"
@@ -10,6 +11,9 @@
 typedef struct {
   char *input, *folder, *output, *outcome;
   ConiferProject *recipe;
+  ConiferWorksheet *sheet;
+  guint exports;
+  gboolean is_saved;
 } Job;
 
 struct _ConiferScanQueue {
@@ -17,7 +21,8 @@ struct _ConiferScanQueue {
   GPtrArray *items;
   ConiferQueued *running;
   char *folder;
-  guint last_id;
+  ConiferWorksheet *sheet;
+  guint exports, last_id;
   ConiferLatestTask *task;
 };
 
@@ -45,8 +50,7 @@ char *conifer_unused_volume_path (const char *input, const char *folder) {
   }
 }
 
-static gboolean reconstruct (gpointer data, const ConiferMonitor *monitor, GError **error) {
-  Job *job = data;
+static gboolean reconstruct (Job *job, const ConiferMonitor *monitor, GError **error) {
   g_autoptr (ConiferProject) project = conifer_recipe_apply (job->recipe, job->input, NULL, error);
   g_autoptr (ConiferDataset) dataset = project ? conifer_dataset_open (project, monitor, error) : NULL;
   if (!dataset)
@@ -66,6 +70,19 @@ static gboolean reconstruct (gpointer data, const ConiferMonitor *monitor, GErro
   return TRUE;
 }
 
+static gboolean work (gpointer data, const ConiferMonitor *monitor, GError **error) {
+  Job *job = data;
+  job->is_saved = reconstruct (job, monitor, error);
+  if (!job->is_saved || !job->exports)
+    return job->is_saved;
+  GString *outcome = g_string_new (job->outcome);
+  gboolean exported = conifer_export_beside (job->output, job->sheet, job->exports, outcome, monitor, error);
+  g_prefix_error (error, "%s\n", job->outcome);
+  g_free (job->outcome);
+  job->outcome = g_string_free (outcome, FALSE);
+  return exported;
+}
+
 static void job_free (gpointer data) {
   Job *job = data;
   g_free (job->input);
@@ -73,6 +90,7 @@ static void job_free (gpointer data) {
   g_free (job->output);
   g_free (job->outcome);
   conifer_project_free (job->recipe);
+  conifer_worksheet_free (job->sheet);
   g_free (job);
 }
 
@@ -82,6 +100,7 @@ static void item_free (gpointer data) {
   g_free (item->message);
   g_free (item->output);
   conifer_project_free (item->recipe);
+  conifer_worksheet_free (item->sheet);
   g_free (item);
 }
 
@@ -95,8 +114,8 @@ static void advance (ConiferScanQueue *self) {
     ConiferQueued *item = g_ptr_array_index (self->items, i);
     if (item->state != CONIFER_QUEUED_WAITING)
       continue;
-    Job job = { g_strdup (item->input), g_strdup (self->folder), NULL, NULL,
-                g_steal_pointer (&item->recipe) };
+    Job job = { g_strdup (item->input),          g_strdup (self->folder),        NULL,         NULL,
+                g_steal_pointer (&item->recipe), g_steal_pointer (&item->sheet), self->exports };
     item->state = CONIFER_QUEUED_RUNNING;
     self->running = item;
     conifer_latest_task_submit (self->task, g_memdup2 (&job, sizeof job));
@@ -115,7 +134,7 @@ static void on_done (gpointer owner, gpointer data, const GError *error) {
   ConiferScanQueue *self = owner;
   ConiferQueued *item = g_steal_pointer (&self->running);
   item->state = error ? CONIFER_QUEUED_FAILED : CONIFER_QUEUED_DONE;
-  item->output = error ? NULL : g_strdup (((Job *) data)->output);
+  item->output = ((Job *) data)->is_saved ? g_strdup (((Job *) data)->output) : NULL;
   set_message (item, error ? error->message : ((Job *) data)->outcome);
   advance (self);
   if (!self->running)
@@ -124,8 +143,9 @@ static void on_done (gpointer owner, gpointer data, const GError *error) {
 
 void conifer_scan_queue_add (ConiferScanQueue *self, const char *input, const ConiferProject *recipe) {
   ConiferQueued *item = g_new (ConiferQueued, 1);
-  *item = (ConiferQueued){ ++self->last_id, g_canonicalize_filename (input, NULL),
-                           recipe ? conifer_project_copy (recipe) : NULL };
+  *item =
+      (ConiferQueued){ ++self->last_id, g_canonicalize_filename (input, NULL),
+                       recipe ? conifer_project_copy (recipe) : NULL, conifer_worksheet_copy (self->sheet) };
   g_ptr_array_add (self->items, item);
   advance (self);
 }
@@ -151,6 +171,15 @@ const char *conifer_scan_queue_get_folder (ConiferScanQueue *self) {
   return self->folder;
 }
 
+void conifer_scan_queue_set_exports (ConiferScanQueue *self, guint exports) {
+  self->exports = exports;
+}
+
+void conifer_scan_queue_set_worksheet (ConiferScanQueue *self, const ConiferWorksheet *sheet) {
+  conifer_worksheet_free (self->sheet);
+  self->sheet = conifer_worksheet_copy (sheet);
+}
+
 const GPtrArray *conifer_scan_queue_get_all (ConiferScanQueue *self) {
   return self->items;
 }
@@ -170,6 +199,7 @@ static void conifer_scan_queue_finalize (GObject *object) {
   ConiferScanQueue *self = CONIFER_SCAN_QUEUE (object);
   conifer_latest_task_free (self->task);
   g_ptr_array_unref (self->items);
+  conifer_worksheet_free (self->sheet);
   g_free (self->folder);
   G_OBJECT_CLASS (conifer_scan_queue_parent_class)->finalize (object);
 }
@@ -181,7 +211,8 @@ static void conifer_scan_queue_class_init (ConiferScanQueueClass *klass) {
 }
 
 static void conifer_scan_queue_init (ConiferScanQueue *self) {
-  static const ConiferTaskKind reconstructing = { reconstruct, on_done, job_free, on_progress };
+  static const ConiferTaskKind reconstructing = { work, on_done, job_free, on_progress };
   self->task = conifer_latest_task_new (&reconstructing, self);
+  self->sheet = conifer_worksheet_new ();
   self->items = g_ptr_array_new_with_free_func (item_free);
 }

@@ -4,6 +4,7 @@
  * Signals: "changed" (), and "emptied" () when the last one has ended. */
 #pragma once
 
+#include "analysis/worksheet.h"
 #include "settings/project.h"
 
 #include <glib-object.h>
@@ -19,10 +20,11 @@ typedef struct {
   guint id;
   char *input;
   ConiferProject *recipe; /* or NULL */
+  ConiferWorksheet *sheet;
   ConiferQueuedState state;
   char *message; /* the stage while it runs; then where it was saved, or why it failed */
   double fraction;
-  char *output; /* once it is done: a new file beside the scan */
+  char *output; /* once the volume is saved: a new file beside the scan */
 } ConiferQueued;
 
 #define CONIFER_TYPE_SCAN_QUEUE (conifer_scan_queue_get_type ())
@@ -35,6 +37,10 @@ void conifer_scan_queue_remove (ConiferScanQueue *self, guint id);
 /* Where results go from now on; NULL for beside each scan. */
 void conifer_scan_queue_set_folder (ConiferScanQueue *self, const char *folder);
 const char *conifer_scan_queue_get_folder (ConiferScanQueue *self);
+/* What is made from each volume from now on: a bit for each of conifer_export_choices. */
+void conifer_scan_queue_set_exports (ConiferScanQueue *self, guint exports);
+/* Copies it, for the scans that are added from now on. */
+void conifer_scan_queue_set_worksheet (ConiferScanQueue *self, const ConiferWorksheet *sheet);
 
 /* Of ConiferQueued, in order. */
 const GPtrArray *conifer_scan_queue_get_all (ConiferScanQueue *self);

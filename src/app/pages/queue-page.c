@@ -1,5 +1,6 @@
 #include "app/pages/queue-page.h"
 
+#include "app/analysis/exports.h"
 #include "app/support/file-dialog.h"
 #include "app/support/widgets.h"
 
@@ -14,6 +15,7 @@ struct _ConiferQueuePage {
   GtkListBox *list;
   GtkWidget *empty, *add_open;
   GtkLabel *folder;
+  GtkWidget *exports; /* each of its children is named as a ConiferExportChoice */
 
   const ConiferModels *models;
   GArray *lines; /* of Line, in the queue's order */
@@ -120,6 +122,15 @@ static void choose_destination (ConiferQueuePage *self) {
   choose (self, CONIFER_CHOOSE_FOLDER, _ ("Folder for the Results"), on_folder_chosen);
 }
 
+static void on_exports (ConiferQueuePage *self) {
+  guint exports = 0;
+  for (GtkWidget *check = gtk_widget_get_first_child (self->exports); check;
+       check = gtk_widget_get_next_sibling (check))
+    if (gtk_check_button_get_active (GTK_CHECK_BUTTON (check)))
+      exports |= 1U << (conifer_export_choice_named (gtk_widget_get_name (check)) - conifer_export_choices);
+  conifer_scan_queue_set_exports (self->models->queue, exports);
+}
+
 static void remove_item (GtkWidget *self, const char *action, GVariant *id) {
   conifer_scan_queue_remove (CONIFER_QUEUE_PAGE (self)->models->queue, g_variant_get_uint32 (id));
 }
@@ -144,6 +155,8 @@ static void conifer_queue_page_class_init (ConiferQueuePageClass *klass) {
   gtk_widget_class_bind_template_child (widget_class, ConiferQueuePage, empty);
   gtk_widget_class_bind_template_child (widget_class, ConiferQueuePage, add_open);
   gtk_widget_class_bind_template_child (widget_class, ConiferQueuePage, folder);
+  gtk_widget_class_bind_template_child (widget_class, ConiferQueuePage, exports);
+  gtk_widget_class_bind_template_callback (widget_class, on_exports);
   gtk_widget_class_bind_template_callback (widget_class, add_folders);
   gtk_widget_class_bind_template_callback (widget_class, add_file);
   gtk_widget_class_bind_template_callback (widget_class, add_open_scan);
