@@ -144,14 +144,16 @@ static ConiferPose diagonalise (double matrix[3][3]) {
 static ConiferPose principal_pose (Moments *moments) {
   ConiferPose found = diagonalise (moments->tensor);
   double facing[3];
-  int longest = 2, shortest = 0;
+  int longest = 2, middle = 0, shortest = 1; /* so that a ball keeps the sample's axes */
   for (int i = 0; i < 3; i++)
     facing[i] = form (moments->tensor, found.axes[i], found.axes[i]);
-  for (int i = 0; i < 3; i++) {
-    longest = facing[i] < facing[longest] ? i : longest;
-    shortest = facing[i] > facing[shortest] ? i : shortest;
+  for (int i = 0; i < 3; i++) { /* a bubble sort */
+    int *first = i == 1 ? &middle : &longest, *second = i == 1 ? &shortest : &middle, kept = *first;
+    if (facing[*first] > facing[*second]) {
+      *first = *second;
+      *second = kept;
+    }
   }
-  int middle = 3 - longest - shortest;
   gboolean is_rod = facing[middle] - facing[longest] >= facing[shortest] - facing[middle];
   ConiferVec3 x = found.axes[is_rod ? middle : longest];
   return square_up (conifer_vec3_scale (moments->moment_mm, 1 / moments->count),

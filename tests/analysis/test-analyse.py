@@ -115,7 +115,7 @@ def assert_pores(found, label):
 def test_fdk_of_a_ball_with_pores():
     clean = scan_ball()
     noisy = -np.log(np.random.default_rng(1).poisson(20000 * np.exp(-clean)) / 20000)
-    geometry = f"--values attenuation --source-axis {400 * VOXEL} --source-detector {800 * VOXEL} --pixel {2 * VOXEL}"
+    geometry = "--values attenuation --source-axis 20 --source-detector 40 --pixel 0.1"
     for label, scan, flags in ("clean", clean, ""), ("noisy", noisy, ""), ("hann", noisy, "--filter hann"):
         tifffile.imwrite("scan.tif", scan.astype("float32"))
         cli(f"reconstruct scan.tif {geometry} {flags} -o ball.tif")
@@ -253,9 +253,7 @@ def test_wall_thickness():
         walls = tifffile.imread("map.tif") / VOXEL
         assert np.array_equal(walls > 0, wall | (walls > 0) & (radius < 1))
         errors = walls[wall & (radius < 24)] - thickness
-        print(
-            f"# {name}: median {np.median(errors):+.2f}, from {errors.min():+.2f} to {errors.max():+.2f} voxel"
-        )
+        print(f"# {name}: median {np.median(errors):+.2f}, worst {abs(errors).max():.2f} voxel")
         assert abs(np.median(errors)) <= 0.6 and abs(errors).max() < 1.2
         assert abs(found["median-wall"] / VOXEL - np.median(walls[walls > 0])) < 0.05
 

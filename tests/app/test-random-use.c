@@ -2,6 +2,8 @@
  * GTK's warnings fatal. `-m slow` makes it long, and takes its seed from `--seed`. */
 #include "steps.h"
 
+#include "app/window-private.h"
+
 static GRand *dice;
 
 static const char *pick (const char *const *texts, int count) {
@@ -50,6 +52,9 @@ static void look_around (Fixture *fixture) {
   conifer_convergence_scrub (
       conifer_volume_page_get_convergence (conifer_window_get_volume_page (fixture->window)),
       g_rand_int_range (dice, 0, 12));
+  conifer_scene_show_panel (conifer_viewer_get_scene (fixture->viewer), CONIFER_PORES_PAGE);
+  ConiferSubject subject = g_rand_int_range (dice, 0, CONIFER_SUBJECT_WALLS + 1);
+  conifer_counter_choose (fixture->window->counter, subject, g_rand_int_range (dice, 0, CONIFER_N_COUNTS));
   const char *action = pick (pin_actions, G_N_ELEMENTS (pin_actions));
   if (g_rand_boolean (dice) && pin)
     gtk_widget_activate_action (GTK_WIDGET (fixture->window), action, "u", pin->id);
