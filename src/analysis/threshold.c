@@ -11,10 +11,19 @@ typedef struct {
   const ConiferField *field;
   size_t n_slices, per_slice;
   float *values;
+  int has_padding;
 } Sampling;
 
+/* The zeros about a reconstruction's circle were never measured. Taken for air, they would make a material of
+ * air that is a little brighter. */
+static gboolean is_padding (const int size[3], size_t at, float value) {
+  size_t row = at / (size_t) size[0], column = at % (size_t) size[0];
+  return value == 0
+         && hypot ((double) (2 * column + 1) / size[0] - 1, (double) (2 * row + 1) / size[1] - 1) > 0.95;
+}
+
 static gboolean sample_slice (size_t index, void *data, GError **error) {
-  const Sampling *sampling = data;
+  Sampling *sampling = data;
   const int *size = sampling->field->grid.size;
   g_autofree float *buffer = NULL;
   int slice = (int) ((2 * index + 1) * (size_t) size[2] / (2 * sampling->n_slices));
@@ -25,7 +34,11 @@ static gboolean sample_slice (size_t index, void *data, GError **error) {
     size_t sample = index * sampling->per_slice + i;
     /* The golden ratio's steps keep the sample from falling into step with the rows. */
     double jitter = stride > 1 ? fmod ((double) sample * 0.6180339887498949, 1) : 0;
-    sampling->values[sample] = values[MIN ((size_t) (((double) i + jitter) * stride), count - 1)];
+    size_t at = MIN ((size_t) (((double) i + jitter) * stride), count - 1);
+    gboolean is_left_out = is_padding (size, at, values[at]);
+    sampling->values[sample] = is_left_out ? NAN : values[at];
+    if (is_left_out && !g_atomic_int_get (&sampling->has_padding))
+      g_atomic_int_set (&sampling->has_padding, TRUE);
   }
   return values != NULL;
 }
@@ -131,6 +144,8 @@ gboolean conifer_threshold_find (const ConiferField *field, double chosen, Conif
   for (size_t i = 0; i < sampling.n_slices * sampling.per_slice; i++)
     if (isfinite (sorted[i]))
       sorted[count++] = sorted[i];
+  if (sampling.has_padding) /* in case there is no other air */
+    sorted[count++] = 0;
   qsort (sorted, count, sizeof (float), compare_floats);
 
   if (isfinite (chosen)) {

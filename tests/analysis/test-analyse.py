@@ -196,6 +196,9 @@ def test_threshold_of_awkward_samples():
     }.items():
         save("sample.tif", values + noise)
         assert abs(analyse("sample.tif")["threshold"] - 0.1) < 0.02, name
+    for values in 0.01 + 0.19 * (radius < 20) + noise / 20, 0.2:  # bright air, and none, within the circle
+        save("sample.tif", values * (np.hypot(x, y) < 30))
+        assert abs(analyse("sample.tif")["threshold"] - 0.1) < 0.01
     save("sample.tif", 0 * x)
     assert "same value" in cli("analyse sample.tif", 2)
 
