@@ -62,6 +62,8 @@ static void test_pointer_and_ruler (Fixture *fixture) {
   driver_click (driver_find (fixture->viewer, "ruler_tool"));
   driver_settle (fixture);
   driver_drag (pane, on_screen (pane, 12, 0), on_screen (pane, 0, 12));
+  driver_settle (fixture);
+  driver_click (driver_find (fixture->viewer, "snaps"));
   WAIT_UNTIL (conifer_viewer_is_sharp (fixture->viewer));
   g_autofree char *table = conifer_viewer_measurements_csv (fixture->viewer);
   const char *length = strstr (table, ",length,");

@@ -133,7 +133,7 @@ static void test_levels_follow_or_lock (TestScreen *screen, gconstpointer unused
   test_click (screen, "automatic");
   conifer_viewer_set_snapshot (screen->viewer, halved);
   g_assert_cmpfloat_with_epsilon (test_colour_at_mm (screen, CONIFER_PANE_XY, in_body_mm).red, 25.5, 1);
-  conifer_viewer_reset (screen->viewer);
+  conifer_viewer_reset (screen->viewer, NULL);
   g_assert_cmpint (test_colour_at_mm (screen, CONIFER_PANE_XY, in_body_mm).red, ==, 102);
 }
 

@@ -45,6 +45,10 @@ static void change_option (TestScreen *screen, GRand *random) {
     { "tool", "cylinder" },  { "tool", "turn" },          { "tool", "points" },
   };
   const char *const *choice = choices[g_rand_int_range (random, 0, G_N_ELEMENTS (choices))];
+  /* Choosing either takes a free hand, and GTK loses count of the buttons on a pane that is hidden under
+   * them. */
+  if (g_str_equal (choice[0], "maximised") || g_strcmp0 (choice[1], "side-by-side") == 0)
+    test_send (screen, "mouseup 1 mouseup 3");
   if (choice[1])
     g_object_set (screen->viewer, choice[0], choice[1], NULL);
   else
@@ -83,7 +87,7 @@ static void test_monkey (TestScreen *screen, gconstpointer unused) {
   g_autoptr (ConiferSnapshot) beads = test_beads_snapshot (1);
   test_send (screen, "mouseup 1 mouseup 3");
   g_object_set (screen->viewer, "compare", "off", "maximised", "none", "editing-region", FALSE, NULL);
-  conifer_viewer_reset (screen->viewer);
+  conifer_viewer_reset (screen->viewer, NULL);
   conifer_viewer_set_snapshot (screen->viewer, beads);
   g_assert_cmpint (test_colour_at_mm (screen, CONIFER_PANE_XY, (ConiferVec3){ 12, 2, 0 }).red, ==, 255);
   g_assert_cmpint (test_colour_at_mm (screen, CONIFER_PANE_XY, (ConiferVec3){ -6, 6, 0 }).red, ==, 102);
