@@ -9,7 +9,7 @@ python_environment = environment({
   'PYTHONDONTWRITEBYTECODE': '1',
   'TEST_SIMULATED_CARDS': simulated_cards.full_path(),
 })
-foreach name : ['package', 'torch', 'gpu']
+foreach name : ['package', 'torch', 'learning', 'gpu']
   test(name, python, args: files('test-@0@.py'.format(name)), suite: 'python', protocol: 'tap', env: python_environment,
        depends: [conifer_library, cuda_module, simulated_cards], timeout: 600)
 endforeach
