@@ -14,6 +14,8 @@ app_sources = files(
   'analysis/threshold-view.c',
   'analysis/window-analysis.c',
   'application.c',
+  'learning/learner.c',
+  'learning/learning-bar.c',
   'model/autosave.c',
   'model/document.c',
   'model/frames.c',

@@ -12,7 +12,6 @@
 
 struct ConiferVolume {
   ConiferResult *result;
-  gboolean has_project; /* nothing in a project stands for an array or a denoiser */
 };
 
 static gboolean call_denoiser (const float *noisy, float *clean, const int size[3], int card,
@@ -122,7 +121,9 @@ const char *conifer_job_get_report (ConiferJob *job) {
 
 ConiferVolume *conifer_job_keep_volume (ConiferJob *job) {
   GError *error = NULL;
-  ConiferVolume volume = { gather (job, &error), !job->from_memory && job->denoise == NULL };
+  ConiferVolume volume = { gather (job, &error) };
+  if (volume.result != NULL) /* nothing in a project stands for an array or a denoiser */
+    volume.result->stands_alone = job->from_memory || job->denoise != NULL;
   conifer_job_conclude (job, error);
   return volume.result != NULL ? g_memdup2 (&volume, sizeof volume) : NULL;
 }
@@ -135,11 +136,6 @@ void conifer_volume_free (ConiferVolume *volume) {
   if (volume != NULL)
     conifer_result_unref (volume->result);
   g_free (volume);
-}
-
-static gboolean check_spares_inputs (const ConiferProject *project, const char *path, GError **error) {
-  g_autoptr (ConiferDataset) dataset = project->input ? conifer_dataset_open (project, NULL, NULL) : NULL;
-  return conifer_dataset_check_not_replaced (dataset, project, path, error);
 }
 
 static gboolean require_path (const char *path, GError **error) {
@@ -157,12 +153,10 @@ int conifer_job_check_output (ConiferJob *job, const char *path, int flags) {
 int conifer_job_save_volume (ConiferJob *job, const ConiferVolume *volume, const char *path, int flags) {
   GError *error = NULL;
   ConiferResult saved = *volume->result;
-  if (!volume->has_project || flags & CONIFER_SAVE_ALONE)
-    saved.project = NULL;
+  saved.stands_alone |= (flags & CONIFER_SAVE_ALONE) != 0;
   g_autoptr (ConiferSettings) output = conifer_settings_copy (saved.settings);
   conifer_settings_overlay (output, job->typed);
-  if (require_path (path, &error)
-      && (saved.project != NULL || check_spares_inputs (volume->result->project, path, &error)))
+  if (require_path (path, &error))
     conifer_result_save (&saved, (ConiferDestination){ path, (flags & CONIFER_SAVE_OVERWRITE) != 0 }, output,
                          &job->monitor, &error);
   return conifer_job_conclude (job, error);

@@ -54,11 +54,14 @@ gboolean conifer_result_save (const ConiferResult *result, ConiferDestination de
                               const ConiferSettings *output, const ConiferMonitor *monitor, GError **error) {
   /* Only the scan knows its files. If it has gone, there is nothing to protect. */
   g_autoptr (ConiferDataset) dataset =
-      result->project ? conifer_dataset_open (result->project, NULL, NULL) : NULL;
-  if (!conifer_output_check (destination, dataset, result->project, error))
+      result->project && result->project->input ? conifer_dataset_open (result->project, NULL, NULL) : NULL;
+  const ConiferProject *beside = result->stands_alone ? NULL : result->project;
+  if ((result->project
+       && !conifer_dataset_check_not_replaced (dataset, result->project, destination.path, error))
+      || !conifer_output_check (destination, dataset, beside, error))
     return FALSE;
-  g_autoptr (ConiferOutput) file = conifer_output_new (destination, result->project, &result->grid,
-                                                       output ? output : result->settings, error);
+  g_autoptr (ConiferOutput) file =
+      conifer_output_new (destination, beside, &result->grid, output ? output : result->settings, error);
   return file && conifer_output_store_values (file, result->voxels, monitor, error)
-         && conifer_output_commit (file, result->project, error);
+         && conifer_output_commit (file, beside, error);
 }

@@ -12,6 +12,7 @@ struct ConiferResult {
   ConiferSettings *settings; /* complete, as its last iteration ran; NULL for a file */
   int iteration;
   gboolean is_fdk;
+  gboolean stands_alone; /* the project led to it but does not repeat it, and so is not saved with it */
 };
 
 /* With uninitialised voxels, for the caller to fill. */

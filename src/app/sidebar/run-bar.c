@@ -1,5 +1,6 @@
 #include "app/sidebar/run-bar.h"
 
+#include "app/learning/learning-bar.h"
 #include "app/model/setting-text.h"
 #include "app/support/widgets.h"
 
@@ -163,6 +164,7 @@ static void add_method_menu (ConiferRunBar *self) {
 
 void conifer_run_bar_attach (ConiferRunBar *self, const ConiferModels *models) {
   self->models = models;
+  gtk_box_append (GTK_BOX (self), conifer_learning_bar_new (models));
   conifer_listen (models->document, "changed", on_document_changed, self);
   conifer_listen (models->reconstruction, "changed", refresh, self);
 }

@@ -15,8 +15,8 @@ def _parse() -> dict[str, Any]:
     parser = argparse.ArgumentParser(
         prog="conifer-learn",
         allow_abbrev=False,
-        description="Runs mbir, trains a denoiser on the scan itself, and writes whichever volume better predicts "
-        "views that it never saw.",
+        description="Runs mbir, trains a denoiser on the scan itself, and writes whichever volume better "
+        "predicts views that it never saw.",
         epilog="It also takes every setting of `conifer-cli reconstruct`, such as --source-axis 300.",
     )
     parser.add_argument("input", metavar="INPUT", help="a scan or a project")

@@ -32,15 +32,15 @@ class JudgedVolume(Volume):
 
     chosen: Literal["denoiser", "mbir"]
     held_back_errors: dict[str, float]
-    """For "denoiser" and "mbir": the RMS misfit of views that neither saw. Most of both is those views' noise."""
+    """For "denoiser" and "mbir": the RMS misfit of views that neither saw, most of which is their noise."""
 
     @property
     def verdict(self) -> str:
         """Which it is and why, in a sentence."""
         change = self.held_back_errors["denoiser"] / (self.held_back_errors["mbir"] or 1) - 1
         if self.chosen == "denoiser":
-            return f"This is the denoiser's volume: it fits the held-back views {-change:.2%} better than mbir's."
-        return f"This is mbir's volume: the denoiser's did not clearly fit the held-back views better ({change:+.2%})."
+            return f"This is the denoiser's volume: it misses the held-back views by {-change:.2%} less."
+        return f"This is mbir's volume: the denoiser's was not clearly better ({change:+.2%} in misfit)."
 
 
 def _is_better(errors: NDArray[np.float64], rivals: NDArray[np.float64]) -> bool:
@@ -91,7 +91,7 @@ def reconstruct(
     progress: Progress = None,
     **settings: Unpack[Settings],
 ) -> JudgedVolume:
-    """Runs `mbir`, trains a denoiser on the scan, and returns whichever better predicts views that it never saw.
+    """Runs `mbir`, trains a denoiser on the scan, and returns whichever better predicts held-back views.
 
     The scan, the settings and `progress` are as for `conifer.reconstruct`. `steps` is the length of the
     training, which by default follows the volume's size and the device.

@@ -16,7 +16,7 @@ _CUBES_AT_ONCE = {"cuda": 2**23, "cpu": 2**19}
 
 
 def _has_bfloat16(device: torch.device) -> bool:
-    return device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
+    return device.type == "cuda" and int(torch.cuda.get_device_capability(device)[0]) >= 8
 
 
 class Network(nn.Module):
@@ -76,6 +76,6 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def denoise(self, inputs: Tensor, way: int = 0) -> Tensor:
-        """Of [2, page, row, column]. Each of eight ways mirrors and moves that differently, and errs differently."""
+        """Of [2, page, row, column]. Each of eight ways mirrors and moves that, and errs differently."""
         axes = [axis for bit, axis in enumerate((-1, -2, -3)) if way >> bit & 1]
         return self._apply_whole(inputs.flip(axes), offset=way.bit_count() % 2).flip(axes)

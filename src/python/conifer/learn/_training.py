@@ -1,8 +1,8 @@
 """Trains the network so that its images of some views predict the others.
 
 That loss involves the whole volume, so it is minimised in rounds. Each takes one step of the loss's gradient
-from the network's present images, through the projector, and trains on patches of what that reaches. Where the
-rounds come to rest, the loss's gradient in the weights is zero.
+from the network's present images, through the projector, and trains on patches of what that reaches. Where
+the rounds come to rest, the loss's gradient in the weights is zero.
 """
 
 import math
@@ -63,9 +63,8 @@ def train(folds: Sequence[Fold], recipe: Recipe, seed: int, report: Callable[[fl
     shape, dice = folds[0].arrays.shape[1:], random.Random(seed)
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        network = Network(shape, recipe.width).to(
-            folds[0].arrays.device, memory_format=torch.channels_last_3d
-        )
+        network = Network(shape, recipe.width)
+    network.to(folds[0].arrays.device, memory_format=torch.channels_last_3d)
     # A thin volume has wider patches.
     across = round(math.sqrt(recipe.patch**3 / min(shape[0], recipe.patch)))
     wanted = recipe.patch, across, across

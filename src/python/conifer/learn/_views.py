@@ -116,7 +116,7 @@ class Views:
 
 
 def remove_unmodelled(measured: Tensor, residual: Tensor) -> None:
-    """Takes from the views what no denoiser should put in the volume: each pixel's offset, and smooth misfits."""
+    """Takes from the views what does not belong in the volume: each pixel's offset, and smooth misfits."""
     offsets = residual.mean(0)
     smooth = (residual - offsets)[:, None]
     for kernel in ((1, _SMOOTH_PIXELS), (_SMOOTH_PIXELS, 1)):
