@@ -85,7 +85,7 @@ ConiferPlannedOperator *conifer_planned_operator_new (const ConiferSetup *setup,
   ConiferPlannedOperator *self = g_new0 (ConiferPlannedOperator, 1);
   self->setup = conifer_setup_ref (setup);
   self->card = card;
-  self->cancellable = g_object_ref (cancellable);
+  g_set_object (&self->cancellable, cancellable);
   if (card < 0 ? open_on_host (self, error) : open_on_card (self, error))
     return self;
   conifer_planned_operator_free (self);
@@ -100,7 +100,7 @@ void conifer_planned_operator_free (ConiferPlannedOperator *self) {
   conifer_array_free (self->volume);
   conifer_array_free (self->projections);
   conifer_engine_free (self->engine);
-  g_object_unref (self->cancellable);
+  g_clear_object (&self->cancellable);
   conifer_setup_unref (self->setup);
   g_free (self);
 }

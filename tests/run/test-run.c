@@ -3,6 +3,7 @@
 #include "device/faults.h"
 #include "preview/browse.h"
 #include "run/operators.h"
+#include "run/planned-operator.h"
 #include "support/cli.h"
 #include "support/devices.h"
 #include "support/jobs.h"
@@ -243,7 +244,10 @@ static void test_residual (const char *device) {
   g_autoptr (ConiferResult) volume = test_pin (run);
   g_autoptr (ConiferSetup) scan = conifer_operator_setup (volume->settings, NULL, NULL, NULL);
   static float projected[20][32 * 24];
-  g_assert_true (conifer_operator_apply (scan, CONIFER_PROJECT, volume->voxels, projected[0], NULL));
+  ConiferPlannedOperator *planned = conifer_planned_operator_new (scan, -1, NULL, NULL);
+  g_assert_true (
+      conifer_planned_operator_apply (planned, CONIFER_PROJECT, volume->voxels, projected[0], NULL, NULL));
+  conifer_planned_operator_free (planned);
   for (int i = 0; i < 32 * 24; i++)
     g_assert_cmpfloat_with_epsilon (residual->pixels[i], measured->pixels[i] - projected[7][i], 1e-4);
 }
