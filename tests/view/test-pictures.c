@@ -164,6 +164,21 @@ static void test_figure (TestScreen *screen, gconstpointer unused) {
                    200); /* a bar of 10 mm */
   g_assert_cmpint (pixel_of (screen, slice, 864 - 24 - 10 * per_mm - 3, 2 * y - 28).red, <, 30);
 
+  /* A ruler with its label above it, and no handles even while it is being edited. */
+  ConiferScene *scene = conifer_viewer_get_scene (screen->viewer);
+  g_object_set (screen->viewer, "tool", "ruler", NULL);
+  scene->selected = (int) conifer_worksheet_add (
+      scene->worksheet,
+      &(ConiferGauge){
+          CONIFER_GAUGE_RULER, NULL, { { -10, -10, 0 }, { 10, -10, 0 } }, { 1, 0, 0 }, { 0, 1, 0 } });
+  conifer_scene_changed (scene, CONIFER_CHANGE_SHAPES);
+  test_catch_up (screen);
+  g_autoptr (GdkTexture) ruled =
+      draw_figure (screen, (ConiferFigure){ CONIFER_PANE_XY, 76.2, 288, TRUE }, &error);
+  g_assert_cmpint (pixel_of (screen, ruled, x, y + 10 * per_mm).red, ==, 255);
+  g_assert_cmpint (pixel_of (screen, ruled, x, y + 10 * per_mm - 25).blue, <, 60);
+  g_assert_cmpint (pixel_of (screen, ruled, x + 10 * per_mm + 9, y + 10 * per_mm).red, ==, BODY_GREY);
+
   g_object_set (screen->viewer, "azimuth", 0.0, "maximised", "xy", NULL);
   g_autoptr (GdkTexture) solid = draw_figure (screen, (ConiferFigure){ CONIFER_PANE_3D, 50.8, 96 }, &error);
   g_assert_cmpint (solid != NULL, ==, test_has_gl ());

@@ -14,7 +14,7 @@ struct _ConiferLookPanel {
   gboolean updating; /* the controls are being set from the scene */
   GtkEditable *low, *high;
   GtkDropDown *rendering, *clip;
-  GtkWidget *transfer_box, *threshold_box, *clip_box, *clip_flip;
+  GtkWidget *transfer_box, *threshold_box, *clip_box, *clip_flip, *overlay_note;
   GMenu *presets;
   ConiferTransferEditor *editor;
   GtkColorChooser *colour;
@@ -111,6 +111,7 @@ static void show_look (ConiferLookPanel *self) {
 static void on_scene_changed (ConiferLookPanel *self, ConiferSceneChange change) {
   ConiferLevels levels = conifer_scene_contrast (self->scene)->levels,
                 values = self->scene->value_contrast.levels;
+  gtk_widget_set_visible (self->overlay_note, self->scene->overlay != NULL);
   if (change & CONIFER_CHANGE_LOOK)
     show_look (self);
   if (!(change & (CONIFER_CHANGE_LOOK | CONIFER_CHANGE_SLICES | CONIFER_CHANGE_SHADING)))
@@ -145,6 +146,7 @@ static void conifer_look_panel_class_init (ConiferLookPanelClass *klass) {
   gtk_widget_class_bind_template_child (widget_class, ConiferLookPanel, high);
   gtk_widget_class_bind_template_child (widget_class, ConiferLookPanel, rendering);
   gtk_widget_class_bind_template_child (widget_class, ConiferLookPanel, clip);
+  gtk_widget_class_bind_template_child (widget_class, ConiferLookPanel, overlay_note);
   gtk_widget_class_bind_template_child (widget_class, ConiferLookPanel, box_sliders);
   gtk_widget_class_bind_template_child (widget_class, ConiferLookPanel, transfer_box);
   gtk_widget_class_bind_template_child (widget_class, ConiferLookPanel, threshold_box);

@@ -45,9 +45,10 @@ static Job plan (ConiferViewer *viewer, const ConiferFigure *figure) {
   }
   aspect /= pictures_across (conifer_viewer_get_scene (viewer));
   Job job = { *figure, (int) lround (figure->width_mm / mm_per_inch * figure->dots_per_inch) };
-  /* Any smaller, and the scale bar would have no room. */
-  job.cell_width = (int) fmax (round (figure->width_mm / mm_per_inch * screen_dots_per_inch / cells), 140);
-  job.cell_height = (int) fmax (round (job.cell_width * aspect), 100);
+  /* Any smaller, and the scale bar or the colour bar would have no room. The type shrinks instead. */
+  job.cell_width = (int) fmax (round (figure->width_mm / mm_per_inch * screen_dots_per_inch / cells),
+                               figure->shows_legends ? 224 : 140);
+  job.cell_height = (int) fmax (round (job.cell_width * aspect), figure->shows_legends ? 200 : 100);
   job.scale = (double) job.width / (cells * job.cell_width);
   job.height = (int) floor (cells * job.cell_height * job.scale + 1e-6);
   return job;

@@ -120,7 +120,8 @@ static void draw_label (ConiferSlicePane *self, GtkSnapshot *snapshot, const Out
     top = points[i].y < top.y ? points[i] : top;
   if (outline->count == 2 && fabs (points[0].y - points[1].y) <= 20)
     top.x = (points[0].x + points[1].x) / 2;
-  if (gtk_widget_contains (GTK_WIDGET (self), top.x, top.y))
+  const ConiferViewport *viewport = conifer_image_pane_viewport (CONIFER_IMAGE_PANE (self));
+  if (top.x >= 0 && top.x < viewport->width && top.y >= 0 && top.y < viewport->height)
     conifer_slice_pane_draw_figure (self, snapshot, (ConiferLabel){ { top.x, top.y - 7 }, { 0.5, 1 }, ink },
                                     text);
 }

@@ -96,11 +96,21 @@ static void update_title (ConiferSlicePane *self) {
   g_object_set (self, "title", title->str, "unit", conifer_value_unit (conifer_scene_grid (scene)), NULL);
 }
 
+/* Of the ellipsoid in the volume, along an axis. The box around a turned volume is mostly empty corners. */
+static double extent_along (const ConiferGrid *grid, ConiferVec3 axis) {
+  return grid->voxel_mm
+         * conifer_vec3_length (
+             (ConiferVec3){ axis.x * grid->size[0], axis.y * grid->size[1], axis.z * grid->size[2] });
+}
+
 /* With room around it for the handles of a region that fills the picture. */
 static void update_frame (ConiferSlicePane *self, const ConiferGrid *grid) {
-  ConiferVec3 extent_mm = conifer_cuboid_extent (conifer_cuboid_of_grid (grid));
-  ConiferCuboid framed = conifer_cuboid_new (
-      grid->centre_mm, conifer_vec3_scale (extent_mm, self->scene->editing_region ? 1.2 : 1));
+  const ConiferVec3 *axes = self->scene->pose.axes;
+  ConiferVec3 extent_mm = { extent_along (grid, axes[0]), extent_along (grid, axes[1]),
+                            extent_along (grid, axes[2]) };
+  ConiferCuboid framed =
+      conifer_cuboid_new (self->scene->frame_grid.centre_mm,
+                          conifer_vec3_scale (extent_mm, self->scene->editing_region ? 1.2 : 1));
   ConiferViewport *viewport = conifer_image_pane_viewport (CONIFER_IMAGE_PANE (self));
   viewport->frame = conifer_plane_rect (self->across, framed);
   conifer_viewport_pan (viewport, (ConiferVec2){ 0, 0 });
@@ -145,9 +155,9 @@ static void on_scene_changed (ConiferSlicePane *self, ConiferSceneChange change)
   conifer_image_pane_set_shading (pane, conifer_scene_shading (scene));
   if (change & CONIFER_CHANGE_OVERLAY)
     conifer_image_pane_repaint (pane);
-  /* While the frame is turned, its changing size would zoom the picture under the hand. */
+  /* While the frame is turned, fitting it anew would move the picture under the hand. */
   if (conifer_scene_grid (scene) && !(scene->dragging && scene->tool == CONIFER_TOOL_TURN))
-    update_frame (self, &scene->frame_grid);
+    update_frame (self, conifer_scene_grid (scene));
   conifer_slice_pane_check_key_grip (self);
   follow_view (self, change);
   update_title (self);
