@@ -8,6 +8,7 @@
     <file alias="ui/figure-form.ui">../ui/figure-form.ui</file>
     <file alias="ui/pin-list.ui">../ui/pin-list.ui</file>
     <file alias="ui/pores-panel.ui">../ui/pores-panel.ui</file>
+    <file alias="ui/quality-panel.ui">../ui/quality-panel.ui</file>
     <file alias="ui/preset-menu.ui">../ui/preset-menu.ui</file>
     <file alias="ui/preferences-window.ui">../ui/preferences-window.ui</file>
     <file alias="ui/projection-page.ui">../ui/projection-page.ui</file>

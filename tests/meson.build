@@ -26,7 +26,7 @@ endif
 repeats_kernels = [
   'solvers/ends', 'solvers/mbir', 'solvers/measured', 'solvers/methods', 'solvers/outside', 'solvers/stability',
   'solvers/strength', 'prepare/diagnosis', 'prepare/odd-scans', 'prepare/rings', 'io/vendor-scans', 'run/checkpoint',
-  'setup/dataset', 'run/steering', 'cli/checkpoint', 'cli/placement', 'cli/scans',
+  'setup/dataset', 'run/steering', 'cli/checkpoint', 'cli/placement', 'cli/scans', 'solvers/search', 'run/assessment',
 ]
 
 test_variables = {

@@ -17,7 +17,7 @@ _conifer () {
     words="$(_conifer_help | sed -nE 's/^  ([a-z]+) .*/\1/p') --help --version"
   elif [[ $word == -* ]]; then
     words="$(_conifer_help "$command" | sed -nE 's/^  (-., )?(--[a-z-]+).*/\2/p') --help $own"
-    if [[ $own ]]; then words=$(grep -vE '^--(output|overwrite|report|recipe|quiet)$' <<< "$words"); fi
+    if [[ $own ]]; then words=$(grep -vE '^--(output|overwrite|report|held-back|resolution|recipe|quiet)$' <<< "$words"); fi
   elif [[ $command == bench && $flag == --case ]]; then
     words="$("$program" bench --list --devices cpu 2> /dev/null | cut -d ' ' -f 1) all"
   elif [[ $flag =~ ^--[a-z-]+$ ]]; then

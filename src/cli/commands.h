@@ -18,6 +18,7 @@ typedef struct {
   char *output, *report, *recipe_path;
   ConiferProject *recipe; /* may be NULL */
   gboolean overwrite, json, quiet, help;
+  gboolean held_back, resolution;
   ConiferAnalysisFlags analysis;
   const ConiferMonitor *monitor;
   ConiferCluster *cluster;

@@ -80,8 +80,13 @@ static void append_own_options (GString *help, const ConiferCommand *command) {
     append_option (
         help, "--recipe PROJECT",
         _ ("Take the choices of this project or preset. What was measured there is measured again."));
-  if (command->takes & CONIFER_TAKES_REPORT)
+  if (command->takes & CONIFER_TAKES_REPORT) {
     append_option (help, "--report FILE", _ ("Write the settings, the plan and every iteration as JSON."));
+    append_option (help, "--held-back",
+                   _ ("Measure how well these settings predict views that are held back. Lower is better."));
+    append_option (help, "--resolution",
+                   _ ("Measure the resolution, by Fourier shell correlation of two half scans."));
+  }
   if (command->takes & CONIFER_TAKES_JSON)
     append_option (help, "--json", _ ("Print one JSON object."));
   append_option (help, "-q, --quiet", _ ("Show no progress and no warnings."));

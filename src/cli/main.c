@@ -60,6 +60,8 @@ static gboolean parse_options (const ConiferCommand *command, int argc, char **a
     { CONIFER_TAKES_OUTPUT, { { "output", 'o', 0, G_OPTION_ARG_FILENAME, &arguments->output } } },
     { CONIFER_TAKES_OUTPUT, { { "overwrite", 0, 0, G_OPTION_ARG_NONE, &arguments->overwrite } } },
     { CONIFER_TAKES_REPORT, { { "report", 0, 0, G_OPTION_ARG_FILENAME, &arguments->report } } },
+    { CONIFER_TAKES_REPORT, { { "held-back", 0, 0, G_OPTION_ARG_NONE, &arguments->held_back } } },
+    { CONIFER_TAKES_REPORT, { { "resolution", 0, 0, G_OPTION_ARG_NONE, &arguments->resolution } } },
     { CONIFER_TAKES_RECIPE, { { "recipe", 0, 0, G_OPTION_ARG_FILENAME, &arguments->recipe_path } } },
     { CONIFER_TAKES_JSON, { { "json", 0, 0, G_OPTION_ARG_NONE, &arguments->json } } },
   };

@@ -53,10 +53,36 @@ static void summarise (ConiferRun *run, const Item *item) {
   int resumed_at = conifer_run_status (run).resumed_at;
   if (resumed_at > 0)
     conifer_console_say (_ ("Resumed from the checkpoint of iteration %d"), resumed_at);
+  if (conifer_settings_origin (setup->settings, CONIFER_KEY_STRENGTH) == CONIFER_ORIGIN_MEASURED)
+    conifer_console_say (_ ("Held-back views chose the prior %s at strength %.2g"),
+                         conifer_settings_text (setup->settings, CONIFER_KEY_PRIOR),
+                         conifer_settings_number (setup->settings, CONIFER_KEY_STRENGTH, 0));
   conifer_console_say (_ ("Wrote %s: %d × %d × %d voxels of %g %s, in %.1f s on %s"), name, size[0], size[1],
                        size[2], setup->grid.voxel_mm, conifer_setup_unit_label (setup, "mm"),
                        conifer_run_status (run).seconds,
                        conifer_settings_text (setup->settings, CONIFER_KEY_DEVICES));
+}
+
+/* Takes the run, whose memory it needs. */
+static gboolean assess (ConiferDataset *dataset, ConiferRun *run, const ConiferArguments *arguments,
+                        ConiferAssessment *assessment, GError **error) {
+  g_autoptr (ConiferSetup) setup = conifer_run_dup_setup (run);
+  int iterations = conifer_run_status (run).iteration;
+  conifer_run_unref (run);
+  ConiferAssess wanted = (arguments->held_back ? CONIFER_ASSESS_HELD_BACK : 0)
+                         | (arguments->resolution ? CONIFER_ASSESS_RESOLUTION : 0);
+  if (conifer_cluster_rank (arguments->cluster) > 0)
+    return TRUE;
+  if (!conifer_assess (dataset, setup->settings, iterations, wanted, assessment, arguments->monitor, error))
+    return FALSE;
+  if (arguments->held_back)
+    conifer_console_say (_ ("Held-back error %.2f %%"), 100 * assessment->held_back_error);
+  if (arguments->resolution && isnan (assessment->curve.resolution_mm))
+    conifer_console_warn (_ ("The two half scans have nothing in common."));
+  else if (arguments->resolution)
+    conifer_console_say (_ ("Resolution %.3g %s"), assessment->curve.resolution_mm,
+                         conifer_setup_unit_label (setup, "mm"));
+  return TRUE;
 }
 
 static gboolean check_report (const Item *item, const ConiferDataset *dataset, const ConiferProject *project,
@@ -190,7 +216,11 @@ static gboolean reconstruct (const Item *item, const ConiferArguments *arguments
     return FALSE;
   }
   summarise (run, item);
-  g_autofree char *report = reports ? conifer_report_of_run (dataset, run) : NULL;
+  g_autoptr (JsonObject) begun = reports ? conifer_report_begin (dataset, run) : NULL;
+  ConiferAssessment assessment = { 0 };
+  if (!assess (dataset, g_steal_pointer (&run), arguments, &assessment, error))
+    return FALSE;
+  g_autofree char *report = reports ? conifer_report_finish (begun, &assessment) : NULL;
   return !report
          || (conifer_atomic_file_write_at (report_file, 0, report, strlen (report), error)
              && conifer_draft_commit (draft, error));

@@ -172,11 +172,29 @@ static gboolean restore (ConiferRunLoop *loop, const ConiferCheckpointFile *file
   return restore_arrays (loop, file, error);
 }
 
+/* A file that names no prior is from when mbir's defaults were huber and 1, and goes on under those. */
+static void keep_old_defaults (ConiferRunLoop *loop, const ConiferCheckpointFile *file) {
+  g_autoptr (GVariant) saved =
+      g_variant_lookup_value (conifer_checkpoint_file_description (file), "solver", G_VARIANT_TYPE_VARDICT);
+  ConiferSolverOptions options = conifer_options_solver (loop->wanted);
+  if (!saved || g_variant_lookup (saved, "prior", "&s", NULL))
+    return;
+  ConiferSettings *both[] = { loop->wanted, loop->record->settings };
+  for (size_t i = 0; i < G_N_ELEMENTS (both); i++) {
+    if (options.auto_prior)
+      conifer_settings_set (both[i], CONIFER_KEY_PRIOR, "huber", CONIFER_ORIGIN_PROJECT, NULL);
+    if (options.auto_strength && !conifer_settings_origin (both[i], CONIFER_KEY_STRENGTH))
+      conifer_settings_fill (both[i], CONIFER_KEY_STRENGTH, 1, CONIFER_ORIGIN_PROJECT);
+  }
+}
+
 gboolean conifer_checkpoint_resume (ConiferRunLoop *loop, gboolean *resumed, GError **error) {
   if (!can_resume (loop) || !loop->workspace->measured)
     return TRUE;
   g_autoptr (ConiferCheckpointFile) file =
       conifer_checkpoint_file_open (conifer_checkpoint_path (loop), error);
+  if (file)
+    keep_old_defaults (loop, file);
   *resumed = file && conifer_monitor_update (loop->monitor, _ ("Resuming"), -1, error)
              && retrace (loop, file, error) && check_settings (loop, file, error)
              && check_scan (loop, file, error) && restore (loop, file, error);

@@ -1,4 +1,5 @@
 core_sources += files(
+  'assessment.c',
   'checkpoint-file.c',
   'checkpoint-resume.c',
   'checkpoint.c',

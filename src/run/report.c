@@ -189,7 +189,32 @@ static void add_iterations (JsonObject *report, ConiferRun *run) {
   }
 }
 
+static void add_assessment (JsonObject *report, const ConiferAssessment *assessment) {
+  if (assessment->known & CONIFER_ASSESS_HELD_BACK)
+    set_number (report, "held-back-error", assessment->held_back_error);
+  if (!(assessment->known & CONIFER_ASSESS_RESOLUTION))
+    return;
+  set_number (report, "resolution", assessment->curve.resolution_mm);
+  JsonArray *curve = add_array (report, "resolution-curve");
+  for (int i = 0; i < assessment->curve.n_shells; i++) {
+    JsonObject *shell = append_object (curve);
+    set_number (shell, "frequency", assessment->curve.shells[i].cycles_per_mm);
+    set_number (shell, "correlation", assessment->curve.shells[i].correlation);
+    set_number (shell, "threshold", assessment->curve.shells[i].threshold);
+  }
+}
+
 char *conifer_report_of_run (const ConiferDataset *dataset, ConiferRun *run) {
+  g_autoptr (JsonObject) report = conifer_report_begin (dataset, run);
+  return conifer_report_finish (report, &(ConiferAssessment){ 0 });
+}
+
+char *conifer_report_finish (JsonObject *report, const ConiferAssessment *assessment) {
+  add_assessment (report, assessment);
+  return conifer_json_to_text (report);
+}
+
+JsonObject *conifer_report_begin (const ConiferDataset *dataset, ConiferRun *run) {
   g_autoptr (ConiferSetup) setup = conifer_run_dup_setup (run);
   g_autoptr (GArray) uses = conifer_run_dup_devices (run);
   g_autoptr (JsonObject) report = describe (dataset, setup);
@@ -201,7 +226,7 @@ char *conifer_report_of_run (const ConiferDataset *dataset, ConiferRun *run) {
   if (conifer_settings_text (setup->settings, CONIFER_KEY_CHECKPOINT))
     set_number (report, "resumed-at", status.resumed_at);
   add_iterations (report, run);
-  return conifer_json_to_text (report);
+  return g_steal_pointer (&report);
 }
 
 char *conifer_report_of_devices (const GArray *devices, const char *why_no_gpu) {

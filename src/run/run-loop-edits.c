@@ -108,6 +108,7 @@ static void make_repeatable (ConiferSettings *settings, const ConiferSettings *u
   if (options.lambda < 0)
     conifer_settings_reset (settings, CONIFER_KEY_LAMBDA);
   if (conifer_settings_applies (settings, CONIFER_KEY_PRIOR)
+      && !conifer_settings_is (settings, CONIFER_KEY_PRIOR, "auto")
       && conifer_settings_choice (settings, CONIFER_KEY_PRIOR) != (int) options.prior)
     conifer_settings_reset (settings, CONIFER_KEY_PRIOR);
   conifer_settings_reset (settings, CONIFER_KEY_CHECKPOINT);

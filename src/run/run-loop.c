@@ -66,10 +66,10 @@ static void note_image (ConiferRunLoop *self) {
     options.outside = CONIFER_OUTSIDE_NONE;
   options.auto_strength = self->history->len == 0 && conifer_options_solver (self->applied).auto_strength;
   conifer_options_note_solver (used, &options);
-  if (conifer_settings_origin (used, CONIFER_KEY_STRENGTH) == CONIFER_ORIGIN_MEASURED
-      && self->record->edits->len == 0)
-    conifer_project_note_found (self->record, CONIFER_KEY_STRENGTH,
-                                conifer_settings_text (used, CONIFER_KEY_STRENGTH), FALSE);
+  for (ConiferKey key = CONIFER_KEY_PRIOR; key <= CONIFER_KEY_STRENGTH && self->record->edits->len == 0;
+       key++)
+    if (conifer_settings_origin (used, key) == CONIFER_ORIGIN_MEASURED)
+      conifer_project_note_found (self->record, key, conifer_settings_text (used, key), FALSE);
   if (self->output)
     conifer_output_note (self->output, used);
   replace_setup (self, conifer_setup_derive (workspace->setup, used));
@@ -260,6 +260,15 @@ static gboolean model_outside (ConiferRunLoop *self, GError **error) {
              && conifer_solver_start (self->workspace->solver, error));
 }
 
+static void recall_search (const ConiferRunLoop *self, ConiferSolverOptions *options) {
+  const ConiferFound *strength = conifer_dataset_recall (self->dataset, self->wanted, CONIFER_KEY_STRENGTH);
+  const ConiferFound *prior = conifer_dataset_recall (self->dataset, self->wanted, CONIFER_KEY_PRIOR);
+  options->recalled_strength = strength ? g_ascii_strtod (strength->text, NULL) : 0;
+  for (ConiferPrior known = 0; prior && known < CONIFER_N_PRIORS; known++)
+    if (g_str_equal (prior->text, conifer_prior_names[known]))
+      options->recalled_prior = known;
+}
+
 static gboolean iterate (ConiferRunLoop *self, GError **error) {
   ConiferSolverOptions options = wanted_options (self);
   if (!conifer_run_loop_will_iterate_briefly (self) && !conifer_checkpoint_keep_spare (self, error))
@@ -267,9 +276,8 @@ static gboolean iterate (ConiferRunLoop *self, GError **error) {
   self->overran |= conifer_run_loop_at_end (self);
   gboolean edited = conifer_run_loop_record_edits (self);
   self->mid_step |= edited;
-  const ConiferFound *found = conifer_dataset_recall (self->dataset, self->wanted, CONIFER_KEY_STRENGTH);
-  if (found && self->history->len == 0) /* a project has only the first search's answer */
-    options.recalled_strength = g_ascii_strtod (found->text, NULL);
+  if (self->history->len == 0) /* a project has only the first search's answer */
+    recall_search (self, &options);
   gboolean searches = options.auto_strength && (edited || self->history->len == 0);
   if (!conifer_workspace_steer (self->workspace, &options, error) || !model_outside (self, error)
       || !conifer_monitor_update (

@@ -120,15 +120,23 @@ void conifer_options_note_calibration (ConiferSettings *settings, const ConiferC
         CONIFER_ORIGIN_MEASURED, NULL);
 }
 
+/* Under mbir it is the default, unless a project's own defaults have a number. */
+static gboolean strength_is_auto (const ConiferSettings *settings) {
+  if (conifer_settings_origin (settings, CONIFER_KEY_STRENGTH) != CONIFER_ORIGIN_DEFAULT)
+    return conifer_settings_is (settings, CONIFER_KEY_STRENGTH, "auto");
+  return conifer_settings_is (settings, CONIFER_KEY_METHOD, "mbir")
+         && isnan (conifer_settings_number_or (settings, CONIFER_KEY_STRENGTH, NAN));
+}
+
 ConiferSolverOptions conifer_options_solver (const ConiferSettings *settings) {
   ConiferSolverOptions options =
       conifer_solver_options_default (conifer_settings_choice (settings, CONIFER_KEY_METHOD));
   options.filter = conifer_settings_choice_or (settings, CONIFER_KEY_FILTER, (int) options.filter);
   /* A choice made for another method, earlier in a project or in the window, does not stand in the way. */
-  ConiferPrior prior = conifer_settings_choice_or (settings, CONIFER_KEY_PRIOR, (int) options.prior);
+  ConiferPrior prior = conifer_settings_choice_or (settings, CONIFER_KEY_PRIOR, CONIFER_N_PRIORS);
   gboolean prior_is_older = conifer_settings_origin (settings, CONIFER_KEY_PRIOR)
                             < conifer_settings_origin (settings, CONIFER_KEY_METHOD);
-  if (conifer_settings_applies (settings, CONIFER_KEY_PRIOR)
+  if (prior < CONIFER_N_PRIORS && conifer_settings_applies (settings, CONIFER_KEY_PRIOR)
       && !(prior_is_older && conifer_method_prior_obstacle (options.method, prior)))
     options.prior = prior;
   if (conifer_settings_applies (settings, CONIFER_KEY_NON_NEGATIVE))
@@ -138,8 +146,14 @@ ConiferSolverOptions conifer_options_solver (const ConiferSettings *settings) {
       >= conifer_settings_origin (settings, CONIFER_KEY_STRENGTH))
     options.lambda = conifer_settings_number_or (settings, CONIFER_KEY_LAMBDA, options.lambda);
   options.strength = conifer_settings_number_or (settings, CONIFER_KEY_STRENGTH, options.strength);
-  options.auto_strength = options.lambda < 0 && options.prior != CONIFER_PRIOR_NONE
-                          && conifer_settings_is (settings, CONIFER_KEY_STRENGTH, "auto");
+  options.auto_strength =
+      options.lambda < 0 && options.prior != CONIFER_PRIOR_NONE && strength_is_auto (settings);
+  /* A threshold that is given with no prior is meant for huber, as a strength is. */
+  options.auto_prior = options.auto_strength && prior == CONIFER_N_PRIORS
+                       && options.method == CONIFER_METHOD_MBIR
+                       && (conifer_settings_origin (settings, CONIFER_KEY_PRIOR)
+                           || !conifer_settings_origin (settings, CONIFER_KEY_HUBER_THRESHOLD));
+  options.searches_as_0_1 = conifer_settings_is (settings, CONIFER_KEY_SEARCH, "0.1.0");
   options.huber_threshold =
       conifer_settings_number_or (settings, CONIFER_KEY_HUBER_THRESHOLD, options.huber_threshold);
   options.subsets = (int) conifer_settings_number_or (settings, CONIFER_KEY_SUBSETS, options.subsets);
@@ -150,7 +164,8 @@ ConiferSolverOptions conifer_options_solver (const ConiferSettings *settings) {
 
 gboolean conifer_options_check_typed (const ConiferSettings *settings, GError **error) {
   ConiferSolverOptions options = conifer_options_solver (settings);
-  if (conifer_settings_origin (settings, CONIFER_KEY_PRIOR) == CONIFER_ORIGIN_TYPED)
+  if (conifer_settings_origin (settings, CONIFER_KEY_PRIOR) == CONIFER_ORIGIN_TYPED
+      && !conifer_settings_is (settings, CONIFER_KEY_PRIOR, "auto"))
     options.prior = conifer_settings_choice (settings, CONIFER_KEY_PRIOR);
   if (conifer_settings_origin (settings, CONIFER_KEY_NON_NEGATIVE) == CONIFER_ORIGIN_TYPED)
     options.non_negative = conifer_settings_choice (settings, CONIFER_KEY_NON_NEGATIVE);
@@ -167,14 +182,29 @@ static void note_choice (ConiferSettings *settings, ConiferKey key, int choice) 
 }
 
 static void note_number (ConiferSettings *settings, ConiferKey key, double number) {
-  ConiferOrigin origin =
-      conifer_settings_is (settings, key, "auto") ? CONIFER_ORIGIN_MEASURED : CONIFER_ORIGIN_DEFAULT;
   if (conifer_settings_number (settings, key, -1) != number)
-    conifer_settings_fill (settings, key, number, origin);
+    conifer_settings_fill (settings, key, number, CONIFER_ORIGIN_DEFAULT);
+}
+
+/* What is to be searched for stays "auto" until the options have the answer. */
+static void note_prior (ConiferSettings *settings, const ConiferSolverOptions *options) {
+  ConiferSolverOptions asked = conifer_options_solver (settings);
+  if (asked.auto_prior && !options->auto_strength)
+    conifer_settings_set (settings, CONIFER_KEY_PRIOR, conifer_prior_names[options->prior],
+                          CONIFER_ORIGIN_MEASURED, NULL);
+  else
+    note_choice (settings, CONIFER_KEY_PRIOR, asked.auto_prior ? CONIFER_N_PRIORS : (int) options->prior);
+  if (options->auto_strength)
+    note_choice (settings, CONIFER_KEY_STRENGTH, 0);
+  else if (asked.auto_strength)
+    conifer_settings_fill (settings, CONIFER_KEY_STRENGTH, options->strength, CONIFER_ORIGIN_MEASURED);
+  else if (options->prior != CONIFER_PRIOR_NONE || !conifer_settings_text (settings, CONIFER_KEY_STRENGTH))
+    note_number (settings, CONIFER_KEY_STRENGTH,
+                 options->prior != CONIFER_PRIOR_NONE ? options->strength : 1);
 }
 
 void conifer_options_note_solver (ConiferSettings *settings, const ConiferSolverOptions *options) {
-  note_choice (settings, CONIFER_KEY_PRIOR, (int) options->prior);
+  note_prior (settings, options);
   note_choice (settings, CONIFER_KEY_NON_NEGATIVE, options->non_negative);
   note_choice (settings, CONIFER_KEY_START, (int) options->start);
   note_choice (settings, CONIFER_KEY_OUTSIDE, (int) options->outside);
@@ -182,6 +212,4 @@ void conifer_options_note_solver (ConiferSettings *settings, const ConiferSolver
     note_number (settings, CONIFER_KEY_SUBSETS, options->subsets);
   if (options->lambda >= 0)
     note_number (settings, CONIFER_KEY_LAMBDA, options->lambda);
-  if (options->prior != CONIFER_PRIOR_NONE && !options->auto_strength)
-    note_number (settings, CONIFER_KEY_STRENGTH, options->strength);
 }

@@ -19,6 +19,7 @@ static const char *const FORMAT_1[][2] = {
   { "zingers", "off" }, { "delta-beta", "0" },
   { "outside", "auto" }, { "method", "fdk" }, { "filter", "ram-lak" }, { "strength", "1" },
   { "huber-threshold", "1" },
+  { "search", "0.1.0" },
   { "projector", "shear" }, { "devices", "auto" }, { "checkpoint-seconds", "300" },
   { "output-type", "float32" }, { "grey-range", "auto" },
   { "phantom", "shepp-logan" }, { "photons", "0" }, { "seed", "1" },
@@ -40,22 +41,31 @@ GHashTable *conifer_defaults_of_format_1 (gboolean by_method) {
 }
 
 void conifer_defaults_store (const ConiferSettings *settings, GKeyFile *file, const char *group) {
+  g_autoptr (GHashTable) of_format_1 = conifer_defaults_of_format_1 (FALSE);
   g_autoptr (ConiferSettings) unchosen = conifer_settings_copy (settings);
   for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++) {
     conifer_settings_reset (unchosen, key);
     const char *name = conifer_setting_info (key)->name, *text = conifer_settings_text (unchosen, key);
-    if (text)
-      g_key_file_set_string (file, group, name, text);
+    if (text || g_hash_table_contains (of_format_1, name)) /* or that would stand in for it */
+      g_key_file_set_string (file, group, name, text ? text : "");
   }
   conifer_settings_assign (unchosen, settings, CONIFER_KEY_METHOD);
   ConiferSolverOptions options = conifer_options_solver (unchosen);
-  const int by_method[][2] = { { CONIFER_KEY_PRIOR, (int) options.prior },
+  const int by_method[][2] = { { CONIFER_KEY_PRIOR,
+                                 options.auto_prior ? CONIFER_N_PRIORS : (int) options.prior },
                                { CONIFER_KEY_NON_NEGATIVE, options.non_negative },
                                { CONIFER_KEY_START, (int) options.start } };
   for (size_t i = 0; options.method != CONIFER_METHOD_FDK && i < G_N_ELEMENTS (by_method); i++) {
     const ConiferSettingInfo *info = conifer_setting_info (by_method[i][0]);
     g_autofree char *name = g_strconcat (conifer_method_names[options.method], ".", info->name, NULL);
     g_key_file_set_string (file, group, name, info->words[by_method[i][1]]);
+  }
+  if (options.prior != CONIFER_PRIOR_NONE) {
+    g_autofree char *name = g_strconcat (conifer_method_names[options.method], ".strength", NULL);
+    char number[G_ASCII_DTOSTR_BUF_SIZE];
+    g_key_file_set_string (file, group, name,
+                           options.auto_strength ? "auto"
+                                                 : g_ascii_dtostr (number, sizeof number, options.strength));
   }
 }
 

@@ -209,7 +209,7 @@ static gboolean load_defaults (GKeyFile *file, const char *group, const char *fo
     ConiferKey key = 0;
     if (!load_setting (file, group, *name, folder, checked, &key, error))
       return FALSE;
-    if (conifer_settings_origin (checked, key))
+    if (conifer_settings_origin (checked, key) || !conifer_settings_text (checked, key))
       g_hash_table_insert (defaults, g_ascii_strdown (*name, -1),
                            g_strdup (conifer_settings_text (checked, key)));
   }

@@ -13,6 +13,7 @@ static const char *const WORD_LABELS[][2] = {
   { "cosine", N_ ("Cosine") },
   { "counts", N_ ("Counts") },
   { "current", N_ ("Current") },
+  { "directional", N_ ("Directional") },
   { "fdk", "FDK" },
   { "float", N_ ("Float") },
   { "given", N_ ("As given") },

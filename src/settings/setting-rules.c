@@ -9,6 +9,8 @@ static gboolean method_key_applies (const ConiferSettings *settings, ConiferKey 
   if (prior < 0)
     prior = conifer_settings_choice_or (settings, CONIFER_KEY_PRIOR,
                                         (int) conifer_solver_options_default (method).prior);
+  if (prior == CONIFER_N_PRIORS)
+    prior = (int) conifer_solver_options_default (method).prior;
   if (key == CONIFER_KEY_METHOD || key == CONIFER_KEY_FILTER)
     return key == CONIFER_KEY_METHOD || method == CONIFER_METHOD_FDK;
   if (method == CONIFER_METHOD_FDK)
@@ -18,9 +20,10 @@ static gboolean method_key_applies (const ConiferSettings *settings, ConiferKey 
     return !conifer_method_prior_obstacle (method, CONIFER_PRIOR_QUADRATIC);
   case CONIFER_KEY_STRENGTH:
   case CONIFER_KEY_LAMBDA:
+  case CONIFER_KEY_SEARCH:
     return prior != CONIFER_PRIOR_NONE;
   case CONIFER_KEY_HUBER_THRESHOLD:
-    return prior == CONIFER_PRIOR_HUBER;
+    return prior == CONIFER_PRIOR_HUBER || prior == CONIFER_PRIOR_DIRECTIONAL;
   case CONIFER_KEY_NON_NEGATIVE:
     return !conifer_method_non_negative_obstacle (method);
   case CONIFER_KEY_SUBSETS:

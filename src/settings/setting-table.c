@@ -167,13 +167,14 @@ static const ConiferSettingInfo TABLE[CONIFER_N_KEYS] = {
     CHOICE (.words = conifer_filter_window_names), .default_text = "ram-lak",
     .tooltip = N_ ("FDK’s window: Ram-Lak is the sharpest, Hann the smoothest") },
   [CONIFER_KEY_PRIOR] = { "prior", IN (METHOD, STEP), .label = N_ ("Prior"),
-    CHOICE (.words = conifer_prior_names),
-    .default_hint = N_ ("huber for mbir, quadratic for gradient and cg, else none"),
-    .tooltip = N_ ("Quadratic smooths everything; Huber and total variation keep edges") },
+    CHOICE (.words = conifer_prior_words),
+    .default_hint = N_ ("auto for mbir, quadratic for gradient and cg, else none"),
+    .tooltip = N_ ("Quadratic smooths everything; Huber and total variation keep edges, and directional thin "
+                   "walls too. Auto chooses with the strength, or is Huber if you give that") },
   [CONIFER_KEY_STRENGTH] = { "strength", IN (METHOD, STEP), .label = N_ ("Strength"),
-    NUMBERS (1, 0, 1e12), WORDS ("auto"), .default_text = "1",
-    .tooltip = N_ ("The prior’s weight, free of scale: 1 suits any scan. Auto picks the weight that best "
-                   "predicts views that it holds back") },
+    NUMBERS (1, 0, 1e12), WORDS ("auto"), .default_hint = N_ ("auto for mbir, else 1"),
+    .tooltip = N_ ("The prior’s weight, free of scale. Auto picks the weight that best predicts views that "
+                   "it holds back") },
   [CONIFER_KEY_LAMBDA] = { "lambda", IN (METHOD, STEP), ADVANCED, .label = N_ ("Lambda"),
     NUMBERS (1, 0, 1e30), .default_hint = N_ ("from the strength"),
     .tooltip = N_ ("The prior’s raw multiplier, in place of the strength") },
@@ -193,6 +194,9 @@ static const ConiferSettingInfo TABLE[CONIFER_N_KEYS] = {
   [CONIFER_KEY_START] = { "start", IN (METHOD, SOLVER), ADVANCED, .label = N_ ("Start from"),
     CHOICE (.words = conifer_start_names), .default_hint = N_ ("fdk where it applies"),
     .tooltip = N_ ("The first image of an iterative method; for MLEM, zero means a constant") },
+  [CONIFER_KEY_SEARCH] = { "search", IN (METHOD, SOLVER), ADVANCED, .label = N_ ("Search"),
+    CHOICE (WORDS ("current", "0.1.0")), .default_text = "current",
+    .tooltip = N_ ("How an automatic strength is found. A project of release 0.1.0 keeps that release’s way") },
 
   [CONIFER_KEY_PROJECTOR] = { "projector", IN (COMPUTING, SOLVER), ADVANCED, .label = N_ ("Projector"),
     CHOICE (WORDS ("shear", "ray")), .default_text = "shear",

@@ -163,6 +163,8 @@ static double estimate_seconds (const ConiferSetup *setup) {
                           ? 0
                           : conifer_settings_number (setup->settings, CONIFER_KEY_ITERATIONS,
                                                      USUAL[options.method].iterations);
+  if (options.auto_strength && iterations > 0)
+    iterations += conifer_search_iterations (&options, setup->geometry, &setup->grid);
   double gups = 0;
   for (int i = 0; i < plan->n_shares; i++)
     gups += plan->shares[i].device.speed;
@@ -172,7 +174,7 @@ static double estimate_seconds (const ConiferSetup *setup) {
                         * (1 + (iterations > 0 ? CPU_FDKS_AN_ITERATION * (iterations + 1) : 0));
   double updates = (double) conifer_grid_voxels (&setup->grid)
                    * (plan->shares[0].device.is_gpu ? views_on_gpu : views_on_cpu);
-  double slowdown = (options.auto_strength ? 4 : 1) * (plan->placement == CONIFER_PLACEMENT_RESIDENT ? 1 : 2);
+  double slowdown = plan->placement == CONIFER_PLACEMENT_RESIDENT ? 1 : 2;
   return (double) geometry->columns * geometry->rows * geometry->n_views / PIXELS_READ_A_SECOND
          + slowdown * updates / (1e9 * gups);
 }

@@ -71,6 +71,11 @@ static inline gboolean conifer_searches_strength (const ConiferSolverOptions *op
   return options->auto_strength && options->lambda < 0;
 }
 
+static inline gboolean conifer_searches_prior (const ConiferSolverOptions *options) {
+  return options->auto_prior && options->own_prior == NULL && conifer_searches_strength (options)
+         && conifer_method_class (options->method)->prior_use == CONIFER_USES_PROX;
+}
+
 /* Fills the empty work with what the options' method, prior and model need. */
 void conifer_problem_declare (ConiferProblem *problem);
 

@@ -11,6 +11,7 @@ const char *const conifer_method_names[] = {
 };
 #define WORD(NAME, word, name) word,
 const char *const conifer_prior_names[] = { CONIFER_PRIORS (WORD) NULL };
+const char *const conifer_prior_words[] = { CONIFER_PRIORS (WORD) "auto", NULL };
 const char *const conifer_filter_window_names[] = { "ram-lak", "shepp-logan", "cosine",
                                                     "hamming", "hann",        NULL };
 const char *const conifer_start_names[] = { "fdk", "zero", NULL };
@@ -61,6 +62,8 @@ static const char *prior_obstacle (const ConiferSolverOptions *options) {
         "fdk is a formula and minimises nothing, so it takes no prior; choose a smoother filter, or mbir");
   if (method->prior_use == CONIFER_USES_NO_PRIOR)
     return _ ("sirt, os-sart and mlem fit the data alone and take no prior; choose mbir");
+  if (prior == &conifer_directional_prior)
+    return _ ("only mbir takes the directional prior; choose it, or huber");
   if (prior->descend == NULL)
     return _ ("gradient and cg need a prior with a gradient everywhere, which this one lacks; choose huber, "
               "or mbir");
@@ -111,8 +114,6 @@ gboolean conifer_solver_options_check (const ConiferSolverOptions *options, cons
     return FALSE;
   if (geometry == NULL)
     return TRUE;
-  if (conifer_searches_strength (options) && geometry->n_views < 4)
-    return conifer_set_setting_error (error, "strength", _ ("auto holds views back, and needs at least 4"));
   const char *reason = options->method == CONIFER_METHOD_FDK ? conifer_fdk_obstacle (geometry) : NULL;
   if (reason != NULL)
     /* Translators: %s is a reason such as "FDK does not apply to a helical scan". */
@@ -125,6 +126,8 @@ ConiferArraysNeeded conifer_solver_arrays_needed (const ConiferSolverOptions *op
   if (conifer_method_class (options->method) == &DIRECT)
     return (ConiferArraysNeeded){ 1, 1 };
   ConiferProblem problem = { .options = *options };
+  if (conifer_searches_prior (options))
+    problem.options.prior = CONIFER_PRIOR_TV; /* which of those tried has the most arrays */
   conifer_problem_declare (&problem);
   /* With the outside modelled, the data less its share is an array of its own. */
   ConiferArraysNeeded needed = { 1, 1 + (options->outside != CONIFER_OUTSIDE_NONE) };

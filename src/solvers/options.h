@@ -18,10 +18,11 @@ typedef enum {
   X (NONE, "none", no)                                                                                       \
   X (QUADRATIC, "quadratic", quadratic)                                                                      \
   X (HUBER, "huber", huber)                                                                                  \
-  X (TV, "tv", tv)
+  X (TV, "tv", tv)                                                                                           \
+  X (DIRECTIONAL, "directional", directional)
 
 #define CONIFER_PRIOR_CONSTANT(NAME, word, name) CONIFER_PRIOR_##NAME,
-typedef enum { CONIFER_PRIORS (CONIFER_PRIOR_CONSTANT) } ConiferPrior;
+typedef enum { CONIFER_PRIORS (CONIFER_PRIOR_CONSTANT) CONIFER_N_PRIORS } ConiferPrior;
 
 typedef struct ConiferPriorClass ConiferPriorClass;
 typedef struct ConiferOperator ConiferOperator;
@@ -49,6 +50,7 @@ typedef enum {
 /* The names that users type, in the order of the enumerations, each list ending in NULL. */
 extern const char *const conifer_method_names[];
 extern const char *const conifer_prior_names[];
+extern const char *const conifer_prior_words[]; /* the same, and "auto" at CONIFER_N_PRIORS */
 extern const char *const conifer_filter_window_names[];
 extern const char *const conifer_start_names[];
 extern const char *const conifer_outside_names[];
@@ -60,13 +62,16 @@ typedef struct {
   ConiferPrior prior;         /* prior */
   double strength;            /* strength: scale-free, 0 or more */
   gboolean auto_strength;     /* strength auto: the next step first searches for the strength */
+  gboolean auto_prior;        /* under mbir, that search replaces `prior` too, unless there is an own prior */
   double recalled_strength;   /* above 0: that search's answer, known from an earlier run */
-  double lambda;              /* lambda: the raw multiplier; negative takes it from the strength */
-  double huber_threshold;     /* huber-threshold: in multiples of the one taken from the noise; above 0 */
-  gboolean non_negative;      /* non-negative */
-  int subsets;                /* subsets: for os-sart, mlem and mbir; 0 chooses */
-  ConiferStart start;         /* start: fdk becomes zero where FDK does not apply */
-  ConiferOutside outside;     /* outside: for the iterative methods */
+  ConiferPrior recalled_prior; /* likewise, unless it is none */
+  gboolean searches_as_0_1;    /* search 0.1.0: stored projects hold "auto", and must give their old volume */
+  double lambda;               /* lambda: the raw multiplier; negative takes it from the strength */
+  double huber_threshold;      /* huber-threshold: in multiples of the one taken from the noise; above 0 */
+  gboolean non_negative;       /* non-negative */
+  int subsets;                 /* subsets: for os-sart, mlem and mbir; 0 chooses */
+  ConiferStart start;          /* start: fdk becomes zero where FDK does not apply */
+  ConiferOutside outside;      /* outside: for the iterative methods */
 
   /* A caller's own parts, borrowed; each may be NULL. */
   const ConiferPriorClass *own_prior;  /* in place of `prior` */
@@ -95,5 +100,8 @@ typedef struct {
 
 /* The most arrays alive at once under these options, for the memory plan. */
 ConiferArraysNeeded conifer_solver_arrays_needed (const ConiferSolverOptions *options);
-/* The same over every method and prior: what a run that can be steered anywhere needs. */
+/* About what the search for the strength costs, in iterations on the whole volume. */
+double conifer_search_iterations (const ConiferSolverOptions *options, const ConiferGeometry *geometry,
+                                  const ConiferGrid *grid);
+/* The most arrays over every method and prior: what a run that can be steered anywhere needs. */
 ConiferArraysNeeded conifer_solver_arrays_needed_by_any (void);

@@ -38,6 +38,7 @@ struct ConiferPriorClass {
   /* For mbir: the proximal step, and its arrays. */
   void (*denoise) (const ConiferPenalty *penalty, const ConiferDenoising *job);
   ConiferWorkArray arrays[CONIFER_MOST_OWN_ARRAYS + 1];
+  int rounds_an_iteration; /* where one for each subset would be too few */
 
   /* For gradient and cg, which refuse a prior without it: descent -= half the penalty's gradient at x.
    * Returns the sum of its squares. */
@@ -45,6 +46,7 @@ struct ConiferPriorClass {
   /* Three sums, for the parabola in s that touches R (x + (t + s) direction) at 0 and lies nowhere below it.
    * A prior without `descend` needs only the value, and one without this adds nothing to the objective. */
   ConiferTotals (*along) (const ConiferPenalty *penalty, ConiferArray *x, ConiferArray *direction, double t);
+  gboolean is_nonconvex;
   gboolean is_quadratic; /* so that the parabola is R itself */
 };
 

@@ -65,6 +65,8 @@ GVariant *conifer_solver_save (const ConiferSolver *solver) {
        trial < solver->state.trials + solver->state.n_trials; trial++)
     g_variant_builder_add (&trials, "(ddd)", trial->lambda, trial->strength, trial->error);
   g_variant_builder_add (&saved, "{sv}", "trials", g_variant_builder_end (&trials));
+  g_variant_builder_add (&saved, "{sv}", "prior",
+                         g_variant_new_string (conifer_prior_names[problem->options.prior]));
   g_variant_builder_add (&saved, "{sv}", "start",
                          g_variant_new_string (conifer_start_names[solver->state.start]));
   g_variant_builder_add (&saved, "{sv}", "image-origin",
@@ -122,6 +124,9 @@ gboolean conifer_solver_restore (ConiferSolver *solver, GVariant *saved, GError 
       return FALSE;
     problem->model.data = data;
   }
+  int prior = read_choice (saved, "prior", conifer_prior_names);
+  if (conifer_searches_prior (&problem->options) && prior > CONIFER_PRIOR_NONE)
+    problem->options.prior = prior;
   if (read.state.initialised && !conifer_solver_allocate_work (solver, error))
     return FALSE;
   solver->state = read.state;

@@ -92,3 +92,8 @@ void conifer_slab_clear (ConiferSlab *slab) {
   g_clear_pointer (&slab->measured, conifer_array_free);
   g_clear_pointer (&slab->engine, conifer_engine_free);
 }
+
+double conifer_slab_share (const ConiferGrid *grid) {
+  double share = 1.5 * SEEN_SLICES / grid->size[2];
+  return conifer_grid_voxels (grid) > LEAST_VOXELS && share < 0.5 ? share : 1;
+}

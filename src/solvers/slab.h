@@ -14,3 +14,6 @@ typedef struct {
 gboolean conifer_slab_init (ConiferSlab *slab, const ConiferProblem *problem, GError **error);
 void conifer_slab_clear (ConiferSlab *slab);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (ConiferSlab, conifer_slab_clear)
+
+/* About the share of a circular scan's volume that its slab is. */
+double conifer_slab_share (const ConiferGrid *grid);

@@ -30,8 +30,11 @@ gboolean conifer_solver_allocate_work (ConiferSolver *solver, GError **error);
 /* The next step starts the method afresh, from the current image. */
 void conifer_solver_drop_work (ConiferSolver *solver);
 
-/* Sets strength_found and the trials, and may leave the best trial's image. In held-out.c. */
-gboolean conifer_solver_search_strength (ConiferSolver *solver, GError **error);
+/* Replaces the image with the one that the options start from. */
+gboolean conifer_solver_make_start (ConiferSolver *solver, GError **error);
+
+/* Sets strength_found, the trials and perhaps the options' prior. The image stays as it is. In search.c. */
+gboolean conifer_solver_search (ConiferSolver *solver, GError **error);
 
 /* Where the sample goes on outside the volume, replaces the problem's data. In outside.c. */
 gboolean conifer_solver_model_outside (ConiferSolver *solver, GError **error);

@@ -70,7 +70,7 @@ void conifer_solver_take_fdk (ConiferSolver *solver, ConiferArray *image) {
   note_start (solver, CONIFER_START_FDK);
 }
 
-static gboolean make_start (ConiferSolver *solver, GError **error) {
+gboolean conifer_solver_make_start (ConiferSolver *solver, GError **error) {
   const ConiferProblem *problem = &solver->problem;
   const ConiferModel *model = &problem->model;
   ConiferStart start =
@@ -93,7 +93,7 @@ gboolean conifer_solver_make_first_image (ConiferSolver *solver, GError **error)
       return FALSE;
     state->surveyed = TRUE;
   }
-  return state->started || make_start (solver, error);
+  return state->started || conifer_solver_make_start (solver, error);
 }
 
 gboolean conifer_solver_has_started (const ConiferSolver *solver) {
@@ -113,7 +113,7 @@ static ConiferSolverOptions resolved_options (const ConiferSolver *solver) {
   ConiferSolverOptions options = solver->problem.options;
   if (options.auto_strength)
     options.strength = solver->state.strength_found > 0 ? solver->state.strength_found : 1;
-  options.auto_strength = FALSE;
+  options.auto_strength = options.auto_prior = FALSE;
   return options;
 }
 
@@ -122,7 +122,7 @@ static gboolean iterate (ConiferSolver *solver, ConiferProgress *progress, GErro
   if (!conifer_solver_start (solver, error))
     return FALSE;
   if (conifer_searches_strength (&problem->options) && solver->state.strength_found == 0
-      && !conifer_solver_search_strength (solver, error))
+      && !conifer_solver_search (solver, error))
     return FALSE;
   ConiferSolverOptions resolved = resolved_options (solver);
   problem->penalty = conifer_penalty_for (&resolved, &problem->model.survey);
@@ -147,7 +147,8 @@ void conifer_solver_allow_undo (ConiferSolver *solver) {
 
 void conifer_solver_interrupt (ConiferSolver *solver) {
   solver->state.initialised = FALSE;
-  solver->state.strength_found = 0;
+  if (solver->problem.options.searches_as_0_1)
+    solver->state.strength_found = 0;
 }
 
 static gboolean copy_image (ConiferSolver *solver, GError **error) {
@@ -188,9 +189,13 @@ static gboolean same_weight (const ConiferSolverOptions *a, const ConiferSolverO
   return a->strength == b->strength && a->auto_strength == b->auto_strength && a->lambda == b->lambda;
 }
 
-gboolean conifer_solver_set_options (ConiferSolver *solver, const ConiferSolverOptions *options,
+gboolean conifer_solver_set_options (ConiferSolver *solver, const ConiferSolverOptions *wanted,
                                      GError **error) {
   ConiferProblem *problem = &solver->problem;
+  ConiferSolverOptions keeping_prior = *wanted;
+  keeping_prior.prior = problem->options.prior;
+  gboolean still_chosen = conifer_searches_prior (wanted) && conifer_searches_prior (&problem->options);
+  const ConiferSolverOptions *options = still_chosen ? &keeping_prior : wanted;
   g_return_val_if_fail (conifer_method_class (options->method)->step != NULL, FALSE);
   const ConiferSolverOptions *old = &problem->options;
   if (!conifer_solver_options_check (options, problem->model.plan->geometry, error))
@@ -205,7 +210,8 @@ gboolean conifer_solver_set_options (ConiferSolver *solver, const ConiferSolverO
     conifer_solver_drop_work (solver);
   if (options->outside != old->outside)
     forget_outside (solver);
-  if (!same_form || !same_terms || !options->auto_strength)
+  if (!same_form || !same_terms || !options->auto_strength
+      || (conifer_searches_prior (options) && !still_chosen))
     solver->state.strength_found = 0;
   /* The arrays stay valid under another weight, but the course so far says nothing of the new objective. */
   if (!same_terms || !same_weight (options, old))

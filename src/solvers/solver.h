@@ -53,25 +53,33 @@ gboolean conifer_solver_step (ConiferSolver *solver, ConiferProgress *progress, 
 /* From now on a step that fails puts back the image that it began with. That takes one more volume. */
 void conifer_solver_allow_undo (ConiferSolver *solver);
 
-/* Leaves the solver as an undone step does: the method, and any search for the strength, start afresh from
- * the current image. */
+/* Leaves the solver as an undone step does: the method starts afresh from the current image. */
 void conifer_solver_interrupt (ConiferSolver *solver);
 
 /* Steering: the next step runs under these options, from the current image. A refusal changes nothing.
  * The engine must have been planned for the arrays that the new options need. */
-gboolean conifer_solver_set_options (ConiferSolver *solver, const ConiferSolverOptions *options,
+gboolean conifer_solver_set_options (ConiferSolver *solver, const ConiferSolverOptions *wanted,
                                      GError **error);
 
 /* The options as the latest step used them: `strength` and `lambda` both hold what was applied (0 without a
- * prior), `auto_strength` is FALSE, and `subsets`, `start` and `outside` say what was chosen. */
+ * prior), nothing is auto, and `prior`, `subsets`, `start` and `outside` say what was chosen. */
 ConiferSolverOptions conifer_solver_options_used (const ConiferSolver *solver);
 
 typedef struct {
   double lambda, strength;
-  double error; /* RMS of the held-out views' residual, weighted and ramp-filtered */
+  double error; /* as conifer_solver_held_back_error () gives it */
 } ConiferHeldOut;
 
-/* The trials of the latest search for the strength, by rising lambda. Valid until the next step. */
+/* Every ninth view is, or one view of a shorter scan. */
+gboolean conifer_view_is_held_back (int view, int n_views);
+
+/* How well the image predicts these rows of those views: the norm of the residual, weighted and
+ * ramp-filtered, over that of the data. It is a fair test only of an image made without them. The method
+ * starts afresh. */
+gboolean conifer_solver_held_back_error (ConiferSolver *solver, ConiferRange rows, double *held_back,
+                                         GError **error);
+
+/* The latest search's trials of the prior that it chose, by rising lambda. Valid until the next step. */
 const ConiferHeldOut *conifer_solver_held_out (const ConiferSolver *solver, int *count);
 
 /* Checkpoints. Between steps a solver's whole state is a dictionary (a{sv}, returned floating) and some

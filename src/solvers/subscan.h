@@ -1,5 +1,5 @@
-/* A band of detector rows with the slices that it sees, as a problem of its own. Private to this folder; uses
- * the engine's thread. */
+/* A band of detector rows with the slices that it sees, as a problem of its own. Uses the
+ * engine's thread. */
 #pragma once
 
 #include "engine/array.h"

@@ -1,4 +1,5 @@
 core_sources += files(
+  'fourier-shells.c',
   'output.c',
   'picture.c',
   'result-file.c',

@@ -17,7 +17,7 @@ app_test_environment = environment({
 
 foreach name : ['running', 'exploring', 'browsing', 'recording', 'sidebar', 'desktop', 'recovery', 'files',
                 'keeping', 'measuring', 'recipes', 'file-chooser', 'odd-names', 'random-use', 'setting-text',
-                'pores', 'learning']
+                'pores', 'learning', 'quality']
   program = executable('test-app-' + name, 'test-@0@.c'.format(name), '../view/keep-libraries.c',
                        link_with: window_driver, dependencies: [app_test_deps, quick_kernels_dep])
   # GTK 4.8's file chooser leaks tree paths and small objects. Their stacks end at g_malloc, since GLib keeps no frame

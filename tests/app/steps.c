@@ -40,7 +40,7 @@ gboolean steps_open_shared (Fixture *fixture, const char *scan, const char *flag
 }
 
 void steps_open_demonstration (Fixture *fixture, const char *flags) {
-  g_autofree char *all = g_strconcat ("--size 32,32,32 --devices cpu ", flags, NULL);
+  g_autofree char *all = g_strconcat ("--size 32,32,32 --devices cpu --strength 1 ", flags, NULL);
   g_autoptr (ConiferSettings) settings = steps_settings (all);
   conifer_window_open (fixture->window, CONIFER_OPEN_DEMONSTRATION, NULL, settings, FALSE);
   steps_await_outlook (fixture);

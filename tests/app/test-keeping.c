@@ -4,7 +4,7 @@
 #include "app/window-private.h"
 #include "volume/result-file.h"
 
-#define MBIR_FLAGS "--pixel 1.5 --centre 23.5 --method mbir "
+#define MBIR_FLAGS "--pixel 1.5 --centre 23.5 --method mbir --strength 1 "
 
 static ConiferResult *copy_volume (Fixture *fixture) {
   return conifer_run_pin (conifer_reconstruction_get_run (fixture->models->reconstruction), NULL, NULL);

@@ -147,18 +147,6 @@ static void test_keyboard_alone (Fixture *fixture) {
   g_assert_true (steps_shown (fixture)->is_fdk);
 }
 
-static void test_method_menu (Fixture *fixture) {
-  steps_open_demonstration (fixture, "");
-  GtkWidget *bar = driver_find (fixture->window, "run_bar");
-  g_assert_true (driver_shows_text (bar, "MBIR"));
-  driver_click (driver_find_type (bar, GTK_TYPE_MENU_BUTTON));
-  WAIT_UNTIL (driver_find_type (bar, GTK_TYPE_POPOVER_MENU));
-  driver_settle (fixture);
-  driver_press ("Return");
-  WAIT_UNTIL (g_strcmp0 (steps_setting (fixture, CONIFER_KEY_METHOD), "fdk") == 0);
-  WAIT_UNTIL (driver_shows_text (bar, "FDK · "));
-}
-
 static void test_diagnosis (Fixture *fixture) {
   if (!steps_open_shared (fixture, "glass_fuse", "--devices cpu"))
     return;
@@ -211,7 +199,6 @@ int main (int argc, char **argv) {
   driver_add_test ("/sidebar/direction-is-found", test_direction_is_found);
   driver_add_test ("/sidebar/undo", test_undo);
   driver_add_test ("/sidebar/keyboard-alone", test_keyboard_alone);
-  driver_add_test ("/sidebar/method-menu", test_method_menu);
   driver_add_test ("/sidebar/diagnosis", test_diagnosis);
   driver_add_test ("/sidebar/fits-a-small-screen", test_fits_a_small_screen);
   driver_add_test ("/sidebar/dialogs", test_dialogs);

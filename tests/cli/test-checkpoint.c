@@ -27,11 +27,11 @@ static void test_resume (const char *device) {
     "--method sirt",
     "--method os-sart",
     "--method mlem",
-    "--method mbir --prior tv",
-    "--method mbir --strength auto",
-    "--method mbir --size 12,12,12",
+    "--method mbir --strength 1 --prior tv",
+    "--method mbir",
+    "--method mbir --strength 1 --size 12,12,12",
     "--method cg --precision half",
-    "--method mbir --precision half",
+    "--method mbir --strength 1 --precision half",
   };
   simulate ();
   for (size_t i = 0; i < G_N_ELEMENTS (RUNS); i++) {

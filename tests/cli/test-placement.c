@@ -4,7 +4,7 @@
 
 #define MIB (1024.0 * 1024)
 
-static const char *const METHODS[] = { "--method fdk", "--method mbir --iterations 2" };
+static const char *const METHODS[] = { "--method fdk", "--method mbir --strength 1 --iterations 2" };
 
 static void reconstruct_alone (const char *method, const char *device) {
   if (!g_file_test ("scan", G_FILE_TEST_EXISTS))

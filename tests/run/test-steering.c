@@ -123,7 +123,8 @@ static void stop_inside_an_iteration (ConiferRun *run, ConiferSettings *settings
 }
 
 static void test_stop_inside_an_iteration (void) {
-  g_autoptr (ConiferProject) project = test_project (SCAN " --method mbir --precision half --devices cpu");
+  g_autoptr (ConiferProject) project =
+      test_project (SCAN " --method mbir --strength 1 --precision half --devices cpu");
   g_autoptr (ConiferRun) run = test_run (project, (ConiferRunOptions){ .paused = TRUE });
   conifer_run_step (run);
   test_await (run, CONIFER_RUN_PAUSED, 1);

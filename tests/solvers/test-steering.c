@@ -22,11 +22,11 @@ static void assert_refused (ConiferSolverOptions options, const char *key) {
 }
 
 static void test_refusals (void) {
-  static const int priors_taken[] = { 1, 3, 3, 1, 1, 1, 4 };
+  static const int priors_taken[] = { 1, 3, 3, 1, 1, 1, 5 };
   for (ConiferMethod method = CONIFER_METHOD_FDK; method <= CONIFER_METHOD_MBIR; method++) {
     ConiferSolverOptions options = conifer_solver_options_default (method);
     g_assert_true (conifer_solver_options_check (&options, NULL, NULL));
-    for (options.prior = CONIFER_PRIOR_NONE; options.prior <= CONIFER_PRIOR_TV; options.prior++)
+    for (options.prior = CONIFER_PRIOR_NONE; options.prior < CONIFER_N_PRIORS; options.prior++)
       if ((int) options.prior < priors_taken[method])
         g_assert_true (conifer_solver_options_check (&options, NULL, NULL));
       else
@@ -121,7 +121,7 @@ static void test_resuming (const char *device) {
     check_resumes (rig, conifer_solver_options_default (method));
   g_autoptr (TestRig) region = rig_new (device, WIDTH / 2);
   ConiferSolverOptions options = conifer_solver_options_default (CONIFER_METHOD_MBIR);
-  options.auto_strength = TRUE;
+  options.auto_strength = options.auto_prior = TRUE;
   check_resumes (region, options);
 }
 

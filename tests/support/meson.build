@@ -1,6 +1,7 @@
 test_support_sources += files(
   'cli.c',
   'devices.c',
+  'fine-samples.c',
   'jobs.c',
   'layouts.c',
   'raw-scans.c',

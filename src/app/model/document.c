@@ -210,6 +210,9 @@ gboolean conifer_document_edit (ConiferDocument *self, ConiferKey key, const cha
     return FALSE;
   if ((key == CONIFER_KEY_CENTRE || key == CONIFER_KEY_TILT) && !conifer_settings_is (after, key, "auto"))
     conifer_outlook_fix_axis (self->outlook, after);
+  if (key >= CONIFER_KEY_STRENGTH && key <= CONIFER_KEY_HUBER_THRESHOLD
+      && conifer_settings_origin (after, key) && !conifer_settings_is (after, key, "auto"))
+    conifer_outlook_fix_prior (self->outlook, after);
   if (conifer_settings_differ (before, after, key)
       || conifer_settings_origin (before, key) != conifer_settings_origin (after, key))
     conifer_document_replace_settings (self, after, gesture);

@@ -23,6 +23,7 @@ struct _ConiferOutlook {
   GError *problem;
   ConiferLatestTask *resolver, *examiner;
   guint examine_timer;
+  const char *found_prior; /* interned, or NULL */
 };
 
 G_DEFINE_FINAL_TYPE (ConiferOutlook, conifer_outlook, G_TYPE_OBJECT)
@@ -155,6 +156,16 @@ void conifer_outlook_fix_axis (ConiferOutlook *self, ConiferSettings *settings) 
                                         : CONIFER_ORIGIN_TYPED,
                                     NULL);
   }
+}
+
+void conifer_outlook_note_prior (ConiferOutlook *self, const ConiferSettings *used) {
+  gboolean found = used && conifer_settings_origin (used, CONIFER_KEY_PRIOR) == CONIFER_ORIGIN_MEASURED;
+  self->found_prior = found ? g_intern_string (conifer_settings_text (used, CONIFER_KEY_PRIOR)) : NULL;
+}
+
+void conifer_outlook_fix_prior (ConiferOutlook *self, ConiferSettings *settings) {
+  if (self->found_prior && conifer_settings_is (self->complete, CONIFER_KEY_PRIOR, "auto"))
+    conifer_settings_set (settings, CONIFER_KEY_PRIOR, self->found_prior, CONIFER_ORIGIN_TYPED, NULL);
 }
 
 gboolean conifer_outlook_is_settled (ConiferOutlook *self) {

@@ -28,6 +28,11 @@ const ConiferSetup *conifer_outlook_get_diagnosis (ConiferOutlook *self);
  * for every trial value of the other. */
 void conifer_outlook_fix_axis (ConiferOutlook *self, ConiferSettings *settings);
 
+/* Hears which prior a run's search chose, from the settings that it used; they may be NULL. */
+void conifer_outlook_note_prior (ConiferOutlook *self, const ConiferSettings *used);
+/* Replaces an "auto" prior with that one, so that a number for the strength adjusts the picture on show. */
+void conifer_outlook_fix_prior (ConiferOutlook *self, ConiferSettings *settings);
+
 /* Whether the setup and the problem are those of the latest settings. */
 gboolean conifer_outlook_is_settled (ConiferOutlook *self);
 /* Whether the images are being looked at, or are about to be. */

@@ -92,6 +92,7 @@ static void request_next (ConiferSweepSheet *self) {
                                  .iterated = info->group == CONIFER_GROUP_METHOD },
                       .part = self->part };
   conifer_outlook_fix_axis (conifer_document_get_outlook (self->document), request.trial.project->settings);
+  conifer_outlook_fix_prior (conifer_document_get_outlook (self->document), request.trial.project->settings);
   conifer_settings_set (request.trial.project->settings, self->key, self->frames[self->n_made].value,
                         CONIFER_ORIGIN_TYPED, NULL);
   conifer_latest_task_submit (self->task, g_memdup2 (&request, sizeof request));

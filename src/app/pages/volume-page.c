@@ -7,6 +7,7 @@
 #include "app/pages/pin-list.h"
 #include "app/pages/presentation-panel.h"
 #include "app/pages/region-bar.h"
+#include "app/quality/quality-panel.h"
 #include "app/support/widgets.h"
 #include "app/viewer/scene.h"
 
@@ -170,6 +171,7 @@ void conifer_volume_page_attach (ConiferVolumePage *self, const ConiferModels *m
   conifer_region_bar_attach (self->region_bar, models->document, self->viewer);
   conifer_convergence_attach (self->convergence, models->reconstruction);
   conifer_pin_list_attach (self->pin_list, models);
+  conifer_viewer_add_panel (self->viewer, "quality", _ ("Quality"), conifer_quality_panel_new (models));
 
   conifer_listen (models->document, "opened", on_opened, self);
   conifer_listen (models->reconstruction, "changed", show_current, self);

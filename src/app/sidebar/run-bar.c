@@ -2,6 +2,7 @@
 
 #include "app/learning/learning-bar.h"
 #include "app/model/setting-text.h"
+#include "app/quality/method-choice.h"
 #include "app/support/widgets.h"
 
 enum { PULSE_MS = 300 };
@@ -12,7 +13,6 @@ struct _ConiferRunBar {
   GtkProgressBar *progress;
   GtkButton *pause;
   AdwSplitButton *start;
-  GSimpleAction *method;
   const ConiferModels *models;
   guint pulse_timer;
 };
@@ -133,39 +133,14 @@ static void refresh (ConiferRunBar *self) {
   }
 }
 
-static void on_document_changed (ConiferRunBar *self) {
-  const ConiferSettings *settings = conifer_document_get_settings (self->models->document);
-  g_simple_action_set_state (self->method,
-                             g_variant_new_string (conifer_settings_text (settings, CONIFER_KEY_METHOD)));
-  refresh (self);
-}
-
-static void on_method_chosen (ConiferRunBar *self, GVariant *word) {
-  conifer_document_edit (self->models->document, CONIFER_KEY_METHOD, g_variant_get_string (word, NULL), 0,
-                         NULL);
-}
-
-/* On a small screen the method's own row is out of sight. */
-static void add_method_menu (ConiferRunBar *self) {
-  g_autoptr (GSimpleActionGroup) actions = g_simple_action_group_new ();
-  g_autoptr (GSimpleAction) method =
-      g_simple_action_new_stateful ("method", G_VARIANT_TYPE_STRING, g_variant_new_string (""));
-  g_autoptr (GMenu) menu = g_menu_new ();
-  for (const char *const *word = conifer_setting_info (CONIFER_KEY_METHOD)->words; *word; word++) {
-    g_autofree char *action = g_strconcat ("run.method::", *word, NULL);
-    g_menu_append (menu, conifer_setting_word_label (*word), action);
-  }
-  self->method = method;
-  conifer_listen (method, "change-state", on_method_chosen, self);
-  g_action_map_add_action (G_ACTION_MAP (actions), G_ACTION (method));
-  gtk_widget_insert_action_group (GTK_WIDGET (self), "run", G_ACTION_GROUP (actions));
-  adw_split_button_set_menu_model (self->start, G_MENU_MODEL (menu));
-}
-
 void conifer_run_bar_attach (ConiferRunBar *self, const ConiferModels *models) {
   self->models = models;
   gtk_box_append (GTK_BOX (self), conifer_learning_bar_new (models));
-  conifer_listen (models->document, "changed", on_document_changed, self);
+  GtkPopover *others = GTK_POPOVER (gtk_popover_new ());
+  adw_split_button_set_popover (self->start, others);
+  gtk_box_insert_child_after (GTK_BOX (self), conifer_method_choice_new (models->document, others),
+                              GTK_WIDGET (self->progress));
+  conifer_listen (models->document, "changed", refresh, self);
   conifer_listen (models->reconstruction, "changed", refresh, self);
 }
 
@@ -187,5 +162,4 @@ static void conifer_run_bar_class_init (ConiferRunBarClass *klass) {
 
 static void conifer_run_bar_init (ConiferRunBar *self) {
   gtk_widget_init_template (GTK_WIDGET (self));
-  add_method_menu (self);
 }

@@ -74,9 +74,15 @@ static const char *references_found (ConiferSettingRow *self) {
   return found ? found : _ ("none found");
 }
 
+/* Where the user gave nothing and the default depends on other settings, the word in use stands in. */
+static gboolean asks_for (ConiferSettingRow *self, const char *word) {
+  const ConiferSettings *own = conifer_document_get_settings (self->document);
+  const ConiferSettings *used = conifer_outlook_get_settings (conifer_document_get_outlook (self->document));
+  return conifer_settings_is (conifer_settings_text (own, self->key) ? own : used, self->key, word);
+}
+
 static gboolean shows_found (ConiferSettingRow *self) {
-  return self->found
-         && conifer_settings_is (conifer_document_get_settings (self->document), self->key, "auto");
+  return self->found && asks_for (self, "auto");
 }
 
 static gboolean awaits_measurement (ConiferSettingRow *self, ConiferOrigin origin) {
@@ -137,7 +143,7 @@ static gboolean word_holds (ConiferSettingRow *self, const char *word) {
   const ConiferSettings *used = conifer_outlook_get_settings (conifer_document_get_outlook (self->document));
   gboolean own_counts = conifer_settings_origin (own, self->key) != CONIFER_ORIGIN_DEFAULT
                         || conifer_settings_origin (used, self->key) != CONIFER_ORIGIN_SCANNER;
-  return own_counts && conifer_settings_is (own, self->key, word);
+  return own_counts && asks_for (self, word);
 }
 
 static void refresh (ConiferSettingRow *self) {

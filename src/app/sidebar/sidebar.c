@@ -50,12 +50,15 @@ static void on_outlook_changed (ConiferSidebar *self) {
     conifer_section_reveal (section_of (self, key), key);
 }
 
-static void show_found_strength (ConiferSidebar *self, ConiferReconstruction *reconstruction) {
-  const ConiferKey key = CONIFER_KEY_STRENGTH;
+static void show_search (ConiferSidebar *self, ConiferReconstruction *reconstruction) {
   const ConiferSnapshot *newest = conifer_reconstruction_get_snapshot (reconstruction);
-  gboolean is_found = newest && conifer_settings_origin (newest->settings, key) == CONIFER_ORIGIN_MEASURED;
-  conifer_setting_row_set_found (conifer_section_get_row (section_of (self, key), key),
-                                 is_found ? newest->settings : NULL);
+  for (ConiferKey key = CONIFER_KEY_PRIOR; key <= CONIFER_KEY_STRENGTH; key++) {
+    gboolean is_found = newest && conifer_settings_origin (newest->settings, key) == CONIFER_ORIGIN_MEASURED;
+    conifer_setting_row_set_found (conifer_section_get_row (section_of (self, key), key),
+                                   is_found ? newest->settings : NULL);
+  }
+  conifer_outlook_note_prior (conifer_document_get_outlook (self->document),
+                              newest ? newest->settings : NULL);
 }
 
 static gboolean scroll_to_wanted_row (GtkWidget *widget, GdkFrameClock *clock, gpointer data) {
@@ -100,7 +103,7 @@ void conifer_sidebar_attach (ConiferSidebar *self, const ConiferModels *models) 
   conifer_preset_menu_attach (self->preset_menu, self->document);
   conifer_diagnosis_list_attach (self->diagnosis, self->document);
   conifer_run_bar_attach (self->run_bar, models);
-  conifer_listen (models->reconstruction, "changed", show_found_strength, self);
+  conifer_listen (models->reconstruction, "changed", show_search, self);
   conifer_listen (self->document, "opened", on_opened, self);
   conifer_listen (conifer_document_get_outlook (self->document), "changed", on_outlook_changed, self);
 }

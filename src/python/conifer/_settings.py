@@ -99,10 +99,10 @@ class Settings(TypedDict, total=False):
     """FDK is quickest; MBIR gives the best picture from few or noisy views. Default: fdk."""
     filter: Literal["ram-lak", "shepp-logan", "cosine", "hamming", "hann"] | None
     """FDK’s window: Ram-Lak is the sharpest, Hann the smoothest. Default: ram-lak."""
-    prior: Literal["none", "quadratic", "huber", "tv"] | None
-    """Quadratic smooths everything; Huber and total variation keep edges. Default: huber for mbir, quadratic for gradient and cg, else none."""
+    prior: Literal["none", "quadratic", "huber", "tv", "directional", "auto"] | None
+    """Quadratic smooths everything; Huber and total variation keep edges, and directional thin walls too. Auto chooses with the strength, or is Huber if you give that. Default: auto for mbir, quadratic for gradient and cg, else none."""
     strength: float | Literal["auto"] | None
-    """The prior’s weight, free of scale: 1 suits any scan. Auto picks the weight that best predicts views that it holds back. Default: 1."""
+    """The prior’s weight, free of scale. Auto picks the weight that best predicts views that it holds back. Default: auto for mbir, else 1."""
     lambda_: float | None
     """The prior’s raw multiplier, in place of the strength. Default: from the strength."""
     huber_threshold: float | None
@@ -115,6 +115,8 @@ class Settings(TypedDict, total=False):
     """How many groups of views update the image in turn. Default: from the number of views."""
     start: Literal["fdk", "zero"] | None
     """The first image of an iterative method; for MLEM, zero means a constant. Default: fdk where it applies."""
+    search: Literal["current", "0.1.0"] | None
+    """How an automatic strength is found. A project of release 0.1.0 keeps that release’s way. Default: current."""
     projector: Literal["shear", "ray"] | None
     """The fast matched shear-warp pair, or the classic ray-driven and voxel-driven pair. Default: shear."""
     precision: Literal["float", "mixed", "half"] | None

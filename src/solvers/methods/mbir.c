@@ -153,7 +153,8 @@ static double visit_subset (ConiferProblem *problem, const StepSizes *sizes, Con
                  .extrapolation = (float) (share * (1 + 0.5 * sizes->n_subsets)),
                  .rho = (float) (share * sizes->rho), .floor = has_prox ? -INFINITY : floor_of (problem));
   if (has_prox)
-    denoise (problem, sizes->rho * sizes->tau, 1);
+    denoise (problem, sizes->rho * sizes->tau,
+             MAX (problem->penalty.prior->rounds_an_iteration / sizes->n_subsets, 1));
   return misfit;
 }
 
