@@ -12,6 +12,7 @@
     <file alias="ui/preset-menu.ui">../ui/preset-menu.ui</file>
     <file alias="ui/preferences-window.ui">../ui/preferences-window.ui</file>
     <file alias="ui/projection-page.ui">../ui/projection-page.ui</file>
+    <file alias="ui/scanner-plots.ui">../ui/scanner-plots.ui</file>
     <file alias="ui/queue-page.ui">../ui/queue-page.ui</file>
     <file alias="ui/region-bar.ui">../ui/region-bar.ui</file>
     <file alias="ui/run-bar.ui">../ui/run-bar.ui</file>

@@ -46,6 +46,7 @@ app_sources = files(
   'pages/recorder.c',
   'pages/region-bar.c',
   'pages/presentation-panel.c',
+  'pages/scanner-plots.c',
   'pages/start-page.c',
   'pages/sweep-sheet.c',
   'pages/trial-page.c',

@@ -173,3 +173,8 @@ void conifer_array_map_whole (ConiferArray *y, ConiferArray *x, gboolean on_host
     map_on_host (y, x, func, data, &error);
   conifer_engine_keep_error (x->engine, error);
 }
+
+float *conifer_array_small_values (ConiferArray *self) {
+  g_return_val_if_fail (conifer_array_is_small (self), NULL);
+  return self->whole.data;
+}

@@ -33,6 +33,9 @@ ConiferSpace conifer_array_get_space (const ConiferArray *self);
 /* Columns, rows and planes; a plane is a slice or a view. */
 const int *conifer_array_get_size (const ConiferArray *self);
 
+/* The values of a small array, which nothing queued reads or writes. Every rank must do the same to them. */
+float *conifer_array_small_values (ConiferArray *self);
+
 /* A step with its arrays and, after them, its arguments. engine/step.h makes these. */
 typedef struct __attribute__ ((may_alias)) {
   const ConiferStepKind *kind;

@@ -64,6 +64,16 @@ char *conifer_checkpoint_recall_form (const ConiferRunLoop *loop) {
   return form;
 }
 
+void conifer_checkpoint_recall_views (const ConiferRunLoop *loop, ConiferGeometry *geometry) {
+  const double same_measure_pixels = 0.5;
+  g_autoptr (ConiferCheckpointFile) file = peek (loop);
+  g_autoptr (GVariant) views = file ? g_variant_lookup_value (conifer_checkpoint_file_description (file),
+                                                              "views", G_VARIANT_TYPE ("ad"))
+                                    : NULL;
+  if (views && conifer_fingerprint_views_agree (views, geometry, same_measure_pixels))
+    memcpy (geometry->views, g_variant_get_data (views), g_variant_get_size (views));
+}
+
 ConiferSettings *conifer_checkpoint_recall_measured (const ConiferRunLoop *loop) {
   ConiferSettings *settings = conifer_settings_copy (loop->wanted);
   g_autoptr (ConiferCheckpointFile) file = peek (loop);
@@ -106,7 +116,7 @@ static gboolean check_scan (ConiferRunLoop *loop, const ConiferCheckpointFile *f
       g_variant_lookup_value (description, "projections", G_VARIANT_TYPE ("a(td)"));
   if (!views || !projections)
     return conifer_checkpoint_fail_damaged (error, conifer_checkpoint_path (loop));
-  if (!conifer_fingerprint_views_agree (views, loop->setup->geometry))
+  if (!conifer_fingerprint_views_agree (views, loop->setup->geometry, 1e-6))
     return conifer_fail_input (
         error, conifer_checkpoint_path (loop),
         _ ("the checkpoint is of other views, angles, shifts or vectors. Remove it to start again"));

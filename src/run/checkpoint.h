@@ -29,3 +29,7 @@ gboolean conifer_checkpoint_save (ConiferRunLoop *loop, GError **error);
  * behind and the devices have memory left over. The copy must be dropped before the workspace is. */
 gboolean conifer_checkpoint_keep_spare (ConiferRunLoop *loop, GError **error);
 void conifer_checkpoint_drop_spare (ConiferRunLoop *loop);
+
+/* Where shifts were measured again and came out nearly as a checkpoint to resume has them, takes its views.
+ */
+void conifer_checkpoint_recall_views (const ConiferRunLoop *loop, ConiferGeometry *geometry);

@@ -17,11 +17,12 @@ GVariant *conifer_fingerprint_of_views (const ConiferGeometry *geometry) {
                                     sizeof (double));
 }
 
-gboolean conifer_fingerprint_views_agree (GVariant *saved, const ConiferGeometry *geometry) {
+gboolean conifer_fingerprint_views_agree (GVariant *saved, const ConiferGeometry *geometry,
+                                          double tolerance_pixels) {
   if (g_variant_get_size (saved) != (size_t) geometry->n_views * sizeof (ConiferView))
     return FALSE;
   const ConiferVec3 *then = g_variant_get_data (saved), *now = (const ConiferVec3 *) geometry->views;
-  double tolerance_mm = 1e-6 * conifer_vec3_length (geometry->views[0].column_step_mm);
+  double tolerance_mm = tolerance_pixels * conifer_vec3_length (geometry->views[0].column_step_mm);
   for (size_t i = 0; i < g_variant_get_size (saved) / sizeof *now; i++)
     if (!(conifer_vec3_length (conifer_vec3_sub (then[i], now[i])) <= tolerance_mm))
       return FALSE;

@@ -6,7 +6,8 @@
 /* An "ad", floating: the twelve numbers of each view. */
 GVariant *conifer_fingerprint_of_views (const ConiferGeometry *geometry);
 /* To rounding, since another machine's sines differ in their last bits. */
-gboolean conifer_fingerprint_views_agree (GVariant *saved, const ConiferGeometry *geometry);
+gboolean conifer_fingerprint_views_agree (GVariant *saved, const ConiferGeometry *geometry,
+                                          double tolerance_pixels);
 
 /* An "a(td)": each view's digest, and the sum of its pixels under random signs. Every rank gets it. */
 GVariant *conifer_fingerprint_of_projections (ConiferArray *projections, ConiferCluster *cluster,

@@ -11,6 +11,7 @@ core_sources += files(
   'run-loop.c',
   'run-thread.c',
   'run.c',
+  'scanner-findings.c',
   'snapshot-pool.c',
   'workspace.c',
 )

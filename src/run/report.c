@@ -142,6 +142,18 @@ static JsonObject *add_plan (JsonObject *report, const ConiferPlan *plan, const 
   return object;
 }
 
+static void add_shifts (JsonObject *report, GBytes *found) {
+  size_t bytes = 0;
+  const double *shifts = g_bytes_get_data (found, &bytes);
+  JsonArray *views = add_array (report, "shifts");
+  for (size_t i = 0; i < bytes / sizeof *shifts; i++) {
+    if (i % 2 == 0)
+      json_array_add_array_element (views, json_array_new ());
+    json_array_add_element (json_array_get_array_element (views, (guint) i / 2),
+                            number_node (round (1e4 * shifts[i]) / 1e4));
+  }
+}
+
 static JsonObject *describe (const ConiferDataset *dataset, const ConiferSetup *setup) {
   const ConiferDatasetInfo *info = conifer_dataset_info (dataset);
   JsonObject *report = json_object_new ();
@@ -158,6 +170,8 @@ static JsonObject *describe (const ConiferDataset *dataset, const ConiferSetup *
   set_text (report, "length-unit", setup->grid.in_pixels ? "pixel" : "mm");
   add_warnings (report, setup);
   add_settings (report, setup);
+  if (setup->shifts)
+    add_shifts (report, setup->shifts);
   return report;
 }
 
@@ -204,6 +218,18 @@ static void add_assessment (JsonObject *report, const ConiferAssessment *assessm
   }
 }
 
+static void add_scanner (JsonObject *report, ConiferRun *run) {
+  g_autoptr (ConiferScannerFindings) found = conifer_run_dup_scanner_findings (run);
+  if (!found->gains && !found->levels && !found->robust && found->hardening == 0)
+    return;
+  JsonObject *scanner = add_object (report, "scanner-model");
+  set_number (scanner, "gains", found->gain_rms);
+  set_number (scanner, "levels", found->level_rms);
+  json_object_set_boolean_member (scanner, "robust", found->robust);
+  set_number (scanner, "wild-rays", found->wild_share);
+  set_number (scanner, "hardening", found->hardening);
+}
+
 char *conifer_report_of_run (const ConiferDataset *dataset, ConiferRun *run) {
   g_autoptr (JsonObject) report = conifer_report_begin (dataset, run);
   return conifer_report_finish (report, &(ConiferAssessment){ 0 });
@@ -225,6 +251,7 @@ JsonObject *conifer_report_begin (const ConiferDataset *dataset, ConiferRun *run
   set_number (report, "repaired-pixels", (double) setup->repaired_pixels);
   if (conifer_settings_text (setup->settings, CONIFER_KEY_CHECKPOINT))
     set_number (report, "resumed-at", status.resumed_at);
+  add_scanner (report, run);
   add_iterations (report, run);
   return g_steal_pointer (&report);
 }

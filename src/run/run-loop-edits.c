@@ -2,6 +2,7 @@
 #include "run/run-loop.h"
 
 #include "settings/options.h"
+#include "setup/alignment.h"
 #include "setup/record.h"
 
 static int given_limit (const ConiferSettings *settings) {
@@ -111,6 +112,9 @@ static void make_repeatable (ConiferSettings *settings, const ConiferSettings *u
       && !conifer_settings_is (settings, CONIFER_KEY_PRIOR, "auto")
       && conifer_settings_choice (settings, CONIFER_KEY_PRIOR) != (int) options.prior)
     conifer_settings_reset (settings, CONIFER_KEY_PRIOR);
+  /* FDK keeps the shifts that were measured for mbir. */
+  if (conifer_settings_is (used, CONIFER_KEY_SHIFTS, "auto") && !conifer_alignment_is_wanted (settings))
+    conifer_settings_set (settings, CONIFER_KEY_SHIFTS, "auto", CONIFER_ORIGIN_PROJECT, NULL);
   conifer_settings_reset (settings, CONIFER_KEY_CHECKPOINT);
 }
 

@@ -5,6 +5,7 @@
 #include "run/checkpoint.h"
 #include "scan/dataset-private.h"
 #include "settings/options.h"
+#include "setup/alignment.h"
 #include "setup/planning.h"
 #include "setup/setup.h"
 
@@ -106,6 +107,19 @@ static gboolean check_files (const ConiferRunLoop *self, GError **error) {
          && conifer_checkpoint_check_path (self, error);
 }
 
+/* Measured shifts differ a little from one device to the next. All ranks need the same, and a run that goes
+ * on needs those that it began with. */
+static void agree_on_views (ConiferRunLoop *self, ConiferSetup *setup) {
+  if (self->carries_over)
+    conifer_alignment_copy (setup, self->setup);
+  else
+    self->sought_shifts = conifer_alignment_is_wanted (setup->settings);
+  if (setup->shifts && !self->carries_over)
+    conifer_checkpoint_recall_views (self, setup->geometry);
+  conifer_cluster_broadcast (self->options->cluster, setup->geometry->views,
+                             (size_t) setup->geometry->n_views * sizeof (ConiferView), 0);
+}
+
 /* Settings that cannot be resolved leave the earlier volume as it is. */
 static gboolean set_up (ConiferRunLoop *self, GError **error) {
   ConiferResolve depth =
@@ -117,6 +131,7 @@ static gboolean set_up (ConiferRunLoop *self, GError **error) {
           : NULL;
   if (!setup)
     return FALSE;
+  agree_on_views (self, setup);
   drop_workspace (self);
   g_datalist_clear (&self->dataset->on_devices);
   conifer_background_wait (conifer_monitor_cancellable (self->monitor)); /* the plan counts what is free */
@@ -242,9 +257,16 @@ static void add_to_history (ConiferRunLoop *self, const ConiferProgress *progres
   g_array_append_val (self->history, iteration);
 }
 
+/* FDK does not look for movement unasked. A run that is turned from it to mbir does. */
+static gboolean must_seek_shifts (const ConiferRunLoop *self) {
+  return self->history->len == 0 && !self->sought_shifts && !self->setup->shifts && !self->replays
+         && conifer_alignment_is_wanted (self->wanted);
+}
+
 gboolean conifer_run_loop_will_iterate (const ConiferRunLoop *self) {
   ConiferSolverOptions options = conifer_options_solver (self->wanted);
-  return conifer_run_loop_can_iterate (self) && conifer_workspace_can_run (self->workspace, &options);
+  return conifer_run_loop_can_iterate (self) && !must_seek_shifts (self)
+         && conifer_workspace_can_run (self->workspace, &options);
 }
 
 gboolean conifer_run_loop_will_iterate_briefly (const ConiferRunLoop *self) {
@@ -311,6 +333,16 @@ static gboolean iterate (ConiferRunLoop *self, GError **error) {
   return TRUE;
 }
 
+/* Starts again if it finds any. */
+static gboolean seek_shifts (ConiferRunLoop *self, GError **error) {
+  g_autoptr (ConiferSetup) setup =
+      conifer_setup_describe (self->dataset, self->wanted, CONIFER_RESOLVE_MEASURE, self->monitor, error);
+  self->sought_shifts = setup != NULL;
+  if (setup && setup->shifts)
+    conifer_run_loop_restart (self, self->wanted);
+  return setup != NULL;
+}
+
 gboolean conifer_run_loop_advance (ConiferRunLoop *self, GError **error) {
   conifer_checkpoint_drop_spare (self);
   switch (self->phase) {
@@ -319,6 +351,8 @@ gboolean conifer_run_loop_advance (ConiferRunLoop *self, GError **error) {
   case CONIFER_PHASE_START:
     return start_image (self, error);
   default:
+    if (must_seek_shifts (self))
+      return seek_shifts (self, error);
     return conifer_run_loop_will_iterate (self) ? iterate (self, error) : move_to_larger_plan (self, error);
   }
 }

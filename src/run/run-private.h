@@ -49,6 +49,7 @@ struct ConiferRun {
   ConiferSetup *setup;
   ConiferProject *record;
   GQueue iterations; /* of ConiferIteration */
+  ConiferScannerFindings *scanner_findings;
   GArray *held_out, *devices;
   ConiferSnapshot *mailbox;
 };

@@ -125,6 +125,10 @@ static void publish_history (Worker *worker) {
                                   sizeof (ConiferIteration)));
   int n_trials = 0;
   const ConiferSolver *solver = loop->workspace ? loop->workspace->solver : NULL;
+  if (worker->last_work == WORK_ADVANCE) {
+    conifer_scanner_findings_unref (run->scanner_findings);
+    run->scanner_findings = conifer_scanner_findings_new (solver);
+  }
   const ConiferHeldOut *trials = solver ? conifer_solver_held_out (solver, &n_trials) : NULL;
   g_array_append_vals (g_array_set_size (run->held_out, 0), trials, (guint) n_trials);
 }

@@ -25,6 +25,7 @@ ConiferRun *conifer_run_new (ConiferDataset *dataset, const ConiferProject *proj
   run->status = (ConiferRunStatus){ .stage = _ ("Preparing"), .fraction = -1 };
   run->record = conifer_project_copy (project);
   run->held_out = g_array_new (FALSE, FALSE, sizeof (ConiferHeldOut));
+  run->scanner_findings = conifer_scanner_findings_new (NULL);
   run->devices = g_array_new (FALSE, FALSE, sizeof (ConiferDeviceUse));
   run->thread = g_thread_new ("conifer-run", conifer_run_thread_main, run);
   return run;
@@ -45,6 +46,7 @@ static void clear_run (void *data) {
   g_thread_join (run->thread);
 
   conifer_snapshot_unref (run->mailbox);
+  conifer_scanner_findings_unref (run->scanner_findings);
   g_array_unref (run->devices);
   g_array_unref (run->held_out);
   g_queue_clear_full (&run->iterations, g_free);
@@ -199,6 +201,11 @@ gboolean conifer_run_pop_iteration (ConiferRun *run, ConiferIteration *iteration
 GArray *conifer_run_dup_held_out (ConiferRun *run) {
   LOCK (run);
   return g_array_copy (run->held_out);
+}
+
+ConiferScannerFindings *conifer_run_dup_scanner_findings (ConiferRun *run) {
+  LOCK (run);
+  return conifer_scanner_findings_ref (run->scanner_findings);
 }
 
 GArray *conifer_run_dup_devices (ConiferRun *run) {

@@ -8,6 +8,7 @@
 #include "engine/lending.h"
 #include "engine/mpi/cluster.h"
 #include "io/writing/destination.h"
+#include "run/scanner-findings.h"
 #include "scan/dataset.h"
 #include "setup/resolve.h"
 #include "setup/setup.h"
@@ -104,6 +105,9 @@ gboolean conifer_run_pop_iteration (ConiferRun *run, ConiferIteration *iteration
 /* The trials of `strength auto` so far, as ConiferHeldOut. */
 GArray *conifer_run_dup_held_out (ConiferRun *run);
 
+/* As of the last iteration. Never NULL. */
+ConiferScannerFindings *conifer_run_dup_scanner_findings (ConiferRun *run);
+
 typedef struct {
   char name[32]; /* "cuda:0" */
   int slices;
@@ -132,7 +136,7 @@ gboolean conifer_run_save (ConiferRun *run, ConiferDestination destination, cons
 ConiferResult *conifer_run_pin (ConiferRun *run, const ConiferMonitor *monitor, GError **error);
 /* The image's own memory, until the run next works. Without values where it cannot be lent. */
 ConiferLoan conifer_run_lend_image (ConiferRun *run);
-/* g - Hf for one of the views in use; or as the sinogram of one row, which costs a whole forward projection.
- */
+/* What the volume and the model do not explain, in one of the views in use; or as the sinogram of one row,
+ * which costs a whole forward projection. */
 ConiferPicture *conifer_run_residual (ConiferRun *run, gboolean sinogram, int index,
                                       const ConiferMonitor *monitor, GError **error);

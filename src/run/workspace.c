@@ -211,7 +211,11 @@ ConiferPicture *conifer_workspace_residual (const ConiferWorkspace *self, gboole
   sample.first[across] = CLAMP (index, 0, sample.count[across] - 1);
   sample.count[across] = 1;
   ConiferViews views = sinogram ? CONIFER_ALL_VIEWS : (ConiferViews){ sample.first[2], geometry->n_views };
-  conifer_array_copy (residual, self->measured);
-  conifer_project (residual, conifer_workspace_image (self), views, -1, 1);
+  if (self->solver)
+    conifer_solver_residual (self->solver, residual, views);
+  else {
+    conifer_array_copy (residual, self->measured);
+    conifer_project (residual, self->volume, views, -1, 1);
+  }
   return conifer_array_sample (residual, &sample, 1, error) ? g_steal_pointer (&picture) : NULL;
 }

@@ -159,6 +159,7 @@ ConiferSolverOptions conifer_options_solver (const ConiferSettings *settings) {
   options.subsets = (int) conifer_settings_number_or (settings, CONIFER_KEY_SUBSETS, options.subsets);
   options.start = conifer_settings_choice_or (settings, CONIFER_KEY_START, (int) options.start);
   options.outside = conifer_settings_choice_or (settings, CONIFER_KEY_OUTSIDE, (int) options.outside);
+  options.scanner = conifer_settings_choice_or (settings, CONIFER_KEY_SCANNER_MODEL, (int) options.scanner);
   return options;
 }
 

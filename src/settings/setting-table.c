@@ -107,9 +107,10 @@ static const ConiferSettingInfo TABLE[CONIFER_N_KEYS] = {
     CHOICE (WORDS ("given", "reversed", "auto")),
     .default_hint = N_ ("given; auto where the scanner’s sign is uncertain"),
     .tooltip = N_ ("Whether the sample turned as the angles say, or the other way") },
-  [CONIFER_KEY_SHIFTS] = { "shifts", IN (GEOMETRY, SOLVER), ADVANCED, .label = N_ ("Shift table"),
-    PATHS (1), WORDS ("none"), .default_hint = N_ ("the scanner’s"),
-    .tooltip = N_ ("A text file of how far each view’s picture has moved, in columns and rows") },
+  [CONIFER_KEY_SHIFTS] = { "shifts", IN (GEOMETRY, SOLVER), ADVANCED, .label = N_ ("Shifts"),
+    PATHS (1), WORDS ("none", "auto"), .default_hint = N_ ("the scanner’s; for mbir, auto where views moved"),
+    .tooltip = N_ ("A text file of how far each view’s picture has moved, in columns and rows. Auto measures "
+                   "that from the scan") },
   [CONIFER_KEY_VECTORS] = { "vectors", IN (GEOMETRY, SOLVER), ADVANCED, .label = N_ ("Vectors"),
     PATHS (1), WORDS ("none"), .default_hint = N_ ("the scanner’s"),
     .tooltip = N_ ("A text file with 12 numbers a view: source, detector centre, step to the next column, "
@@ -185,6 +186,10 @@ static const ConiferSettingInfo TABLE[CONIFER_N_KEYS] = {
   [CONIFER_KEY_NON_NEGATIVE] = { "non-negative", IN (METHOD, STEP), .label = N_ ("Non-negative"),
     CHOICE (WORDS ("off", "on")), .default_hint = N_ ("depends on the method"),
     .tooltip = N_ ("Allow no attenuation below zero") },
+  [CONIFER_KEY_SCANNER_MODEL] = { "scanner-model", IN (METHOD, STEP), ADVANCED, .label = N_ ("Scanner model"),
+    CHOICE (.words = conifer_scanner_use_names), .default_text = "auto",
+    .tooltip = N_ ("Let MBIR allow for pixel gains, flicker, wild rays, movement and metal grains. Auto takes "
+                   "only those that the scan shows") },
   [CONIFER_KEY_ITERATIONS] = { "iterations", IN (METHOD, STEP), .label = N_ ("Iterations"),
     INTEGERS (1, 0, 1e7), .default_hint = N_ ("until converged"),
     .tooltip = N_ ("Run exactly this many iterations") },

@@ -1,4 +1,5 @@
 core_sources += files(
+  'alignment.c',
   'cautions.c',
   'check-angles.c',
   'check-axis.c',

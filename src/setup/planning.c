@@ -10,6 +10,7 @@
 
 #define PREVIEW_EDGE 512
 #define PREVIEWS_IN_FLIGHT 4
+#define GAIN_BYTES_A_PIXEL 24 /* the gains, their sums and their filter */
 #define PIXELS_READ_A_SECOND 3e8
 
 static gboolean has_gpu (const GArray *devices) {
@@ -93,6 +94,9 @@ static gboolean count_arrays (const ConiferSetup *setup, const ConiferPurpose *p
       return FALSE;
     make_room (needs, conifer_solver_arrays_needed (&options));
   }
+  if (conifer_solver_options_model_scanner (&options))
+    needs->extra_host_bytes +=
+        GAIN_BYTES_A_PIXEL * (size_t) setup->geometry->columns * (size_t) setup->geometry->rows;
   needs->volumes +=
       purpose->steerable && needs->projections > 0; /* to undo an iteration that Stop cuts short */
   return TRUE;

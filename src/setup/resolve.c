@@ -3,6 +3,7 @@
 #include "base/setting-error.h"
 #include "scan/field-of-view.h"
 #include "settings/options.h"
+#include "setup/alignment.h"
 #include "setup/check-angles.h"
 #include "setup/measure.h"
 #include "setup/planning.h"
@@ -109,7 +110,8 @@ ConiferSetup *conifer_setup_describe (ConiferDataset *dataset, const ConiferSett
   gboolean checks = depth >= CONIFER_RESOLVE_GLANCE, thorough = depth >= CONIFER_RESOLVE_DIAGNOSE;
   if (!conifer_measure_axis (dataset, &trajectory, settings, setup, may_read, monitor, error)
       || !lay_out (&trajectory, setup, depth, &stored_geometry, error) || !choose_method (setup, depth, error)
-      || !calibrate (dataset, &trajectory, settings, setup, may_read, monitor, error))
+      || !calibrate (dataset, &trajectory, settings, setup, may_read, monitor, error)
+      || !conifer_align_views (dataset, setup, may_read, monitor, error))
     return NULL;
   /* Whoever waits for the centre will also wait to hear that the volume is mirrored. */
   gboolean may_search = thorough || conifer_settings_is (settings, CONIFER_KEY_CENTRE, "auto");

@@ -52,6 +52,7 @@ static void clear_setup (void *data) {
   g_clear_pointer (&setup->geometry, conifer_geometry_unref);
   g_clear_pointer (&setup->plan, conifer_plan_free);
   g_clear_pointer (&setup->preparation, conifer_preparation_unref);
+  g_bytes_unref (setup->shifts);
   g_free (setup->plan_text);
 }
 

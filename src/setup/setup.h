@@ -17,6 +17,8 @@ typedef struct {
   ConiferSettings *settings; /* complete: every value as used, with its origin */
   ConiferGeometry *geometry; /* after binning, cropping and leaving views out */
   ConiferGrid grid;
+  /* NULL, or of double: the columns and rows by which each view in use was found to have moved. */
+  GBytes *shifts;
   GArray *warnings;                          /* of ConiferWarning */
   guint64 repaired_pixels;                   /* known once a run has read the scan */
   double centre_confidence, tilt_confidence; /* from 0 to 1, where the value was measured */

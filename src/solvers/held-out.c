@@ -98,6 +98,7 @@ static double held_out_error (ConiferProblem *problem, ConiferRange rows) {
   double whole = squared_residual (&problem->model, predicted, views, rows);
   conifer_model_forward (&problem->model, predicted, problem->image, views);
   keep_from_overshooting (predicted, views, problem->model.survey.voxel_pixels);
+  conifer_model_explain (&problem->model, predicted, views);
   return conifer_relative_norm (squared_residual (&problem->model, predicted, views, rows), whole);
 }
 

@@ -32,6 +32,7 @@ typedef struct {
   ConiferPenalty penalty;
   ConiferArray *image;
   ConiferImageOrigin origin;
+  gboolean mended_start; /* FDK's image is of data that the scanner model has mended */
   ConiferMethodMemory memory;
   ConiferWork work;
   ConiferArray **arrays, **prior_arrays; /* the method's and the prior's, within that */

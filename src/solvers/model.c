@@ -2,6 +2,7 @@
 
 #include "base/rounding.h"
 #include "solvers/fdk.h"
+#include "solvers/scanner/scanner.h"
 
 #define ADDRESS(name) &conifer_##name##_operator,
 static const ConiferOperator *const OPERATORS[] = { CONIFER_OPERATORS (ADDRESS) };
@@ -19,7 +20,11 @@ void conifer_model_declare (ConiferModel *self, const ConiferSolverOptions *opti
   for (int i = 0; i + 1 < self->n_operators; i++)
     between[i] = (ConiferWorkArray){ "between", self->chain[i]->to };
   self->between = conifer_work_declare (work, between);
-  self->unknowns = options->unknowns != NULL ? conifer_work_declare (work, options->unknowns->arrays) : NULL;
+  self->fitted = options->unknowns;
+  if (self->fitted == NULL && conifer_scanner_has_unknowns (&self->scanner))
+    self->fitted = &conifer_scanner_unknowns;
+  self->unknowns = self->fitted != NULL ? conifer_work_declare (work, self->fitted->arrays) : NULL;
+  self->tally[0] = self->tally[1] = 0;
 }
 
 static void count_passes (ConiferModel *self, const ConiferOperator *stage, ConiferViews views) {
@@ -62,8 +67,36 @@ void conifer_model_adjoint (ConiferModel *self, ConiferArray *output, ConiferArr
 void conifer_model_predict (ConiferModel *self, ConiferArray *output, ConiferArray *image,
                             ConiferViews views) {
   conifer_model_forward (self, output, image, views);
-  if (self->unknowns != NULL)
-    self->options->unknowns->update (self->options->unknowns, self, output, views);
+  if (self->fitted != NULL)
+    self->fitted->update (self->fitted, self, output, views);
+}
+
+void conifer_model_explain (ConiferModel *self, ConiferArray *predicted, ConiferViews views) {
+  if (self->fitted != NULL && self->fitted->explain != NULL)
+    self->fitted->explain (self->fitted, self, predicted, views);
+}
+
+void conifer_model_settle (ConiferModel *self) {
+  if (self->fitted != NULL && self->fitted->settle != NULL)
+    self->fitted->settle (self->fitted, self);
+  self->tally[0] = self->tally[1] = 0;
+}
+
+gboolean conifer_model_own_data (ConiferModel *self, GError **error) {
+  if (self->data != self->measured)
+    return TRUE;
+  ConiferArray *copy = conifer_array_new (self->engine, CONIFER_SPACE_PROJECTIONS, error);
+  if (copy == NULL)
+    return FALSE;
+  conifer_array_copy (copy, self->measured);
+  self->data = copy;
+  return TRUE;
+}
+
+void conifer_model_replace_data (ConiferModel *self, ConiferArray *data) {
+  if (self->data != self->measured && self->data != data)
+    conifer_array_free (self->data);
+  self->data = data;
 }
 
 ConiferArray *conifer_model_sharpen (ConiferModel *self, ConiferArray *image) {
@@ -78,7 +111,7 @@ ConiferArray *conifer_model_adjoint_unsharpened (ConiferModel *self, ConiferArra
 }
 
 ConiferArray *conifer_model_exponents (const ConiferModel *self) {
-  return self->unknowns != NULL && self->options->unknowns->reweigh ? self->unknowns[0] : self->measured;
+  return self->fitted != NULL && self->fitted->reweigh ? self->unknowns[0] : self->measured;
 }
 
 gboolean conifer_model_is_unmatched (const ConiferModel *self) {

@@ -10,12 +10,23 @@
 
 enum { CONIFER_MOST_OPERATORS = 6 };
 
+/* What a scan has shown of its scanner (scanner/scanner.h). Plain values, which a checkpoint stores. */
+typedef struct {
+  gboolean gains, levels, robust; /* which unknowns are solved for */
+  double gain_spread, row_spread; /* the gains' standard deviations, between pixels and between rows */
+  double saturation, starvation;  /* a robust loss takes line integrals at or beyond these for bounds */
+  double misfit;                  /* the last iteration's, as a standard deviation in the open beam; or 0 */
+  double wild_share;              /* of the rays */
+  double hardening;               /* the size of its correction, as a share of the data's */
+} ConiferScannerModel;
+
 typedef struct {
   ConiferEngine *engine;
   const ConiferPlan *plan;
   ConiferArray *measured;
-  ConiferArray *data; /* to be fitted: the same, or that less the share of the sample outside the volume */
+  ConiferArray *data; /* to be fitted: the same, or that mended and less the share of what is outside */
   ConiferSurvey survey;
+  ConiferScannerModel scanner;
   int held_out_period; /* the middle view of every so many is left out of the fit; 0 for none */
   double passes;       /* spent so far */
 
@@ -23,7 +34,9 @@ typedef struct {
   const ConiferSolverOptions *options;
   const ConiferOperator *chain[CONIFER_MOST_OPERATORS];
   int n_operators;
+  const ConiferUnknowns *fitted; /* the caller's, the scanner's, or NULL */
   ConiferArray **between, **unknowns;
+  double tally[2]; /* for the unknowns to add to in an iteration */
 } ConiferModel;
 
 /* Solved for beside the image, by the methods that predict afresh at each step: not gradient and cg. */
@@ -33,6 +46,10 @@ struct ConiferUnknowns {
   /* Given A x in these views, improves model->unknowns and adds their effect to it. */
   void (*update) (const ConiferUnknowns *self, ConiferModel *model, ConiferArray *predicted,
                   ConiferViews views);
+  /* These may be NULL. The first ends each iteration. The second only adds their effect. */
+  void (*settle) (const ConiferUnknowns *self, ConiferModel *model);
+  void (*explain) (const ConiferUnknowns *self, ConiferModel *model, ConiferArray *predicted,
+                   ConiferViews views);
 };
 
 /* Chooses the chain for these options, which it borrows, and declares the arrays. */
@@ -47,6 +64,17 @@ void conifer_model_adjoint (ConiferModel *self, ConiferArray *output, ConiferArr
 /* What is to be compared with the data: A x, with the effect of the unknowns, which it updates. */
 void conifer_model_predict (ConiferModel *self, ConiferArray *output, ConiferArray *image,
                             ConiferViews views);
+
+/* Gives A x the effect of the unknowns as they stand. */
+void conifer_model_explain (ConiferModel *self, ConiferArray *predicted, ConiferViews views);
+
+/* Ends an iteration, in which each view was predicted once. */
+void conifer_model_settle (ConiferModel *self);
+
+/* Makes the data a copy, unless they are no longer the measured ones. */
+gboolean conifer_model_own_data (ConiferModel *self, GError **error);
+/* Takes over data of its own, or goes back to the measured ones. */
+void conifer_model_replace_data (ConiferModel *self, ConiferArray *data);
 
 /* For a statistical model, which is A = B S: S x, and B' of a residual, so that the caller can fuse S into
  * its next step. Both return the model's own volume, which the caller may use until its next call. */

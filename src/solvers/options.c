@@ -16,6 +16,7 @@ const char *const conifer_filter_window_names[] = { "ram-lak", "shepp-logan", "c
                                                     "hamming", "hann",        NULL };
 const char *const conifer_start_names[] = { "fdk", "zero", NULL };
 const char *const conifer_outside_names[] = { "auto", "coarse", "ends", "none", NULL };
+const char *const conifer_scanner_use_names[] = { "off", "auto", "on", NULL };
 
 /* A direct method takes no prior and no constraint, and has no arrays and no steps. */
 static const ConiferMethodClass DIRECT;
@@ -50,6 +51,10 @@ ConiferSolverOptions conifer_solver_options_default (ConiferMethod method) {
 
 gboolean conifer_solver_options_are_statistical (const ConiferSolverOptions *options) {
   return conifer_method_class (options->method)->statistical;
+}
+
+gboolean conifer_solver_options_model_scanner (const ConiferSolverOptions *options) {
+  return options->scanner != CONIFER_SCANNER_OFF && conifer_solver_options_are_statistical (options);
 }
 
 static const char *prior_obstacle (const ConiferSolverOptions *options) {
@@ -129,8 +134,10 @@ ConiferArraysNeeded conifer_solver_arrays_needed (const ConiferSolverOptions *op
   if (conifer_searches_prior (options))
     problem.options.prior = CONIFER_PRIOR_TV; /* which of those tried has the most arrays */
   conifer_problem_declare (&problem);
-  /* With the outside modelled, the data less its share is an array of its own. */
-  ConiferArraysNeeded needed = { 1, 1 + (options->outside != CONIFER_OUTSIDE_NONE) };
+  /* Data that are mended, or less the outside's share, are an array of their own. */
+  gboolean own_data =
+      options->outside != CONIFER_OUTSIDE_NONE || conifer_solver_options_model_scanner (options);
+  ConiferArraysNeeded needed = { 1, 1 + own_data };
   for (int i = 0; i < problem.work.count; i++) {
     needed.volumes += problem.work.declared[i].space == CONIFER_SPACE_VOLUME;
     needed.projections += problem.work.declared[i].space == CONIFER_SPACE_PROJECTIONS;

@@ -47,6 +47,9 @@ typedef enum {
   CONIFER_OUTSIDE_NONE
 } ConiferOutside;
 
+/* Whether the model includes the scanner's flaws. Auto takes those that the scan shows. */
+typedef enum { CONIFER_SCANNER_OFF, CONIFER_SCANNER_AUTO, CONIFER_SCANNER_ON } ConiferScannerUse;
+
 /* The names that users type, in the order of the enumerations, each list ending in NULL. */
 extern const char *const conifer_method_names[];
 extern const char *const conifer_prior_names[];
@@ -54,6 +57,7 @@ extern const char *const conifer_prior_words[]; /* the same, and "auto" at CONIF
 extern const char *const conifer_filter_window_names[];
 extern const char *const conifer_start_names[];
 extern const char *const conifer_outside_names[];
+extern const char *const conifer_scanner_use_names[];
 
 /* Each member's comment starts with the key of its setting. */
 typedef struct {
@@ -72,6 +76,7 @@ typedef struct {
   int subsets;                 /* subsets: for os-sart, mlem and mbir; 0 chooses */
   ConiferStart start;          /* start: fdk becomes zero where FDK does not apply */
   ConiferOutside outside;      /* outside: for the iterative methods */
+  ConiferScannerUse scanner;   /* scanner-model: off here, whatever the setting's default */
 
   /* A caller's own parts, borrowed; each may be NULL. */
   const ConiferPriorClass *own_prior;  /* in place of `prior` */
@@ -89,6 +94,9 @@ gboolean conifer_solver_options_check (const ConiferSolverOptions *options, cons
 
 /* Whether the method weights each ray by its photons, in a model that allows for the voxels' blur. */
 gboolean conifer_solver_options_are_statistical (const ConiferSolverOptions *options);
+
+/* Whether the method looks for the scanner's flaws. The others only model a wide sample's outside. */
+gboolean conifer_solver_options_model_scanner (const ConiferSolverOptions *options);
 
 /* NULL where the method takes it; else the translated reason. For greying out controls. */
 const char *conifer_method_prior_obstacle (ConiferMethod method, ConiferPrior prior);

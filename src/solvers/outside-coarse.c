@@ -34,14 +34,25 @@ ConiferSolverOptions conifer_outside_options (void) {
   return options;
 }
 
-ConiferSolver *conifer_outside_solve (ConiferModel *model, ConiferArray *projections, int most_iterations,
-                                      GError **error) {
+ConiferSolver *conifer_outside_solve (ConiferModel *model, ConiferArray *projections,
+                                      const ConiferWideBody *body, int most_iterations, GError **error) {
   ConiferSolverOptions options = conifer_outside_options ();
   g_autoptr (ConiferSolver) solver =
       conifer_solver_new (conifer_array_get_engine (projections), projections, &options, error);
+  if (solver == NULL
+      || (body != NULL
+          && !conifer_wide_body_reconstruct (body, conifer_solver_image (solver), projections, error)))
+    return NULL;
+  if (body != NULL)
+    conifer_solver_image_changed (solver);
+  if (!conifer_solver_start (solver, error))
+    return NULL;
+  /* Or the outside would take up the detector's pattern. The counts that a robust loss needs are gone. */
+  solver->problem.model.scanner = model->scanner;
+  solver->problem.model.scanner.robust = FALSE;
   ConiferProgress progress = { 0 };
   while (!progress.converged && progress.iteration < most_iterations)
-    if (solver == NULL || !conifer_solver_step (solver, &progress, error))
+    if (!conifer_solver_step (solver, &progress, error))
       return NULL;
   double share = (double) conifer_grid_voxels (&solver->problem.model.plan->grid)
                  / (double) conifer_grid_voxels (&model->plan->grid);
@@ -153,8 +164,8 @@ ConiferArray *conifer_fringe_refine (const ConiferFringe *fringe, ConiferEngine 
   return refined != NULL && conifer_array_load (refined, &source, error) ? g_steal_pointer (&refined) : NULL;
 }
 
-ConiferArray *conifer_coarse_subtract (ConiferModel *model, ConiferRange slices, const gboolean open[2],
-                                       int iterations, ConiferFringe *fringe, GError **error) {
+gboolean conifer_coarse_subtract (ConiferModel *model, ConiferRange slices, const gboolean open[2],
+                                  int iterations, ConiferFringe *fringe, GError **error) {
   ConiferSolverOptions options = conifer_outside_options ();
   ConiferArraysNeeded arrays = conifer_solver_arrays_needed (&options);
   g_autoptr (ConiferEngine) engine =
@@ -163,17 +174,15 @@ ConiferArray *conifer_coarse_subtract (ConiferModel *model, ConiferRange slices,
   g_autoptr (ConiferArray) rest =
       engine != NULL ? conifer_array_new (engine, CONIFER_SPACE_PROJECTIONS, error) : NULL;
   if (rest == NULL)
-    return NULL;
-  conifer_array_copy (rest, model->measured);
-  g_autoptr (ConiferSolver) coarse = conifer_outside_solve (model, rest, iterations, error);
+    return FALSE;
+  conifer_array_copy (rest, model->data);
+  g_autoptr (ConiferSolver) coarse = conifer_outside_solve (model, rest, fringe->body, iterations, error);
   if (coarse == NULL || !hollow_out (&coarse->problem, &model->plan->grid, slices, open, fringe, error))
-    return NULL;
+    return FALSE;
   conifer_solver_drop_work (coarse);
-
-  g_autoptr (ConiferArray) data = conifer_array_new (model->engine, CONIFER_SPACE_PROJECTIONS, error);
-  if (data == NULL)
-    return NULL;
-  conifer_array_copy (data, rest);
-  return conifer_engine_check (model->engine, error) ? g_steal_pointer (&data) : NULL;
+  if (!conifer_model_own_data (model, error))
+    return FALSE;
+  conifer_array_copy (model->data, rest);
+  return conifer_engine_check (model->engine, error);
 }
 #endif

@@ -49,6 +49,26 @@ static Field field_of (const ConiferGeometry *geometry, double widening) {
   return field;
 }
 
+double conifer_ray_distance_mm (const ConiferGeometry *geometry, int view, double column, double row,
+                                double *slant) {
+  Ray ray = ray_to (geometry, view, column, row);
+  *slant = conifer_vec3_length (ray.step);
+  return distance_from_axis (ray);
+}
+
+double conifer_field_radius_mm (const ConiferGeometry *geometry, double widening) {
+  return field_of (geometry, widening).radius_mm;
+}
+
+ConiferGrid conifer_field_grid (const ConiferGeometry *geometry, double widening, double voxel_mm) {
+  Field field = field_of (geometry, widening);
+  int width = (int) CLAMP (ceil (2 * field.radius_mm / voxel_mm), 1, LONGEST_COARSE_SIDE);
+  int height = (int) CLAMP (ceil ((field.top_mm - field.bottom_mm) / voxel_mm) + 2, 1, LONGEST_COARSE_SIDE);
+  return (ConiferGrid){ { width, width, geometry->rows > 1 ? height : 1 },
+                        voxel_mm,
+                        { 0, 0, (field.top_mm + field.bottom_mm) / 2 } };
+}
+
 static gboolean passes_beside (Ray ray, const ConiferGrid *grid, double margin_mm) {
   ConiferVec3 offset = conifer_vec3_sub (ray.nearest_mm, grid->centre_mm);
   const double from[2] = { offset.x, offset.y }, step[2] = { ray.step.x, ray.step.y };
@@ -156,10 +176,10 @@ static double coarse_voxel_mm (const ConiferGrid *fine, const ConiferSurvey *sur
               MAX (3.9 * pixel_mm, fine->voxel_mm));
 }
 
-gboolean conifer_outside_grid (const ConiferPlan *plan, const ConiferSurvey *survey, gboolean truncated,
+gboolean conifer_outside_grid (const ConiferPlan *plan, const ConiferSurvey *survey, double widening,
                                ConiferGrid *coarse) {
   const ConiferGrid *fine = &plan->grid;
-  Field field = field_of (plan->geometry, truncated ? 1.6 : 1);
+  Field field = field_of (plan->geometry, widening);
   const double centre[3] = { fine->centre_mm.x, fine->centre_mm.y, fine->centre_mm.z };
   double low[3] = { -field.radius_mm, -field.radius_mm, field.bottom_mm };
   double high[3] = { field.radius_mm, field.radius_mm, field.top_mm }, volume_mm3 = 1;

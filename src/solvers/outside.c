@@ -44,6 +44,7 @@ static void outside_clear (Outside *outside) {
   for (int i = 0; i < outside->n_slabs; i++)
     conifer_engine_free (outside->slabs[i].engine);
   g_free (outside->fringe.sample.values);
+  g_free (outside->fringe.body);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Outside, outside_clear)
@@ -111,7 +112,8 @@ static gboolean solve_end_slab (ConiferModel *model, const EndSlab *slab, Conife
   gboolean has_fringe = fringe->sample.values != NULL;
   if (has_fringe && !give_fringe_back (fringe, data, error))
     return FALSE;
-  g_autoptr (ConiferSolver) solver = conifer_outside_solve (model, data, outside->iterations.end_slab, error);
+  g_autoptr (ConiferSolver) solver =
+      conifer_outside_solve (model, data, NULL, outside->iterations.end_slab, error);
   if (solver == NULL)
     return FALSE;
   ConiferArray *beyond = conifer_solver_image (solver);
@@ -143,20 +145,13 @@ static gboolean subtract_end_slabs (ConiferModel *model, Outside *outside, Conif
   return conifer_engine_check (model->engine, error);
 }
 
-static ConiferArray *subtract_coarse (ConiferModel *model, Outside *outside, GError **error) {
+static gboolean subtract_coarse (ConiferModel *model, Outside *outside, GError **error) {
   ConiferRange slices = { 0, model->plan->grid.size[2] };
   for (int i = 0; i < outside->n_slabs; i++)
     slices = conifer_range_hull (slices, outside->slabs[i].subscan.slices);
   model->passes += 0.5; /* for giving the fringe back */
   return conifer_coarse_subtract (model, slices, outside->open, outside->iterations.coarse, &outside->fringe,
                                   error);
-}
-
-static ConiferArray *copy_measured (const ConiferModel *model, GError **error) {
-  ConiferArray *data = conifer_array_new (model->engine, CONIFER_SPACE_PROJECTIONS, error);
-  if (data != NULL)
-    conifer_array_copy (data, model->measured);
-  return data;
 }
 
 static gboolean wants_coarse_grid (ConiferOutside asked, const ConiferOverhang *overhang,
@@ -170,25 +165,29 @@ static gboolean wants_coarse_grid (ConiferOutside asked, const ConiferOverhang *
 gboolean conifer_solver_model_outside (ConiferSolver *solver, GError **error) {
   ConiferModel *model = &solver->problem.model;
   ConiferOutside asked = solver->problem.options.outside;
+  solver->state.no_outside = TRUE;
   if (asked == CONIFER_OUTSIDE_NONE)
     return TRUE;
   ConiferOverhang overhang = { 0 };
-  if (!conifer_find_overhang (model->measured, &model->survey, &overhang, error))
+  if (!conifer_find_overhang (model->data, &model->survey, &overhang, error))
     return FALSE;
   g_auto (Outside) outside = { .iterations = iterations_for (model, overhang.truncated) };
   plan_slabs (&outside, model, overhang.ends);
-  gboolean coarse =
-      wants_coarse_grid (asked, &overhang, outside.open)
-      && conifer_outside_grid (model->plan, &model->survey, overhang.truncated, &outside.fringe.coarse);
+  gboolean coarse = wants_coarse_grid (asked, &overhang, outside.open);
+  if (coarse && overhang.truncated && solver->problem.options.scanner != CONIFER_SCANNER_OFF
+      && !conifer_wide_body_find (model, &outside.fringe.body, error))
+    return FALSE;
+  double widening = MAX (overhang.truncated ? CONIFER_USUAL_WIDENING : 1,
+                         outside.fringe.body != NULL ? outside.fringe.body->widening : 0);
+  coarse = coarse && conifer_outside_grid (model->plan, &model->survey, widening, &outside.fringe.coarse);
   if (!coarse && outside.n_slabs == 0)
     return TRUE;
 
-  g_autoptr (ConiferArray) data =
-      coarse ? subtract_coarse (model, &outside, error) : copy_measured (model, error);
-  if (data == NULL || !subtract_end_slabs (model, &outside, data, error)
-      || (coarse && !give_fringe_back (&outside.fringe, data, error)))
+  if (!(coarse ? subtract_coarse (model, &outside, error) : conifer_model_own_data (model, error))
+      || !subtract_end_slabs (model, &outside, model->data, error)
+      || (coarse && !give_fringe_back (&outside.fringe, model->data, error)))
     return FALSE;
-  model->data = g_steal_pointer (&data);
+  solver->state.no_outside = FALSE;
   solver->state.ends_only = !coarse;
   return TRUE;
 }

@@ -24,6 +24,18 @@ static const Field FIELDS[] = {
   FIELD ("initialised", "b", state.initialised),
   FIELD ("outside-known", "b", state.outside_known),
   FIELD ("outside-ends-only", "b", state.ends_only),
+  FIELD ("outside-not-needed", "b", state.no_outside),
+  FIELD ("mended-start", "b", problem.mended_start),
+  FIELD ("scanner.gains", "b", problem.model.scanner.gains),
+  FIELD ("scanner.gain-spread", "d", problem.model.scanner.gain_spread),
+  FIELD ("scanner.row-spread", "d", problem.model.scanner.row_spread),
+  FIELD ("scanner.levels", "b", problem.model.scanner.levels),
+  FIELD ("scanner.robust", "b", problem.model.scanner.robust),
+  FIELD ("scanner.saturation", "d", problem.model.scanner.saturation),
+  FIELD ("scanner.starvation", "d", problem.model.scanner.starvation),
+  FIELD ("scanner.misfit", "d", problem.model.scanner.misfit),
+  FIELD ("scanner.wild-share", "d", problem.model.scanner.wild_share),
+  FIELD ("scanner.hardening", "d", problem.model.scanner.hardening),
   FIELD ("strength-found", "d", state.strength_found),
   FIELD ("survey.voxel-mm", "d", problem.model.survey.voxel_mm),
   FIELD ("survey.voxel-pixels", "d", problem.model.survey.voxel_pixels),
@@ -127,10 +139,12 @@ gboolean conifer_solver_restore (ConiferSolver *solver, GVariant *saved, GError 
   int prior = read_choice (saved, "prior", conifer_prior_names);
   if (conifer_searches_prior (&problem->options) && prior > CONIFER_PRIOR_NONE)
     problem->options.prior = prior;
+  problem->model.scanner = read.problem.model.scanner;
   if (read.state.initialised && !conifer_solver_allocate_work (solver, error))
     return FALSE;
   solver->state = read.state;
   problem->origin = origin;
+  problem->mended_start = read.problem.mended_start;
   problem->model.passes = read.problem.model.passes;
   problem->model.survey = read.problem.model.survey;
   problem->memory = read.problem.memory;

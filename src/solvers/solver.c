@@ -1,5 +1,6 @@
 #include "solvers/fdk-weights.h"
 #include "solvers/fdk.h"
+#include "solvers/scanner/scanner.h"
 #include "solvers/solver-private.h"
 
 ConiferSolver *conifer_solver_new (ConiferEngine *engine, ConiferArray *measured,
@@ -25,9 +26,7 @@ void conifer_solver_drop_work (ConiferSolver *solver) {
 }
 
 static void forget_outside (ConiferSolver *solver) {
-  if (solver->problem.model.data != solver->problem.model.measured)
-    conifer_array_free (solver->problem.model.data);
-  solver->problem.model.data = solver->problem.model.measured;
+  conifer_model_replace_data (&solver->problem.model, solver->problem.model.measured);
   solver->state.outside_known = FALSE;
 }
 
@@ -75,7 +74,9 @@ gboolean conifer_solver_make_start (ConiferSolver *solver, GError **error) {
   const ConiferModel *model = &problem->model;
   ConiferStart start =
       conifer_fdk_obstacle (model->plan->geometry) == NULL ? problem->options.start : CONIFER_START_ZERO;
-  ConiferFilteredBackprojection job = { .volume = problem->image, .projections = model->measured };
+  ConiferFilteredBackprojection job = { .volume = problem->image,
+                                        .projections =
+                                            problem->mended_start ? model->data : model->measured };
   if (start == CONIFER_START_ZERO)
     conifer_array_fill (problem->image, 0);
   else if (!conifer_fdk_holding_out (&job, CONIFER_WINDOW_RAM_LAK, model->held_out_period, error))
@@ -103,8 +104,11 @@ gboolean conifer_solver_has_started (const ConiferSolver *solver) {
 gboolean conifer_solver_start (ConiferSolver *solver, GError **error) {
   if (!conifer_solver_make_first_image (solver, error))
     return FALSE;
-  if (!conifer_solver_has_started (solver))
-    solver->state.outside_known = conifer_solver_model_outside (solver, error);
+  if (conifer_solver_has_started (solver))
+    return TRUE;
+  forget_outside (solver); /* and whatever a start that was cut short has left */
+  solver->state.outside_known =
+      conifer_scanner_examine (&solver->problem, error) && conifer_solver_model_outside (solver, error);
   return conifer_solver_has_started (solver);
 }
 
@@ -134,6 +138,7 @@ static gboolean iterate (ConiferSolver *solver, ConiferProgress *progress, GErro
     method->init (problem);
   }
   method->step (problem, progress);
+  conifer_model_settle (&problem->model);
   problem->origin = CONIFER_IMAGE_OTHER;
   problem->memory.steps++;
   /* After a step that was cut short, the method's arrays no longer agree with the image. */
@@ -200,15 +205,17 @@ gboolean conifer_solver_set_options (ConiferSolver *solver, const ConiferSolverO
   const ConiferSolverOptions *old = &problem->options;
   if (!conifer_solver_options_check (options, problem->model.plan->geometry, error))
     return FALSE;
-  gboolean same_form = options->method == old->method
-                       && conifer_prior_class (options) == conifer_prior_class (old)
-                       && options->own_operator == old->own_operator && options->unknowns == old->unknowns
-                       && options->outside == old->outside;
+  gboolean same_data =
+      options->outside == old->outside && options->scanner == old->scanner
+      && conifer_solver_options_model_scanner (options) == conifer_solver_options_model_scanner (old);
+  gboolean same_form =
+      options->method == old->method && conifer_prior_class (options) == conifer_prior_class (old)
+      && options->own_operator == old->own_operator && options->unknowns == old->unknowns && same_data;
   gboolean same_terms =
       options->huber_threshold == old->huber_threshold && options->non_negative == old->non_negative;
   if (!same_form || options->subsets != old->subsets)
     conifer_solver_drop_work (solver);
-  if (options->outside != old->outside)
+  if (!same_data)
     forget_outside (solver);
   if (!same_form || !same_terms || !options->auto_strength
       || (conifer_searches_prior (options) && !still_chosen))
@@ -234,7 +241,8 @@ ConiferSolverOptions conifer_solver_options_used (const ConiferSolver *solver) {
   if (solver->state.outside_known) {
     used.subsets = conifer_problem_subsets (problem);
     ConiferOutside model = solver->state.ends_only ? CONIFER_OUTSIDE_ENDS : CONIFER_OUTSIDE_COARSE;
-    used.outside = problem->model.data != problem->model.measured ? model : CONIFER_OUTSIDE_NONE;
+    gboolean modelled = problem->model.data != problem->model.measured && !solver->state.no_outside;
+    used.outside = modelled ? model : CONIFER_OUTSIDE_NONE;
   }
   return used;
 }

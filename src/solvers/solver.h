@@ -10,10 +10,9 @@
  * step fails with G_IO_ERROR_CANCELLED and, unless the solver can undo, leaves the image partly rewritten. */
 #pragma once
 
+#include "engine/array.h"
 #include "solvers/options.h"
 
-typedef struct ConiferEngine ConiferEngine;
-typedef struct ConiferArray ConiferArray;
 typedef struct ConiferSolver ConiferSolver;
 
 typedef struct {
@@ -81,6 +80,21 @@ gboolean conifer_solver_held_back_error (ConiferSolver *solver, ConiferRange row
 
 /* The latest search's trials of the prior that it chose, by rising lambda. Valid until the next step. */
 const ConiferHeldOut *conifer_solver_held_out (const ConiferSolver *solver, int *count);
+
+/* What `scanner-model` has found so far. */
+typedef struct {
+  gboolean robust;   /* the loss is */
+  double wild_share; /* of the rays */
+  double hardening;  /* the size of its correction, as a share of the data's */
+  /* What each pixel and each view adds to a line integral, or NULL. Valid until the next call that is not
+   * const. */
+  const float *gains, *levels;
+} ConiferFlaws;
+
+ConiferFlaws conifer_solver_flaws (const ConiferSolver *solver);
+
+/* The data less all that the model explains, in these views. It changes no later step. */
+void conifer_solver_residual (const ConiferSolver *solver, ConiferArray *residual, ConiferViews views);
 
 /* Checkpoints. Between steps a solver's whole state is a dictionary (a{sv}, returned floating) and some
  * arrays. To resume, make a solver with the options that were in force, restore the dictionary, then fill

@@ -1,7 +1,9 @@
-/* The projection browser's sinograms and axis. */
+/* The projection browser's sinograms, axis and plots of the scanner. */
 #include "steps.h"
 
+#include "app/pages/plot.h"
 #include "app/viewer/panes/image-pane-private.h"
+#include "support/flawed-scans.h"
 
 enum { VIEWS = 120, MIDDLE_ROW = 43 };
 
@@ -69,9 +71,38 @@ static void test_axis (Fixture *fixture) {
   }
 }
 
+static void test_scanner_plots (Fixture *fixture) {
+  g_autoptr (TestFlawedScan) scan =
+      test_flawed_scan_new ((TestFlaws){ .gains = 0.02, .levels = 0.03, .jitter = 1 });
+  g_autofree char *path = steps_path (fixture, "flawed.raw");
+  test_flawed_scan_write (scan, path);
+  g_autoptr (ConiferSettings) settings =
+      steps_settings (TEST_FLAWED_FLAGS "--method mbir --strength 1 --iterations 3 --devices cpu");
+  conifer_window_open (fixture->window, CONIFER_OPEN_ANYTHING, path, settings, FALSE);
+  steps_await_outlook (fixture);
+  GtkWidget *page = driver_find (fixture->window, "projection_page");
+  driver_click (driver_find (page, "scanner"));
+  WAIT_UNTIL (driver_shows_text (page, "No movement or flaw"));
+  steps_reconstruct (fixture);
+  driver_press ("alt+1");
+  WAIT_UNTIL (driver_shows_text (page, "Gains differ by"));
+  static const char *const plots[] = { "sideways", "upright", "levels" };
+  for (size_t i = 0; i < G_N_ELEMENTS (plots); i++)
+    g_assert_cmpuint (conifer_plot_count_points (CONIFER_PLOT (driver_find (page, plots[i]))), ==,
+                      TEST_FLAWED_VIEWS);
+  const ConiferImage *map = conifer_image_pane_get_image (CONIFER_IMAGE_PANE (driver_find (page, "gains")));
+  double agreement = 0, whole = 0;
+  for (int i = 0; i < map->width * map->height; i++) {
+    agreement -= map->values[i] / 100 * scan->gains[i]; /* a bright pixel takes from the line integral */
+    whole += scan->gains[i] * scan->gains[i];
+  }
+  g_assert_cmpfloat_with_epsilon (agreement / whole, 0.75, 0.35);
+}
+
 int main (int argc, char **argv) {
   driver_init (&argc, &argv);
   driver_add_test ("/browsing/residual-sinogram", test_residual_sinogram);
   driver_add_test ("/browsing/axis", test_axis);
+  driver_add_test ("/browsing/scanner-plots", test_scanner_plots);
   return driver_run ();
 }

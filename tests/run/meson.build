@@ -1,1 +1,2 @@
-core_tests += ['run/assessment', 'run/checkpoint', 'run/released', 'run/replay', 'run/run', 'run/snapshot-pool', 'run/steering']
+core_tests += ['run/assessment', 'run/checkpoint', 'run/released', 'run/replay', 'run/run', 'run/scanner-model',
+               'run/snapshot-pool', 'run/steering']

@@ -8,6 +8,7 @@ core_tests += [
   'solvers/outside',
   'solvers/parts',
   'solvers/priors',
+  'solvers/scanner',
   'solvers/search',
   'solvers/stability',
   'solvers/steering',

@@ -2,6 +2,7 @@ test_support_sources += files(
   'cli.c',
   'devices.c',
   'fine-samples.c',
+  'flawed-scans.c',
   'jobs.c',
   'layouts.c',
   'raw-scans.c',

@@ -5,7 +5,7 @@
 #include <math.h>
 
 enum { MARGIN_LEFT = 58, MARGIN_RIGHT = 12, MARGIN_TOP = 8, MARGIN_BOTTOM = 17, MOST_DOTS = 60 };
-enum { PROP_LOGARITHMIC_X = 1 };
+enum { PROP_LOGARITHMIC_X = 1, PROP_SIGNED_Y };
 
 typedef struct {
   double x;
@@ -23,7 +23,7 @@ struct _ConiferPlot {
   GtkWidget parent_instance;
   GArray *points, *marks;
   double cursor_x;
-  gboolean logarithmic_x;
+  gboolean logarithmic_x, signed_y;
 };
 
 G_DEFINE_FINAL_TYPE (ConiferPlot, conifer_plot, GTK_TYPE_WIDGET)
@@ -52,7 +52,17 @@ static Axis x_axis_of (ConiferPlot *self) {
   return (Axis){ 0, MAX (last, 1), MARGIN_LEFT, right_px, FALSE };
 }
 
+static Axis signed_y_axis_of (ConiferPlot *self) {
+  double reach = 0.01;
+  for (guint i = 0; i < self->points->len; i++)
+    reach = MAX (reach, 1.06 * fabs (point_at (self, i)->y));
+  return (Axis){ -reach, reach, gtk_widget_get_height (GTK_WIDGET (self)) - MARGIN_BOTTOM, MARGIN_TOP,
+                 FALSE };
+}
+
 static Axis y_axis_of (ConiferPlot *self) {
+  if (self->signed_y)
+    return signed_y_axis_of (self);
   double low = INFINITY, high = -INFINITY;
   for (guint i = 0; i < self->points->len; i++) {
     low = MIN (low, log10 (point_at (self, i)->y));
@@ -102,7 +112,10 @@ static void draw_axes (GtkWidget *widget, cairo_t *cr, const Axis *x, const Axis
     conifer_sketch_set_colour (cr, widget, NULL, i == 0 ? 0.3 : 0.1);
     conifer_sketch_line (cr, x->low_px, px, x->high_px, px);
     conifer_sketch_set_colour (cr, widget, NULL, 0.65);
-    format_level (axis_from_px (y, px), text);
+    if (y->logarithmic)
+      format_level (axis_from_px (y, px), text);
+    else
+      g_snprintf (text, sizeof text, "%.2g", (i - 1) * y->high);
     conifer_sketch_text (cr, widget, text, x->low_px - 6, px, 1, 0.5);
   }
   if (x->logarithmic) {
@@ -190,7 +203,8 @@ static void clear_mark (gpointer mark) {
 }
 
 static void conifer_plot_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec) {
-  CONIFER_PLOT (object)->logarithmic_x = g_value_get_boolean (value);
+  ConiferPlot *self = CONIFER_PLOT (object);
+  *(id == PROP_SIGNED_Y ? &self->signed_y : &self->logarithmic_x) = g_value_get_boolean (value);
 }
 
 static void conifer_plot_finalize (GObject *object) {
@@ -208,6 +222,9 @@ static void conifer_plot_class_init (ConiferPlotClass *klass) {
   g_object_class_install_property (
       G_OBJECT_CLASS (klass), PROP_LOGARITHMIC_X,
       g_param_spec_boolean ("logarithmic-x", NULL, NULL, FALSE, G_PARAM_WRITABLE | G_PARAM_STATIC_STRINGS));
+  g_object_class_install_property (
+      G_OBJECT_CLASS (klass), PROP_SIGNED_Y,
+      g_param_spec_boolean ("signed-y", NULL, NULL, FALSE, G_PARAM_WRITABLE | G_PARAM_STATIC_STRINGS));
   picked_signal = g_signal_new ("picked", CONIFER_TYPE_PLOT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
                                 G_TYPE_NONE, 1, G_TYPE_DOUBLE);
 }
@@ -231,7 +248,7 @@ void conifer_plot_clear (ConiferPlot *self) {
 }
 
 void conifer_plot_add_point (ConiferPlot *self, ConiferPlotPoint point) {
-  if (isfinite (point.y) && point.y > 0 && (point.x > 0 || !self->logarithmic_x))
+  if (isfinite (point.y) && (point.y > 0 || self->signed_y) && (point.x > 0 || !self->logarithmic_x))
     g_array_append_val (self->points, point);
   gtk_widget_queue_draw (GTK_WIDGET (self));
 }

@@ -1,4 +1,4 @@
-/* A small line plot with a logarithmic y axis, for the objective and for the held-out error. */
+/* A small line plot. Its y axis is logarithmic unless it is signed, and then linear about zero. */
 #pragma once
 
 #include <gtk/gtk.h>
@@ -9,7 +9,8 @@ typedef struct {
 } ConiferPlotPoint;
 
 #define CONIFER_TYPE_PLOT (conifer_plot_get_type ())
-/* Property "logarithmic-x". Signal "picked" (double x), as the pointer is pressed or dragged on it. */
+/* Properties "logarithmic-x" and "signed-y". Signal "picked" (double x), as the pointer is pressed or dragged
+ * on it. */
 G_DECLARE_FINAL_TYPE (ConiferPlot, conifer_plot, CONIFER, PLOT, GtkWidget)
 
 void conifer_plot_clear (ConiferPlot *self);

@@ -1,6 +1,7 @@
 #include "app/pages/projection-page.h"
 
 #include "app/model/frames.h"
+#include "app/pages/scanner-plots.h"
 #include "app/support/latest-task.h"
 #include "app/support/widgets.h"
 #include "app/viewer/panes/image-pane.h"
@@ -15,6 +16,7 @@ struct _ConiferProjectionPage {
   AdwStatusPage *obstacle;
   GtkAdjustment *position;
   GtkLabel *place;
+  ConiferScannerPlots *scanner_plots;
 
   const ConiferModels *models;
   ConiferLatestTask *task;
@@ -220,6 +222,7 @@ gboolean conifer_projection_page_is_comparing (ConiferProjectionPage *self) {
 
 void conifer_projection_page_attach (ConiferProjectionPage *self, const ConiferModels *models) {
   self->models = models;
+  conifer_scanner_plots_attach (self->scanner_plots, models->reconstruction);
   conifer_listen (models->document, "opened", on_opened, self);
   conifer_listen (conifer_document_get_outlook (models->document), "changed", on_outlook_changed, self);
   conifer_listen (models->reconstruction, "changed", on_run_changed, self);
@@ -239,6 +242,7 @@ static void conifer_projection_page_class_init (ConiferProjectionPageClass *klas
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
   G_OBJECT_CLASS (klass)->dispose = conifer_projection_page_dispose;
   g_type_ensure (CONIFER_TYPE_IMAGE_PANE);
+  g_type_ensure (CONIFER_TYPE_SCANNER_PLOTS);
   gtk_widget_class_set_template_from_resource (widget_class, CONIFER_TEMPLATE ("projection-page"));
   gtk_widget_class_bind_template_child (widget_class, ConiferProjectionPage, stack);
   gtk_widget_class_bind_template_child (widget_class, ConiferProjectionPage, projections);
@@ -253,6 +257,7 @@ static void conifer_projection_page_class_init (ConiferProjectionPageClass *klas
   gtk_widget_class_bind_template_child (widget_class, ConiferProjectionPage, obstacle);
   gtk_widget_class_bind_template_child (widget_class, ConiferProjectionPage, position);
   gtk_widget_class_bind_template_child (widget_class, ConiferProjectionPage, place);
+  gtk_widget_class_bind_template_child (widget_class, ConiferProjectionPage, scanner_plots);
   gtk_widget_class_bind_template_callback (widget_class, start_series);
   gtk_widget_class_bind_template_callback (widget_class, on_sinograms_toggled);
   gtk_widget_class_bind_template_callback (widget_class, on_playing_toggled);

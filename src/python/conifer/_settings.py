@@ -65,8 +65,8 @@ class Settings(TypedDict, total=False):
     """The lean of the axis in the image, positive with its top toward higher columns. In degrees. Default: 0."""
     direction: Literal["given", "reversed", "auto"] | None
     """Whether the sample turned as the angles say, or the other way. Default: given; auto where the scanner’s sign is uncertain."""
-    shifts: str | PathLike[str] | ArrayLike | Literal["none"] | None
-    """A text file of how far each view’s picture has moved, in columns and rows. Default: the scanner’s."""
+    shifts: str | PathLike[str] | ArrayLike | Literal["none", "auto"] | None
+    """A text file of how far each view’s picture has moved, in columns and rows. Auto measures that from the scan. Default: the scanner’s; for mbir, auto where views moved."""
     vectors: str | PathLike[str] | ArrayLike | Literal["none"] | None
     """A text file with 12 numbers a view: source, detector centre, step to the next column, step to the next row. Replaces the distances, angles, centre and tilt. Default: the scanner’s."""
     rings: float | Literal["off", "auto"] | None
@@ -109,6 +109,8 @@ class Settings(TypedDict, total=False):
     """Where smoothing gives way to keeping edges, in multiples of the value taken from the noise. Default: 1."""
     non_negative: Literal["off", "on"] | bool | None
     """Allow no attenuation below zero. Default: depends on the method."""
+    scanner_model: Literal["off", "auto", "on"] | bool | None
+    """Let MBIR allow for pixel gains, flicker, wild rays, movement and metal grains. Auto takes only those that the scan shows. Default: auto."""
     iterations: int | None
     """Run exactly this many iterations. Default: until converged."""
     subsets: int | None
