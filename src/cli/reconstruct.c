@@ -64,8 +64,8 @@ static void summarise (ConiferRun *run, const Item *item) {
 }
 
 /* Takes the run, whose memory it needs. */
-static gboolean assess (ConiferDataset *dataset, ConiferRun *run, const ConiferArguments *arguments,
-                        ConiferAssessment *assessment, GError **error) {
+static gboolean assess (const Item *item, ConiferDataset *dataset, ConiferRun *run,
+                        const ConiferArguments *arguments, ConiferAssessment *assessment, GError **error) {
   g_autoptr (ConiferSetup) setup = conifer_run_dup_setup (run);
   int iterations = conifer_run_status (run).iteration;
   conifer_run_unref (run);
@@ -75,14 +75,22 @@ static gboolean assess (ConiferDataset *dataset, ConiferRun *run, const ConiferA
     return TRUE;
   if (!conifer_assess (dataset, setup->settings, iterations, wanted, assessment, arguments->monitor, error))
     return FALSE;
-  if (arguments->held_back)
-    conifer_console_say (_ ("Held-back error %.2f %%"), 100 * assessment->held_back_error);
+  g_autofree char *name = g_filename_display_name (item->output);
+  g_autoptr (GString) text = g_string_new (NULL);
+  if (arguments->held_back) {
+    g_string_append_printf (text, "%s: ", name);
+    g_string_append_printf (text, _ ("Held-back error %.2f %%"), 100 * assessment->held_back_error);
+    g_string_append_c (text, '\n');
+  }
   if (arguments->resolution && isnan (assessment->curve.resolution_mm))
-    conifer_console_warn (_ ("The two half scans have nothing in common."));
-  else if (arguments->resolution)
-    conifer_console_say (_ ("Resolution %.3g %s"), assessment->curve.resolution_mm,
-                         conifer_setup_unit_label (setup, "mm"));
-  return TRUE;
+    g_string_append_printf (text, "%s: %s\n", name, _ ("The two half scans have nothing in common."));
+  else if (arguments->resolution) {
+    g_string_append_printf (text, "%s: ", name);
+    g_string_append_printf (text, _ ("Resolution %.3g %s"), assessment->curve.resolution_mm,
+                            conifer_setup_unit_label (setup, "mm"));
+    g_string_append_c (text, '\n');
+  }
+  return text->len == 0 || conifer_console_print (text->str, error);
 }
 
 static gboolean check_report (const Item *item, const ConiferDataset *dataset, const ConiferProject *project,
@@ -218,7 +226,7 @@ static gboolean reconstruct (const Item *item, const ConiferArguments *arguments
   summarise (run, item);
   g_autoptr (JsonObject) begun = reports ? conifer_report_begin (dataset, run) : NULL;
   ConiferAssessment assessment = { 0 };
-  if (!assess (dataset, g_steal_pointer (&run), arguments, &assessment, error))
+  if (!assess (item, dataset, g_steal_pointer (&run), arguments, &assessment, error))
     return FALSE;
   g_autofree char *report = reports ? conifer_report_finish (begun, &assessment) : NULL;
   return !report

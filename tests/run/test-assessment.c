@@ -79,7 +79,9 @@ static void test_blurred_scan (void) {
   const double sigma_mm = 1.5;
   g_autoptr (TestRig) rig = test_sample_rig_new (TEST_ROCK, "cpu", 64, 32, 180, 0);
   g_autofree char *sharp_scan = write_scan (rig, 0, 200);
-  test_cli (0, "reconstruct %s -o sharp.tif --report sharp.json --resolution", sharp_scan);
+  test_assert_contains (
+      test_cli (0, "reconstruct %s -o sharp.tif --report sharp.json --resolution", sharp_scan),
+      "sharp.tif: Resolution ");
   g_autofree char *blurred_scan = write_scan (rig, sigma_mm, 200);
   test_cli (0, "reconstruct %s -o blurred.tif --report blurred.json --resolution --held-back", blurred_scan);
   g_autoptr (JsonNode) sharp = test_json ("sharp.json"), blurred = test_json ("blurred.json");
