@@ -182,19 +182,24 @@ static gboolean restore (ConiferRunLoop *loop, const ConiferCheckpointFile *file
   return restore_arrays (loop, file, error);
 }
 
-/* A file that names no prior is from when mbir's defaults were huber and 1, and goes on under those. */
+/* mbir's defaults were once huber and 1. A run that was begun under those goes on under them. */
 static void keep_old_defaults (ConiferRunLoop *loop, const ConiferCheckpointFile *file) {
-  g_autoptr (GVariant) saved =
-      g_variant_lookup_value (conifer_checkpoint_file_description (file), "solver", G_VARIANT_TYPE_VARDICT);
+  g_autoptr (GVariant) then = g_variant_lookup_value (conifer_checkpoint_file_description (file), "settings",
+                                                      G_VARIANT_TYPE ("a{ss}"));
   ConiferSolverOptions options = conifer_options_solver (loop->wanted);
-  if (!saved || g_variant_lookup (saved, "prior", "&s", NULL))
+  const char *prior = "", *strength = "";
+  if (!then || loop->project->edits->len > 0)
     return;
+  g_variant_lookup (then, "prior", "&s", &prior);
+  g_variant_lookup (then, "strength", "&s", &strength);
   ConiferSettings *both[] = { loop->wanted, loop->record->settings };
   for (size_t i = 0; i < G_N_ELEMENTS (both); i++) {
-    if (options.auto_prior)
-      conifer_settings_set (both[i], CONIFER_KEY_PRIOR, "huber", CONIFER_ORIGIN_PROJECT, NULL);
-    if (options.auto_strength && !conifer_settings_origin (both[i], CONIFER_KEY_STRENGTH))
-      conifer_settings_fill (both[i], CONIFER_KEY_STRENGTH, 1, CONIFER_ORIGIN_PROJECT);
+    if (options.auto_prior && g_str_equal (prior, "huber")
+        && !conifer_settings_origin (both[i], CONIFER_KEY_PRIOR))
+      conifer_settings_set (both[i], CONIFER_KEY_PRIOR, prior, CONIFER_ORIGIN_PROJECT, NULL);
+    if (options.auto_strength && g_str_equal (strength, "1")
+        && !conifer_settings_origin (both[i], CONIFER_KEY_STRENGTH))
+      conifer_settings_set (both[i], CONIFER_KEY_STRENGTH, strength, CONIFER_ORIGIN_PROJECT, NULL);
   }
 }
 

@@ -155,6 +155,10 @@ static void test_defaults (void) {
   assert_chosen ("small --method mbir --view-stride 6", "directional", "measured measured");
   test_assert_contains (test_cli (2, "reconstruct small --view-stride 6 --resolution -o few.tif"), "4 views");
 
+  /* As a checkpoint of 0.1.0 is, whose command named no strength. */
+  test_cli (0, "reconstruct small --method mbir --strength 1 --iterations 1 --checkpoint state -o begun.tif");
+  assert_chosen ("small --method mbir --checkpoint state", "huber", "project project");
+
   test_cli (0, "reconstruct small --method mbir -o searched.tif --report searched.json");
   test_cli (0, "reconstruct searched.conifer -o recalled.tif --report recalled.json");
   g_autoptr (JsonNode) searched = test_json ("searched.json"), recalled = test_json ("recalled.json");
