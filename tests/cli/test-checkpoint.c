@@ -48,10 +48,10 @@ static void test_resume (const char *device) {
 }
 
 static void test_killed (void) {
-  static const char RUN[] = "reconstruct scan --method mbir --iterations 60 --checkpoint killed "
+  static const char RUN[] = "reconstruct scan --method mbir --strength 1 --iterations 60 --checkpoint killed "
                             "--checkpoint-seconds 0 -o killed.tif --report killed.json";
   simulate ();
-  test_cli (0, "reconstruct scan --method mbir --iterations 60 -o whole.tif");
+  test_cli (0, "reconstruct scan --method mbir --strength 1 --iterations 60 -o whole.tif");
   for (int i = 0; i < 4; i++) {
     g_autoptr (GSubprocess) process = test_cli_start (RUN);
     await_file ("^killed$");

@@ -254,7 +254,7 @@ static void test_residual (const char *device) {
 
 static void test_saving (void) {
   test_cli (0, "simulate " SCAN " -o scan");
-  g_autoptr (ConiferProject) project = test_project ("scan --method mbir");
+  g_autoptr (ConiferProject) project = test_project ("scan --method mbir --strength 1");
   g_autoptr (ConiferRun) run = test_run (project, (ConiferRunOptions){ .paused = TRUE });
   conifer_run_step (run);
   test_await (run, CONIFER_RUN_PAUSED, 1);
@@ -315,7 +315,7 @@ static void test_device_faults (const char *device) {
   for (ConiferFault kind = 0; kind < CONIFER_N_FAULTS; kind++) {
     test_set (project->settings, "--method fdk");
     sweep_faults (project, kind);
-    test_set (project->settings, "--method mbir");
+    test_set (project->settings, "--method mbir --strength 1");
     sweep_faults (project, kind);
   }
   /* A card writes the first slabs of so tall a volume while it makes the next. */

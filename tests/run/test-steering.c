@@ -97,7 +97,7 @@ static void test_larger_plan (void) {
   steer (run, project->settings, "--method sirt");
   conifer_run_step (run);
   test_await (run, CONIFER_RUN_PAUSED, 1);
-  steer (run, project->settings, "--method mbir");
+  steer (run, project->settings, "--method mbir --strength 1");
   conifer_run_step (run);
   test_await (run, CONIFER_RUN_PAUSED, 2);
   g_assert_cmpuint (conifer_run_status (run).run_number, ==, run_number);

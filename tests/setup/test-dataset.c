@@ -61,7 +61,8 @@ static void test_auto_is_remembered (void) {
 }
 
 static void test_complete_settings_change_nothing (void) {
-  g_autoptr (ConiferProject) project = test_project (SCAN " --method mbir --iterations 2 --centre auto");
+  g_autoptr (ConiferProject) project =
+      test_project (SCAN " --method mbir --strength 1 --iterations 2 --centre auto");
   g_autoptr (ConiferResult) first = test_reconstruct (project);
   g_autoptr (ConiferDataset) dataset = test_dataset (project);
   g_autoptr (ConiferProject) restored = conifer_project_new (NULL, first->settings);
@@ -142,8 +143,8 @@ static void test_frames (void) {
 }
 
 static void test_trial_slice (const char *device) {
-  static const char *const EDITS[] = { "--method mbir", "--centre 24.5 --filter hann", "--tilt 9",
-                                       "--rings auto" };
+  static const char *const EDITS[] = { "--method mbir --strength 1", "--centre 24.5 --filter hann",
+                                       "--tilt 9", "--rings auto" };
   g_autoptr (ConiferProject) project = test_project (SCAN " --devices %s --precision float", device);
   g_autoptr (ConiferDataset) dataset = test_dataset (project);
   for (size_t i = 0; i < G_N_ELEMENTS (EDITS); i++) {
