@@ -18,7 +18,8 @@ vec3 facing_normal (vec3 slope, Ray ray) {
 vec4 glass (Ray ray, vec3 point) {
   vec3 normal = facing_normal (slope_at (point), ray);
   float grazing = 1.0 + dot (normal, ray.direction);
-  vec3 colour = light (palette_at (surface_level).rgb, normal, ray.direction);
+  vec3 tint = has_overlay ? vec3 (0.66, 0.8, 0.93) : palette_at (surface_level).rgb; // an overlay has its own colours
+  vec3 colour = light (tint, normal, ray.direction);
   return (has_overlay ? 0.5 : 1.0) * (0.08 + 0.36 * grazing * grazing) * vec4 (colour, 1.0);
 }
 

@@ -103,6 +103,7 @@ void conifer_ray_caster_fill_driver_cache (void) {
     return;
   ConiferRayCaster *caster = conifer_ray_caster_new (TRUE);
   get_program (caster, CONIFER_RENDERING_GLASS, NULL);
+  get_program (caster, CONIFER_RENDERING_SHADED, NULL);
   conifer_ray_caster_free (caster);
 }
 

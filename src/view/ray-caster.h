@@ -20,8 +20,8 @@ ConiferRayCaster *conifer_ray_caster_new (gboolean prefer_compute);
 void conifer_ray_caster_free (ConiferRayCaster *self);
 /* Uploads it. NULL removes it. */
 void conifer_ray_caster_set_overlay (ConiferRayCaster *self, const ConiferOverlay *overlay);
-/* Compiles the usual shader and drops it. NVIDIA's driver takes up to 0.2 s over that on the calling thread,
- * but then remembers it. */
+/* Compiles the usual shaders and drops them. NVIDIA's driver takes up to 0.2 s over each on the calling
+ * thread, but then remembers it. */
 void conifer_ray_caster_fill_driver_cache (void);
 /* FALSE while the driver is still compiling the shader for this view, which casting would wait for. */
 gboolean conifer_ray_caster_is_ready (ConiferRayCaster *self, const ConiferVolumeView *view,

@@ -320,6 +320,13 @@ static void test_difference (TestScreen *screen, gconstpointer unused) {
   test_point_at_mm (screen, CONIFER_PANE_XY, (ConiferVec3){ 18, 1, 0 });
   test_assert_readout (screen, CONIFER_PANE_XY,
                        "0.02000 /mm, difference −0.03000\nx 18.00  y 1.00  z 0.00 mm");
+
+  ConiferPose turned =
+      conifer_pose_turn (&CONIFER_POSE_IDENTITY, (ConiferVec3){ 0 }, (ConiferVec3){ 0, 0, 1 }, 1);
+  conifer_scene_set_pose (scene_of (screen), &turned);
+  test_catch_up (screen);
+  more = test_colour_at_mm (screen, CONIFER_PANE_XY, (ConiferVec3){ 10, 1, 0 });
+  g_assert_cmpint (more.red - more.blue, >, 60);
 }
 
 int main (int argc, char **argv) {

@@ -138,6 +138,23 @@ static gboolean runs_high (ConiferPlot *self, const Axis *y, double from_x) {
   return axis_to_px (y, point_at (self, index)->y) < (y->low_px + y->high_px) / 2;
 }
 
+static int text_width (ConiferPlot *self, const char *text) {
+  g_autoptr (PangoLayout) layout = gtk_widget_create_pango_layout (GTK_WIDGET (self), text);
+  int width = 0;
+  pango_layout_get_pixel_size (layout, &width, NULL);
+  return width;
+}
+
+/* As many of a mark's last edits as have room; NULL if not even one has. */
+static const char *fitting_end (ConiferPlot *self, const char *label, double room_px) {
+  static const char separator[] = " · ";
+  while (label && text_width (self, label) > room_px) {
+    label = strstr (label, separator);
+    label = label ? label + strlen (separator) : NULL;
+  }
+  return label;
+}
+
 static void draw_marks (ConiferPlot *self, cairo_t *cr, const Axis *x, const Axis *y) {
   static const double dashes[] = { 3, 3 };
   double free_from_px = -INFINITY;
@@ -146,13 +163,17 @@ static void draw_marks (ConiferPlot *self, cairo_t *cr, const Axis *x, const Axi
   for (guint i = 0; i < self->marks->len; i++) {
     const Mark *mark = &g_array_index (self->marks, Mark, i);
     double px = floor (axis_to_px (x, mark->x)) + 0.5;
-    gboolean near_edge = px > x->high_px - 90;
-    gboolean low = runs_high (self, y, axis_from_px (x, near_edge ? px - 45 : px + 45)); /* amid the label */
+    double left_room_px = px - 4 - fmax (free_from_px, x->low_px),
+           right_room_px = px > free_from_px ? x->high_px - px - 4 : 0;
+    gboolean to_left = text_width (self, mark->label) > right_room_px && left_room_px > right_room_px;
+    const char *label = fitting_end (self, mark->label, to_left ? left_room_px : right_room_px);
+    gboolean low = runs_high (self, y, axis_from_px (x, to_left ? px - 45 : px + 45)); /* amid the label */
     conifer_sketch_line (cr, px, y->high_px, px, y->low_px);
-    if (px - (near_edge ? 90 : 0) > free_from_px)
-      free_from_px = px + 8
-                     + conifer_sketch_text (cr, GTK_WIDGET (self), mark->label, near_edge ? px - 4 : px + 4,
-                                            low ? y->low_px : y->high_px, near_edge, low);
+    if (!label)
+      continue;
+    double width_px = conifer_sketch_text (cr, GTK_WIDGET (self), label, to_left ? px - 4 : px + 4,
+                                           low ? y->low_px : y->high_px, to_left, low);
+    free_from_px = px + (to_left ? 0 : 8 + width_px);
   }
   cairo_set_dash (cr, NULL, 0, 0);
 }

@@ -9,7 +9,9 @@ typedef struct {
   ConiferCutStamp stamps[3];
   ConiferSection sections[3]; /* of no width where the slice is up to date */
   ConiferRect bounds[3];
+  gboolean subtracts;
   ConiferSlice slices[CONIFER_N_PICTURES][3];
+  ConiferImage *differences[3];
 } Cut;
 
 ConiferVec2 conifer_scene_to_plane (ConiferScene *self, int across, ConiferVec3 point_mm) {
@@ -138,6 +140,8 @@ static void cut_free (gpointer data) {
     for (int across = 0; across < 3; across++)
       conifer_slice_clear (&cut->slices[which][across]);
   }
+  for (int across = 0; across < 3; across++)
+    g_clear_pointer (&cut->differences[across], conifer_image_unref);
   g_free (cut);
 }
 
@@ -155,6 +159,11 @@ static gboolean cut_in_thread (gpointer data, const ConiferMonitor *monitor, GEr
     cut->slices[i / 3][i % 3] = (ConiferSlice){ image, cut->stamps[i % 3].index, source->field.coarse };
   }
   conifer_parallel_watch (NULL);
+  for (int across = 0; cut->subtracts && across < 3; across++) {
+    const ConiferImage *current = cut->slices[CONIFER_CURRENT][across].image;
+    const ConiferImage *pinned = cut->slices[CONIFER_PINNED][across].image;
+    cut->differences[across] = current && pinned ? conifer_image_subtract (current, pinned) : NULL;
+  }
   return TRUE;
 }
 
@@ -170,7 +179,8 @@ static void on_cut (gpointer owner, gpointer data, const GError *error) {
       cut->slices[which][across] = last;
     }
     self->made[across] = cut->stamps[across];
-    update_difference (self, across);
+    g_clear_pointer (&self->differences[across], conifer_image_unref);
+    self->differences[across] = g_steal_pointer (&cut->differences[across]);
   }
   conifer_scene_changed (self, CONIFER_CHANGE_SLICES);
 }
@@ -182,7 +192,7 @@ static gboolean same_stamp (ConiferCutStamp a, ConiferCutStamp b) {
 }
 
 static void ask_for_sections (ConiferScene *self) {
-  Cut cut = { 0 };
+  Cut cut = { .subtracts = conifer_scene_comparison (self) == CONIFER_COMPARE_DIFFERENCE };
   gboolean is_news = FALSE;
   for (int across = 0; across < 3; across++) {
     ConiferCutStamp stamp = { self->generation, conifer_scene_slice_index (self, across) };
