@@ -2,6 +2,7 @@
 #include "app/window-private.h"
 
 #include "app/model/rescue.h"
+#include "app/viewer/scene.h"
 #include "base/error.h"
 #include "base/setting-error.h"
 
@@ -34,7 +35,9 @@ void conifer_window_offer_lost_work (ConiferWindow *self) {
 }
 
 void conifer_window_close_unasked (ConiferWindow *self) {
-  conifer_rescue_volumes (&self->models);
+  conifer_rescue_volumes (
+      &self->models,
+      conifer_viewer_get_scene (conifer_volume_page_get_viewer (self->volume_page))->worksheet);
   if (conifer_document_is_modified (self->models.document)
       && !conifer_document_is_simulated (self->models.document))
     conifer_autosave_keep (self->autosave);

@@ -1,6 +1,7 @@
 /* A volume that took work is never dropped without a word. */
 #include "steps.h"
 
+#include "app/viewer/scene.h"
 #include "app/window-private.h"
 #include "volume/result-file.h"
 
@@ -153,11 +154,15 @@ static void test_pins_outlive_a_logout (Fixture *fixture) {
   g_autoptr (ConiferResult) mbir = finish_mbir (fixture);
   edit (fixture, CONIFER_KEY_METHOD, "fdk");
   steps_reconstruct (fixture);
+  conifer_worksheet_add (
+      conifer_viewer_get_scene (fixture->viewer)->worksheet,
+      &(ConiferGauge){ CONIFER_GAUGE_RULER, NULL, { { 0, 0, 0 }, { 5, 0, 0 } }, { 1, 0, 0 }, { 0, 1, 0 } });
   conifer_window_close_unasked (fixture->window);
   driver_replace_window (fixture);
   driver_click (driver_find_type (driver_find (fixture->window, "recent"), ADW_TYPE_ACTION_ROW));
   WAIT_UNTIL (conifer_document_get_volume (fixture->models->document));
   assert_same (conifer_document_get_volume (fixture->models->document), mbir);
+  g_assert_cmpuint (conifer_viewer_get_scene (fixture->viewer)->worksheet->gauges->len, ==, 1);
 }
 
 /* The program writes its timings when its run has ended. */

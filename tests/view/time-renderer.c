@@ -69,6 +69,8 @@ static void time_renderings (TestCanvas *canvas) {
   surface.look.threshold = 0.28;
   time_frames (canvas, "shaded", test_view (CONIFER_RENDERING_SHADED));
   time_frames (canvas, "see-through", see_through);
+  see_through.look.transfer.glassy = TRUE;
+  time_frames (canvas, "glass", see_through);
   time_frames (canvas, "maximum", test_view (CONIFER_RENDERING_MAXIMUM));
   time_frames (canvas, "isosurface", surface);
 }

@@ -6,7 +6,8 @@
 #include <glib/gi18n.h>
 
 /* One of the run and the result. Default settings write floats, which lose nothing. */
-static void rescue (const char *input, ConiferRun *run, const ConiferResult *result) {
+static void rescue (const char *input, ConiferRun *run, const ConiferResult *result,
+                    const ConiferWorksheet *sheet) {
   g_autoptr (ConiferSettings) floats = conifer_settings_new ();
   g_autofree char *state = g_build_filename (g_get_user_state_dir (), "conifer", NULL);
   const char *folders[] = { NULL, state };
@@ -19,13 +20,16 @@ static void rescue (const char *input, ConiferRun *run, const ConiferResult *res
     g_autofree char *news = g_strdup_printf (_ ("An unsaved volume is kept as “%s”"), path);
     g_printerr ("conifer: %s\n", saved ? news : error->message);
     if (saved) {
+      g_autofree char *beside = conifer_worksheet_path_beside (path);
+      if (!conifer_worksheet_write (sheet, beside, FALSE, &error))
+        g_printerr ("conifer: %s\n", error->message);
       conifer_preferences_add_recent (conifer_preferences_get (), path);
       return;
     }
   }
 }
 
-void conifer_rescue_volumes (const ConiferModels *models) {
+void conifer_rescue_volumes (const ConiferModels *models, const ConiferWorksheet *sheet) {
   const char *input = conifer_document_get_path (models->document);
   ConiferRun *run = conifer_reconstruction_get_run (models->reconstruction);
   if (!input)
@@ -37,7 +41,7 @@ void conifer_rescue_volumes (const ConiferModels *models) {
   g_autoptr (GPtrArray) pins = conifer_keeper_list_unsaved (models->keeper);
   if (conifer_reconstruction_holds_work (models->reconstruction)
       && !g_ptr_array_find (pins, conifer_keeper_find_present (models->keeper), NULL))
-    rescue (input, run, NULL);
+    rescue (input, run, NULL, sheet);
   for (guint i = pins->len; i-- > 0;)
-    rescue (input, NULL, ((const ConiferPin *) g_ptr_array_index (pins, i))->result);
+    rescue (input, NULL, ((const ConiferPin *) g_ptr_array_index (pins, i))->result, sheet);
 }
