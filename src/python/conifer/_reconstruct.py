@@ -166,6 +166,8 @@ def reconstruct(
         if out is not None:
             _arrays.output_memory(out, waiter.wait(job.measure)[1])
         report = run(waiter, callback)
+        if denoiser is not None:
+            report["settings"]["prior"] = "denoiser"
         job.warn()
         if out is None:
             return Volume(job, report)

@@ -21,14 +21,20 @@ from ._views import Views, remove_unmodelled
 # Of every nine views the middle one judges. The others take turns, in pairs, to be the target.
 PERIOD, FOLDS = 9, 4
 
-# The network starts from a quick image that keeps some noise, and so keeps the detail.
-_FIRST_IMAGE = {"prior": "huber", "strength": 0.5, "iterations": 4}
+# The network starts from a quick image under a weaker prior than mbir's, which keeps more of the detail.
+_FIRST_ITERATIONS, _FIRST_STRENGTH_SHARE = 4, 0.7
 # The scan has been checked and corrected already.
-_AS_GIVEN = {"values": "attenuation", "method": "mbir"}
+_AS_GIVEN = {"values": "attenuation", "method": "mbir", "shifts": "none"}
 # By then mbir is within a percent of its limit.
-_MOST_RIVALS_ITERATIONS = 12
-_SHARED = ("outside", "non_negative")
+_MOST_RIVALS_ITERATIONS = 8
+_SHARED = ("outside", "non_negative", "scanner_model")
 _MBIRS_OWN = ("prior", "strength", "huber_threshold")
+
+
+def _first_settings(used: Mapping[str, Any]) -> dict[str, Any]:
+    keeps_edges = used["prior"] not in ("none", "quadratic") and used["strength"] not in (0, "auto")
+    prior, strength = (used["prior"], used["strength"]) if keeps_edges else ("directional", 1)
+    return {"prior": prior, "strength": _FIRST_STRENGTH_SHARE * strength, "iterations": _FIRST_ITERATIONS}
 
 
 class Study:
@@ -64,7 +70,7 @@ class Study:
             self.rival = self._reconstruct(judging, rival | {name: used[name] for name in _MBIRS_OWN})
             job.update(dict.fromkeys(rival))
             firsts = [
-                self._reconstruct(np.setdiff1d(every, source), _FIRST_IMAGE).half()
+                self._reconstruct(np.setdiff1d(every, source), _first_settings(used)).half()
                 for source in (*sources, every)
             ]
 
