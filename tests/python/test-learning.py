@@ -37,15 +37,14 @@ TRUTH, SCAN = discs()
 
 def test_training_lowers_the_true_error():
     learn = need("conifer.learn")
-    # A rival without a prior loses, so that the denoiser's volume is always the one returned.
-    untrained, trained = (learn.reconstruct(SCAN, **SETTINGS, prior="none", steps=steps) for steps in (0, 40))
-    assert (
-        trained.chosen == trained.report["learn"]["chosen"] == "denoiser" and "denoiser's" in trained.verdict
-    )
-    assert error(trained, TRUTH) < 0.97 * error(untrained, TRUTH), (
-        error(trained, TRUTH),
-        error(untrained, TRUTH),
-    )
+    # So weak a prior leaves noise to learn from. Untrained, the result is the first images, averaged.
+    settings = SETTINGS | {"prior": "tv", "strength": 0.1}
+    with patch.object(learn, "_is_better", lambda *_: True):
+        untrained = error(learn.reconstruct(SCAN, **settings, steps=0), TRUTH)
+    trained = learn.reconstruct(SCAN, **settings, steps=80)
+    assert trained.chosen == trained.report["learn"]["chosen"] == "denoiser"
+    assert trained.verdict.startswith("This is the denoiser's")
+    assert error(trained, TRUTH) < 0.9 * untrained, (error(trained, TRUTH), untrained)
 
 
 def test_a_denoiser_that_erases_or_fails_gives_way_to_mbir():
