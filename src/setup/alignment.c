@@ -169,10 +169,18 @@ gboolean conifer_align_views (ConiferDataset *dataset, ConiferSetup *setup, gboo
   g_autofree char *signature = g_strconcat (values, "alignment", NULL);
   g_autoptr (GBytes) found = conifer_cache_find (dataset->axes, signature);
   if (!found && may_read) {
-    found = measure (&(Alignment){ setup, conifer_monitor_cancellable (monitor), dataset->host_cap_bytes },
-                     asked, monitor, error);
-    if (!found)
+    g_autoptr (GError) cause = NULL;
+    Alignment alignment = { setup, conifer_monitor_cancellable (monitor), dataset->host_cap_bytes };
+    found = measure (&alignment, asked, monitor, &cause);
+    if (!found && (asked || g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_CANCELLED))) {
+      g_propagate_error (error, g_steal_pointer (&cause));
       return FALSE;
+    }
+    if (!found) { /* which must not stop a run that would have gone ahead */
+      conifer_setup_warn (setup, "shifts", _ ("The scan could not be searched for movement: %s"),
+                          cause->message);
+      return TRUE;
+    }
     conifer_cache_keep (dataset->axes, signature, found);
   }
   if (found && g_bytes_get_size (found) > 0)

@@ -76,9 +76,9 @@ void conifer_model_explain (ConiferModel *self, ConiferArray *predicted, Conifer
     self->fitted->explain (self->fitted, self, predicted, views);
 }
 
-void conifer_model_settle (ConiferModel *self) {
+void conifer_model_settle (ConiferModel *self, gboolean rough) {
   if (self->fitted != NULL && self->fitted->settle != NULL)
-    self->fitted->settle (self->fitted, self);
+    self->fitted->settle (self->fitted, self, rough);
   self->tally[0] = self->tally[1] = 0;
 }
 

@@ -47,7 +47,7 @@ struct ConiferUnknowns {
   void (*update) (const ConiferUnknowns *self, ConiferModel *model, ConiferArray *predicted,
                   ConiferViews views);
   /* These may be NULL. The first ends each iteration. The second only adds their effect. */
-  void (*settle) (const ConiferUnknowns *self, ConiferModel *model);
+  void (*settle) (const ConiferUnknowns *self, ConiferModel *model, gboolean rough);
   void (*explain) (const ConiferUnknowns *self, ConiferModel *model, ConiferArray *predicted,
                    ConiferViews views);
 };
@@ -68,8 +68,9 @@ void conifer_model_predict (ConiferModel *self, ConiferArray *output, ConiferArr
 /* Gives A x the effect of the unknowns as they stand. */
 void conifer_model_explain (ConiferModel *self, ConiferArray *predicted, ConiferViews views);
 
-/* Ends an iteration, in which each view was predicted once. */
-void conifer_model_settle (ConiferModel *self);
+/* Ends an iteration, in which each view was predicted once. If the image is still rough, the residuals were
+ * its own fault. */
+void conifer_model_settle (ConiferModel *self, gboolean rough);
 
 /* Makes the data a copy, unless they are no longer the measured ones. */
 gboolean conifer_model_own_data (ConiferModel *self, GError **error);

@@ -3,6 +3,8 @@
 #include "solvers/scanner/scanner.h"
 #include "solvers/solver-private.h"
 
+enum { ROUGH_STEPS = 3 }; /* from zero */
+
 ConiferSolver *conifer_solver_new (ConiferEngine *engine, ConiferArray *measured,
                                    const ConiferSolverOptions *options, GError **error) {
   g_return_val_if_fail (conifer_method_class (options->method)->step != NULL, NULL);
@@ -138,7 +140,8 @@ static gboolean iterate (ConiferSolver *solver, ConiferProgress *progress, GErro
     method->init (problem);
   }
   method->step (problem, progress);
-  conifer_model_settle (&problem->model);
+  conifer_model_settle (&problem->model,
+                        solver->state.start == CONIFER_START_ZERO && solver->state.iteration < ROUGH_STEPS);
   problem->origin = CONIFER_IMAGE_OTHER;
   problem->memory.steps++;
   /* After a step that was cut short, the method's arrays no longer agree with the image. */

@@ -173,6 +173,31 @@ static void test_findings (void) {
   }
 }
 
+/* FDK does not apply, so there is no first image, and nothing but the loss to deal with wild rays. */
+static void test_helix (void) {
+  enum { SIDE = 24, TURNS_VIEWS = 96, AREA = SIDE * 12 };
+  g_autoptr (ConiferGeometry) helix = test_helix_new (SIDE, AREA / SIDE, TURNS_VIEWS, 6);
+  g_autoptr (ConiferPhantom) phantom = test_inclusions_new (SIDE, 16);
+  g_autoptr (TestRig) rig = test_rig_new (
+      &(TestScene){ .geometry = helix, .grid = test_grid (SIDE, 16), .phantom = phantom, .photons = 3e4 });
+  g_autofree float *clean = test_rig_solve (rig, options_with (CONIFER_SCANNER_AUTO), 2 * STEPS);
+  g_autofree float *rays = test_array_values (rig->measured);
+  for (int i = 0; i < AREA * TURNS_VIEWS; i++) {
+    int view = i / AREA;
+    rays[i] = i % 331 == 0 ? -0.5f : rays[i] + 0.05f * sinf (2.4f * (float) (view * view));
+  }
+  g_assert_true (conifer_array_set_values (rig->measured, rays, NULL));
+  double errors[2];
+  for (int use = 0; use < 2; use++) {
+    g_autofree float *image = test_rig_solve (rig, options_with (use), 2 * STEPS);
+    errors[use] =
+        test_rig_distance (rig, image, rig->truth, 0) / test_rig_distance (rig, clean, rig->truth, 0);
+  }
+  g_test_message ("from %.2f to %.2f times the clean scan's error", errors[0], errors[1]);
+  g_assert_cmpfloat (errors[0], >, 2);
+  g_assert_cmpfloat (errors[1], <, 1.3);
+}
+
 static GPtrArray *solve_on (ConiferEngine *engine, const TestFlawedScan *scan) {
   ConiferSolverOptions options = options_with (CONIFER_SCANNER_AUTO);
   g_autoptr (ConiferArray) measured = conifer_array_new (engine, CONIFER_SPACE_PROJECTIONS, NULL);
@@ -237,6 +262,7 @@ int main (int argc, char **argv) {
   test_add_for_devices ("/scanner/clean-scans-are-left-alone", test_clean_scans_are_left_alone);
   g_test_add_func ("/scanner/gains-spare-centred-tubes", test_gains_spare_centred_tubes);
   g_test_add_func ("/scanner/findings", test_findings);
+  g_test_add_func ("/scanner/helix", test_helix);
   test_add_for_devices ("/scanner/placements", test_placements);
   test_add_for_devices ("/scanner/wide-samples", test_wide_samples);
   return g_test_run ();

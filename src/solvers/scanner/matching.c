@@ -15,7 +15,7 @@
 #include <glib/gi18n-lib.h>
 
 enum { TAPS = 6, COARSEST_COLUMNS = 24, FEWEST_ROWS = 5, HELD_OUT_PERIOD = 3, HELD_OUT_STEPS = 4 };
-enum { FIRST_ROUNDS = 40, LATER_ROUNDS = 10 };
+enum { FIRST_ROUNDS = 40, LATER_ROUNDS = 10, MOST_VOXELS_A_RAY = 64 };
 /* A view's misfit is a level, a ramp each way and a bow, and the picture's slopes times its move. The ramps
  * and the bow are for a sample that reaches past the detector, whose unseen part is known only roughly. */
 enum { LEVEL, ACROSS, DOWN, BOW, COLUMNS, ROWS, TERMS };
@@ -158,6 +158,11 @@ static gboolean matching_init (Matching *self, const ConiferEngineMaker *maker, 
   ConiferGrid grid = conifer_field_grid (geometry, self->truncated ? CONIFER_USUAL_WIDENING : 1,
                                          conifer_small_scan_voxel_mm (self->scan));
   size_t count = area_of (self) * (size_t) geometry->n_views;
+  if (conifer_grid_voxels (&grid) > MOST_VOXELS_A_RAY * count) {
+    g_set_error_literal (error, CONIFER_ERROR, CONIFER_ERROR_INPUT,
+                         _ ("the rays are spread over too large a space for so few views"));
+    return FALSE;
+  }
   self->fits = g_new0 (ConiferLeastSquares, geometry->n_views);
   self->values = conifer_allocate (count, sizeof (float), error);
   ConiferNeeds needs = { arrays.volumes, arrays.projections, .extra_host_bytes = 3 * count * sizeof (float) };

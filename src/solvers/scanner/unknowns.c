@@ -110,18 +110,18 @@ static void update (const ConiferUnknowns *self, ConiferModel *model, ConiferArr
 }
 
 /* Once an iteration, since a subset's few views would fit their own noise. */
-static void settle (const ConiferUnknowns *self, ConiferModel *model) {
+static void settle (const ConiferUnknowns *self, ConiferModel *model, gboolean rough) {
   ConiferArray **own = model->unknowns;
   ConiferScannerModel *scanner = &model->scanner;
   double rays = MAX (model->tally[0], 1), views = model->plan->geometry->n_views;
   scanner->misfit = DEVIATION_OVER_MEAN_SIZE * model->tally[1] / rays;
   CONIFER_APPLY (scanner_move, .unknown = own[CONIFER_GAINS], .sum = own[CONIFER_PIXEL_SUMS],
-                 .step = (float) (scanner->gains ? 1 / views : 0));
+                 .step = (float) (scanner->gains && !rough ? 1 / views : 0));
   if (scanner->gains)
     conifer_keep_gains (conifer_array_small_values (own[CONIFER_GAINS]), model->plan->geometry->columns,
                         model->plan->geometry->rows, scanner->gain_spread, scanner->row_spread);
   double total = CONIFER_SUM (scanner_move, .unknown = own[CONIFER_LEVELS], .sum = own[CONIFER_VIEW_SUMS],
-                              .step = (float) (scanner->levels ? views / rays : 0));
+                              .step = (float) (scanner->levels && !rough ? views / rays : 0));
   /* What all views share is the white level, which a sample that fills the detector would not show. */
   CONIFER_APPLY (scanner_offset, .unknown = own[CONIFER_LEVELS], .offset = (float) (-total / views));
 }
