@@ -57,6 +57,7 @@ app_sources = files(
   'quality/quality-panel.c',
   'quality/shell-plot.c',
   'sidebar/diagnosis-list.c',
+  'sidebar/finding-window.c',
   'sidebar/geometry-drawing.c',
   'sidebar/preset-menu.c',
   'sidebar/run-bar.c',

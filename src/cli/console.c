@@ -125,6 +125,14 @@ void conifer_console_warn (const char *message) {
     write_line ("conifer-cli: ", line);
 }
 
+void conifer_console_tell (const ConiferWarning *finding) {
+  /* Translators: a sentence on what a scan showed, then the setting that follows from it and its value. */
+  g_autofree char *line =
+      g_strdup_printf (_ ("found: %s Using %s %s."), finding->message, finding->key, finding->value);
+  if (!console.quiet)
+    write_line ("conifer-cli: ", line);
+}
+
 void conifer_console_say (const char *format, ...) {
   va_list arguments;
   va_start (arguments, format);

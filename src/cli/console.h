@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/monitor.h"
+#include "setup/setup.h"
 
 enum { CONIFER_EXIT_FAILURE = 1, CONIFER_EXIT_BAD_INPUT = 2, CONIFER_EXIT_INTERRUPTED = 130 };
 
@@ -16,6 +17,7 @@ void conifer_console_progress (const char *stage, double fraction, const char *d
 void conifer_console_end_progress (void);
 
 void conifer_console_warn (const char *message);
+void conifer_console_tell (const ConiferWarning *finding);
 /* A line for someone who is watching a terminal. */
 void conifer_console_say (const char *format, ...) G_GNUC_PRINTF (1, 2);
 /* Returns the exit status for the error. The subject, if any, goes in front unless the message names it. */

@@ -38,7 +38,7 @@ static void append_setting (GString *help, ConiferKey key) {
   g_string_append_c (meaning, '.');
   if (info->default_text || info->default_hint)
     g_string_append_printf (meaning, _ (" Default: %s."),
-                            info->default_text ? info->default_text : _ (info->default_hint));
+                            info->default_hint ? _ (info->default_hint) : info->default_text);
   append_option (help, option, meaning->str);
 }
 

@@ -66,6 +66,12 @@ static char *describe (const ConiferDataset *dataset, const ConiferSetup *setup)
     append_group (text, setup, group);
   if (setup->plan_text)
     append_plan (text, setup);
+  if (setup->findings->len > 0)
+    g_string_append_printf (text, "\n%s\n", _ ("Found in the scan"));
+  for (guint i = 0; i < setup->findings->len; i++) {
+    const ConiferWarning *finding = &g_array_index (setup->findings, ConiferWarning, i);
+    g_string_append_printf (text, "  - %s (%s %s)\n", finding->message, finding->key, finding->value);
+  }
   if (setup->warnings->len > 0)
     g_string_append_printf (text, "\n%s\n", _ ("Warnings"));
   for (guint i = 0; i < setup->warnings->len; i++)

@@ -27,7 +27,7 @@ static void item_clear (void *data) {
 typedef struct {
   ConiferRun *run;
   const ConiferArguments *arguments;
-  guint n_warned;
+  guint n_told, n_warned;
 } Following;
 
 static void show_news (const char *stage, double fraction, void *data) {
@@ -37,6 +37,8 @@ static void show_news (const char *stage, double fraction, void *data) {
   if (arguments->cluster && g_cancellable_is_cancelled (arguments->monitor->cancellable))
     conifer_cluster_abort (arguments->cluster, CONIFER_EXIT_INTERRUPTED);
   g_autoptr (ConiferSetup) setup = conifer_run_dup_setup (following->run);
+  for (; setup && following->n_told < setup->findings->len; following->n_told++)
+    conifer_console_tell (&g_array_index (setup->findings, ConiferWarning, following->n_told));
   for (; setup && following->n_warned < setup->warnings->len; following->n_warned++)
     conifer_console_warn (g_array_index (setup->warnings, ConiferWarning, following->n_warned).message);
   ConiferRunStatus status = conifer_run_status (following->run);
@@ -187,16 +189,6 @@ static void protect_inputs (GArray *items, const ConiferArguments *arguments) {
     protect_input (&g_array_index (items, Item, i), targets, arguments);
 }
 
-/* FDK takes little longer than reading the scan, so it gets only a glance. No plan counts the memory of
- * either. */
-static ConiferResolve affordable_checks (const ConiferProject *project, gboolean reports) {
-  if (conifer_settings_text (project->settings, CONIFER_KEY_HOST_MEMORY))
-    return CONIFER_RESOLVE_MEASURE;
-  return reports || !conifer_settings_is (project->settings, CONIFER_KEY_METHOD, "fdk")
-             ? CONIFER_RESOLVE_DIAGNOSE
-             : CONIFER_RESOLVE_GLANCE;
-}
-
 static gboolean reconstruct (const Item *item, const ConiferArguments *arguments, GError **error) {
   gboolean reports = item->report && conifer_cluster_rank (arguments->cluster) == 0;
   g_autoptr (ConiferProject) project = open_project (item, arguments, error);
@@ -211,12 +203,10 @@ static gboolean reconstruct (const Item *item, const ConiferArguments *arguments
   if (conifer_settings_is (project->settings, CONIFER_KEY_DEVICES, "auto") && conifer_devices_why_no_gpu ())
     conifer_console_say (_ ("Computing on the CPU. %s"), conifer_devices_why_no_gpu ());
   warn_of_idle_flags (project);
-  g_autoptr (ConiferRun) run =
-      conifer_run_new (dataset, project,
-                       &(ConiferRunOptions){ .output = item->output,
-                                             .overwrite = arguments->overwrite,
-                                             .cluster = arguments->cluster,
-                                             .checks = affordable_checks (project, reports) });
+  g_autoptr (ConiferRun) run = conifer_run_new (dataset, project,
+                                                &(ConiferRunOptions){ .output = item->output,
+                                                                      .overwrite = arguments->overwrite,
+                                                                      .cluster = arguments->cluster });
   ConiferMonitor monitor = { arguments->monitor->cancellable, show_news, &(Following){ run, arguments } };
   if (!conifer_run_wait (run, &monitor, error)) {
     if (arguments->cluster)

@@ -1,5 +1,7 @@
 #include "prepare/band.h"
 
+#include "prepare/corrections/zingers.h"
+
 #include <kiss_fftr.h>
 
 static ConiferRange widen (ConiferRange range, int margin, int size) {
@@ -91,9 +93,14 @@ gboolean conifer_band_stage (const ConiferBand *band, const ConiferPreparation *
     stored_views[i] = self->stored_views[views[i]];
     memcpy (staged + conifer_band_counts_offset (i), &recipe->exposures[views[i]], sizeof (ConiferExposure));
   }
-  return !g_cancellable_set_error_if_cancelled (cancellable, error)
-         && self->raw.read (self->raw.source, CONIFER_RAW_VIEW, stored_views, count, band->stored_rows,
-                            staged + frames_offset (band, count), cancellable, error);
+  if (g_cancellable_set_error_if_cancelled (cancellable, error))
+    return FALSE;
+  float *frames = staged + frames_offset (band, count);
+  if (recipe->isolated_threshold > 0)
+    return conifer_read_without_zingers (self, recipe->isolated_threshold, stored_views, count,
+                                         band->stored_rows, frames, NULL, cancellable, error);
+  return self->raw.read (self->raw.source, CONIFER_RAW_VIEW, stored_views, count, band->stored_rows, frames,
+                         cancellable, error);
 }
 
 gboolean conifer_band_describe (const ConiferBand *band, const ConiferPreparation *self,

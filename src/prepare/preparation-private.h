@@ -2,8 +2,8 @@
 #pragma once
 
 #include "device/correction.h"
-#include "prepare/alignment/tile-survey.h"
 #include "prepare/preparation.h"
+#include "prepare/survey/tile-survey.h"
 
 /* One way to treat the frames. It owns nothing. */
 typedef struct {
@@ -11,7 +11,8 @@ typedef struct {
   const ConiferExposure *exposures;
   const float *rings; /* a prepared frame, or NULL */
   float zinger_threshold, beam_hardening;
-  float phase_length[2]; /* in columns and in rows; 0: off */
+  float isolated_threshold; /* the same for zingers that the neighbouring views must lack */
+  float phase_length[2];    /* in columns and in rows; 0: off */
 } ConiferRecipe;
 
 struct ConiferPreparation {
@@ -37,9 +38,11 @@ static inline size_t conifer_preparation_stored_pixels (const ConiferPreparation
   return (size_t) self->raw.columns * (size_t) self->raw.rows;
 }
 
-/* How many images of this size to hold at once while measuring. */
-static inline int conifer_batch_frames (size_t pixels, int wanted) {
-  return (int) CLAMP ((8U << 20) / pixels, 1, (size_t) wanted);
+/* Its mean count above the dark. */
+static inline float conifer_preparation_open_beam (const ConiferPreparation *self) {
+  double exposure = self->options.flat_exposure > 0 ? self->options.flat_exposure : 1;
+  return self->n_flats > 0 ? (float) ((self->calibration.white_level - self->mean_dark) / exposure)
+                           : self->open_beam;
 }
 
 /* Gives one of `take` and `each`, which are told places in the list of views. */
@@ -67,7 +70,3 @@ gboolean conifer_measure_drift (ConiferPreparation *self, GCancellable *cancella
 gboolean conifer_measure_rings (ConiferPreparation *self, GCancellable *cancellable, GError **error);
 gboolean conifer_measure_beam_hardening (ConiferPreparation *self, const ConiferGeometry *geometry,
                                          GCancellable *cancellable, GError **error);
-
-/* A byte for each pixel of the survey's stored rows, 1 where it is wrong in every view. For g_free (). */
-guint8 *conifer_find_dead_pixels (const ConiferPreparation *self, guint *n_dead, GCancellable *cancellable,
-                                  GError **error);

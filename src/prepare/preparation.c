@@ -1,4 +1,5 @@
 #include "base/setting-error.h"
+#include "prepare/corrections/zingers.h"
 #include "prepare/preparation-private.h"
 
 #include <glib/gi18n-lib.h>
@@ -8,6 +9,7 @@
 static void clear (void *data) {
   ConiferPreparation *self = data;
   g_free ((void *) self->options.framing.skipped_views);
+  conifer_raw_scan_clear (&self->raw);
   g_free (self->stored_views);
   g_free (self->flats);
   g_free (self->dark);
@@ -67,11 +69,13 @@ static gboolean normalise (ConiferPreparation *self, GCancellable *cancellable, 
 }
 
 static void set_zinger_threshold (ConiferPreparation *self) {
-  double photons = conifer_tile_survey_photons (&self->survey), threshold = self->options.zingers.value;
-  if (self->options.zingers.mode == CONIFER_AMOUNT_AUTO)
-    threshold = MAX (0.1, photons > 0 ? 5 / sqrt (photons) : 0);
+  const ConiferAmount *zingers = &self->options.zingers;
+  double threshold =
+      zingers->mode == CONIFER_AMOUNT_AUTO ? conifer_usual_zinger_threshold (self) : zingers->value;
+  ConiferRecipe *recipe = &self->recipes[CONIFER_STAGE_CORRECTED];
   self->calibration.zinger_threshold = threshold;
-  self->recipes[CONIFER_STAGE_CORRECTED].zinger_threshold = (float) threshold;
+  *(self->options.isolated_zingers ? &recipe->isolated_threshold : &recipe->zinger_threshold) =
+      (float) threshold;
 }
 
 /* L^2 = distance x wavelength x (delta / beta) / 4 pi at the sample. By the Fresnel scaling theorem a cone
@@ -144,6 +148,7 @@ ConiferPreparation *conifer_preparation_new (const ConiferRawScan *raw, const Co
       stored_geometry != NULL ? conifer_framing_apply_to_geometry (framing, stored_geometry) : NULL;
   g_autoptr (ConiferPreparation) self = g_atomic_rc_box_new0 (ConiferPreparation);
   self->raw = *raw;
+  self->raw.owner = raw->owner ? g_bytes_ref (raw->owner) : NULL;
   self->options = *options;
   self->options.framing.skipped_views =
       g_memdup2 (framing->skipped_views, framing->n_skipped_views * sizeof (int));
@@ -156,6 +161,10 @@ ConiferPreparation *conifer_preparation_new (const ConiferRawScan *raw, const Co
 
 const ConiferCalibration *conifer_preparation_get_calibration (const ConiferPreparation *self) {
   return &self->calibration;
+}
+
+const ConiferFraming *conifer_preparation_get_framing (const ConiferPreparation *self) {
+  return &self->options.framing;
 }
 
 void conifer_preparation_get_size (const ConiferPreparation *self, int size[3]) {

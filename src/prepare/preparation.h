@@ -27,13 +27,16 @@ typedef struct {
   ConiferFraming framing;
   gboolean attenuation; /* the frames are line integrals already */
   double white_level;   /* the open beam's count, dark included; 0 measures it. Unused with flats */
+  double flat_exposure; /* of the flats, in views' exposures; 0 counts as 1 */
 
   gboolean drift;           /* scale each view so that its air transmits 1 */
   ConiferRegion air_region; /* empty: find the air */
   gboolean dead_pixels;
-  ConiferAmount zingers;        /* the excess over the neighbours' median, as a share of the open beam */
-  ConiferAmount rings;          /* the widest ring, in prepared pixels */
-  ConiferAmount beam_hardening; /* c in p + c p^2 */
+  gboolean isolated_dead_pixels; /* only those that are in no run across the axis */
+  ConiferAmount zingers;         /* the excess over the neighbours' median, as a share of the open beam */
+  gboolean isolated_zingers;     /* only those that the neighbouring views lack */
+  ConiferAmount rings;           /* the widest ring, in prepared pixels */
+  ConiferAmount beam_hardening;  /* c in p + c p^2 */
 
   /* Paganin's phase retrieval. */
   double delta_over_beta; /* 0: off */
@@ -66,6 +69,7 @@ void conifer_preparation_unref (ConiferPreparation *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferPreparation, conifer_preparation_unref)
 
 const ConiferCalibration *conifer_preparation_get_calibration (const ConiferPreparation *self);
+const ConiferFraming *conifer_preparation_get_framing (const ConiferPreparation *self);
 /* The columns, rows and views of the prepared projections. */
 void conifer_preparation_get_size (const ConiferPreparation *self, int size[3]);
 

@@ -17,5 +17,17 @@ typedef struct {
   int columns, rows, n_views, n_flats, n_darks;
   const int *flat_places; /* NULL, or for each flat, ascending: how many views were taken before it */
   ConiferRawReadFunc read;
-  void *source; /* this and flat_places outlive whatever is made from the scan */
+  void *source;      /* this and flat_places outlive whatever is made from the scan, or lie in `owner` */
+  double full_scale; /* the largest value that the images' type can hold; 0 for floats */
+  GBytes *owner;     /* may be NULL; whoever keeps a copy of this structure takes a reference */
 } ConiferRawScan;
+
+static inline void conifer_raw_scan_clear (ConiferRawScan *scan) {
+  g_clear_pointer (&scan->owner, g_bytes_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (ConiferRawScan, conifer_raw_scan_clear)
+
+/* How many images of this size to hold at once while measuring. */
+static inline int conifer_batch_frames (size_t pixels, int wanted) {
+  return (int) CLAMP ((8U << 20) / pixels, 1, (size_t) wanted);
+}

@@ -1,4 +1,4 @@
-/* Estimates that outliers do not move. Private to this folder. The values must be finite. */
+/* Estimates that outliers do not move. The values must be finite. */
 #pragma once
 
 #include "base/quantile.h"

@@ -1,7 +1,7 @@
 #include "preview/browse.h"
 
 #include "setup/measure.h"
-#include "setup/setup.h"
+#include "setup/self-check/self-check.h"
 
 static ConiferPicture *read_raw (ConiferDataset *dataset, gboolean sinogram, int index,
                                  const ConiferMonitor *monitor, GError **error) {
@@ -19,15 +19,14 @@ static ConiferPicture *read_raw (ConiferDataset *dataset, gboolean sinogram, int
 static ConiferPreparation *prepare (ConiferDataset *dataset, const ConiferSettings *settings,
                                     const ConiferMonitor *monitor, GError **error) {
   g_auto (ConiferTrajectory) trajectory = { 0 };
-  ConiferSettings *merged = conifer_dataset_merge (dataset, settings, &trajectory, error);
-  if (!merged)
-    return NULL;
-  /* A correction may depend on the axis, and must be shown as a run would make it. */
-  g_autoptr (ConiferSetup) setup = conifer_setup_new (merged);
-  gboolean needs_axis = conifer_settings_is (merged, CONIFER_KEY_BEAM_HARDENING, "auto");
-  if (!conifer_measure_axis (dataset, &trajectory, settings, setup, needs_axis, monitor, error))
-    return NULL;
-  return conifer_measure_preparation (dataset, &trajectory, merged, TRUE, monitor, error);
+  /* Corrections must be shown as a run would make them, but a picture need not wait for `centre auto`. */
+  gboolean measures = conifer_self_check_applies (dataset, settings)
+                      || conifer_settings_is (settings, CONIFER_KEY_BEAM_HARDENING, "auto");
+  g_autoptr (ConiferSetup) setup =
+      conifer_setup_begin (&dataset, settings, measures ? CONIFER_RESOLVE_MEASURE : CONIFER_RESOLVE_QUICK,
+                           &trajectory, monitor, error);
+  return setup ? conifer_measure_preparation (dataset, &trajectory, setup->settings, TRUE, monitor, error)
+               : NULL;
 }
 
 static ConiferPicture *read_picture (ConiferDataset *dataset, const ConiferSettings *settings,

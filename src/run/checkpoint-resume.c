@@ -6,6 +6,7 @@
 #include "run/checkpoint-file.h"
 #include "run/fingerprint.h"
 #include "settings/options.h"
+#include "settings/project-defaults.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -78,12 +79,20 @@ ConiferSettings *conifer_checkpoint_recall_measured (const ConiferRunLoop *loop)
   ConiferSettings *settings = conifer_settings_copy (loop->wanted);
   g_autoptr (ConiferCheckpointFile) file = peek (loop);
   g_autoptr (GVariantIter) measured = NULL;
+  g_autoptr (GVariant) saved = file ? g_variant_lookup_value (conifer_checkpoint_file_description (file),
+                                                              "settings", G_VARIANT_TYPE ("a{ss}"))
+                                    : NULL;
+  gboolean is_of_0_1 =
+      saved && !g_variant_lookup (saved, conifer_setting_info (CONIFER_KEY_SELF_CHECK)->name, "&s", NULL);
+  g_autoptr (GHashTable) old_defaults = is_of_0_1 ? conifer_defaults_of_format_1 (FALSE) : NULL;
+  if (is_of_0_1)
+    conifer_settings_set_defaults (settings, old_defaults);
   if (file && !is_of_this_release (file))
     g_variant_lookup (conifer_checkpoint_file_description (file), "measured", "a{ss}", &measured);
   ConiferKey key = 0;
   for (const char *name, *text; measured && g_variant_iter_next (measured, "{&s&s}", &name, &text);)
     if (conifer_setting_find (name, &key) && conifer_checkpoint_binds_setting (key)
-        && (conifer_settings_is (settings, key, "auto") || !conifer_settings_text (settings, key)))
+        && (conifer_settings_is (settings, key, "auto") || !conifer_settings_origin (settings, key)))
       conifer_settings_set (settings, key, text, CONIFER_ORIGIN_MEASURED, NULL);
   return settings;
 }

@@ -12,7 +12,8 @@ gboolean conifer_checkpoint_check_path (const ConiferRunLoop *loop, GError **err
 GArray *conifer_checkpoint_recall_devices (const ConiferRunLoop *loop);
 char *conifer_checkpoint_recall_form (const ConiferRunLoop *loop);
 
-/* A copy of the wanted settings. To resume another release's checkpoint, each "auto" is as that found it. */
+/* A copy of the wanted settings. To resume another release's checkpoint, each "auto" is as that found it, and
+ * one of 0.1.0 has that release's defaults. */
 ConiferSettings *conifer_checkpoint_recall_measured (const ConiferRunLoop *loop);
 
 /* Gives the loop its solver, history and record, if it may resume and the file is there. One of other data

@@ -143,6 +143,8 @@ ConiferSetup *conifer_operator_setup_for_scan (ConiferDataset *dataset, const Co
   if (conifer_dataset_has_bare_floats (dataset) && !conifer_settings_origin (settings, CONIFER_KEY_VALUES)
       && !conifer_settings_origin (settings, CONIFER_KEY_WHITE_LEVEL))
     conifer_settings_set (settings, CONIFER_KEY_VALUES, "attenuation", CONIFER_ORIGIN_SCANNER, NULL);
+  /* The transpose must be that of the projection under the same settings. */
+  conifer_settings_set (settings, CONIFER_KEY_SELF_CHECK, "off", CONIFER_ORIGIN_TYPED, NULL);
   /* Any method that takes every geometry will do: none is run. */
   conifer_settings_set (settings, CONIFER_KEY_METHOD, "sirt", CONIFER_ORIGIN_TYPED, NULL);
   g_autoptr (ConiferSetup) setup =

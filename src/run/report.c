@@ -3,6 +3,7 @@
 #include "config.h"
 #include "io/text/json-text.h"
 #include "settings/setting-value.h"
+#include "setup/self-check/self-check.h"
 
 static JsonNode *number_node (double number) {
   if (!isfinite (number))
@@ -87,18 +88,24 @@ static void add_settings (JsonObject *report, const ConiferSetup *setup) {
     set_number (confidence, "tilt", setup->tilt_confidence);
 }
 
+static void append_fault (JsonArray *faults, const ConiferWarning *warning) {
+  JsonObject *fault = append_object (faults);
+  set_text (fault, "fault", warning->name);
+  set_text (fault, "message", warning->message);
+  set_text (fault, "setting", warning->key);
+  set_text (fault, "value", warning->value);
+}
+
 static void add_warnings (JsonObject *report, const ConiferSetup *setup) {
+  JsonArray *findings = add_array (report, "findings");
+  for (guint i = 0; i < setup->findings->len; i++)
+    append_fault (findings, &g_array_index (setup->findings, ConiferWarning, i));
   JsonArray *warnings = add_array (report, "warnings"), *diagnosis = add_array (report, "diagnosis");
   for (guint i = 0; i < setup->warnings->len; i++) {
     const ConiferWarning *warning = &g_array_index (setup->warnings, ConiferWarning, i);
     json_array_add_element (warnings, text_node (warning->message));
-    if (!warning->name)
-      continue;
-    JsonObject *finding = append_object (diagnosis);
-    set_text (finding, "fault", warning->name);
-    set_text (finding, "message", warning->message);
-    set_text (finding, "setting", warning->key);
-    set_text (finding, "value", warning->value);
+    if (warning->name)
+      append_fault (diagnosis, warning);
   }
   if (setup->plan_text && !setup->fits)
     json_array_add_element (warnings, text_node (setup->plan_text));
@@ -248,6 +255,7 @@ JsonObject *conifer_report_begin (const ConiferDataset *dataset, ConiferRun *run
   set_number (json_object_get_object_member (report, "settings"), "iterations", status.iteration);
   set_text (add_plan (report, setup->plan, uses), "kernel", status.kernel);
   set_number (report, "seconds", status.seconds);
+  set_number (report, "misfit", conifer_setup_measure_misfit (setup));
   set_number (report, "repaired-pixels", (double) setup->repaired_pixels);
   if (conifer_settings_text (setup->settings, CONIFER_KEY_CHECKPOINT))
     set_number (report, "resumed-at", status.resumed_at);

@@ -122,12 +122,10 @@ static void agree_on_views (ConiferRunLoop *self, ConiferSetup *setup) {
 
 /* Settings that cannot be resolved leave the earlier volume as it is. */
 static gboolean set_up (ConiferRunLoop *self, GError **error) {
-  ConiferResolve depth =
-      writes_files (self) ? MAX (self->options->checks, CONIFER_RESOLVE_MEASURE) : CONIFER_RESOLVE_MEASURE;
   g_autoptr (ConiferSettings) settings = conifer_checkpoint_recall_measured (self);
   g_autoptr (ConiferSetup) setup =
       check_files (self, error)
-          ? conifer_setup_describe (self->dataset, settings, depth, self->monitor, error)
+          ? conifer_setup_describe (self->dataset, settings, CONIFER_RESOLVE_CHECK, self->monitor, error)
           : NULL;
   if (!setup)
     return FALSE;

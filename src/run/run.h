@@ -29,7 +29,6 @@ typedef struct {
   const char *output;
   gboolean overwrite;      /* as in ConiferDestination, for the output and the checkpoint */
   ConiferCluster *cluster; /* may be NULL. Every rank makes the same run, and none steers or stops it */
-  ConiferResolve checks;   /* CONIFER_RESOLVE_GLANCE or _DIAGNOSE adds the scan's faults to the warnings */
   const ConiferPriorClass *own_prior; /* may be NULL; outlives the run */
   gboolean paused;                    /* stop at the starting image */
 } ConiferRunOptions;

@@ -17,13 +17,20 @@ struct ConiferDataset {
   GPtrArray *warnings;   /* of translated sentences */
   size_t host_cap_bytes; /* 0: none */
 
+  ConiferProject *project;      /* that it was opened with */
+  ConiferDataset *other_layout; /* atomic; NULL until it is needed */
+
   GArray *found;     /* of ConiferFound: by an earlier run, as its project tells */
   GStrv fingerprint; /* without the lists; NULL until it is needed */
 
   /* What has been measured, by the settings that it depends on. */
-  ConiferCache *preparations, *axes, *diagnoses, *trials;
+  ConiferCache *preparations, *axes, *diagnoses, *trials, *verdicts;
   GData *on_devices; /* what previews keep there between calls; a run clears it before it plans */
 };
+
+/* Itself, or the same files under the settings' `layout`, which live as long as it does. */
+ConiferDataset *conifer_dataset_laid_out (ConiferDataset *dataset, const ConiferSettings *settings,
+                                          const ConiferMonitor *monitor, GError **error);
 
 /* The scanner's values under the user's, with the lists read and the geometry's defaults filled in. */
 ConiferSettings *conifer_dataset_merge (ConiferDataset *dataset, const ConiferSettings *settings,

@@ -56,6 +56,9 @@ static void adopt_scan (ConiferDataset *dataset) {
 static void clear_dataset (void *data) {
   ConiferDataset *dataset = data;
   g_datalist_clear (&dataset->on_devices);
+  conifer_dataset_unref (dataset->other_layout);
+  conifer_project_free (dataset->project);
+  conifer_cache_free (dataset->verdicts);
   conifer_cache_free (dataset->trials);
   conifer_cache_free (dataset->diagnoses);
   conifer_cache_free (dataset->axes);
@@ -76,7 +79,7 @@ static void clear_dataset (void *data) {
 static ConiferDataset *dataset_new (const ConiferProject *project) {
   ConiferDataset *dataset = g_atomic_rc_box_new0 (ConiferDataset);
   dataset->input = g_strdup (project->input);
-  g_autoptr (ConiferProject) copy = conifer_project_copy (project);
+  const ConiferProject *copy = dataset->project = conifer_project_copy (project);
   dataset->warnings = g_ptr_array_ref (copy->remarks);
   dataset->found = g_array_ref (copy->found);
   dataset->host_cap_bytes = (size_t) conifer_settings_number (project->settings, CONIFER_KEY_HOST_MEMORY, 0);
@@ -85,6 +88,7 @@ static ConiferDataset *dataset_new (const ConiferProject *project) {
   dataset->axes = conifer_cache_new (64, (GBoxedCopyFunc) g_bytes_ref, (GDestroyNotify) g_bytes_unref);
   dataset->diagnoses =
       conifer_cache_new (8, (GBoxedCopyFunc) g_ptr_array_ref, (GDestroyNotify) g_ptr_array_unref);
+  dataset->verdicts = conifer_cache_new (32, (GBoxedCopyFunc) g_bytes_ref, (GDestroyNotify) g_bytes_unref);
   dataset->trials = conifer_cache_new (1, (GBoxedCopyFunc) g_bytes_ref, (GDestroyNotify) g_bytes_unref);
   return dataset;
 }
@@ -147,6 +151,25 @@ ConiferDataset *conifer_dataset_open_memory (const float *frames, int columns, i
   dataset->name = g_strdup (_ ("Projections"));
   adopt_frames (dataset, store, "memory");
   return dataset;
+}
+
+ConiferDataset *conifer_dataset_laid_out (ConiferDataset *dataset, const ConiferSettings *settings,
+                                          const ConiferMonitor *monitor, GError **error) {
+  if (!dataset->scan || conifer_settings_origin (settings, CONIFER_KEY_LAYOUT) != CONIFER_ORIGIN_MEASURED
+      || dataset->scan->sinograms == conifer_settings_is (settings, CONIFER_KEY_LAYOUT, "sinograms"))
+    return dataset;
+  if (!g_atomic_pointer_get (&dataset->other_layout)) {
+    g_autoptr (ConiferProject) project = conifer_project_copy (dataset->project);
+    g_clear_pointer (&project->fingerprint, g_strfreev);
+    g_ptr_array_set_size (project->remarks, 0);
+    conifer_settings_assign (project->settings, settings, CONIFER_KEY_LAYOUT);
+    ConiferDataset *other = conifer_dataset_open (project, monitor, error);
+    if (!other)
+      return NULL;
+    if (!g_atomic_pointer_compare_and_exchange (&dataset->other_layout, NULL, other))
+      conifer_dataset_unref (other);
+  }
+  return g_atomic_pointer_get (&dataset->other_layout);
 }
 
 ConiferDataset *conifer_dataset_ref (ConiferDataset *dataset) {

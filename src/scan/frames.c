@@ -59,7 +59,8 @@ ConiferFrameStore *conifer_frame_store_new (const ConiferScan *scan, const Conif
                                    .n_darks = scan->n_darks,
                                    .flat_places = scan->flat_places && scan->flat_places->len
                                                       ? &g_array_index (scan->flat_places, int, 0)
-                                                      : NULL };
+                                                      : NULL,
+                                   .full_scale = scan->full_scale };
   else
     store->raw = (ConiferRawScan){ .columns = simulation->geometry->columns,
                                    .rows = simulation->geometry->rows,

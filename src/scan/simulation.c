@@ -45,6 +45,8 @@ static ConiferSettings *describe_scanner (const ConiferSettings *settings, int c
   }
   suppose (scanner, CONIFER_KEY_CENTRE,
            conifer_settings_number (scanner, CONIFER_KEY_CENTRE, (columns - 1) / 2.0));
+  if (!conifer_settings_is (scanner, CONIFER_KEY_DIRECTION, "reversed"))
+    conifer_settings_set (scanner, CONIFER_KEY_DIRECTION, "given", CONIFER_ORIGIN_SCANNER, NULL);
   return scanner;
 }
 

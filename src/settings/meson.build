@@ -1,5 +1,6 @@
 core_sources += files(
   'found.c',
+  'index-list.c',
   'options.c',
   'paths.c',
   'project-defaults.c',

@@ -1,8 +1,7 @@
 #include "settings/options.h"
 
-#include "base/setting-error.h"
-
-#include <glib/gi18n-lib.h>
+#include "prepare/mended-scan.h"
+#include "settings/index-list.h"
 
 double conifer_round_to_digits (double number, int significant_digits) {
   char format[16], text[G_ASCII_DTOSTR_BUF_SIZE];
@@ -14,28 +13,11 @@ void conifer_settings_fill (ConiferSettings *settings, ConiferKey key, double nu
   conifer_settings_set_numbers (settings, key, &number, 1, origin, NULL);
 }
 
-static gboolean mark_views (const char *item, gboolean *skipped, int n_views, GError **error) {
-  g_auto (GStrv) ends = g_strsplit (item, "-", 2);
-  gint64 first = 0, last = 0;
-  if (!g_ascii_string_to_signed (g_strstrip (ends[0]), 10, 0, G_MAXINT, &first, NULL)
-      || !g_ascii_string_to_signed (g_strstrip (ends[ends[1] != NULL]), 10, first, G_MAXINT, &last, NULL))
-    return conifer_set_setting_error (error, "skip-views",
-                                      _ ("“%s” is neither a view nor a range such as 10-12"), item);
-  if (last >= n_views)
-    return conifer_set_setting_error (error, "skip-views", _ ("there is no view %d: they run from 0 to %d"),
-                                      (int) last, n_views - 1);
-  for (gint64 view = first; view <= last; view++)
-    skipped[view] = TRUE;
-  return TRUE;
-}
-
-static gboolean list_skipped_views (const char *text, const GArray *missing_views, int n_views,
+static gboolean list_skipped_views (const ConiferSettings *settings, const GArray *missing_views, int n_views,
                                     ConiferFraming *framing, GError **error) {
-  g_autofree gboolean *skipped = g_new0 (gboolean, (size_t) n_views + 1);
-  g_auto (GStrv) items = g_strsplit (text ? text : "", ",", -1);
-  for (char **item = items; *item; item++)
-    if (**item && !mark_views (*item, skipped, n_views, error))
-      return FALSE;
+  g_autofree guint8 *skipped = conifer_index_list_parse (settings, CONIFER_KEY_SKIP_VIEWS, n_views, error);
+  if (!skipped)
+    return FALSE;
   for (guint i = 0; missing_views && i < missing_views->len; i++)
     skipped[g_array_index (missing_views, int, i)] = TRUE;
   int *views = g_new (int, (size_t) n_views + 1);
@@ -65,14 +47,30 @@ gboolean conifer_options_framing (const ConiferSettings *settings, const GArray 
     .bin = (int) conifer_settings_number (settings, CONIFER_KEY_BIN, 1),
     .view_stride = (int) conifer_settings_number (settings, CONIFER_KEY_VIEW_STRIDE, 1),
   };
-  return list_skipped_views (conifer_settings_text (settings, CONIFER_KEY_SKIP_VIEWS), missing_views, n_views,
-                             framing, error);
+  return list_skipped_views (settings, missing_views, n_views, framing, error);
+}
+
+gboolean conifer_options_mend_scan (const ConiferSettings *settings, const ConiferRawScan *stored,
+                                    ConiferRawScan *mended, GError **error) {
+  ConiferReferences references = conifer_settings_choice (settings, CONIFER_KEY_REFERENCES);
+  int n_flats = references == CONIFER_REFERENCES_SWAPPED ? stored->n_darks : stored->n_flats;
+  g_autofree guint8 *flats = conifer_index_list_parse (settings, CONIFER_KEY_SKIP_FLATS, n_flats, error);
+  g_autofree guint8 *columns =
+      flats ? conifer_index_list_parse (settings, CONIFER_KEY_DEAD_COLUMNS, stored->columns, error) : NULL;
+  g_autofree guint8 *rows =
+      columns ? conifer_index_list_parse (settings, CONIFER_KEY_DEAD_ROWS, stored->rows, error) : NULL;
+  ConiferMending mending = {
+    conifer_settings_is (settings, CONIFER_KEY_VALUES, "inverted"), references, flats, { columns, rows }
+  };
+  if (rows)
+    *mended = conifer_mended_scan_new (stored, &mending);
+  return rows != NULL;
 }
 
 static ConiferAmount amount_of (const ConiferSettings *settings, ConiferKey key) {
   if (conifer_settings_is (settings, key, "off"))
     return (ConiferAmount){ CONIFER_AMOUNT_OFF };
-  if (conifer_settings_is (settings, key, "auto"))
+  if (conifer_settings_choice (settings, key) >= 0)
     return (ConiferAmount){ CONIFER_AMOUNT_AUTO };
   return (ConiferAmount){ CONIFER_AMOUNT_GIVEN, conifer_settings_number (settings, key, 0) };
 }
@@ -83,10 +81,13 @@ ConiferPrepareOptions conifer_options_prepare (const ConiferSettings *settings,
     .framing = *framing,
     .attenuation = conifer_settings_is (settings, CONIFER_KEY_VALUES, "attenuation"),
     .white_level = conifer_settings_number (settings, CONIFER_KEY_WHITE_LEVEL, 0),
+    .flat_exposure = conifer_settings_number (settings, CONIFER_KEY_FLAT_EXPOSURE, 1),
     .drift = conifer_settings_is (settings, CONIFER_KEY_DRIFT, "auto"),
     .air_region = region_of (settings, CONIFER_KEY_AIR_REGION),
-    .dead_pixels = conifer_settings_is (settings, CONIFER_KEY_DEAD_PIXELS, "auto"),
+    .dead_pixels = !conifer_settings_is (settings, CONIFER_KEY_DEAD_PIXELS, "off"),
+    .isolated_dead_pixels = conifer_settings_is (settings, CONIFER_KEY_DEAD_PIXELS, "isolated"),
     .zingers = amount_of (settings, CONIFER_KEY_ZINGERS),
+    .isolated_zingers = conifer_settings_is (settings, CONIFER_KEY_ZINGERS, "isolated"),
     .rings = amount_of (settings, CONIFER_KEY_RINGS),
     .beam_hardening = amount_of (settings, CONIFER_KEY_BEAM_HARDENING),
     .delta_over_beta = conifer_settings_number (settings, CONIFER_KEY_DELTA_BETA, 0),

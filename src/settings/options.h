@@ -14,6 +14,10 @@ void conifer_settings_fill (ConiferSettings *settings, ConiferKey key, double nu
 gboolean conifer_options_framing (const ConiferSettings *settings, const GArray *missing_views, int n_views,
                                   ConiferFraming *framing, GError **error);
 
+/* The mended scan is to be cleared. */
+gboolean conifer_options_mend_scan (const ConiferSettings *settings, const ConiferRawScan *stored,
+                                    ConiferRawScan *mended, GError **error);
+
 ConiferPrepareOptions conifer_options_prepare (const ConiferSettings *settings,
                                                const ConiferFraming *framing);
 /* Replaces each "auto" with what it came to. */

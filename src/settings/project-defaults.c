@@ -14,6 +14,7 @@ static const char *const FORMAT_1[][2] = {
   { "layout", "projections" }, { "values", "counts" }, { "white-level", "auto" }, { "bin", "1" },
   { "flip", "none" }, { "turn", "0" }, { "view-stride", "1" }, { "raw-type", "uint16" }, { "raw-header", "0" },
   { "reading", "0.1.0" },
+  { "self-check", "off" }, { "references", "named" }, { "flat-exposure", "1" },
   { "beam", "cone" }, { "angle-start", "0" }, { "tilt", "0" },
   { "rings", "off" }, { "beam-hardening", "off" }, { "drift", "off" }, { "dead-pixels", "off" },
   { "zingers", "off" }, { "delta-beta", "0" },

@@ -51,8 +51,11 @@ gboolean conifer_settings_applies (const ConiferSettings *settings, ConiferKey k
   switch (key) {
   case CONIFER_KEY_FLAT:
   case CONIFER_KEY_DARK:
+  case CONIFER_KEY_REFERENCES:
+  case CONIFER_KEY_SKIP_FLATS:
+  case CONIFER_KEY_FLAT_EXPOSURE:
   case CONIFER_KEY_WHITE_LEVEL:
-    return conifer_settings_is (settings, CONIFER_KEY_VALUES, "counts");
+    return !conifer_settings_is (settings, CONIFER_KEY_VALUES, "attenuation");
   case CONIFER_KEY_RAW_TYPE:
   case CONIFER_KEY_RAW_HEADER:
     return conifer_settings_text (settings, CONIFER_KEY_RAW_SIZE) != NULL;

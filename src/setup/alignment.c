@@ -136,6 +136,9 @@ static void apply (ConiferSetup *setup, GBytes *found) {
   setup->shifts = g_bytes_ref (found);
   if (!conifer_settings_text (setup->settings, CONIFER_KEY_SHIFTS))
     conifer_settings_set (setup->settings, CONIFER_KEY_SHIFTS, "auto", CONIFER_ORIGIN_MEASURED, NULL);
+  if (conifer_settings_origin (setup->settings, CONIFER_KEY_SHIFTS) == CONIFER_ORIGIN_MEASURED)
+    conifer_setup_add_finding (setup, &(ConiferWarning){ _ ("The pictures moved during the scan."), "shifts",
+                                                         "movement", (char *) "auto", (char *) "none" });
 }
 
 void conifer_alignment_copy (ConiferSetup *setup, const ConiferSetup *earlier) {
@@ -155,7 +158,9 @@ gboolean conifer_alignment_is_wanted (const ConiferSettings *settings) {
 
 gboolean conifer_align_views (ConiferDataset *dataset, ConiferSetup *setup, gboolean may_read,
                               const ConiferMonitor *monitor, GError **error) {
-  if (!setup->preparation || !setup->geometry || !conifer_alignment_is_wanted (setup->settings))
+  gboolean is_hinted = setup->may_have_moved && !conifer_settings_text (setup->settings, CONIFER_KEY_SHIFTS);
+  if (!setup->preparation || !setup->geometry
+      || !(is_hinted || conifer_alignment_is_wanted (setup->settings)))
     return TRUE;
   gboolean asked = conifer_settings_is (setup->settings, CONIFER_KEY_SHIFTS, "auto");
   if (setup->geometry->n_views < FEWEST_VIEWS || setup->geometry->columns < FEWEST_COLUMNS) {

@@ -8,6 +8,7 @@
 
 enum { LEAST_VIEWS = 8 };
 
+#define CONFIRMED 0.85              /* of the change from view to view, as the self-check predicts it */
 #define WIDEST_ORDINARY_STEP_DEG 30 /* golden-angle and interlaced scans go round many times on purpose */
 
 static double span_of (const GArray *angles_deg) {
@@ -19,6 +20,13 @@ static double span_of (const GArray *angles_deg) {
   return high - low;
 }
 
+static gboolean warns_of_step (const ConiferSetup *setup) {
+  for (guint i = 0; i < setup->warnings->len; i++)
+    if (g_strcmp0 (g_array_index (setup->warnings, ConiferWarning, i).key, "angle-step") == 0)
+      return TRUE;
+  return FALSE;
+}
+
 void conifer_check_angles (const ConiferTrajectory *trajectory, ConiferSetup *setup) {
   const GArray *angles_deg = trajectory->angles_deg;
   if (!angles_deg || trajectory->vectors || angles_deg->len < LEAST_VIEWS)
@@ -26,8 +34,8 @@ void conifer_check_angles (const ConiferTrajectory *trajectory, ConiferSetup *se
   int n_views = (int) angles_deg->len;
   double span_deg = span_of (angles_deg),
          step_deg = conifer_settings_number (setup->settings, CONIFER_KEY_ANGLE_STEP, 0);
-  gboolean typed =
-      conifer_settings_origin (setup->settings, CONIFER_KEY_ANGLE_STEP) >= CONIFER_ORIGIN_PROJECT;
+  gboolean typed = conifer_settings_origin (setup->settings, CONIFER_KEY_ANGLE_STEP) >= CONIFER_ORIGIN_PROJECT
+                   && !warns_of_step (setup);
   gboolean like_radians = span_deg > 0.85 * G_PI && span_deg < 2.2 * G_PI;
   const char *file = conifer_settings_text (setup->settings, CONIFER_KEY_ANGLES);
   char value[G_ASCII_DTOSTR_BUF_SIZE];
@@ -42,7 +50,8 @@ void conifer_check_angles (const ConiferTrajectory *trajectory, ConiferSetup *se
         setup, NULL, "angle-step", conifer_text_from_number (value, conifer_round_to_digits (meant_deg, 9)),
         _ ("The views span only %.3g degrees. If “angle-step” was given in radians, set it to %g."), span_deg,
         meant_deg);
-  } else if (typed && fabs (step_deg) < WIDEST_ORDINARY_STEP_DEG && span_deg > 370 + 2 * fabs (step_deg)) {
+  } else if (typed && setup->explained < CONFIRMED && fabs (step_deg) < WIDEST_ORDINARY_STEP_DEG
+             && span_deg > 370 + 2 * fabs (step_deg)) {
     double meant_deg = copysign (360.0 / n_views, step_deg);
     conifer_setup_advise (
         setup, NULL, "angle-step", conifer_text_from_number (value, conifer_round_to_digits (meant_deg, 9)),

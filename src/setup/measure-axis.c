@@ -1,5 +1,5 @@
-/* The axis and the direction of rotation, where they are `auto` or the scanner's file leaves them in doubt.
- */
+/* The axis and the direction of rotation without a self-check: where they are `auto`, or the scanner's file
+ * leaves them in doubt. */
 #include "setup/measure.h"
 
 #include "io/text/text.h"
@@ -11,8 +11,8 @@
 
 static const ConiferKey AXIS_KEYS[] = { CONIFER_KEY_CENTRE, CONIFER_KEY_TILT, CONIFER_KEY_DIRECTION };
 
-static gboolean is_doubtful (const ConiferDataset *dataset, const ConiferSettings *settings, ConiferKey key,
-                             ConiferDoubt doubt) {
+gboolean conifer_is_doubtful (const ConiferDataset *dataset, const ConiferSettings *settings, ConiferKey key,
+                              ConiferDoubt doubt) {
   return dataset->scan && (dataset->scan->doubts & doubt)
          && conifer_settings_origin (settings, key) == CONIFER_ORIGIN_SCANNER;
 }
@@ -36,10 +36,11 @@ static GBytes *search_axis (ConiferDataset *dataset, const ConiferTrajectory *tr
   return g_bytes_new (&axis, sizeof axis);
 }
 
-gboolean conifer_recall_or_search_axis (ConiferDataset *dataset, const ConiferTrajectory *trajectory,
-                                        const ConiferSettings *settings, const ConiferAxisSearch *search,
-                                        gboolean may_read, GBytes **found, const ConiferMonitor *monitor,
-                                        GError **error) {
+/* *found is a ConiferAxis, or NULL where none is remembered and the scan cannot be read. */
+static gboolean recall_or_search_axis (ConiferDataset *dataset, const ConiferTrajectory *trajectory,
+                                       const ConiferSettings *settings, const ConiferAxisSearch *search,
+                                       gboolean may_read, GBytes **found, const ConiferMonitor *monitor,
+                                       GError **error) {
   g_autoptr (ConiferSettings) plain = conifer_measure_plain_settings (settings);
   g_autofree char *values = conifer_cache_signature (plain, CONIFER_SCAN_GROUPS);
   g_autofree char *signature =
@@ -52,15 +53,6 @@ gboolean conifer_recall_or_search_axis (ConiferDataset *dataset, const ConiferTr
   if (*found)
     conifer_cache_keep (dataset->axes, signature, *found);
   return *found != NULL;
-}
-
-static void offer_rough_tilt (ConiferSetup *setup, ConiferRoughValue rough, double given) {
-  char value[G_ASCII_DTOSTR_BUF_SIZE];
-  conifer_settings_fill (setup->settings, CONIFER_KEY_TILT, given, CONIFER_ORIGIN_DEFAULT);
-  conifer_setup_advise (setup, NULL, "tilt", conifer_text_from_number (value, rough.value),
-                        _ ("“tilt auto” found only a rough answer in this scan, %.1f ± %.1f, so %g is used. "
-                           "Try it on trial slices."),
-                        rough.value, rough.margin, given);
 }
 
 /* `neutral` is the default, and the value about which a doubtful sign mirrors. */
@@ -118,9 +110,11 @@ static void settle_direction (ConiferSetup *setup, const ConiferEstimate *estima
 }
 
 /* A circular scan shows next to nothing of the source's height. */
-static void mention_centre_row (const ConiferDataset *dataset, ConiferSetup *setup, double given,
-                                double middle) {
-  if (!is_doubtful (dataset, setup->settings, CONIFER_KEY_CENTRE_ROW, CONIFER_DOUBT_CENTRE_ROW)
+void conifer_mention_centre_row (const ConiferDataset *dataset, const ConiferTrajectory *trajectory,
+                                 ConiferSetup *setup) {
+  double given = conifer_settings_number (setup->settings, CONIFER_KEY_CENTRE_ROW, 0),
+         middle = trajectory->usual.centre_row;
+  if (!conifer_is_doubtful (dataset, setup->settings, CONIFER_KEY_CENTRE_ROW, CONIFER_DOUBT_CENTRE_ROW)
       || fabs (given - middle) < 0.02 * middle)
     return;
   double mirrored = conifer_round_to_digits (2 * middle - given, 9);
@@ -149,19 +143,13 @@ static gboolean recall_axis (const ConiferDataset *dataset, const ConiferSetting
 gboolean conifer_measure_axis (ConiferDataset *dataset, ConiferTrajectory *trajectory,
                                const ConiferSettings *chosen, ConiferSetup *setup, gboolean may_read,
                                const ConiferMonitor *monitor, GError **error) {
-  if (!conifer_measure_shift_signs (dataset, trajectory, setup, may_read, monitor, error))
-    return FALSE;
   const ConiferSettings *settings = setup->settings;
-  g_autoptr (ConiferSettings) defaults = conifer_settings_new ();
-  ConiferOrbit neutral = conifer_trajectory_orbit (trajectory, defaults);
-  mention_centre_row (dataset, setup, conifer_settings_number (settings, CONIFER_KEY_CENTRE_ROW, 0),
-                      neutral.centre_row);
   ConiferAxisSearch search = {
     .orbit = conifer_trajectory_orbit (trajectory, settings),
     .find_centre = conifer_settings_is (settings, CONIFER_KEY_CENTRE, "auto")
-                   || is_doubtful (dataset, settings, CONIFER_KEY_CENTRE, CONIFER_DOUBT_CENTRE),
+                   || conifer_is_doubtful (dataset, settings, CONIFER_KEY_CENTRE, CONIFER_DOUBT_CENTRE),
     .find_tilt = conifer_settings_is (settings, CONIFER_KEY_TILT, "auto")
-                 || is_doubtful (dataset, settings, CONIFER_KEY_TILT, CONIFER_DOUBT_TILT),
+                 || conifer_is_doubtful (dataset, settings, CONIFER_KEY_TILT, CONIFER_DOUBT_TILT),
     .find_direction = conifer_settings_is (settings, CONIFER_KEY_DIRECTION, "auto"),
   };
   setup->sought[CONIFER_KEY_CENTRE] = search.find_centre;
@@ -171,12 +159,11 @@ gboolean conifer_measure_axis (ConiferDataset *dataset, ConiferTrajectory *traje
     return TRUE;
   double unconfirmed_deg = 0;
   if (dataset->info.has_images
-      && is_doubtful (dataset, settings, CONIFER_KEY_TILT, CONIFER_DOUBT_TILT_APPLIES))
+      && conifer_is_doubtful (dataset, settings, CONIFER_KEY_TILT, CONIFER_DOUBT_TILT_APPLIES))
     unconfirmed_deg = conifer_settings_number (settings, CONIFER_KEY_TILT, 0);
   search.orbit.tilt_deg -= unconfirmed_deg;
   g_autoptr (GBytes) found = NULL;
-  if (!conifer_recall_or_search_axis (dataset, trajectory, settings, &search, may_read, &found, monitor,
-                                      error))
+  if (!recall_or_search_axis (dataset, trajectory, settings, &search, may_read, &found, monitor, error))
     return FALSE;
   if (!found && !may_read) {
     memset (setup->sought, 0, sizeof setup->sought);
@@ -185,11 +172,9 @@ gboolean conifer_measure_axis (ConiferDataset *dataset, ConiferTrajectory *traje
   ConiferAxis axis = found ? *(const ConiferAxis *) g_bytes_get_data (found, NULL) : (ConiferAxis){ 0 };
   if (search.find_centre)
     settle_number (setup, CONIFER_KEY_CENTRE, &axis.centre, search.orbit.centre_column,
-                   neutral.centre_column);
+                   trajectory->usual.centre_column);
   if (unconfirmed_deg != 0)
     settle_unconfirmed_tilt (setup, &axis.tilt, unconfirmed_deg);
-  else if (axis.rough_tilt.margin > 0 && conifer_settings_is (settings, CONIFER_KEY_TILT, "auto"))
-    offer_rough_tilt (setup, axis.rough_tilt, search.orbit.tilt_deg);
   else if (search.find_tilt)
     settle_number (setup, CONIFER_KEY_TILT, &axis.tilt, search.orbit.tilt_deg, 0);
   if (search.find_direction)

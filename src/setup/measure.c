@@ -53,8 +53,11 @@ ConiferPreparation *conifer_measure_preparation (ConiferDataset *dataset, const 
       needs_geometry ? conifer_trajectory_geometry (trajectory, settings, error) : NULL;
   if (needs_geometry && !geometry)
     return NULL;
-  preparation = conifer_preparation_new (conifer_frame_store_raw (dataset->frames), &options, geometry,
-                                         conifer_monitor_cancellable (monitor), error);
+  g_auto (ConiferRawScan) raw = { 0 };
+  if (!conifer_options_mend_scan (settings, conifer_frame_store_raw (dataset->frames), &raw, error))
+    return NULL;
+  preparation =
+      conifer_preparation_new (&raw, &options, geometry, conifer_monitor_cancellable (monitor), error);
   if (preparation)
     conifer_cache_keep (dataset->preparations, signature, preparation);
   else
@@ -63,19 +66,18 @@ ConiferPreparation *conifer_measure_preparation (ConiferDataset *dataset, const 
 }
 
 gboolean conifer_measure_faults (ConiferDataset *dataset, ConiferSetup *setup,
-                                 const ConiferGeometry *stored_geometry, gboolean thorough,
-                                 const ConiferMonitor *monitor, GError **error) {
+                                 const ConiferGeometry *stored_geometry, const ConiferMonitor *monitor,
+                                 GError **error) {
   g_autofree char *signature = conifer_cache_signature (setup->settings, CONIFER_SCAN_GROUPS);
   g_autoptr (GPtrArray) findings = conifer_cache_find (dataset->diagnoses, signature);
   if (!findings) {
     if (!conifer_monitor_update (monitor, _ ("Checking the scan"), 0, error))
       return FALSE;
-    findings = conifer_diagnose (setup->preparation, stored_geometry, thorough,
-                                 conifer_monitor_cancellable (monitor), error);
+    findings =
+        conifer_diagnose (setup->preparation, stored_geometry, conifer_monitor_cancellable (monitor), error);
     if (!findings)
       return FALSE;
-    if (thorough)
-      conifer_cache_keep (dataset->diagnoses, signature, findings);
+    conifer_cache_keep (dataset->diagnoses, signature, findings);
   }
   for (guint i = 0; i < findings->len; i++) {
     const ConiferFinding *finding = findings->pdata[i];

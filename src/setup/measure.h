@@ -18,7 +18,7 @@ gboolean conifer_measure_axis (ConiferDataset *dataset, ConiferTrajectory *traje
                                const ConiferSettings *chosen, ConiferSetup *setup, gboolean may_read,
                                const ConiferMonitor *monitor, GError **error);
 
-/* Its first step: mends the trajectory's shifts, where the scanner's file leaves their signs in doubt. */
+/* Mends the trajectory's shifts, where the scanner's file leaves their signs in doubt. */
 gboolean conifer_measure_shift_signs (ConiferDataset *dataset, ConiferTrajectory *trajectory,
                                       ConiferSetup *setup, gboolean may_read, const ConiferMonitor *monitor,
                                       GError **error);
@@ -27,24 +27,19 @@ gboolean conifer_measure_shift_signs (ConiferDataset *dataset, ConiferTrajectory
  * change. */
 ConiferSettings *conifer_measure_plain_settings (const ConiferSettings *settings);
 
-/* *found is a ConiferAxis, or NULL where none is remembered and the scan cannot be read. */
-gboolean conifer_recall_or_search_axis (ConiferDataset *dataset, const ConiferTrajectory *trajectory,
-                                        const ConiferSettings *settings, const ConiferAxisSearch *search,
-                                        gboolean may_read, GBytes **found, const ConiferMonitor *monitor,
-                                        GError **error);
-
-/* Warns where `asked` and the scanner give no centre or no direction, and the scan disagrees with the
- * default. Unless `may_search`, it only says that the centre is a guess. */
-gboolean conifer_check_default_axis (ConiferDataset *dataset, const ConiferTrajectory *trajectory,
-                                     const ConiferSettings *asked, ConiferSetup *setup, gboolean may_search,
-                                     const ConiferMonitor *monitor, GError **error);
-
 /* For merged settings. NULL without an error where it may not read and remembers none. */
 ConiferPreparation *conifer_measure_preparation (ConiferDataset *dataset, const ConiferTrajectory *trajectory,
                                                  const ConiferSettings *settings, gboolean may_read,
                                                  const ConiferMonitor *monitor, GError **error);
 
-/* Adds the findings to the setup's warnings. stored_geometry may be NULL. */
+/* Adds the findings to the setup's warnings. */
 gboolean conifer_measure_faults (ConiferDataset *dataset, ConiferSetup *setup,
-                                 const ConiferGeometry *stored_geometry, gboolean thorough,
-                                 const ConiferMonitor *monitor, GError **error);
+                                 const ConiferGeometry *stored_geometry, const ConiferMonitor *monitor,
+                                 GError **error);
+
+/* Whether the value is the scanner's, whose file leaves it in that doubt. */
+gboolean conifer_is_doubtful (const ConiferDataset *dataset, const ConiferSettings *settings, ConiferKey key,
+                              ConiferDoubt doubt);
+/* Warns where the scanner may count rows from the other edge. */
+void conifer_mention_centre_row (const ConiferDataset *dataset, const ConiferTrajectory *trajectory,
+                                 ConiferSetup *setup);

@@ -7,6 +7,7 @@
 #include "setup/check-angles.h"
 #include "setup/measure.h"
 #include "setup/planning.h"
+#include "setup/self-check/self-check.h"
 #include "setup/setup.h"
 #include "solvers/fdk-weights.h"
 
@@ -92,34 +93,74 @@ static gboolean lay_out (const ConiferTrajectory *trajectory, ConiferSetup *setu
       || !conifer_framing_check (&trajectory->framing, stored->columns, stored->rows, stored->n_views, error))
     return FALSE;
   setup->geometry = conifer_framing_apply_to_geometry (&trajectory->framing, *stored_geometry);
-  return conifer_grid_choose (setup->geometry, setup->settings, &setup->grid, error);
+  /* Borders that were found leave the volume as large as that of the next scan, which may have none. */
+  ConiferFraming whole = trajectory->framing;
+  if (conifer_settings_origin (setup->settings, CONIFER_KEY_CROP) == CONIFER_ORIGIN_MEASURED)
+    whole.crop_columns = whole.crop_rows = (ConiferRange){ 0 };
+  g_autoptr (ConiferGeometry) framed = conifer_framing_apply_to_geometry (&whole, *stored_geometry);
+  return conifer_grid_choose (framed, setup->settings, &setup->grid, error);
+}
+
+/* After a self-check, an axis that is still `auto` is as usual. */
+static void settle_open_axis (ConiferSetup *setup, const ConiferTrajectory *trajectory) {
+  ConiferOrbit orbit = conifer_trajectory_orbit (trajectory, setup->settings);
+  for (int is_tilt = 0; is_tilt < 2; is_tilt++) {
+    ConiferKey key = is_tilt ? CONIFER_KEY_TILT : CONIFER_KEY_CENTRE;
+    if (!conifer_settings_is (setup->settings, key, "auto"))
+      continue;
+    conifer_settings_fill (setup->settings, key, is_tilt ? orbit.tilt_deg : orbit.centre_column,
+                           CONIFER_ORIGIN_DEFAULT);
+    setup->sought[key] = setup->assumed[key] = TRUE;
+  }
+  if (conifer_settings_is (setup->settings, CONIFER_KEY_DIRECTION, "auto"))
+    conifer_settings_set (
+        setup->settings, CONIFER_KEY_DIRECTION, "given",
+        setup->assumed[CONIFER_KEY_DIRECTION] ? CONIFER_ORIGIN_DEFAULT : CONIFER_ORIGIN_MEASURED, NULL);
+}
+
+ConiferSetup *conifer_setup_begin (ConiferDataset **dataset, const ConiferSettings *settings,
+                                   ConiferResolve depth, ConiferTrajectory *trajectory,
+                                   const ConiferMonitor *monitor, GError **error) {
+  g_autoptr (ConiferSetup) setup = conifer_self_check (*dataset, settings, depth, monitor, error);
+  *dataset = setup ? conifer_dataset_laid_out (*dataset, setup->settings, monitor, error) : NULL;
+  ConiferSettings *merged =
+      *dataset ? conifer_dataset_merge (*dataset, setup->settings, trajectory, error) : NULL;
+  if (!merged)
+    return NULL;
+  conifer_settings_free (setup->settings);
+  setup->settings = merged;
+  add_sentences (setup, (*dataset)->warnings);
+  add_sentences (setup, trajectory->warnings);
+  gboolean may_read = depth != CONIFER_RESOLVE_QUICK,
+           checks = conifer_self_check_applies (*dataset, settings);
+  if (conifer_settings_is (merged, CONIFER_KEY_VALUES, "auto") && !checks)
+    conifer_settings_set (merged, CONIFER_KEY_VALUES, "counts", CONIFER_ORIGIN_DEFAULT, NULL);
+  conifer_check_angles (trajectory, setup);
+  if (checks && (setup->sought[CONIFER_KEY_SELF_CHECK] || may_read))
+    settle_open_axis (setup, trajectory);
+  if (!conifer_measure_shift_signs (*dataset, trajectory, setup, may_read, monitor, error))
+    return NULL;
+  conifer_mention_centre_row (*dataset, trajectory, setup);
+  return checks || conifer_measure_axis (*dataset, trajectory, settings, setup, may_read, monitor, error)
+             ? g_steal_pointer (&setup)
+             : NULL;
 }
 
 ConiferSetup *conifer_setup_describe (ConiferDataset *dataset, const ConiferSettings *settings,
                                       ConiferResolve depth, const ConiferMonitor *monitor, GError **error) {
   g_auto (ConiferTrajectory) trajectory = { 0 };
-  ConiferSettings *merged = conifer_dataset_merge (dataset, settings, &trajectory, error);
-  if (!merged)
-    return NULL;
-  g_autoptr (ConiferSetup) setup = conifer_setup_new (merged);
+  g_autoptr (ConiferSetup) setup =
+      conifer_setup_begin (&dataset, settings, depth, &trajectory, monitor, error);
   g_autoptr (ConiferGeometry) stored_geometry = NULL;
   gboolean may_read = depth != CONIFER_RESOLVE_QUICK;
-  add_sentences (setup, dataset->warnings);
-  add_sentences (setup, trajectory.warnings);
-  conifer_check_angles (&trajectory, setup);
-  gboolean checks = depth >= CONIFER_RESOLVE_GLANCE, thorough = depth >= CONIFER_RESOLVE_DIAGNOSE;
-  if (!conifer_measure_axis (dataset, &trajectory, settings, setup, may_read, monitor, error)
-      || !lay_out (&trajectory, setup, depth, &stored_geometry, error) || !choose_method (setup, depth, error)
+  if (!setup || !lay_out (&trajectory, setup, depth, &stored_geometry, error)
+      || !choose_method (setup, depth, error)
       || !calibrate (dataset, &trajectory, settings, setup, may_read, monitor, error)
-      || !conifer_align_views (dataset, setup, may_read, monitor, error))
+      || !conifer_align_views (dataset, setup, may_read, monitor, error)
+      || !conifer_self_check_conclude (setup, depth, monitor, error))
     return NULL;
-  /* Whoever waits for the centre will also wait to hear that the volume is mirrored. */
-  gboolean may_search = thorough || conifer_settings_is (settings, CONIFER_KEY_CENTRE, "auto");
-  if (checks && stored_geometry && setup->preparation
-      && !conifer_check_default_axis (dataset, &trajectory, settings, setup, may_search, monitor, error))
-    return NULL;
-  if (checks && setup->preparation
-      && !conifer_measure_faults (dataset, setup, stored_geometry, thorough, monitor, error))
+  if (depth >= CONIFER_RESOLVE_CHECK && stored_geometry && conifer_self_check_applies (dataset, settings)
+      && !conifer_measure_faults (dataset, setup, stored_geometry, monitor, error))
     return NULL;
   return g_steal_pointer (&setup);
 }

@@ -11,31 +11,42 @@ static void clear_warning (void *data) {
   ConiferWarning *warning = data;
   g_free (warning->message);
   g_free (warning->value);
+  g_free (warning->earlier);
+}
+
+static GArray *warnings_new (void) {
+  GArray *warnings = g_array_new (FALSE, FALSE, sizeof (ConiferWarning));
+  g_array_set_clear_func (warnings, clear_warning);
+  return warnings;
 }
 
 ConiferSetup *conifer_setup_new (ConiferSettings *settings) {
   ConiferSetup *setup = &g_atomic_rc_box_new0 (Setup)->setup;
   setup->settings = settings;
-  setup->warnings = g_array_new (FALSE, FALSE, sizeof (ConiferWarning));
-  g_array_set_clear_func (setup->warnings, clear_warning);
+  setup->warnings = warnings_new ();
+  setup->findings = warnings_new ();
   return setup;
 }
 
-static void add_warning (ConiferSetup *setup, const ConiferWarning *warning) {
+static void append_copy (GArray *list, const ConiferWarning *warning) {
   ConiferWarning copy = *warning;
   copy.message = g_utf8_make_valid (warning->message, -1);
   copy.value = g_strdup (warning->value);
-  g_array_append_val (setup->warnings, copy);
+  copy.earlier = g_strdup (warning->earlier);
+  g_array_append_val (list, copy);
+}
+
+void conifer_setup_add_finding (ConiferSetup *setup, const ConiferWarning *finding) {
+  append_copy (setup->findings, finding);
 }
 
 ConiferSetup *conifer_setup_derive (const ConiferSetup *setup, ConiferSettings *settings) {
-  ConiferSetup *derived = conifer_setup_new (settings);
-  GArray *warnings = derived->warnings;
+  ConiferSetup *derived = &g_atomic_rc_box_new0 (Setup)->setup;
   *derived = *setup;
   derived->settings = settings;
-  derived->warnings = warnings;
+  derived->warnings = warnings_new ();
   for (guint i = 0; i < setup->warnings->len; i++)
-    add_warning (derived, &g_array_index (setup->warnings, ConiferWarning, i));
+    append_copy (derived->warnings, &g_array_index (setup->warnings, ConiferWarning, i));
   const ConiferSetup *owner = ((const Setup *) setup)->owner;
   ((Setup *) derived)->owner = conifer_setup_ref (owner ? owner : setup);
   return derived;
@@ -53,6 +64,7 @@ static void clear_setup (void *data) {
   g_clear_pointer (&setup->plan, conifer_plan_free);
   g_clear_pointer (&setup->preparation, conifer_preparation_unref);
   g_bytes_unref (setup->shifts);
+  g_array_unref (setup->findings);
   g_free (setup->plan_text);
 }
 
@@ -77,7 +89,7 @@ void conifer_setup_advise (ConiferSetup *setup, const char *fault, const char *k
   va_start (arguments, format);
   g_autofree char *message = g_strdup_vprintf (format, arguments);
   va_end (arguments);
-  add_warning (setup, &(ConiferWarning){ message, key, fault, (char *) value });
+  append_copy (setup->warnings, &(ConiferWarning){ message, key, fault, (char *) value });
 }
 
 void conifer_setup_warn (ConiferSetup *setup, const char *key, const char *format, ...) {
@@ -85,7 +97,7 @@ void conifer_setup_warn (ConiferSetup *setup, const char *key, const char *forma
   va_start (arguments, format);
   g_autofree char *message = g_strdup_vprintf (format, arguments);
   va_end (arguments);
-  add_warning (setup, &(ConiferWarning){ .message = message, .key = key });
+  append_copy (setup->warnings, &(ConiferWarning){ .message = message, .key = key });
 }
 
 void conifer_setup_take_found (ConiferSetup *setup, const ConiferFound *found) {

@@ -10,6 +10,7 @@ typedef struct {
   const char *key;  /* the name of the setting that helps, or NULL */
   const char *name; /* of the fault, for scripts, where the diagnosis found it; else NULL */
   char *value;      /* a text to try for that setting, or NULL */
+  char *earlier;    /* of a finding: the text that undoes it */
 } ConiferWarning;
 
 /* What a run would use. Not changed once it is returned. */
@@ -19,7 +20,9 @@ typedef struct {
   ConiferGrid grid;
   /* NULL, or of double: the columns and rows by which each view in use was found to have moved. */
   GBytes *shifts;
-  GArray *warnings;                          /* of ConiferWarning */
+  GArray *warnings; /* of ConiferWarning */
+  /* Of ConiferWarning, by rank: what the self-check changed, and to which value. */
+  GArray *findings;
   guint64 repaired_pixels;                   /* known once a run has read the scan */
   double centre_confidence, tilt_confidence; /* from 0 to 1, where the value was measured */
 
@@ -32,6 +35,10 @@ typedef struct {
   /* For the layers up to `run`. */
   /* For each value that was sought in the scan: whether it was found, or a stand-in was assumed. */
   gboolean sought[CONIFER_N_KEYS], assumed[CONIFER_N_KEYS];
+  /* By the self-check, before the views were aligned: how much of their change it predicted, whether that is
+   * little enough to look for movement, and whether it is too little to go on. */
+  double explained;
+  gboolean may_have_moved, is_in_doubt;
   ConiferPlan *plan;               /* NULL unless it fits */
   size_t preview_bytes;            /* what the plan sets aside for previews on the first device */
   ConiferPreparation *preparation; /* NULL after CONIFER_RESOLVE_QUICK; reads from the dataset */
@@ -56,6 +63,9 @@ void conifer_setup_warn (ConiferSetup *setup, const char *key, const char *forma
 /* The same with a value to try for that setting. The name of the fault may be NULL. */
 void conifer_setup_advise (ConiferSetup *setup, const char *fault, const char *key, const char *value,
                            const char *format, ...) G_GNUC_PRINTF (5, 6);
+
+/* Copies it. */
+void conifer_setup_add_finding (ConiferSetup *setup, const ConiferWarning *finding);
 
 /* Uses a value that an earlier run found, or warns that it was only assumed. */
 void conifer_setup_take_found (ConiferSetup *setup, const ConiferFound *found);

@@ -28,7 +28,7 @@ static double centre_in_use (Fixture *fixture) {
 
 static void test_queue_measures_each_scan (Fixture *fixture) {
   static const double centres[] = { 21, 26 };
-  steps_open_small_scan (fixture, "--pixel 1.5");
+  steps_open_small_scan (fixture, "--pixel 1.5 --centre auto");
   steps_reconstruct (fixture);
   g_autofree char *project = save_project (fixture);
   open_path (fixture, project);
@@ -46,9 +46,9 @@ static void test_queue_measures_each_scan (Fixture *fixture) {
         conifer_found_recall (result->found, CONIFER_KEY_CENTRE, result->settings, result->input);
     g_assert_cmpfloat_with_epsilon (g_ascii_strtod (found->text, NULL), centres[i], 0.3);
   }
-  /* Eight rows show no tilt, and the row says so. */
+  /* A parallel beam shows no handedness, and the row says so. */
   ConiferQueued *row = conifer_scan_queue_get_all (fixture->models->queue)->pdata[0];
-  g_assert_nonnull (strstr (row->message, "“tilt auto” found no clear answer"));
+  g_assert_nonnull (strstr (row->message, "mirror image"));
 }
 
 static void click_in_presets (Fixture *fixture, const char *button) {

@@ -3,6 +3,7 @@
 
 #include "app/model/preferences.h"
 #include "app/sidebar/geometry-drawing.h"
+#include "app/viewer/panes/image-pane.h"
 
 static gboolean shows_problem (GtkWidget *row) {
   return gtk_widget_get_mapped (driver_find (row, "problem"));
@@ -147,15 +148,43 @@ static void test_keyboard_alone (Fixture *fixture) {
   g_assert_true (steps_shown (fixture)->is_fdk);
 }
 
-static void test_diagnosis (Fixture *fixture) {
-  if (!steps_open_shared (fixture, "glass_fuse", "--devices cpu"))
-    return;
+static float least_value (ConiferImagePane *pane) {
+  const ConiferImage *image = conifer_image_pane_get_image (pane);
+  float least = 0;
+  for (int i = 0; i < image->width * image->height; i++)
+    least = MIN (least, image->values[i]);
+  return least;
+}
+
+static void test_findings (Fixture *fixture) {
+  steps_open_small_scan (fixture, "--pixel 1.5");
+  g_autofree char *path = steps_make_scan (fixture, "aside", 26);
+  g_autoptr (ConiferSettings) distances =
+      conifer_settings_copy (conifer_document_get_settings (fixture->models->document));
+  conifer_window_open (fixture->window, CONIFER_OPEN_ANYTHING, path, distances, FALSE);
   GtkWidget *list = driver_find (fixture->window, "diagnosis");
+  WAIT_UNTIL (driver_shows_text (list, "1 thing set up"));
   driver_click (driver_find (list, "header"));
-  driver_click (driver_find (list, "=Set “Dead pixels” to Automatic"));
-  g_assert_cmpstr (steps_setting (fixture, CONIFER_KEY_DEAD_PIXELS), ==, "auto");
-  steps_await_outlook (fixture);
-  g_assert_false (driver_shows_text (list, "Set “Dead pixels”"));
+  WAIT_UNTIL (driver_shows_text (list, "Centre"));
+
+  driver_click (driver_find (list, "=Before and After"));
+  WAIT_UNTIL (driver_find_dialog (ADW_TYPE_WINDOW));
+  GtkWidget *comparison = driver_find_dialog (ADW_TYPE_WINDOW);
+  ConiferImagePane *before = CONIFER_IMAGE_PANE (driver_find_type (comparison, CONIFER_TYPE_IMAGE_PANE));
+  ConiferImagePane *after = CONIFER_IMAGE_PANE (gtk_widget_get_next_sibling (GTK_WIDGET (before)));
+  WAIT_UNTIL (conifer_image_pane_get_image (before) && conifer_image_pane_get_image (after));
+  g_assert_cmpfloat (least_value (before), <, 2 * least_value (after)); /* a wrong centre casts dark arcs */
+  driver_focus (comparison);
+  driver_press ("Escape");
+  WAIT_UNTIL (!driver_find_dialog (ADW_TYPE_WINDOW));
+  driver_focus (GTK_WIDGET (fixture->window));
+
+  driver_click (driver_find (list, "=Undo"));
+  g_assert_cmpstr (steps_setting (fixture, CONIFER_KEY_CENTRE), ==, "23.5");
+  WAIT_UNTIL (driver_shows_text (list, "fits the scan clearly better"));
+  driver_click (driver_find_type (driver_find (list, "findings"), GTK_TYPE_BUTTON));
+  g_assert_cmpfloat_with_epsilon (g_ascii_strtod (steps_setting (fixture, CONIFER_KEY_CENTRE), NULL), 26,
+                                  0.2);
 }
 
 static void test_fits_a_small_screen (Fixture *fixture) {
@@ -199,7 +228,7 @@ int main (int argc, char **argv) {
   driver_add_test ("/sidebar/direction-is-found", test_direction_is_found);
   driver_add_test ("/sidebar/undo", test_undo);
   driver_add_test ("/sidebar/keyboard-alone", test_keyboard_alone);
-  driver_add_test ("/sidebar/diagnosis", test_diagnosis);
+  driver_add_test ("/sidebar/findings", test_findings);
   driver_add_test ("/sidebar/fits-a-small-screen", test_fits_a_small_screen);
   driver_add_test ("/sidebar/dialogs", test_dialogs);
   return driver_run ();

@@ -134,7 +134,7 @@ static void test_warnings (void) {
     { "project f.tif --detector 16,16 --views 4 " ORBIT " --pixel 1,3 -o out.tif", "3 mm high" },
     { "reconstruct sound --size 4,4,4 --volume-centre 20,0,0 -o out.tif", NULL },
     { "reconstruct sound --size 4,4,4 --volume-centre 500,0,0 -o out.tif", "outside the field of view" },
-    { "reconstruct sound --white-level 4000 -o out.tif", "above the white level of 4000" },
+    { "reconstruct sound --white-level 4000 -o out.tif", "“white-level auto” fits" },
     { "reconstruct sound --angle-step 0.20943951 -o out.tif", "radians, set it to 12." },
     { "reconstruct sound --angles radians.txt -o out.tif", "as radians would" },
     { "reconstruct sound --angle-step -15 -o out.tif",
@@ -160,9 +160,8 @@ static void test_report_has_the_diagnosis (void) {
   test_assert_contains (messages_of ("reconstruct sparse -o plain.tif"), finding);
   g_autoptr (JsonNode) report = test_json ("sparse.json");
   g_assert_cmpstr (test_json_text (report, "warnings.0"), ==, finding);
-  g_assert_cmpstr (
-      messages_of ("reconstruct sparse --devices cpu --host-memory 64M -o capped.tif --report capped.json"),
-      ==, "");
+  test_assert_contains (messages_of ("reconstruct sparse --devices cpu --host-memory 64M -o capped.tif"),
+                        finding);
 }
 
 static void test_dark_is_named (void) {

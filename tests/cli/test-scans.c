@@ -153,7 +153,8 @@ static void test_hdf5 (void) {
   g_assert_cmpstr (test_json_text (info, "settings.beam"), ==, "parallel");
   g_assert_cmpfloat_with_epsilon (test_json_number (info, "settings.angle-step"), 180.0 / 181, 1e-4);
   g_assert_cmpfloat_with_epsilon (test_json_number (info, "settings.centre"), 295.8, 0.5);
-  test_assert_contains (test_json_text (info, "warnings.0"), "pixel");
+  test_assert_contains (test_json_text (info, "warnings.0"), "mirror image");
+  test_assert_contains (test_json_text (info, "warnings.1"), "pixel");
 }
 
 static void test_diagnosis (void) {
@@ -161,36 +162,14 @@ static void test_diagnosis (void) {
   if (!scan)
     return;
   g_autoptr (JsonNode) info = test_json (test_cli (0, "info '%s' --json", scan));
-  g_assert_cmpstr (test_json_text (info, "diagnosis.0.fault"), ==, "saturation");
+  g_assert_cmpuint (test_json_length (info, "diagnosis"), ==, 0);
   g_assert_true (JSON_NODE_HOLDS_NULL (test_json_at (info, "settings.source-axis")));
   test_assert_contains (test_cli (0, "info '%s'", scan), "source-axis: ");
-}
-
-/* Taking the advice of `info` must lead to the geometry that the scan was made with, and to silence. */
-static void test_default_axis_is_questioned (void) {
-  static const char *const ORBIT = "--source-axis 160 --source-detector 320 --pixel 1";
-  test_cli (0,
-            "simulate --phantom pine-cone --detector 80,80 --views 60 --angle-step -6 --centre 42.5 --tilt "
-            "1.5 %s -o bare",
-            ORBIT);
-  test_command (0, "rm bare/scan.conifer");
-  g_autoptr (JsonNode) info = test_json (test_cli (0, "info bare %s --json", ORBIT));
-  g_assert_cmpstr (test_json_text (info, "diagnosis.0.fault"), ==, "off-centre");
-  g_assert_cmpstr (test_json_text (info, "diagnosis.1.fault"), ==, "tilted");
-  g_assert_cmpstr (test_json_text (info, "diagnosis.2.fault"), ==, "wrong-direction");
-  g_autoptr (JsonNode) advised = test_json (
-      test_cli (0, "info bare %s --centre %s --tilt %s --direction %s --json", ORBIT,
-                test_json_text (info, "diagnosis.0.value"), test_json_text (info, "diagnosis.1.value"),
-                test_json_text (info, "diagnosis.2.value")));
-  g_assert_cmpfloat_with_epsilon (test_json_number (advised, "settings.centre"), 42.5, 0.25);
-  g_assert_cmpfloat_with_epsilon (test_json_number (advised, "settings.tilt"), 1.5, 0.15);
-  g_assert_cmpuint (test_json_length (advised, "warnings"), ==, 0);
-  g_autofree char *plain =
-      g_strdup_printf ("sh -c '\"%s\" reconstruct bare %s -o bare.tif 2>&1'", test_cli_path (), ORBIT);
-  test_assert_contains (test_command (0, plain), "No centre was given");
-  g_autofree char *centred = g_strdup_printf (
-      "sh -c '\"%s\" reconstruct bare %s --centre auto -o bare.tif 2>&1'", test_cli_path (), ORBIT);
-  test_assert_contains (test_command (0, centred), "mirrored");
+  g_autoptr (JsonNode) complete =
+      test_json (test_cli (0, "info '%s' --source-axis 70 --source-detector 112 --pixel 0.044 --json", scan));
+  g_assert_cmpfloat_with_epsilon (test_json_number (complete, "settings.centre"), 60.6, 0.3);
+  g_assert_cmpstr (test_json_text (complete, "diagnosis.0.fault"), ==, "handedness");
+  g_assert_cmpstr (test_json_text (complete, "diagnosis.1.fault"), ==, "saturation");
 }
 
 int main (int argc, char **argv) {
@@ -202,6 +181,5 @@ int main (int argc, char **argv) {
   g_test_add_func ("/scans/sinogram", test_sinogram);
   g_test_add_func ("/scans/hdf5", test_hdf5);
   g_test_add_func ("/scans/diagnosis", test_diagnosis);
-  g_test_add_func ("/scans/default-axis-is-questioned", test_default_axis_is_questioned);
   return test_cli_run_tests ();
 }

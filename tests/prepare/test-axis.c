@@ -85,6 +85,10 @@ static ConiferAxis find (const TestRawScan *scan, ConiferPrepareOptions options,
   return axis;
 }
 
+static void assert_within_its_error (ConiferEstimate estimate, double truth) {
+  g_assert_cmpfloat (fabs (estimate.likeliest - truth), <, 3 * estimate.error);
+}
+
 static void assert_found (ConiferEstimate estimate, double expected, double tolerance) {
   g_assert_true (estimate.found);
   g_assert_cmpfloat_with_epsilon (estimate.value, expected, tolerance);
@@ -165,8 +169,8 @@ static void test_small_scans (void) {
     n_tilts += axis.tilt.found;
     if (axis.tilt.found)
       assert_found (axis.tilt, c.tilt_deg, 0.15);
-    else if (axis.rough_tilt.margin > 0)
-      g_assert_cmpfloat_with_epsilon (axis.rough_tilt.value, c.tilt_deg, axis.rough_tilt.margin);
+    else
+      assert_within_its_error (axis.tilt, c.tilt_deg);
   }
   g_assert_cmpint (n_tilts, >=, 3);
 }
@@ -176,18 +180,19 @@ static void test_ball_gives_only_its_centre (void) {
   ConiferAxis axis = find_in ((Case){ "ball", CONIFER_BEAM_CONE, BALL, 60, 6, 70.3, 1 });
   assert_found (axis.centre, 70.3, 0.25);
   g_assert_false (axis.tilt.found || axis.direction.found);
-  g_assert_cmpfloat (axis.rough_tilt.margin, ==, 0);
+  g_assert_cmpfloat (axis.tilt.error, >, 0.5);
   for (int i = 0; i < 4; i++) {
     axis = find_in ((Case){ "parallel ball", CONIFER_BEAM_PARALLEL, BALL, 30, 6, 62 + 1.25 * i, 0 });
     g_assert_false (axis.tilt.found);
-    g_assert_cmpfloat (axis.rough_tilt.margin, ==, 0);
+    g_assert_cmpfloat (axis.tilt.error, >, 0.5);
   }
 }
 
 static void test_rough_tilt (void) {
   ConiferAxis axis = find_in ((Case){ "few pixels", CONIFER_BEAM_CONE, SAMPLE, 72, 5, 20.3, 4, 0, 40, 32 });
   g_assert_false (axis.tilt.found);
-  g_assert_cmpfloat_with_epsilon (axis.rough_tilt.value, 4, axis.rough_tilt.margin);
+  g_assert_cmpfloat (axis.tilt.error, <, 0.5);
+  assert_within_its_error (axis.tilt, 4);
 }
 
 typedef struct {

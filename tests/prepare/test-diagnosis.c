@@ -27,7 +27,7 @@ static GPtrArray *diagnose (const TestRawScan *scan, ConiferPrepareOptions optio
                             const char *expected_names) {
   g_autoptr (ConiferPreparation) preparation = test_raw_scan_prepare (scan, options);
   g_autoptr (GError) error = NULL;
-  GPtrArray *findings = conifer_diagnose (preparation, scan->geometry, TRUE, NULL, &error);
+  GPtrArray *findings = conifer_diagnose (preparation, scan->geometry, NULL, &error);
   g_assert_no_error (error);
   g_autoptr (GString) names = g_string_new (NULL);
   for (guint i = 0; i < findings->len; i++) {
@@ -84,25 +84,6 @@ static void test_saturation (void) {
   assert_only (scan, "saturation", NULL, clipped / (PIXELS * VIEWS), 0.03);
 }
 
-static void test_dead_pixels (void) {
-  g_autoptr (TestRawScan) scan = sound_scan ();
-  for (int view = 0; view < VIEWS; view++) {
-    *test_raw_scan_pixel (scan, view, 5, 5) = 0;
-    *test_raw_scan_pixel (scan, view, 40, 30) = 60000;
-    *test_raw_scan_pixel (scan, view, 60, 45) *= 0.5f;
-  }
-  assert_only (scan, "dead-pixels", "auto", 3, 0.5);
-  assert_sound (scan, (ConiferPrepareOptions){ .dead_pixels = TRUE });
-}
-
-static void test_drift (void) {
-  g_autoptr (TestRawScan) scan = sound_scan ();
-  for (int i = 0; i < PIXELS * VIEWS; i++)
-    scan->frames[CONIFER_RAW_VIEW][i] *= 1 - 0.08f * (float) i / (PIXELS * VIEWS);
-  assert_only (scan, "drift", "auto", 0.08, 0.005);
-  assert_sound (scan, (ConiferPrepareOptions){ .drift = TRUE });
-}
-
 static void test_movement (void) {
   g_autoptr (TestRawScan) cone = scan_taken (CONIFER_BEAM_CONE, NULL, 2, -1.5);
   assert_only (cone, "movement", NULL, 2.5, 0.3);
@@ -146,64 +127,6 @@ static void test_repeated_frames (void) {
                 (ConiferPrepareOptions){ .framing = { .skipped_views = skipped, .n_skipped_views = 1 } });
 }
 
-static void test_last_view_closes_the_turn (void) {
-  double angles_deg[VIEWS];
-  for (int view = 0; view < VIEWS; view++)
-    angles_deg[view] = 360.0 * view / (VIEWS - 1);
-  g_autoptr (TestRawScan) scan = scan_taken (CONIFER_BEAM_CONE, angles_deg, 0, 0);
-  assert_only (scan, "repeated-frames", "3.02521008", 1, 0.5);
-  g_autoptr (TestRawScan) parallel = scan_taken (CONIFER_BEAM_PARALLEL, angles_deg, 0, 0);
-  assert_only (parallel, "wrong-step", "3.02521008", 180, 0.01);
-}
-
-static void test_wrong_step (void) {
-  g_autoptr (TestRawScan) scan = sound_scan ();
-  ConiferOrbit orbit = test_raw_orbit (CONIFER_BEAM_CONE, COLUMNS, ROWS);
-  const double told_deg[] = { 1, -2.5, 6 };
-  for (size_t i = 0; i < G_N_ELEMENTS (told_deg); i++) {
-    g_autofree double *angles_deg = test_even_angles (VIEWS, 0, told_deg[i]);
-    conifer_geometry_unref (scan->geometry);
-    scan->geometry = conifer_geometry_new_orbit (&orbit, angles_deg, VIEWS);
-    assert_only (scan, "wrong-step", told_deg[i] > 0 ? "3" : "-3", VIEWS * fabs (told_deg[i]), 0.01);
-  }
-}
-
-/* Each of these ends on the picture that it began with. */
-static void test_ends_meet_in_other_ways (void) {
-  ConiferOrbit orbit = test_raw_orbit (CONIFER_BEAM_PARALLEL, COLUMNS, ROWS);
-  for (int n_beads = 2; n_beads <= 4; n_beads++) {
-    g_autoptr (ConiferPhantom) beads = conifer_phantom_new ();
-    for (int i = 0; i < n_beads; i++)
-      conifer_phantom_add_ball (
-          beads, conifer_vec3_turn_about_z ((ConiferVec3){ 20, 5, 0 }, 2 * G_PI * i / n_beads), 12, 0.03);
-    g_autofree double *angles_deg = test_even_angles (VIEWS, 0, n_beads == 3 ? 2 : 1.5);
-    g_autoptr (ConiferGeometry) geometry = conifer_geometry_new_orbit (&orbit, angles_deg, VIEWS);
-    g_autoptr (TestRawScan) scan = test_raw_scan_new (beads, geometry, PHOTONS, 1);
-    assert_sound (scan, (ConiferPrepareOptions){ 0 });
-  }
-  g_autofree double *twice_deg = test_even_angles (VIEWS, 0, 6);
-  g_autoptr (ConiferGeometry) geometry = conifer_geometry_new_orbit (&orbit, twice_deg, VIEWS);
-  g_autoptr (ConiferPhantom) sample = test_raw_sample_new (36);
-  g_autoptr (TestRawScan) scan = test_raw_scan_new (sample, geometry, PHOTONS, 1);
-  assert_sound (scan, (ConiferPrepareOptions){ 0 });
-}
-
-static void test_white_level (void) {
-  g_autoptr (TestRawScan) scan = sound_scan ();
-  assert_sound (scan, (ConiferPrepareOptions){ .white_level = PHOTONS });
-  g_autoptr (GPtrArray) findings =
-      diagnose (scan, (ConiferPrepareOptions){ .white_level = 0.9 * PHOTONS }, "white-level");
-  for (guint i = 0; i < findings->len; i++)
-    g_assert_cmpfloat_with_epsilon (((ConiferFinding *) findings->pdata[i])->amount, PHOTONS, 20);
-}
-
-static void test_blank_frames (void) {
-  g_autoptr (TestRawScan) scan = sound_scan ();
-  for (int i = 0; i < PIXELS; i++)
-    test_raw_scan_pixel (scan, 0, 0, 0)[i] = test_raw_scan_pixel (scan, 44, 0, 0)[i] = (float) (20 + i % 7);
-  assert_only (scan, "blank-frames", "0,44", 2, 0.5);
-}
-
 static void test_truncation (void) {
   g_autoptr (TestRawScan) scan = sound_scan ();
   g_ptr_array_unref (
@@ -226,9 +149,7 @@ static void test_wide_steps_are_no_gaps (void) {
   assert_only (scan, "few-views", "mbir", 12, 0.5);
 }
 
-/* As each scan's own notes describe it. The pictures also show hot pixels behind the fuse, and corners of
- * the neutron sample leaving on the left. What dims the cylinder's air is its three ribs, every 120 degrees
- * and on each side in turn, and not the source. */
+/* As each scan's own notes describe it. Corners of the neutron sample leave the pictures on the left. */
 static void test_measured_scans (void) {
   static const struct {
     const char *path, *names;
@@ -241,14 +162,10 @@ static void test_measured_scans (void) {
       { CONIFER_BEAM_CONE, 0, 0, 308.7, 457.7, 0.7405, 0.7405, 85.9, 58.5 },
       -1 },
     { "glass_fuse",
-      "saturation dead-pixels",
+      "saturation",
       { CONIFER_BEAM_CONE, 0, 0, 70, 112, 0.044, 0.044, 60.6, 31.5 },
       -360.0 / 226 },
     { "neutron_beads", "truncation", { CONIFER_BEAM_PARALLEL, 0, 0, 0, 0, 1, 1, 119.25, 31.5 }, 0.96 },
-    { "neutron_beads",
-      "wrong-step truncation",
-      { CONIFER_BEAM_PARALLEL, 0, 0, 0, 0, 1, 1, 119.25, 31.5 },
-      180.0 / 376 },
     { "tooth_dxchange/tooth.h5", "", { CONIFER_BEAM_PARALLEL, 0, 0, 0, 0, 1, 1, 295.8, 0.5 }, 180.0 / 181 },
     { "nikon_balls_16",
       "saturation few-views",
@@ -266,8 +183,6 @@ static void test_measured_scans (void) {
     scan->geometry = conifer_geometry_new_orbit (&orbit, angles_deg, scan->raw.n_views);
     g_test_message ("%s", scans[i].path);
     g_ptr_array_unref (diagnose (scan, (ConiferPrepareOptions){ 0 }, scans[i].names));
-    if (g_str_equal (scans[i].path, "printed_cylinder"))
-      g_ptr_array_unref (diagnose (scan, (ConiferPrepareOptions){ .drift = TRUE }, "no-air truncation"));
   }
 }
 
@@ -276,17 +191,10 @@ int main (int argc, char **argv) {
   g_test_set_nonfatal_assertions ();
   g_test_add_func ("/diagnosis/sound-scans", test_sound_scans);
   g_test_add_func ("/diagnosis/saturation", test_saturation);
-  g_test_add_func ("/diagnosis/dead-pixels", test_dead_pixels);
-  g_test_add_func ("/diagnosis/drift", test_drift);
   g_test_add_func ("/diagnosis/movement", test_movement);
   g_test_add_func ("/diagnosis/shifts-are-not-movement", test_shifts_are_not_movement);
   g_test_add_func ("/diagnosis/missing-frame", test_missing_frame);
   g_test_add_func ("/diagnosis/repeated-frames", test_repeated_frames);
-  g_test_add_func ("/diagnosis/last-view-closes-the-turn", test_last_view_closes_the_turn);
-  g_test_add_func ("/diagnosis/wrong-step", test_wrong_step);
-  g_test_add_func ("/diagnosis/ends-meet-in-other-ways", test_ends_meet_in_other_ways);
-  g_test_add_func ("/diagnosis/white-level", test_white_level);
-  g_test_add_func ("/diagnosis/blank-frames", test_blank_frames);
   g_test_add_func ("/diagnosis/truncation", test_truncation);
   g_test_add_func ("/diagnosis/few-views", test_few_views);
   g_test_add_func ("/diagnosis/wide-steps-are-no-gaps", test_wide_steps_are_no_gaps);

@@ -13,13 +13,10 @@ static void assert_axis_and_diagnosis_end (const ConiferPreparation *preparation
       preparation, &(ConiferAxisSearch){ orbit, angles_deg, NULL, TRUE, TRUE, TRUE }, &axis, NULL, &error));
   g_assert_true (isfinite (axis.centre.value + axis.tilt.value));
   g_assert_true (axis.centre.confidence >= 0 && axis.tilt.confidence >= 0 && axis.direction.confidence >= 0);
-  for (int known = 0; known < 2; known++) {
-    g_autoptr (GPtrArray) findings =
-        conifer_diagnose (preparation, known ? scan->geometry : NULL, TRUE, NULL, &error);
-    g_assert_no_error (error);
-    for (guint i = 0; i < findings->len; i++)
-      g_assert_true (isfinite (((ConiferFinding *) findings->pdata[i])->amount));
-  }
+  g_autoptr (GPtrArray) findings = conifer_diagnose (preparation, scan->geometry, NULL, &error);
+  g_assert_no_error (error);
+  for (guint i = 0; i < findings->len; i++)
+    g_assert_true (isfinite (((ConiferFinding *) findings->pdata[i])->amount));
 }
 
 static void assert_usable (const TestRawScan *scan, ConiferOrbit orbit, double step_deg) {

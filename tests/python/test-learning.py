@@ -69,7 +69,7 @@ def test_the_judging_views_are_in_no_first_image_and_no_target():
 
     for scan in (SCAN, marked):
         with patch.object(learn, "train", train), raises(StopIteration):
-            learn.reconstruct(scan, **SETTINGS, iterations=1)
+            learn.reconstruct(scan, **SETTINGS, iterations=1, self_check="off")
     assert error(np.array(seen[1], float), np.array(seen[0], float)) < 2e-3
 
 

@@ -3,10 +3,14 @@
 
 /* The key, its default where that is fixed, and values that it takes. */
 static const char *const SETTINGS[][3] = {
+  { "self-check", "on", "off on" },
   { "layout", "projections", "projections sinograms" },
-  { "values", "counts", "counts attenuation" },
+  { "values", "auto", "auto counts attenuation inverted" },
   { "flat", NULL, "file none" },
   { "dark", NULL, "file none" },
+  { "references", "named", "named swapped none" },
+  { "skip-flats", NULL, "3,10-12 none" },
+  { "flat-exposure", "1", "1.5" },
   { "white-level", "auto", "1.5 auto" },
   { "bin", "1", "2" },
   { "crop", NULL, "2,2,2,2" },
@@ -37,8 +41,10 @@ static const char *const SETTINGS[][3] = {
   { "beam-hardening", "off", "1.5 off auto" },
   { "drift", "off", "off auto" },
   { "air-region", NULL, "2,2,2,2" },
-  { "dead-pixels", "off", "off auto" },
-  { "zingers", "off", "1.5 off auto" },
+  { "dead-pixels", "off", "off auto isolated" },
+  { "dead-columns", NULL, "3,10-12 none" },
+  { "dead-rows", NULL, "3,10-12 none" },
+  { "zingers", "off", "1.5 off auto isolated" },
   { "delta-beta", "0", "1.5" },
   { "energy", NULL, "1.5" },
   { "propagation", NULL, "1.5" },

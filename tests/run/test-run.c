@@ -315,7 +315,8 @@ static void test_device_faults (const char *device) {
   for (ConiferFault kind = 0; kind < CONIFER_N_FAULTS; kind++) {
     test_set (project->settings, "--method fdk");
     sweep_faults (project, kind);
-    test_set (project->settings, "--method mbir --strength 1");
+    /* A search for movement that nobody asked for may fail without failing the run. */
+    test_set (project->settings, "--method mbir --strength 1 --shifts none");
     sweep_faults (project, kind);
   }
   /* A card writes the first slabs of so tall a volume while it makes the next. */

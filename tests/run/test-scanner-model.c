@@ -56,9 +56,11 @@ static void test_movement (const char *device) {
   }
 }
 
-static void test_fdk_moves_views_when_asked (void) {
+static void test_fdk_moves_views (void) {
   g_autoptr (TestFlawedScan) scan = write_scan ((TestFlaws){ .jitter = 1.5 }, "jitter.raw");
-  test_cli (0, "reconstruct jitter.raw " TEST_FLAWED_FLAGS "-o plain.tif");
+  test_cli (0, "reconstruct jitter.raw " TEST_FLAWED_FLAGS "--self-check off -o plain.tif");
+  test_cli (0, "reconstruct jitter.raw " TEST_FLAWED_FLAGS "-o unasked.tif --report unasked.json");
+  assert_shifts ("unasked.json", scan);
   test_cli (0, "reconstruct jitter.raw " TEST_FLAWED_FLAGS "--shifts auto -o asked.tif --report asked.json");
   assert_shifts ("asked.json", scan);
   g_assert_cmpfloat (error_of ("asked.tif", scan), <, 0.5 * error_of ("plain.tif", scan));
@@ -70,7 +72,7 @@ static const TestFlaws MANY_FLAWS = { .gains = 0.02, .levels = 0.03, .wild = 0.0
 
 static void test_resuming (void) {
   g_autoptr (TestFlawedScan) scan = write_scan (MANY_FLAWS, "many.raw");
-#define RUN "reconstruct many.raw " TEST_FLAWED_FLAGS MBIR "--devices cpu "
+#define RUN "reconstruct many.raw " TEST_FLAWED_FLAGS MBIR "--devices cpu --drift off "
   test_cli (0, RUN "--iterations 4 -o whole.tif --report whole.json");
   g_autoptr (JsonNode) report = test_json ("whole.json");
   g_assert_nonnull (test_json_at (report, "shifts"));
@@ -189,7 +191,7 @@ static void test_neutron_beads (void) {
 int main (int argc, char **argv) {
   test_cli_init (&argc, &argv);
   test_add_for_devices ("/scanner-model/movement", test_movement);
-  g_test_add_func ("/scanner-model/fdk-moves-views-when-asked", test_fdk_moves_views_when_asked);
+  g_test_add_func ("/scanner-model/fdk-moves-views", test_fdk_moves_views);
   g_test_add_func ("/scanner-model/resuming", test_resuming);
   g_test_add_func ("/scanner-model/steering", test_steering);
   g_test_add_func ("/scanner-model/printed-cylinder", test_printed_cylinder);

@@ -23,7 +23,7 @@ static void append_row (GString *page, ConiferKey key) {
                           info->stale == CONIFER_STALE_STEP ? " *live*" : "", takes->str);
   if (info->unit)
     g_string_append_printf (page, " (%s)", info->unit);
-  if (info->default_text)
+  if (info->default_text && !info->default_hint)
     g_string_append_printf (page, " | `%s`", info->default_text);
   else
     g_string_append_printf (page, " | %s", info->default_hint ? info->default_hint : "");

@@ -1,1 +1,5 @@
 core_tests += ['setup/dataset']
+
+test('self-check', python, args: ['-B', files('test-self-check.py'), quick_cli],
+  suite: 'setup', protocol: 'tap', env: {'PYTHONPATH': meson.project_source_root() / 'tests' / 'io'}, timeout: 900,
+)

@@ -196,8 +196,6 @@ ConiferProject *conifer_document_take_recipe (ConiferDocument *self, const Conif
     if (conifer_setting_info (key)->group == CONIFER_GROUP_COMPUTING
         && !conifer_settings_origin (settings, key))
       conifer_settings_assign (settings, conifer_document_get_settings (self), key);
-  if (self->dataset)
-    conifer_ask_for_the_axis (self->dataset, settings);
   conifer_document_replace_settings (self, settings, 0);
   return taken;
 }

@@ -28,29 +28,6 @@ static gboolean is_volume (const char *path) {
   return grid->size[0] == (int) size[0] && grid->size[1] == (int) size[1] && grid->size[2] == (int) size[2];
 }
 
-/* The default step guesses at the direction, and a wrong guess mirrors the volume. Only a cone can tell. */
-static gboolean direction_is_open (const ConiferSettings *given) {
-  return !conifer_settings_origin (given, CONIFER_KEY_DIRECTION)
-         && !conifer_settings_origin (given, CONIFER_KEY_ANGLE_STEP)
-         && !conifer_settings_origin (given, CONIFER_KEY_ANGLES)
-         && !conifer_settings_is (given, CONIFER_KEY_BEAM, "parallel");
-}
-
-void conifer_ask_for_the_axis (const ConiferDataset *dataset, ConiferSettings *settings) {
-  const ConiferDatasetInfo *info = conifer_dataset_info (dataset);
-  g_autoptr (ConiferSettings) given = conifer_settings_copy (info->scanner);
-  conifer_settings_overlay (given, settings);
-  if (info->has_vectors || !info->has_images || conifer_settings_origin (given, CONIFER_KEY_VECTORS))
-    return;
-  if (direction_is_open (given))
-    conifer_settings_set (settings, CONIFER_KEY_DIRECTION, "auto", CONIFER_ORIGIN_TYPED, NULL);
-  if (conifer_settings_origin (given, CONIFER_KEY_CENTRE))
-    return;
-  conifer_settings_set (settings, CONIFER_KEY_CENTRE, "auto", CONIFER_ORIGIN_TYPED, NULL);
-  if (!conifer_settings_origin (given, CONIFER_KEY_TILT))
-    conifer_settings_set (settings, CONIFER_KEY_TILT, "auto", CONIFER_ORIGIN_TYPED, NULL);
-}
-
 static gboolean read_project (ConiferOpening *self, GError **error) {
   if (self->as == CONIFER_OPEN_DEMONSTRATION) {
     self->project = conifer_project_new_demonstration (
@@ -97,10 +74,6 @@ static gboolean read_input (ConiferOpening *self, const ConiferMonitor *monitor,
   }
   if (self->dataset && conifer_dataset_info (self->dataset)->has_images)
     conifer_dataset_load (self->dataset, monitor, &self->problem);
-  /* A project repeats its run as it was, so it is left alone. */
-  if (self->dataset && self->as == CONIFER_OPEN_ANYTHING
-      && !g_str_has_suffix (self->path, CONIFER_PROJECT_SUFFIX))
-    conifer_ask_for_the_axis (self->dataset, self->project->settings);
   return TRUE;
 }
 

@@ -39,7 +39,3 @@ typedef struct {
 
 gboolean conifer_opening_run (ConiferOpening *self, const ConiferMonitor *monitor, GError **error);
 void conifer_opening_free (ConiferOpening *self);
-
-/* Sets the centre, the tilt and the direction to "auto" where neither the settings nor the scanner give them.
- * Quick. */
-void conifer_ask_for_the_axis (const ConiferDataset *dataset, ConiferSettings *settings);

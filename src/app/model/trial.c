@@ -60,9 +60,12 @@ void conifer_trial_clear (ConiferTrial *trial) {
 }
 
 void conifer_settings_drop_corrections (ConiferSettings *settings) {
-  for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++)
-    if (conifer_setting_info (key)->group == CONIFER_GROUP_CORRECTIONS)
-      conifer_settings_reset (settings, key);
+  for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++) {
+    const ConiferSettingInfo *info = conifer_setting_info (key);
+    if (info->group == CONIFER_GROUP_CORRECTIONS) /* typed, or the self-check would turn them on */
+      conifer_settings_set (settings, key, info->type == CONIFER_SETTING_TEXT ? "none" : info->default_text,
+                            CONIFER_ORIGIN_TYPED, NULL);
+  }
 }
 
 gboolean conifer_key_can_be_swept (ConiferKey key) {

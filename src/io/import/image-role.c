@@ -12,6 +12,7 @@ static const char *const flat_words[] = { "flat*",     "*flat",    "*flats",    
                                           "reference", "white",    "whitefield", "whites", NULL };
 static const char *const after_words[] = { "after", "*after", "after*", "*end",
                                            "final", "post*",  "*post",  NULL };
+static const char *const calibration_words[] = { "cal", "calib*", "correction*", NULL };
 static const char *const projection_words[] = { "ct",     "data", "images", "proj*", "radio*", "raw",
                                                 "sample", "scan", "tif",    "tiff",  "tomo*",  NULL };
 
@@ -51,6 +52,10 @@ ConiferImageRole conifer_image_role (const char *name, const char *projection_na
 
 gboolean conifer_name_says_after_scan (const char *name) {
   return says (name, after_words, NULL);
+}
+
+gboolean conifer_name_says_calibration (const char *name) {
+  return says (name, calibration_words, NULL);
 }
 
 gboolean conifer_name_says_projections (const char *name) {

@@ -14,6 +14,8 @@ typedef enum {
 ConiferImageRole conifer_image_role (const char *name, const char *projection_name);
 
 gboolean conifer_name_says_after_scan (const char *name);
+/* Of a folder that may hold both flats and darks. */
+gboolean conifer_name_says_calibration (const char *name);
 gboolean conifer_name_says_projections (const char *name);
 /* The names whose role is unknown. The array borrows them. */
 GPtrArray *conifer_names_without_role (const GPtrArray *names, const char *projection_name);

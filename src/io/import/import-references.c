@@ -131,15 +131,32 @@ gboolean conifer_import_load_given (ConiferImport *import, GError **error) {
   return TRUE;
 }
 
-static void append_subfolders (const ConiferImport *import, ConiferFrameKind kind, const char *parent,
+static void append_named (const ConiferImport *import, ConiferFrameKind kind, const char *folder,
+                          GPtrArray *paths) {
+  g_autoptr (GPtrArray) all = g_ptr_array_new_with_free_func (g_free);
+  append_folder (import, kind, folder, "*", all, NULL);
+  for (guint i = 0; i < all->len; i++) {
+    g_autofree char *name = g_path_get_basename (all->pdata[i]);
+    if (conifer_image_role (name, NULL) == roles[kind])
+      g_ptr_array_add (paths, g_strdup (all->pdata[i]));
+  }
+}
+
+static void append_subfolders (ConiferImport *import, ConiferFrameKind kind, const char *parent,
                                const char *projection_folder, const char *view_name, GPtrArray *paths) {
   g_autoptr (GPtrArray) names = conifer_list_neighbours (parent, view_name);
+  g_autoptr (GPtrArray) further = g_ptr_array_new_with_free_func (g_free);
   for (guint i = 0; i < names->len; i++) {
     g_autofree char *path = g_build_filename (parent, names->pdata[i], NULL);
-    if (strchr (names->pdata[i], '.') == NULL && conifer_image_role (names->pdata[i], NULL) == roles[kind]
-        && !g_str_equal (path, projection_folder))
-      append_folder (import, kind, path, NULL, paths, NULL);
+    if (g_str_equal (path, projection_folder) || !g_file_test (path, G_FILE_TEST_IS_DIR))
+      continue;
+    if (conifer_image_role (names->pdata[i], NULL) == roles[kind])
+      append_folder (import, kind, path, NULL, strchr (names->pdata[i], '.') ? further : paths, NULL);
+    else if (conifer_name_says_calibration (names->pdata[i]))
+      append_named (import, kind, path, further);
   }
+  if (paths->len == 0 && further->len > 0 && !conifer_import_keeps_old_fault (import))
+    g_ptr_array_extend_and_steal (paths, g_steal_pointer (&further));
   /* Pictures there are previews, unless the views are such. */
   for (guint i = paths->len; i-- > 0;) {
     const ConiferImageFormat *format = conifer_image_format_named (paths->pdata[i]);

@@ -47,7 +47,7 @@ static GHashTable *sort_by_stem (const char *folder) {
     char *name = names->pdata[i];
     const ConiferImageFormat *format = conifer_image_format_named (name);
     g_autofree char *stem = conifer_path_stem (name);
-    if (conifer_image_role (name, NULL) != CONIFER_ROLE_UNKNOWN)
+    if (conifer_image_role (name, NULL) != CONIFER_ROLE_UNKNOWN || conifer_name_says_calibration (name))
       g_ptr_array_add (with_roles, name);
     else if (format != NULL ? !format->is_picture && !format->volumes_only : conifer_path_is_raw (name))
       add_name (by_stem, stem, name);

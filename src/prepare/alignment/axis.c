@@ -1,5 +1,5 @@
 #include "prepare/alignment/axis-fit.h"
-#include "prepare/corrections/row-sums.h"
+#include "prepare/alignment/row-sums.h"
 #include "prepare/preparation-private.h"
 
 /* The standard errors at which confidence falls to a half. */
@@ -57,7 +57,8 @@ static double confidence_in_direction (const ConiferAxisFit *better, const Conif
 }
 
 static ConiferEstimate estimate (double measured, double given, double confidence) {
-  return (ConiferEstimate){ confidence >= 0.5, confidence >= 0.5 ? measured : given, confidence };
+  return (ConiferEstimate){ confidence >= 0.5, confidence >= 0.5 ? measured : given, confidence, measured,
+                            INFINITY };
 }
 
 static ConiferAxisFit fit_either_way (const ConiferViewStack *stack, const ConiferAxisSearch *search,
@@ -76,9 +77,8 @@ static ConiferAxisFit fit_either_way (const ConiferViewStack *stack, const Conif
 
 gboolean conifer_find_axis (const ConiferPreparation *preparation, const ConiferAxisSearch *search,
                             ConiferAxis *axis, GCancellable *cancellable, GError **error) {
-  *axis = (ConiferAxis){ { FALSE, search->orbit.centre_column },
-                         { FALSE, search->orbit.tilt_deg },
-                         { FALSE, 1 } };
+  *axis = (ConiferAxis){ estimate (search->orbit.centre_column, search->orbit.centre_column, 0),
+                         estimate (search->orbit.tilt_deg, search->orbit.tilt_deg, 0), estimate (1, 1, 0) };
   g_auto (ConiferViewStack) stack = { 0 };
   if (!conifer_view_stack_read (&stack, preparation, search, cancellable, error))
     return FALSE;
@@ -93,12 +93,13 @@ gboolean conifer_find_axis (const ConiferPreparation *preparation, const Conifer
   double tilt_error = tilt_error_deg (&fit, &stack);
   double tilt_confidence = seek_tilt ? confidence_of (&fit, tilt_error, TILT_BAR_DEG) : 0;
   double measured_tilt_deg = fit.axis.tilt_deg, change_deg = fabs (measured_tilt_deg - stack.orbit.tilt_deg);
-  gboolean plainly_tilted = seek_tilt && fit.distinctness >= 0.5 && change_deg > 3 * tilt_error;
+  gboolean shows_tilt = seek_tilt && fit.distinctness >= 0.5;
+  ConiferAxisFit tilted = fit;
   if (seek_tilt && (tilt_confidence < 0.5 || change_deg > RARE_TILT_DEG)) {
     ConiferAxisFit as_given =
         conifer_fit_axis (&stack, (int) axis->direction.value, search->find_centre, FALSE, cancellable);
     if (!tilt_explains_more (&fit, &as_given)) {
-      plainly_tilted = FALSE;
+      shows_tilt = FALSE;
       tilt_confidence = 0;
     }
     if (tilt_confidence < 0.5) /* the centre must suit the tilt in use */
@@ -110,13 +111,15 @@ gboolean conifer_find_axis (const ConiferPreparation *preparation, const Conifer
   prepared.tilt_deg = measured_tilt_deg;
   conifer_framing_restore_axis (&preparation->options.framing, &prepared, &stored);
   axis->tilt = estimate (round (stored.tilt_deg * 1000) / 1000, search->orbit.tilt_deg, tilt_confidence);
-  if (plainly_tilted && !axis->tilt.found)
-    axis->rough_tilt =
-        (ConiferRoughValue){ round (stored.tilt_deg * 10) / 10, ceil (3 * tilt_error * 10) / 10 };
+  axis->tilt.error = shows_tilt ? tilt_error : INFINITY;
   /* On a wide detector the groups differ by what the scanner does, not by noise. */
   double bar_pixels = CENTRE_BAR_PIXELS * MAX (1, stack.orbit.columns / 500.0);
   if (search->find_centre)
     axis->centre = estimate (round (stored.centre_column * 100) / 100, search->orbit.centre_column,
                              confidence_of (&fit, fit.error.centre_column, bar_pixels));
+  prepared.centre_column = (shows_tilt ? tilted : fit).axis.centre_column;
+  conifer_framing_restore_axis (&preparation->options.framing, &prepared, &stored);
+  axis->centre.likeliest = stored.centre_column;
+  axis->centre.error = fit.distinctness >= 0.5 ? fit.error.centre_column * preparation->map.bin : INFINITY;
   return !g_cancellable_set_error_if_cancelled (cancellable, error);
 }

@@ -14,17 +14,13 @@ typedef struct {
 typedef struct {
   gboolean found;
   double value;
-  double confidence; /* 0 to 1; found from 0.5 */
+  double confidence;       /* 0 to 1; found from 0.5 */
+  double likeliest, error; /* whether found or not; its standard error, which may be infinite */
 } ConiferEstimate;
-
-typedef struct {
-  double value, margin; /* a margin of 0: there is none */
-} ConiferRoughValue;
 
 typedef struct {
   ConiferEstimate centre, tilt; /* in stored pixels; in degrees */
   ConiferEstimate direction;    /* 1: the angles are right. -1: the sample turned the other way */
-  ConiferRoughValue rough_tilt; /* where the tilt was not found, but the one given is plainly wrong */
 } ConiferAxis;
 
 /* Fails only where frames cannot be read. */

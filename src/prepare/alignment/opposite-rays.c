@@ -87,31 +87,35 @@ static inline Taps taps_at (float place, int count) {
                  { 0.5f * low * low, 0.75f - beyond * beyond, 0.5f * high * high } };
 }
 
-static inline float sample_view (const ConiferComparison *comparison, int view, float column, float row) {
-  const ConiferStackLevel *level = comparison->level;
-  const double *shift = comparison->stack->views[view].shift;
-  if (shift[0] != 0 || shift[1] != 0) {
-    column += (float) (shift[0] / level->column_bin);
-    row += (float) (shift[1] / level->row_bin);
-  }
-  Taps across = taps_at (column, level->columns), down = taps_at (row, level->rows);
+static inline float interpolate (const ConiferStackLevel *level, int view, const Taps *across,
+                                 const Taps *down) {
   const float *picture = level->values + (size_t) view * level->rows * level->columns;
   float sum = 0;
   for (int i = 0; i < 3; i++) {
-    const float *values = picture + (size_t) down.places[i] * level->columns;
-    sum += down.weights[i]
-           * (across.weights[0] * values[across.places[0]] + across.weights[1] * values[across.places[1]]
-              + across.weights[2] * values[across.places[2]]);
+    const float *values = picture + (size_t) down->places[i] * level->columns;
+    sum += down->weights[i]
+           * (across->weights[0] * values[across->places[0]] + across->weights[1] * values[across->places[1]]
+              + across->weights[2] * values[across->places[2]]);
   }
   return sum;
 }
 
 static inline float sample (const ConiferComparison *comparison, const ConiferViewBlend *blend, Line line,
                             int index) {
+  const ConiferStackLevel *level = comparison->level;
   float column = line.column + (float) index * line.columns_per_pair;
-  float row = line.row + (float) index * line.rows_per_pair;
-  float first = sample_view (comparison, blend->first, column, row);
-  return first + blend->share * (sample_view (comparison, blend->second, column, row) - first);
+  float row = line.row + (float) index * line.rows_per_pair, values[2];
+  Taps across = taps_at (column, level->columns), down = taps_at (row, level->rows);
+  for (int i = 0; i < 2; i++) {
+    int view = i == 0 ? blend->first : blend->second;
+    if (comparison->stack->has_shifts) {
+      const double *shift = comparison->stack->views[view].shift;
+      across = taps_at (column + (float) (shift[0] / level->column_bin), level->columns);
+      down = taps_at (row + (float) (shift[1] / level->row_bin), level->rows);
+    }
+    values[i] = interpolate (level, view, &across, &down);
+  }
+  return values[0] + blend->share * (values[1] - values[0]);
 }
 
 /* `pairs` points at the one on the axis. */

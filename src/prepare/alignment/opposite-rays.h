@@ -5,7 +5,7 @@
  * lighting and drift do not count. Private to this folder. */
 #pragma once
 
-#include "prepare/view-stack.h"
+#include "prepare/alignment/view-stack.h"
 
 typedef struct {
   double centre_column, tilt_deg; /* in prepared pixels */

@@ -37,8 +37,6 @@ static void take_frames (const float *frames, int first, int count, void *data) 
 
 /* An offset detector is meant to cut the sample on the side near the axis. */
 static gboolean edge_should_be_clear (const ConiferGeometry *geometry, int side) {
-  if (geometry == NULL)
-    return TRUE;
   double camera[3][4];
   conifer_geometry_camera (geometry, 0, camera);
   double share = camera[0][3] / camera[2][3] / geometry->columns;

@@ -112,7 +112,7 @@ static void judge (const ConiferExamination *examination, const Ends *ends, gboo
 gboolean conifer_check_movement (const ConiferExamination *examination, GError **error) {
   const ConiferPreparation *self = examination->preparation;
   int last = self->n_views - 1;
-  if (examination->geometry == NULL || self->n_views < 8)
+  if (self->n_views < 8)
     return TRUE;
   double span_deg = fabs (examination->angles_deg[last]);
   double steps_short = (360 - span_deg) / (span_deg / last);

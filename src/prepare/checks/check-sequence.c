@@ -14,10 +14,11 @@ enum {
   LEAST_CELLS = 20, /* in fewer, a step may change next to nothing by chance */
   LEAST_VIEWS = 40, /* further apart, one step is no guide to the next */
   MOST_SUSPECTS = 12,
+  MOST_ACCIDENTS = 3, /* more are a habit of the scanner */
   MOST_LISTED = 8
 };
 
-typedef enum { VIEW_SOUND, VIEW_BLANK, VIEW_REPEATED, VIEW_AFTER_GAP } Verdict;
+typedef enum { VIEW_SOUND, VIEW_REPEATED, VIEW_AFTER_GAP } Verdict;
 
 typedef struct {
   const ConiferExamination *examination;
@@ -40,16 +41,14 @@ static int stored_step (const Sequence *self, int view) {
   return (stored[view] - stored[view - 1]) / MAX (1, self->preparation->options.framing.view_stride);
 }
 
-/* In usual steps. Without angles, the stored numbering still tells where views were skipped. */
+/* In usual steps. */
 static double step_size (const Sequence *self, int view) {
   const double *angles_deg = self->examination->angles_deg;
-  return angles_deg != NULL ? fabs (angles_deg[view] - angles_deg[view - 1]) / self->usual_deg
-                            : stored_step (self, view);
+  return fabs (angles_deg[view] - angles_deg[view - 1]) / self->usual_deg;
 }
 
 static gboolean is_ordinary (const Sequence *self, int view) {
-  return view > 0 && view < self->n_views && fabs (step_size (self, view) - 1) < 0.15
-         && self->verdicts[view] != VIEW_BLANK && self->verdicts[view - 1] != VIEW_BLANK;
+  return view > 0 && view < self->n_views && fabs (step_size (self, view) - 1) < 0.15;
 }
 
 static double usual_step_deg (const double *angles_deg, int n_views) {
@@ -62,16 +61,6 @@ static double usual_step_deg (const double *angles_deg, int n_views) {
 static ConiferRange views_around (const Sequence *self, int view, int before, int after) {
   int first = MAX (0, view - before);
   return (ConiferRange){ first, MIN (self->n_views - 1, view + after) - first + 1 };
-}
-
-static void find_blank_views (const Sequence *self, const ConiferThumbnails *band) {
-  g_autofree float *levels = g_new (float, self->n_views);
-  for (int view = 0; view < self->n_views; view++)
-    levels[view] = conifer_thumbnails_transmission (band, view);
-  float typical = conifer_median (levels, (size_t) self->n_views);
-  for (int view = 0; view < self->n_views; view++)
-    if (conifer_thumbnails_transmission (band, view) < 0.1f * typical)
-      self->verdicts[view] = VIEW_BLANK;
 }
 
 /* The thumbnails start at first_view. */
@@ -95,7 +84,7 @@ static Step measure_step (const Sequence *self, const ConiferThumbnails *thumbna
 
 static Verdict judge (const Step *step) {
   ConiferChange change = step->change;
-  if (step->oddness > 0 && change.squared < MIN (0.25 * step->typical, step->typical - 4.5 * change.error))
+  if (step->oddness > 0 && change.squared < MIN (0.12 * step->typical, step->typical - 4.5 * change.error))
     return VIEW_REPEATED;
   gboolean jumps =
       step->oddness > 0 && change.squared - 3 * change.error > MAX (1.7 * step->most, 2 * step->typical);
@@ -182,11 +171,7 @@ static char *skipping (const Sequence *self, Verdict verdict) {
 static void report (const Sequence *self, Verdict verdict) {
   g_autoptr (GString) list = g_string_new (NULL);
   int count = list_views (self, verdict, MOST_LISTED, list);
-  if (count > 0 && verdict == VIEW_BLANK)
-    conifer_add_finding (
-        self->examination, CONIFER_FINDING_BLANK_FRAMES, count, "skip-views", skipping (self, verdict),
-        _ ("The beam was off or blocked in these views: %s. Put them in skip-views."), list->str);
-  else if (count > 0 && verdict == VIEW_REPEATED)
+  if (count > 0 && verdict == VIEW_REPEATED)
     conifer_add_finding (
         self->examination, CONIFER_FINDING_REPEATED_FRAMES, count, "skip-views", skipping (self, verdict),
         _ ("These views repeat the one before: %s. Put them in skip-views, and if they are extra "
@@ -202,12 +187,13 @@ static void report (const Sequence *self, Verdict verdict) {
 
 gboolean conifer_check_sequence (const ConiferExamination *examination, GError **error) {
   const ConiferPreparation *preparation = examination->preparation;
-  if (preparation->n_views < 8 || preparation->map.columns < 16)
+  /* Among every Nth view, a frame more or less changes a step by no more than a real stage's jitter. */
+  gboolean is_strided = preparation->options.framing.view_stride > 1;
+  if (preparation->n_views < LEAST_VIEWS || preparation->map.columns < 16 || is_strided)
     return TRUE;
   g_autofree Verdict *verdicts = g_new0 (Verdict, preparation->n_views);
   Sequence self = { examination, preparation, preparation->n_views, .verdicts = verdicts };
-  if (examination->angles_deg != NULL)
-    self.usual_deg = usual_step_deg (examination->angles_deg, self.n_views);
+  self.usual_deg = usual_step_deg (examination->angles_deg, self.n_views);
   ConiferRange rows = { conifer_tile_survey_busiest_row (&preparation->survey, &preparation->map),
                         MIN (BAND_ROWS, preparation->map.rows) };
   rows.first = CLAMP (rows.first - rows.count / 2, 0, preparation->map.rows - rows.count);
@@ -215,13 +201,16 @@ gboolean conifer_check_sequence (const ConiferExamination *examination, GError *
   if (!conifer_thumbnails_read (&band, preparation, NULL, self.n_views, rows, BAND_LINES,
                                 examination->cancellable, error))
     return FALSE;
-  find_blank_views (&self, &band);
-  /* Among every Nth view, a frame more or less changes a step by no more than a real stage's jitter. */
-  gboolean is_strided = preparation->options.framing.view_stride > 1;
-  if (band.cells >= LEAST_CELLS && self.n_views >= LEAST_VIEWS && !is_strided
-      && !judge_steps (&self, &band, error))
+  if (band.cells >= LEAST_CELLS && !judge_steps (&self, &band, error))
     return FALSE;
-  for (Verdict verdict = VIEW_BLANK; verdict <= VIEW_AFTER_GAP; verdict++)
+  int n_odd = 0;
+  for (int view = 0; view < self.n_views; view++)
+    n_odd += verdicts[view] != VIEW_SOUND;
+  if (n_odd > MOST_ACCIDENTS)
+    conifer_add_finding (examination, CONIFER_FINDING_MOVEMENT, n_odd, "shifts", g_strdup ("auto"),
+                         _ ("The picture jumps or stalls between many views. If the sample or the detector "
+                            "jitters, set shifts to auto; otherwise check angles."));
+  for (Verdict verdict = VIEW_REPEATED; n_odd <= MOST_ACCIDENTS && verdict <= VIEW_AFTER_GAP; verdict++)
     report (&self, verdict);
   return TRUE;
 }

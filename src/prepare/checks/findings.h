@@ -6,8 +6,8 @@
 
 typedef struct {
   const ConiferPreparation *preparation;
-  const ConiferGeometry *geometry; /* prepared, or NULL */
-  double *angles_deg;              /* how far the scanner has turned by each view; NULL without a geometry */
+  const ConiferGeometry *geometry; /* prepared */
+  double *angles_deg;              /* how far the scanner has turned by each view */
   GCancellable *cancellable;
   GPtrArray *findings;
 } ConiferExamination;
@@ -22,7 +22,6 @@ double conifer_origin_moves (const ConiferGeometry *geometry, int axis, int from
 gboolean conifer_check_saturation (const ConiferExamination *examination, GError **error);
 /* Truncation, and too few views for the sample's width. */
 gboolean conifer_check_coverage (const ConiferExamination *examination, GError **error);
-/* Blank, repeated and missing frames. */
+/* Repeated and missing frames. */
 gboolean conifer_check_sequence (const ConiferExamination *examination, GError **error);
-gboolean conifer_check_turn (const ConiferExamination *examination, GError **error);
 gboolean conifer_check_movement (const ConiferExamination *examination, GError **error);

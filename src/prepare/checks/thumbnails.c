@@ -40,7 +40,6 @@ gboolean conifer_thumbnails_read (ConiferThumbnails *self, const ConiferPreparat
   self->columns = work.frame_columns / work.column_bin;
   self->cells = self->columns * (rows.count / work.row_bin);
   self->values = conifer_allocate ((size_t) n_views, sizeof (float) * 2 * self->cells, error);
-  /* Without drift correction, which would brighten a blank frame. */
   ConiferRecipe recipe = preparation->recipes[CONIFER_STAGE_NORMALISED];
   recipe.zinger_threshold = 0.1f;
   ConiferFramePass pass = { views, n_views, rows, .each = shrink_frame, .data = &work };
@@ -62,35 +61,4 @@ ConiferChange conifer_thumbnails_change (const ConiferThumbnails *self, int one,
     scatter += 0.5 * (black - white) * (black - white) * (black * black + white * white) / 2;
   }
   return (ConiferChange){ product / cells, sqrt (scatter) / cells };
-}
-
-static float slope_at (const ConiferThumbnails *self, int view, int cell) {
-  const float *black = values_of (self, view) + cell, *white = black + self->cells;
-  return black[1] + white[1] - black[-1] - white[-1];
-}
-
-/* Column x of one faces column sum - x of the other. */
-static double mirror_mismatch_at (const ConiferThumbnails *self, int one, int other, int sum) {
-  double square = 0, energy = 0;
-  for (int line = 0; line < self->cells; line += self->columns)
-    for (int x = MAX (1, sum - self->columns + 2); x < MIN (self->columns - 1, sum); x++) {
-      double a = slope_at (self, one, line + x), b = -slope_at (self, other, line + sum - x);
-      square += (a - b) * (a - b);
-      energy += a * a + b * b;
-    }
-  return energy > 0 ? square / energy : 1;
-}
-
-double conifer_thumbnails_mirror_mismatch (const ConiferThumbnails *self, int one, int other) {
-  double least = 1;
-  for (int sum = 2 * self->columns / 3; sum <= 4 * self->columns / 3; sum++)
-    least = fmin (least, mirror_mismatch_at (self, one, other, sum));
-  return least;
-}
-
-float conifer_thumbnails_transmission (const ConiferThumbnails *self, int view) {
-  float sum = 0;
-  for (int i = 0; i < 2 * self->cells; i++)
-    sum += expf (-MAX (values_of (self, view)[i], -10));
-  return sum / (float) (2 * self->cells);
 }

@@ -25,6 +25,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (ConiferThumbnails, conifer_thumbnails_clear)
 /* These take places in the list of views that was read. The change is that of slopes along the rows,
  * which drifting brightness leaves alone. */
 ConiferChange conifer_thumbnails_change (const ConiferThumbnails *self, int one, int other);
-/* 0 for mirror images about some column near the middle, and up to 1 for unrelated views. */
-double conifer_thumbnails_mirror_mismatch (const ConiferThumbnails *self, int one, int other);
-float conifer_thumbnails_transmission (const ConiferThumbnails *self, int view);

@@ -1,6 +1,6 @@
 /* Reconstruction is linear, so p + c p^2 gives the slice f1 + c f2. The estimate is the c that makes the
  * commonest material most even, away from its edges. */
-#include "prepare/alignment/central-slice.h"
+#include "prepare/corrections/central-slice.h"
 #include "prepare/statistics.h"
 
 enum { SIZE = CONIFER_SLICE_SIZE, PIXELS = SIZE * SIZE, EDGE_REACH = 2, LEAST_PIXELS = 100, TRIALS = 150 };

@@ -13,6 +13,20 @@ typedef struct {
   guint8 *votes; /* the views in which each kept pixel stands out */
 } Ballot;
 
+/* A thin layer square to the axis stands out in every view too, but along three pixels or more. */
+static gboolean is_in_layer (const Ballot *ballot, const float *frame, int x, int y, float median) {
+  int columns = ballot->preparation->raw.columns,
+      down = ballot->preparation->options.framing.quarter_turns % 2, run = 1;
+  float height = frame[(size_t) y * columns + x] - median;
+  for (int way = -1; way <= 1; way += 2)
+    for (int i = x + way * !down, j = y + way * down;
+         run < 3 && i >= 0 && i < columns && j >= 0 && j < ballot->kept.rows.count
+         && (frame[(size_t) j * columns + i] - median) / height > 0.3f;
+         i += way * !down, j += way * down)
+      run++;
+  return run == 3;
+}
+
 static gboolean stands_out (const Ballot *ballot, const float *frame, int x, int y) {
   int columns = ballot->preparation->raw.columns, rows = ballot->kept.rows.count;
   float signal = frame[(size_t) y * columns + x];
@@ -27,6 +41,8 @@ static gboolean stands_out (const Ballot *ballot, const float *frame, int x, int
   /* Around a small feature on the axis the neighbours differ among themselves too. */
   float median = conifer_median_around (frame, columns, rows, x, y, 1),
         spread = 0.4f * fabsf (signal - median);
+  if (ballot->preparation->options.isolated_dead_pixels && is_in_layer (ballot, frame, x, y, median))
+    return FALSE;
   return conifer_neighbours_beyond (frame, columns, rows, x, y, median - spread, -1)
              + conifer_neighbours_beyond (frame, columns, rows, x, y, median + spread, 1)
          <= 3;
@@ -49,8 +65,9 @@ static void take_frames (const float *frames, int first, int count, void *data) 
   conifer_parallel_for ((size_t) ballot->kept.rows.count, vote_on_row, ballot);
 }
 
-guint8 *conifer_find_dead_pixels (const ConiferPreparation *self, guint *n_dead, GCancellable *cancellable,
-                                  GError **error) {
+/* A byte for each pixel of the survey's stored rows, 1 where it is wrong in every view. For g_free (). */
+static guint8 *find_dead_pixels (const ConiferPreparation *self, guint *n_dead, GCancellable *cancellable,
+                                 GError **error) {
   const ConiferTileSurvey *survey = &self->survey;
   size_t pixels = (size_t) self->raw.columns * survey->region.rows.count;
   g_autofree guint8 *votes = conifer_allocate (pixels, 1, error);
@@ -72,7 +89,7 @@ guint8 *conifer_find_dead_pixels (const ConiferPreparation *self, guint *n_dead,
 
 gboolean conifer_mark_dead_pixels (ConiferPreparation *self, GCancellable *cancellable, GError **error) {
   guint n_dead = 0;
-  g_autofree guint8 *dead = conifer_find_dead_pixels (self, &n_dead, cancellable, error);
+  g_autofree guint8 *dead = find_dead_pixels (self, &n_dead, cancellable, error);
   if (n_dead == 0)
     return dead != NULL;
   size_t pixels = conifer_preparation_stored_pixels (self);

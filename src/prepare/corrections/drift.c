@@ -27,8 +27,7 @@ static void measure_view (const float *band, int view, void *data) {
 gboolean conifer_measure_drift (ConiferPreparation *self, GCancellable *cancellable, GError **error) {
   ConiferRegion air = self->options.air_region;
   if (air.columns.count == 0 && air.rows.count == 0) {
-    float levels[CONIFER_SURVEY_VIEWS];
-    air = conifer_tile_survey_find_air (&self->survey, levels);
+    air = conifer_tile_survey_find_air (&self->survey);
     if (air.columns.count == 0)
       return conifer_set_setting_error (
           error, "air-region", _ ("no part of the images is air in every view; give one, or turn drift off"));

@@ -129,8 +129,9 @@ gboolean conifer_average_flats (ConiferPreparation *self, GCancellable *cancella
     if (!average_frames (self, CONIFER_RAW_FLAT, groups[g].flats, flat, cancellable, error))
       return FALSE;
     self->calibration.white_level += mean_of_finite (flat, pixels) / self->n_flats;
-    for (size_t i = 0; self->dark != NULL && i < pixels; i++)
-      flat[i] -= self->dark[i];
+    float exposure = self->options.flat_exposure > 0 ? (float) self->options.flat_exposure : 1;
+    for (size_t i = 0; i < pixels; i++)
+      flat[i] = (flat[i] - (self->dark != NULL ? self->dark[i] : 0)) / exposure;
   }
   for (int view = 0; view < self->n_views; view++)
     self->exposures[view] = exposure_between (groups, self->n_flats, self->stored_views[view]);

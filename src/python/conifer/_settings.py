@@ -11,20 +11,28 @@ from numpy.typing import ArrayLike
 class Settings(TypedDict, total=False):
     """Every setting, as a keyword argument. None stands for the default."""
 
+    self_check: Literal["off", "on"] | bool | None
+    """Find in the scan whatever was neither given nor recorded, correct the faults that it has, and refuse it if nothing explains it. Default: on."""
     layout: Literal["projections", "sinograms"] | None
     """With sinograms, each image is one detector row and its rows are the views. Default: projections."""
-    values: Literal["counts", "attenuation"] | None
-    """Whether the images hold counts, or line integrals that are already logarithmic. Default: counts."""
+    values: Literal["auto", "counts", "attenuation", "inverted"] | None
+    """Whether the images hold counts, line integrals that are already logarithmic, or counts with black and white exchanged. Default: auto."""
     flat: str | PathLike[str] | ArrayLike | Literal["none"] | None
     """Images of the open beam: files, folders or patterns. Default: found by name."""
     dark: str | PathLike[str] | ArrayLike | Literal["none"] | None
     """Images with the beam off: files, folders or patterns. Default: found by name."""
+    references: Literal["named", "swapped", "none"] | None
+    """Whether the flats and darks are what they are called, are each other, or do not belong. Default: named."""
+    skip_flats: int | str | Sequence[int | str] | None
+    """Flats to leave out, counted from 0, such as 3,10-12; or none. Default: found in the scan."""
+    flat_exposure: float | None
+    """How many times as bright the flats are as the open beam in the views. Default: 1."""
     white_level: float | Literal["auto"] | None
     """The count of the unattenuated beam, for scans without flats. In counts. Default: auto."""
     bin: int | None
     """Average N × N pixels. Default: 1."""
     crop: tuple[int, int, int, int] | None
-    """The part of each image to use: its first column and row, its width and its height. As COLUMN,ROW,COLUMNS,ROWS. In pixels. Default: the whole image."""
+    """The part of each image to use: its first column and row, its width and its height. As COLUMN,ROW,COLUMNS,ROWS. In pixels. Default: all but blind borders."""
     flip: Literal["none", "horizontal", "vertical", "both"] | None
     """Mirror images that are not stored as the source sees the sample. Default: none."""
     turn: Literal["0", "90", "180", "270"] | int | None
@@ -32,7 +40,7 @@ class Settings(TypedDict, total=False):
     view_stride: int | None
     """Use every Nth view. Default: 1."""
     skip_views: int | str | Sequence[int | str] | None
-    """Views to leave out, counted from 0, such as 3,10-12. The others keep their angles. Default: none."""
+    """Views to leave out, counted from 0, such as 3,10-12; or none. The others keep their angles. Default: those that are blank."""
     raw_size: tuple[int, int] | None
     """The size of images in files without a header. As COLUMNS,ROWS. In pixels."""
     raw_type: Literal["uint8", "uint16", "int16", "uint32", "int32", "float32", "float64", "uint16be", "int16be", "uint32be", "int32be", "float32be", "float64be"] | None
@@ -52,19 +60,19 @@ class Settings(TypedDict, total=False):
     angle_start: float | None
     """The angle of the first view. In degrees. Default: 0."""
     angle_step: float | None
-    """Positive when the sample turns anticlockwise, seen from above. In degrees. Default: 360/views; parallel beam: 180/views."""
+    """Positive when the sample turns anticlockwise, seen from above. In degrees. Default: found in the scan."""
     angles: str | PathLike[str] | ArrayLike | None
     """A text file with an angle in degrees for each view."""
     angles_column: int | str | Sequence[int | str] | None
     """The column of the angle list that holds the angles: its name, or its number from 1. Default: from the heading."""
     centre: float | Literal["auto"] | None
-    """The stored column onto which the axis projects, at the centre row. In pixels. Default: the middle."""
+    """The stored column onto which the axis projects, at the centre row. In pixels. Default: found in the scan."""
     centre_row: float | None
     """The stored row that is level with the source. In pixels. Default: the middle."""
     tilt: float | Literal["auto"] | None
     """The lean of the axis in the image, positive with its top toward higher columns. In degrees. Default: 0."""
     direction: Literal["given", "reversed", "auto"] | None
-    """Whether the sample turned as the angles say, or the other way. Default: given; auto where the scanner’s sign is uncertain."""
+    """Whether the sample turned as the angles say, or the other way. Default: found in the scan."""
     shifts: str | PathLike[str] | ArrayLike | Literal["none", "auto"] | None
     """A text file of how far each view’s picture has moved, in columns and rows. Auto measures that from the scan. Default: the scanner’s; for mbir, auto where views moved."""
     vectors: str | PathLike[str] | ArrayLike | Literal["none"] | None
@@ -79,8 +87,12 @@ class Settings(TypedDict, total=False):
     """A part of the images that the sample never enters, for measuring the drift. As COLUMN,ROW,COLUMNS,ROWS. In pixels. Default: found in the images."""
     dead_pixels: Literal["off", "auto"] | None
     """Replace pixels that are wrong in every view by their neighbours. Default: off."""
-    zingers: float | Literal["off", "auto"] | None
-    """Replace specks that outshine their neighbours by this share of the open beam. Default: off."""
+    dead_columns: int | str | Sequence[int | str] | None
+    """Stored columns to fill in from those beside them, such as 3,10-12; or none. Default: found in the scan."""
+    dead_rows: int | str | Sequence[int | str] | None
+    """Stored rows to fill in from those beside them, such as 3,10-12; or none. Default: found in the scan."""
+    zingers: float | Literal["off", "auto", "isolated"] | None
+    """Replace specks that outshine their neighbours by this share of the open beam. Isolated spares those that the views before and after show too. Default: off."""
     delta_beta: float | None
     """The material’s δ/β for Paganin’s phase retrieval; 0 turns it off. Default: 0."""
     energy: float | None

@@ -24,7 +24,7 @@ PERIOD, FOLDS = 9, 4
 # The network starts from a quick image under a weaker prior than mbir's, which keeps more of the detail.
 _FIRST_ITERATIONS, _FIRST_STRENGTH_SHARE = 4, 0.7
 # The scan has been checked and corrected already.
-_AS_GIVEN = {"values": "attenuation", "method": "mbir", "shifts": "none"}
+_AS_GIVEN = {"values": "attenuation", "method": "mbir", "shifts": "none", "self_check": "off"}
 # By then mbir is within a percent of its limit.
 _MOST_RIVALS_ITERATIONS = 8
 _SHARED = ("outside", "non_negative", "scanner_model")

@@ -1,4 +1,4 @@
-#include "prepare/alignment/central-slice.h"
+#include "prepare/corrections/central-slice.h"
 
 #include "geometry/ray.h"
 #include "prepare/statistics.h"

@@ -1,4 +1,4 @@
-#include "prepare/view-stack.h"
+#include "prepare/alignment/view-stack.h"
 
 #include "base/error.h"
 #include "base/rounding.h"
@@ -38,6 +38,7 @@ static void list_views (ConiferViewStack *self, const ConiferPreparation *prepar
                         const ConiferAxisSearch *search) {
   const ConiferFrameMap *map = &preparation->map;
   self->n_views = preparation->n_views;
+  self->has_shifts = search->shifts != NULL;
   self->views = g_new0 (ConiferStackedView, self->n_views);
   for (int view = 0; view < self->n_views; view++) {
     size_t stored = (size_t) preparation->stored_views[view];

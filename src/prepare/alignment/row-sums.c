@@ -1,7 +1,7 @@
 /* Along a line that slopes t rows a column more than a slice does, the sum is the slice's mass plus t times
  * the vertical derivative of its first moment. The moment changes as the sample turns and the mass does not.
  */
-#include "prepare/corrections/row-sums.h"
+#include "prepare/alignment/row-sums.h"
 
 #include "prepare/preparation-private.h"
 #include "prepare/statistics.h"

@@ -30,15 +30,11 @@ float conifer_tile_survey_edge_level (const ConiferTileSurvey *self);
 /* FALSE for a surveyed view in which the beam was off. */
 gboolean conifer_tile_survey_is_lit (const ConiferTileSurvey *self, int view);
 
-/* How much brighter the typical tile is in one surveyed view than in another. */
-float conifer_tile_survey_ratio (const ConiferTileSurvey *self, int view, int other);
-
 /* The prepared row whose picture changes most from view to view. */
 int conifer_tile_survey_busiest_row (const ConiferTileSurvey *self, const ConiferFrameMap *map);
 
 /* Photons in a stored pixel of the open beam, or 0 where there is no noise. */
 double conifer_tile_survey_photons (const ConiferTileSurvey *self);
 
-/* The largest rectangle that is bright in every view, and its level in each. Empty where there is none. */
-ConiferRegion conifer_tile_survey_find_air (const ConiferTileSurvey *self,
-                                            float levels[CONIFER_SURVEY_VIEWS]);
+/* The largest rectangle that is bright in every view. Empty where there is none. */
+ConiferRegion conifer_tile_survey_find_air (const ConiferTileSurvey *self);

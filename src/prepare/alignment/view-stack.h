@@ -23,7 +23,7 @@ typedef struct {
   int n_views;        /* 0 where no rays face each other */
   ConiferStackedView *views;
   double step_deg;
-  gboolean full_turn;
+  gboolean full_turn, has_shifts;
   int n_levels;
   ConiferStackLevel levels[CONIFER_STACK_LEVELS]; /* from every column to about a hundred */
 } ConiferViewStack;

@@ -150,18 +150,6 @@ gboolean conifer_tile_survey_is_lit (const ConiferTileSurvey *self, int view) {
   return self->brightest[view] > 0.2f * conifer_tile_survey_brightest (self);
 }
 
-float conifer_tile_survey_ratio (const ConiferTileSurvey *self, int view, int other) {
-  float ratios[MOST_TILES];
-  int tiles = n_tiles (self);
-  size_t count = 0;
-  for (int tile = 0; tile < tiles; tile++) {
-    float ratio = self->levels[view * tiles + tile] / self->levels[other * tiles + tile];
-    if (isfinite (ratio))
-      ratios[count++] = ratio;
-  }
-  return conifer_median (ratios, count);
-}
-
 int conifer_tile_survey_busiest_row (const ConiferTileSurvey *self, const ConiferFrameMap *map) {
   gboolean turned = conifer_frame_map_is_turned (map); /* prepared rows are then stored columns */
   int lines = turned ? self->across : self->down, busiest = lines / 2;
@@ -238,21 +226,12 @@ static ConiferRange pixels_of_tiles (ConiferRange whole, int tile_size, ConiferR
                                     + tile_size - first };
 }
 
-ConiferRegion conifer_tile_survey_find_air (const ConiferTileSurvey *self,
-                                            float levels[CONIFER_SURVEY_VIEWS]) {
+ConiferRegion conifer_tile_survey_find_air (const ConiferTileSurvey *self) {
   guint8 air[MOST_TILES] = { 0 };
   mark_air (self, air);
   ConiferRegion tiles = largest_rectangle (air, self->across, self->down);
   if (tiles.columns.count == 0)
     return tiles;
-  for (int view = 0; view < self->n_views; view++) {
-    float values[MOST_TILES];
-    size_t count = 0;
-    for (int y = tiles.rows.first; y < tiles.rows.first + tiles.rows.count; y++)
-      for (int x = tiles.columns.first; x < tiles.columns.first + tiles.columns.count; x++)
-        values[count++] = self->levels[(view * self->down + y) * self->across + x];
-    levels[view] = conifer_trimmed_mean (values, count);
-  }
   return (
       ConiferRegion){ pixels_of_tiles (self->region.columns, self->tile_columns, tiles.columns, self->across),
                       pixels_of_tiles (self->region.rows, self->tile_rows, tiles.rows, self->down) };

@@ -1,0 +1,179 @@
+#include "prepare/corrections/zingers.h"
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "prepare/preparation-private.h"
+
+enum {
+  REACH_COLUMNS = 2, /* how far detail may move from one view to the next */
+  REACH_ROWS = 1,
+  MARGIN_ROWS = REACH_ROWS + 1,
+  LOOKED_AT_PIXELS = 4 << 20,
+  LEAST_CERTAIN = 3,
+};
+
+#define ECHO_SHARE 0.3f /* of a speck's height: what is left of detail that has moved between pixels */
+#define CERTAIN_THRESHOLDS 1.6f
+
+typedef struct {
+  const ConiferPreparation *preparation;
+  float threshold, open_beam;
+  float sign; /* that makes brighter more */
+  ConiferRange read_rows, rows;
+  const float *read;
+  const int *places; /* among those read, of each view and then its two neighbours */
+  float *pixels;
+  _Atomic int n_certain;
+} Batch;
+
+double conifer_usual_zinger_threshold (const ConiferPreparation *preparation) {
+  double photons = conifer_tile_survey_photons (&preparation->survey);
+  return MAX (0.1, photons > 0 ? 5 / sqrt (photons) : 0);
+}
+
+static const float *frame_at (const Batch *batch, int place) {
+  return batch->read + (size_t) place * batch->read_rows.count * batch->preparation->raw.columns;
+}
+
+static float height_at (const Batch *batch, const float *frame, int x, int y) {
+  int columns = batch->preparation->raw.columns;
+  return batch->sign
+         * (frame[(size_t) y * columns + x]
+            - conifer_median_around (frame, columns, batch->read_rows.count, x, y, 1));
+}
+
+static gboolean has_echo (const Batch *batch, const float *frame, int x, int y, float height) {
+  for (int j = MAX (y - REACH_ROWS, 0); j <= MIN (y + REACH_ROWS, batch->read_rows.count - 1); j++)
+    for (int i = MAX (x - REACH_COLUMNS, 0);
+         i <= MIN (x + REACH_COLUMNS, batch->preparation->raw.columns - 1); i++)
+      if (height_at (batch, frame, i, j) > ECHO_SHARE * height)
+        return TRUE;
+  return FALSE;
+}
+
+/* The noise of a count grows with its root, and so does the least height of a zinger. */
+static inline gboolean stands_out (const Batch *batch, float value, float around) {
+  float height = batch->sign * (value - around), squared = batch->threshold * batch->threshold;
+  if (batch->sign > 0)
+    squared *= batch->open_beam * MAX (around - batch->preparation->mean_dark, 0.02f * batch->open_beam);
+  return height > 0 && height * height > squared;
+}
+
+static gboolean outshines_open_beam (const Batch *batch, float value, float height) {
+  float signal = batch->sign > 0 ? (value - batch->preparation->mean_dark) / batch->open_beam : 1 - value;
+  float least = CERTAIN_THRESHOLDS * batch->threshold;
+  return signal > 1 + least && height > least * batch->open_beam;
+}
+
+static void judge_speck (Batch *batch, const int places[3], int x, int y, float *pixel) {
+  const float *frame = frame_at (batch, places[0]), *before = frame_at (batch, places[1]),
+              *after = frame_at (batch, places[2]);
+  size_t index = (size_t) y * batch->preparation->raw.columns + x;
+  float value = frame[index], height = height_at (batch, frame, x, y), around = value - batch->sign * height;
+  if (!stands_out (batch, value, around))
+    return;
+  int echoes = has_echo (batch, before, x, y, height) + has_echo (batch, after, x, y, height);
+  batch->n_certain += echoes == 0 && outshines_open_beam (batch, value, height);
+  if (echoes < 2)
+    *pixel = CLAMP (around, MIN (before[index], after[index]), MAX (before[index], after[index]));
+}
+
+static void clean_frame (size_t index, void *data) {
+  Batch *batch = data;
+  int columns = batch->preparation->raw.columns;
+  const int *places = batch->places + 3 * index;
+  for (int row = 0; row < batch->rows.count; row++) {
+    int y = batch->rows.first - batch->read_rows.first + row;
+    const float *from = frame_at (batch, places[0]) + (size_t) y * columns;
+    float *to =
+        memcpy (batch->pixels + (index * batch->rows.count + row) * columns, from, columns * sizeof (float));
+    for (int x = 0; x < columns; x++) {
+      float left = from[MAX (x - 1, 0)], right = from[MIN (x + 1, columns - 1)];
+      if (stands_out (batch, from[x], batch->sign * left < batch->sign * right ? left : right))
+        judge_speck (batch, places, x, y, to + x);
+    }
+  }
+}
+
+static gboolean is_skipped (const ConiferFraming *framing, int view) {
+  for (int i = 0; i < framing->n_skipped_views; i++)
+    if (framing->skipped_views[i] == view)
+      return TRUE;
+  return FALSE;
+}
+
+/* The next stored view that way which is not skipped, or -1. */
+static int step_from (const ConiferPreparation *self, int view, int way) {
+  do
+    view += way;
+  while (is_skipped (&self->options.framing, view));
+  return view < self->raw.n_views ? view : -1;
+}
+
+/* The two nearest: at an end of the scan, both on one side. */
+static void find_neighbours (const ConiferPreparation *self, int view, int neighbours[2]) {
+  int before = step_from (self, view, -1), after = step_from (self, view, 1);
+  neighbours[0] = before >= 0 ? before : after >= 0 ? step_from (self, after, 1) : -1;
+  neighbours[1] = after >= 0 ? after : before >= 0 ? step_from (self, before, -1) : -1;
+  for (int i = 0; i < 2; i++)
+    neighbours[i] = neighbours[i] >= 0 ? neighbours[i] : view;
+}
+
+static int place_in (GArray *list, int view) {
+  for (guint i = list->len; i-- > 0;)
+    if (g_array_index (list, int, i) == view)
+      return (int) i;
+  return (int) g_array_append_val (list, view)->len - 1;
+}
+
+gboolean conifer_read_without_zingers (const ConiferPreparation *preparation, float threshold,
+                                       const int *views, int count, ConiferRange rows, float *pixels,
+                                       int *n_certain, GCancellable *cancellable, GError **error) {
+  const ConiferRawScan *raw = &preparation->raw;
+  int top = MAX (rows.first - MARGIN_ROWS, 0);
+  Batch batch = { preparation,
+                  threshold,
+                  preparation->options.attenuation ? 1 : conifer_preparation_open_beam (preparation),
+                  preparation->options.attenuation ? -1 : 1,
+                  { top, MIN (rows.first + rows.count + MARGIN_ROWS, raw->rows) - top },
+                  rows };
+  size_t read_floats = (size_t) raw->columns * batch.read_rows.count;
+  guint most = (guint) MAX (conifer_batch_frames (read_floats, MIN (3 * count, 256)), 3);
+  g_autofree float *read = conifer_allocate (read_floats, most * sizeof (float), error);
+  g_autofree int *places = g_new (int, 3 * (size_t) count);
+  g_autoptr (GArray) list = g_array_new (FALSE, FALSE, sizeof (int));
+  batch.read = read;
+  batch.places = places;
+  for (int first = 0, taken; read && first < count; first += taken) {
+    g_array_set_size (list, 0);
+    for (taken = 0; first + taken < count && list->len + 3 <= most; taken++) {
+      int three[3] = { views[first + taken] };
+      find_neighbours (preparation, three[0], three + 1);
+      for (int i = 0; i < 3; i++)
+        places[3 * taken + i] = place_in (list, three[i]);
+    }
+    if (!raw->read (raw->source, CONIFER_RAW_VIEW, (const int *) list->data, (int) list->len, batch.read_rows,
+                    read, cancellable, error))
+      return FALSE;
+    batch.pixels = pixels + (size_t) first * raw->columns * rows.count;
+    conifer_parallel_for ((size_t) taken, clean_frame, &batch);
+  }
+  if (n_certain)
+    *n_certain += batch.n_certain;
+  return read != NULL;
+}
+
+gboolean conifer_look_for_zingers (const ConiferPreparation *preparation, gboolean *found,
+                                   GCancellable *cancellable, GError **error) {
+  ConiferRange rows = preparation->survey.region.rows;
+  size_t floats = (size_t) preparation->raw.columns * rows.count;
+  int count = (int) CLAMP (LOOKED_AT_PIXELS / floats, 1, (size_t) preparation->n_views), n_certain = 0;
+  g_autofree float *pixels = conifer_allocate (floats, count * sizeof (float), error);
+  gboolean read =
+      pixels
+      && conifer_read_without_zingers (preparation, (float) conifer_usual_zinger_threshold (preparation),
+                                       preparation->stored_views + (preparation->n_views - count) / 2, count,
+                                       rows, pixels, &n_certain, cancellable, error);
+  *found = n_certain >= LEAST_CERTAIN;
+  return read;
+}

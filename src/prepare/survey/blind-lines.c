@@ -1,0 +1,190 @@
+#include "prepare/survey/blind-lines.h"
+
+#include "prepare/statistics.h"
+
+enum { MOST_CELLS = CONIFER_LINE_BANDS * CONIFER_LINE_FRAMES, LEAST_LINES = 16 };
+
+/* Steps are differences of logarithms. */
+#define DEAD_STEP 0.1f
+#define FAINT_STEP 0.015f
+#define BORDER_STEP 1.8f
+#define ABRUPTNESS 4
+#define EXCEPTIONS 0.15 /* the share of cells in which the sample may hide a step */
+#define DARKEST_SHARE 1e-4f
+
+typedef struct {
+  const ConiferLineMeans *stored;
+  int lines, cells;
+  float *logs; /* by cell, then line: brighter is more */
+  /* From the line before: in a typical cell, and the least in nearly all, which is 0 where they disagree. */
+  float *steps, *sure_steps;
+} Profile;
+
+static void profile_clear (Profile *self) {
+  g_free (self->logs);
+  g_free (self->steps);
+  g_free (self->sure_steps);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Profile, profile_clear)
+
+static float rise (const Profile *self, int from, int to, double share) {
+  float rises[MOST_CELLS];
+  for (int cell = 0; cell < self->cells; cell++)
+    rises[cell] = self->logs[cell * self->lines + to] - self->logs[cell * self->lines + from];
+  return conifer_quantile (rises, (size_t) self->cells, share);
+}
+
+static void take_logs (Profile *self, const ConiferLineSurvey *survey, int axis, gboolean with_flats) {
+  const ConiferLineMeans *views = self->stored;
+  for (int band = 0; band < views->bands; band++)
+    for (int line = 0; line < self->lines; line++) {
+      float dark = conifer_line_means_average (&survey->darks[axis], band, line);
+      float open_beam = with_flats ? conifer_line_means_average (&survey->flats[axis], band, line) - dark : 1;
+      for (int i = band * self->lines + line; i < self->cells * self->lines; i += views->bands * self->lines)
+        self->logs[i] = open_beam > 0 ? (views->means[i] - dark) / open_beam : 0;
+    }
+  g_autofree float *sorted = g_new (float, (size_t) self->lines);
+  for (float *cell = self->logs; cell < self->logs + (size_t) self->cells * self->lines;
+       cell += self->lines) {
+    float bright =
+        conifer_quantile (memcpy (sorted, cell, self->lines * sizeof (float)), (size_t) self->lines, 0.9);
+    for (int line = 0; line < self->lines; line++)
+      cell[line] = logf (MAX (cell[line], MAX (DARKEST_SHARE * bright, 1e-30f)));
+  }
+}
+
+static Profile profile_new (const ConiferLineSurvey *survey, int axis, gboolean attenuation,
+                            gboolean with_flats) {
+  const ConiferLineMeans *views = &survey->views[axis];
+  Profile self = { views, views->lines, views->bands * views->n_frames };
+  self.logs = g_new0 (float, (size_t) self.lines *self.cells);
+  self.steps = g_new0 (float, (size_t) self.lines + 1);
+  self.sure_steps = g_new0 (float, (size_t) self.lines + 1);
+  for (int i = 0; attenuation && i < self.lines * self.cells; i++)
+    self.logs[i] = -views->means[i];
+  if (!attenuation)
+    take_logs (&self, survey, axis, with_flats && survey->flats[axis].n_frames > 0);
+  for (int line = 1; line < self.lines; line++) {
+    self.steps[line] = rise (&self, line - 1, line, 0.5);
+    float weakest = rise (&self, line - 1, line, self.steps[line] > 0 ? EXCEPTIONS : 1 - EXCEPTIONS);
+    self.sure_steps[line] = weakest * self.steps[line] > 0 ? weakest : 0;
+  }
+  return self;
+}
+
+static gboolean is_stuck (const Profile *self, int line) {
+  const float *means = self->stored->means + line;
+  for (int cell = 1; cell < self->cells; cell++)
+    if (fabsf (means[(size_t) cell * self->lines] - means[0]) > 1e-5f * fabsf (means[0]))
+      return FALSE;
+  return TRUE;
+}
+
+/* Counted from one edge. */
+static int line_from (const Profile *self, int side, int depth) {
+  return side == 0 ? depth : self->lines - 1 - depth;
+}
+
+static float inward_rise (const Profile *self, int side, int from, int to, double share) {
+  return rise (self, line_from (self, side, from), line_from (self, side, to), share);
+}
+
+/* With the half-shadow of a collimator's blade. */
+static int dark_border (const Profile *self, int side) {
+  int reach = MAX (3, self->lines / 32), width = 0;
+  for (int depth = 1; depth <= self->lines / 4; depth++)
+    if (inward_rise (self, side, depth - 1, depth - 1 + reach, EXCEPTIONS) > BORDER_STEP
+        && inward_rise (self, side, 0, depth - 1 + reach, EXCEPTIONS) > BORDER_STEP)
+      width = depth;
+  for (int most = width + reach;
+       width > 0 && width < most && inward_rise (self, side, width, width + 1, EXCEPTIONS) > 0.03f;)
+    width++;
+  return width;
+}
+
+/* Air that is clipped or free of noise is stuck too, but a sample's edge goes on darkening. */
+static int bright_border (const Profile *self, int side) {
+  int width = 0;
+  while (width <= self->lines / 8 && is_stuck (self, line_from (self, side, width))
+         && inward_rise (self, side, 0, width, 0.5) > -FAINT_STEP)
+    width++;
+  if (width == 0 || width > self->lines / 8)
+    return 0;
+  float fall = -inward_rise (self, side, width - 1, width, 1 - EXCEPTIONS);
+  return fall > FAINT_STEP && fall > ABRUPTNESS * fabsf (inward_rise (self, side, width, width + 2, 0.5))
+             ? width
+             : 0;
+}
+
+ConiferRegion conifer_find_borders (const ConiferLineSurvey *survey, gboolean attenuation) {
+  ConiferRange ranges[2] = { survey->region.columns, survey->region.rows };
+  for (int axis = 0; axis < 2; axis++) {
+    g_auto (Profile) profile = profile_new (survey, axis, attenuation, FALSE);
+    for (int side = 0; profile.lines >= LEAST_LINES && side < 2; side++) {
+      int width = MAX (dark_border (&profile, side), bright_border (&profile, side));
+      ranges[axis].first += side == 0 ? width : 0;
+      ranges[axis].count -= width;
+    }
+  }
+  return (ConiferRegion){ ranges[0], ranges[1] };
+}
+
+static gboolean is_abrupt (const Profile *self, int line, int outer) {
+  return fabsf (self->sure_steps[line]) > FAINT_STEP
+         && fabsf (self->steps[line]) > ABRUPTNESS * fabsf (self->steps[outer]);
+}
+
+/* How many lines from this one it takes to step back onto the picture, or 0. */
+static int run_length (const Profile *self, int first) {
+  int widest = MAX (8, self->lines / 32), stuck = 0;
+  while (stuck < widest && first + stuck + 1 < self->lines && is_stuck (self, first + stuck)
+         && (stuck == 0 || self->steps[first + stuck] == 0))
+    stuck++;
+  if (stuck > 0 && self->sure_steps[first] * self->sure_steps[first + stuck] < -FAINT_STEP * FAINT_STEP)
+    return stuck;
+  if (!is_abrupt (self, first, first - 1))
+    return 0;
+  float height = self->steps[first];
+  for (int end = first + 1; end < self->lines && end - first <= widest; end++) {
+    height += self->steps[end];
+    float trend = 0.5f * (self->steps[first - 1] + self->steps[end + 1]) * (float) (end - first + 1);
+    if (is_abrupt (self, end, end + 1)
+        && fabsf (height - trend) < 0.25f * MAX (fabsf (self->steps[first]), fabsf (self->steps[end])))
+      return end - first;
+  }
+  return 0;
+}
+
+static gboolean is_mirrored (const Profile *self, ConiferRange run, double mirror) {
+  if (isnan (mirror))
+    return FALSE;
+  double facing = 2 * mirror - (run.first - 0.5) + 0.5; /* the line that the step into the run would leave */
+  for (int line = MAX (1, (int) floor (facing - 1)); line <= MIN (self->lines - 1, (int) ceil (facing + 1));
+       line++)
+    if (self->steps[line] / self->steps[run.first] < -0.3f)
+      return TRUE;
+  return FALSE;
+}
+
+gboolean conifer_find_dead_lines (const ConiferLineSurvey *survey, const ConiferLineSearch *search,
+                                  guint8 *marks) {
+  g_auto (Profile) profile = profile_new (survey, search->axis, search->attenuation, TRUE);
+  int offset = search->axis == 0 ? survey->region.columns.first : survey->region.rows.first;
+  gboolean has_faint = FALSE;
+  for (ConiferRange run = { 1 }; profile.lines >= LEAST_LINES && run.first < profile.lines;
+       run.first += run.count + 1) {
+    run.count = run_length (&profile, run.first);
+    float depth = run.count > 0 ? fabsf (profile.sure_steps[run.first]) : 0;
+    gboolean is_certain = run.count > 0
+                          && ((is_stuck (&profile, run.first) && !is_stuck (&profile, run.first - 1))
+                              || depth > -0.5f * logf (DARKEST_SHARE));
+    if (run.count == 0
+        || (!is_certain && (search->only_stuck || is_mirrored (&profile, run, search->mirror - offset))))
+      continue;
+    if (is_certain || depth > DEAD_STEP)
+      memset (marks + offset + run.first, 1, (size_t) run.count);
+    else
+      has_faint = TRUE;
+  }
+  return has_faint;
+}

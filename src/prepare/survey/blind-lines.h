@@ -1,0 +1,21 @@
+/* Columns and rows that do not see the sample: borders, and dead or weak lines. Each begins and ends in a
+ * step that is abrupt, and the same in every view and all along the line. Pure functions. */
+#pragma once
+
+#include "prepare/survey/line-survey.h"
+
+/* The survey's region without its dark or bright borders. */
+ConiferRegion conifer_find_borders (const ConiferLineSurvey *survey, gboolean attenuation);
+
+typedef struct {
+  int axis; /* 0 for stored columns, 1 for rows */
+  gboolean attenuation;
+  /* What else could draw a faint line. A sample that looks the same from all sides draws them in pairs about
+   * this stored line, which is NAN for lines that cross the axis of rotation. */
+  double mirror;
+  gboolean only_stuck; /* as the sample may draw any other */
+} ConiferLineSearch;
+
+/* Marks dead lines among the stored ones. Returns whether there are others, too faint to give up. */
+gboolean conifer_find_dead_lines (const ConiferLineSurvey *survey, const ConiferLineSearch *search,
+                                  guint8 *marks);

@@ -1,0 +1,152 @@
+#include "prepare/survey/fine-detail.h"
+
+#include "base/error.h"
+#include "base/rounding.h"
+#include "prepare/preparation-private.h"
+#include "prepare/statistics.h"
+
+enum { PATTERN_VIEWS = 96, PATTERN_ROWS = 48, MOST_COLUMNS = 256 };
+
+#define FAINTEST_PATTERN 0.001
+#define LEAST_CORRELATION 0.2
+#define CALM_SHARE 0.3
+
+typedef struct {
+  int columns, rows, n_views;
+  float *halves[2], *squares; /* the mean roughness in each half of the views; the mean of its square */
+} Pattern;
+
+/* A fourth difference, scaled to keep the variance of a white pattern. */
+static float roughness (const float *at) {
+  return (at[-2] + at[2] - 4 * (at[-1] + at[1]) + 6 * at[0]) / sqrtf (70);
+}
+
+static void add_frames (const float *frames, int first, int count, void *data) {
+  const Pattern *pattern = data;
+  size_t pixels = (size_t) pattern->columns * pattern->rows;
+  for (int view = first; view < first + count; view++, frames += pixels)
+    for (size_t i = 2; i + 2 < pixels; i++) {
+      float value = roughness (frames + i);
+      pattern->halves[view * 4 / pattern->n_views % 2][i] += 2 * value / (float) pattern->n_views;
+      pattern->squares[i] += value * value / (float) pattern->n_views;
+    }
+}
+
+/* Both halves hold the pattern, and each its own noise. Signs and medians leave out the few edges that stand
+ * still, and so does looking only where little moves. */
+static gboolean has_pattern (const Pattern *pattern) {
+  size_t pixels = (size_t) pattern->columns * pattern->rows, n_calm = 0, n_agreeing = 0;
+  g_autofree float *unrest = g_new (float, pixels), *sizes = g_new (float, pixels);
+  for (size_t i = 0; i < pixels; i++)
+    unrest[i] = sizes[i] =
+        pattern->squares[i] - 0.5f * (powf (pattern->halves[0][i], 2) + powf (pattern->halves[1][i], 2));
+  float calm = conifer_quantile (sizes, pixels, CALM_SHARE);
+  for (size_t i = 0; i < pixels; i++)
+    if (unrest[i] <= calm) {
+      sizes[n_calm++] = fabsf (pattern->halves[0][i]);
+      n_agreeing += pattern->halves[0][i] * pattern->halves[1][i] > 0;
+    }
+  double correlation = sin (G_PI * ((double) n_agreeing / (double) n_calm - 0.5));
+  return correlation > MAX (LEAST_CORRELATION, 8 / sqrt ((double) n_calm))
+         && sqrt (correlation) * conifer_median (sizes, n_calm) / 0.6745 > FAINTEST_PATTERN;
+}
+
+gboolean conifer_look_for_pattern (const ConiferPreparation *preparation, gboolean *found,
+                                   GCancellable *cancellable, GError **error) {
+  const ConiferFrameMap *map = &preparation->map;
+  Pattern pattern = { map->columns, MIN (map->rows, PATTERN_ROWS),
+                      MIN (preparation->n_views, PATTERN_VIEWS) };
+  size_t pixels = (size_t) pattern.columns * pattern.rows;
+  g_autofree float *memory = g_new0 (float, 3 * pixels);
+  pattern.halves[0] = memory;
+  pattern.halves[1] = memory + pixels;
+  pattern.squares = memory + 2 * pixels;
+  int views[PATTERN_VIEWS];
+  for (int i = 0; i < pattern.n_views; i++)
+    views[i] = (int) ((gint64) i * preparation->n_views / pattern.n_views);
+  ConiferFramePass pass = {
+    views, pattern.n_views, { (map->rows - pattern.rows) / 2, pattern.rows }, add_frames, &pattern
+  };
+  if (!conifer_preparation_pass (preparation, &preparation->recipes[CONIFER_STAGE_CORRECTED], &pass,
+                                 cancellable, error))
+    return FALSE;
+  *found = pattern.n_views >= 12 && has_pattern (&pattern);
+  return TRUE;
+}
+
+enum { EARLIER, BEFORE_LAST, LAST, FIRST, SECOND, LATER, QUARTER, FRAMES };
+
+typedef struct {
+  int frame_columns, frame_rows, bin, row_bin, columns;
+  size_t cells;
+  float *slopes; /* by frame; along the rows, so that a change of brightness does not count */
+} Ends;
+
+static void take_slopes (const float *frame, int place, void *data) {
+  const Ends *ends = data;
+  float *slopes = ends->slopes + place * ends->cells;
+  for (int y = 0; y < ends->frame_rows / ends->row_bin * ends->row_bin; y++)
+    for (int x = 0; x < ends->columns * ends->bin; x++) {
+      const float *at = frame + (size_t) y * ends->frame_columns + x;
+      slopes[y / ends->row_bin * ends->columns + x / ends->bin] += at[2 * (size_t) ends->bin] - at[0];
+    }
+}
+
+typedef struct {
+  double sum, error;
+} Product;
+
+/* Of the change from frame a to b with that from c to d. */
+static Product multiply (const Ends *ends, int a, int b, int c, int d) {
+  double sum = 0, squares = 0;
+  for (const float *at = ends->slopes; at < ends->slopes + ends->cells; at++) {
+    double term =
+        (double) (at[b * ends->cells] - at[a * ends->cells]) * (at[d * ends->cells] - at[c * ends->cells]);
+    sum += term;
+    squares += term * term;
+  }
+  return (Product){ sum, sqrt (squares) };
+}
+
+static double distance (const Ends *ends, int a, int b) {
+  return multiply (ends, a, b, a, b).sum;
+}
+
+/* A sample that crept during the scan parts the ends too, but not in the way that turning would. So the gap
+ * is measured along the change between two other views, whose noise is their own. */
+static ConiferEnds judge_ends (const Ends *ends) {
+  double gap = distance (ends, LAST, FIRST), before = distance (ends, BEFORE_LAST, LAST),
+         after = distance (ends, FIRST, SECOND);
+  gboolean is_regular = MAX (before, after) < 2 * MIN (before, after); /* unlike steps that jitter */
+  if (gap < (is_regular ? 0.5 : 0.1) * MIN (before, after))
+    return CONIFER_ENDS_ALIKE;
+  if (gap > MAX (1.5 * MAX (before, after), 0.3 * distance (ends, FIRST, QUARTER)))
+    return CONIFER_ENDS_APART;
+  Product closing = multiply (ends, LAST, FIRST, EARLIER, LATER);
+  double leaving = multiply (ends, BEFORE_LAST, LAST, EARLIER, LATER).sum,
+         entering = multiply (ends, FIRST, SECOND, EARLIER, LATER).sum;
+  if (!is_regular || !(MIN (leaving, entering) > MAX (5 * closing.error, 0.5 * MAX (leaving, entering))))
+    return CONIFER_ENDS_CLOSE;
+  double steps = 2 * closing.sum / (leaving + entering);
+  return steps < 0.4 ? CONIFER_ENDS_ALIKE : steps < 1.7 ? CONIFER_ENDS_ADJACENT : CONIFER_ENDS_APART;
+}
+
+gboolean conifer_compare_ends (const ConiferPreparation *preparation, ConiferEnds *found,
+                               GCancellable *cancellable, GError **error) {
+  const ConiferFrameMap *map = &preparation->map;
+  int count = preparation->n_views, lag = MAX (2, count / 180);
+  *found = CONIFER_ENDS_APART;
+  if (count < 8 || map->columns < 16)
+    return TRUE;
+  const int views[FRAMES] = { count - 1 - lag, count - 2, count - 1, 0, 1, lag, count / 4 };
+  int bin = MAX (2, CONIFER_DIVIDE_UP (map->columns, MOST_COLUMNS));
+  Ends ends = { map->columns, map->rows, bin, MIN (bin, map->rows), map->columns / bin - 2 };
+  ends.cells = (size_t) ends.columns * (map->rows / ends.row_bin);
+  g_autofree float *slopes = ends.slopes = g_new0 (float, FRAMES *ends.cells);
+  ConiferFramePass pass = { views, FRAMES, { 0, map->rows }, .each = take_slopes, .data = &ends };
+  if (!conifer_preparation_pass (preparation, &preparation->recipes[CONIFER_STAGE_CORRECTED], &pass,
+                                 cancellable, error))
+    return FALSE;
+  *found = judge_ends (&ends);
+  return TRUE;
+}

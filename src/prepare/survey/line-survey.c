@@ -1,0 +1,205 @@
+#include "prepare/survey/line-survey.h"
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "prepare/statistics.h"
+
+enum { MOST_DARKS = 3 };
+
+#define BLANK_FLAT_SHARE 0.05f /* of the brightest flat: no change of exposure is that large */
+#define SHADOW_DEPTH 0.08f
+
+typedef struct {
+  ConiferLineMeans *means;
+  ConiferRegion region;
+  int stored_columns, first;
+  const float *frames;
+  _Atomic size_t n_unlit;
+} Batch;
+
+static float *band_of (const ConiferLineMeans *self, int frame, int band) {
+  return self->means + ((size_t) frame * self->bands + band) * self->lines;
+}
+
+static int band_start (int band, int bands, int count) {
+  return (int) (((gint64) band * count + bands - 1) / bands);
+}
+
+static void average_frame (size_t index, void *data) {
+  Batch *batch = data;
+  const ConiferLineMeans *down = &batch->means[0], *along = &batch->means[1];
+  int frame = batch->first + (int) index;
+  size_t n_unlit = 0;
+  for (int y = 0; y < along->lines; y++) {
+    const float *row =
+        batch->frames + (index * along->lines + y) * batch->stored_columns + batch->region.columns.first;
+    int row_band = (int) ((gint64) y * down->bands / along->lines);
+    float *columns = band_of (down, frame, row_band);
+    float share = 1
+                  / (float) (band_start (row_band + 1, down->bands, along->lines)
+                             - band_start (row_band, down->bands, along->lines));
+    for (int band = 0; band < along->bands; band++) {
+      int first = band_start (band, along->bands, down->lines),
+          end = band_start (band + 1, along->bands, down->lines);
+      float sum = 0;
+      for (int x = first; x < end; x++) {
+        float value = fabsf (row[x]) < 1e30f ? row[x] : 0;
+        columns[x] += share * value;
+        sum += value;
+        n_unlit += !(value > 0);
+      }
+      band_of (along, frame, band)[y] = sum / (float) (end - first);
+    }
+  }
+  batch->n_unlit += n_unlit;
+}
+
+static gboolean survey_frames (ConiferLineSurvey *self, ConiferLineMeans means[2], const ConiferRawScan *raw,
+                               ConiferRawKind kind, const int *indices, int count, GCancellable *cancellable,
+                               GError **error) {
+  const int sizes[2] = { self->region.columns.count, self->region.rows.count };
+  for (int axis = 0; axis < 2; axis++) {
+    int bands = MIN (CONIFER_LINE_BANDS, sizes[1 - axis]);
+    means[axis] =
+        (ConiferLineMeans){ sizes[axis], bands, count, g_new0 (float, (size_t) count *bands *sizes[axis]) };
+  }
+  if (count == 0)
+    return TRUE;
+  size_t floats = (size_t) raw->columns * sizes[1];
+  int most = conifer_batch_frames (floats, count);
+  g_autofree float *frames = conifer_allocate (floats, most * sizeof (float), error);
+  Batch batch = { means, self->region, raw->columns, .frames = frames };
+  for (; frames && batch.first < count; batch.first += most) {
+    int n_frames = MIN (most, count - batch.first);
+    if (g_cancellable_set_error_if_cancelled (cancellable, error)
+        || !raw->read (raw->source, kind, indices + batch.first, n_frames, self->region.rows, frames,
+                       cancellable, error))
+      return FALSE;
+    conifer_parallel_for ((size_t) n_frames, average_frame, &batch);
+  }
+  if (kind == CONIFER_RAW_VIEW)
+    self->unlit_share = (double) batch.n_unlit / ((double) count * sizes[0] * sizes[1]);
+  return frames != NULL;
+}
+
+gboolean conifer_line_survey_take (ConiferLineSurvey *self, const ConiferRawScan *raw,
+                                   const ConiferFraming *framing, GCancellable *cancellable, GError **error) {
+  conifer_line_survey_clear (self);
+  if (!conifer_framing_check (framing, raw->columns, raw->rows, raw->n_views, error))
+    return FALSE;
+  self->region = framing->crop_columns.count > 0
+                     ? (ConiferRegion){ framing->crop_columns, framing->crop_rows }
+                     : (ConiferRegion){ { 0, raw->columns }, { 0, raw->rows } };
+  int n_used, views[CONIFER_LINE_FRAMES];
+  g_autofree int *used = conifer_framing_list_views (framing, raw->n_views, &n_used);
+  int n_views = MIN (n_used, CONIFER_LINE_FRAMES);
+  for (int i = 0; i < n_views; i++)
+    views[i] = used[(2 * (gint64) i + 1) * n_used / (2L * n_views)];
+  g_autofree int *references = g_new (int, (size_t) raw->n_flats + MOST_DARKS);
+  for (int i = 0; i < raw->n_flats + MOST_DARKS; i++)
+    references[i] = i;
+  return survey_frames (self, self->views, raw, CONIFER_RAW_VIEW, views, n_views, cancellable, error)
+         && survey_frames (self, self->flats, raw, CONIFER_RAW_FLAT, references, raw->n_flats, cancellable,
+                           error)
+         && survey_frames (self, self->darks, raw, CONIFER_RAW_DARK, references,
+                           MIN (raw->n_darks, MOST_DARKS), cancellable, error);
+}
+
+void conifer_line_survey_clear (ConiferLineSurvey *self) {
+  for (int axis = 0; axis < 2; axis++) {
+    g_free (self->views[axis].means);
+    g_free (self->flats[axis].means);
+    g_free (self->darks[axis].means);
+  }
+  *self = (ConiferLineSurvey){ 0 };
+}
+
+float conifer_line_means_quantile (const ConiferLineMeans *self, int frame, ConiferRange lines,
+                                   double share) {
+  int cells = (frame < 0 ? self->n_frames : 1) * self->bands;
+  g_autofree float *values = g_new (float, (size_t) cells *lines.count);
+  for (int cell = 0; cell < cells; cell++)
+    memcpy (values + (size_t) cell * lines.count, band_of (self, MAX (frame, 0), cell) + lines.first,
+            lines.count * sizeof (float));
+  return conifer_quantile (values, (size_t) cells * lines.count, share);
+}
+
+float conifer_line_means_average (const ConiferLineMeans *self, int band, int line) {
+  float mean = 0;
+  for (int frame = 0; frame < self->n_frames; frame++)
+    mean += band_of (self, frame, band)[line] / (float) self->n_frames;
+  return mean;
+}
+
+/* A sample may run on past one side, and past the top and the bottom, so the side that differs most counts.
+ */
+double conifer_line_survey_relief (const ConiferLineSurvey *self) {
+  double relief = 0;
+  for (int axis = 0; axis < 2; axis++) {
+    const ConiferLineMeans *views = &self->views[axis];
+    int count = views->lines, width = count / 10;
+    ConiferRange middle = { 3 * count / 10, 4 * width };
+    for (int side = 0; width > 0 && side < 2; side++) {
+      ConiferRange edge = { side ? count - width / 2 - width : width / 2, width };
+      double rise = 0;
+      for (int tenth = 1; tenth <= 9; tenth += 2)
+        rise += conifer_line_means_quantile (views, -1, middle, 0.1 * tenth)
+                - conifer_line_means_quantile (views, -1, edge, 0.1 * tenth);
+      relief = fabs (rise) > fabs (relief) ? rise : relief;
+    }
+  }
+  return relief / 5;
+}
+
+/* Deep, and smooth as noise is not. Reorders the depths. */
+static gboolean is_shadow (float *depths, size_t count) {
+  g_autofree float *steps = g_new0 (float, count);
+  for (size_t i = 1; i < count; i++)
+    steps[i] = fabsf (depths[i] - depths[i - 1]);
+  return conifer_quantile (depths, count, 0.95) - conifer_quantile (depths, count, 0.1)
+         > SHADOW_DEPTH + 6 * conifer_median (steps, count);
+}
+
+int conifer_line_survey_find_false_flats (const ConiferLineSurvey *self, guint8 *marks) {
+  const ConiferLineMeans *flats = &self->flats[0];
+  size_t cells = (size_t) flats->bands * flats->lines;
+  ConiferRange all = { 0, flats->lines };
+  float dark = conifer_line_means_quantile (&self->darks[0], -1, all, 0.5), brightest = 0;
+  g_autofree float *levels = g_new (float, (size_t) flats->n_frames + 1), *usual_flat = g_new0 (float, cells),
+                   *depths = g_new (float, cells);
+  for (int flat = 0; flat < flats->n_frames; flat++) {
+    levels[flat] = conifer_line_means_quantile (flats, flat, all, 0.85) - dark;
+    brightest = MAX (brightest, levels[flat]);
+  }
+  for (int flat = 0; flat < flats->n_frames; flat++)
+    marks[flat] = levels[flat] < BLANK_FLAT_SHARE * brightest;
+  g_autofree float *shares = g_new (float, (size_t) flats->n_frames + 1);
+  for (size_t i = 0; i < cells; i++) {
+    size_t n_lit = 0;
+    for (int flat = 0; flat < flats->n_frames; flat++)
+      if (!marks[flat])
+        shares[n_lit++] = (band_of (flats, flat, 0)[i] - dark) / levels[flat];
+    usual_flat[i] = conifer_quantile (shares, n_lit, n_lit == 2 ? 1 : 0.5);
+  }
+  int count = 0;
+  for (int flat = 0; brightest > 0 && flat < flats->n_frames; flat++) {
+    for (size_t i = 0; !marks[flat] && i < cells; i++)
+      depths[i] = usual_flat[i] - (band_of (flats, flat, 0)[i] - dark) / levels[flat];
+    marks[flat] = marks[flat] || is_shadow (depths, cells);
+    count += marks[flat];
+  }
+  return count;
+}
+
+int conifer_line_survey_busiest_row (const ConiferLineSurvey *self) {
+  const ConiferLineMeans *rows = &self->views[1];
+  g_autofree float *changes = g_new0 (float, (size_t) rows->lines);
+  for (int cell = 0; cell < rows->n_frames * rows->bands; cell++)
+    for (int y = 0; cell % rows->bands > 0 && y < rows->lines; y++)
+      changes[y] += fabsf (band_of (rows, 0, cell)[y] - band_of (rows, 0, cell - 1)[y]);
+  conifer_smooth (changes, rows->lines, 1, 4);
+  int busiest = rows->lines / 2;
+  for (int y = 0; y < rows->lines; y++)
+    busiest = changes[y] > changes[busiest] ? y : busiest;
+  return self->region.rows.first + busiest;
+}

@@ -1,0 +1,234 @@
+#include "prepare/survey/miniature.h"
+
+#include "base/error.h"
+#include "base/rounding.h"
+#include "base/vec3.h"
+#include "prepare/preparation-private.h"
+#include "prepare/statistics.h"
+
+enum { MOST_VIEWS = 96, MOST_COLUMNS = 64, FEWEST_COLUMNS = 28 };
+
+#define AIR_SHARE 0.06 /* of the picture: the least that counts as air */
+
+static size_t cells_of (const ConiferMiniature *self) {
+  return (size_t) self->columns * self->rows;
+}
+
+static void bin_picture (const float *picture, int columns, int bin, int row_bin,
+                         const ConiferMiniature *small, int view) {
+  float share = 1 / (float) (bin * row_bin);
+  for (int y = 0; y < small->rows * row_bin; y++) {
+    float *to = conifer_miniature_row (small, view, y / row_bin);
+    for (int x = 0; x < small->columns; x++) {
+      const float *from = picture + (size_t) y * columns + (size_t) x * bin;
+      float sum = 0;
+      for (int i = 0; i < bin; i++)
+        sum += from[i];
+      to[x] += share * sum;
+    }
+  }
+}
+
+typedef struct {
+  const ConiferMiniature *small;
+  int columns;
+} Shrinking;
+
+static void shrink_frame (const float *frame, int view, void *data) {
+  const Shrinking *job = data;
+  bin_picture (frame, job->columns, job->small->bin, job->small->row_bin, job->small, view);
+}
+
+/* From differences along the views and along the rows at once, which little of the sample survives. */
+static double measure_noise (const ConiferMiniature *self) {
+  size_t cells = cells_of (self), count = 0;
+  g_autofree float *sizes = g_new (float, cells * self->n_views);
+  for (size_t i = 0; i + 2 * cells + 2 < cells * self->n_views; i += 7) {
+    float bends[3];
+    for (size_t k = 0; k < 3; k++)
+      bends[k] = self->values[i + k] - 2 * self->values[i + k + cells] + self->values[i + k + 2 * cells];
+    sizes[count++] = fabsf (bends[0] - 2 * bends[1] + bends[2]);
+  }
+  return pow (conifer_median (sizes, count) / (0.6745 * 6), 2);
+}
+
+static void allocate (ConiferMiniature *self) {
+  self->views = g_new (int, (size_t) self->n_views);
+  self->values = g_new0 (float, cells_of (self) * self->n_views);
+}
+
+gboolean conifer_miniature_read (ConiferMiniature *self, const ConiferPreparation *preparation,
+                                 GCancellable *cancellable, GError **error) {
+  const ConiferFrameMap *map = &preparation->map;
+  /* Few views determine only a coarse picture. */
+  int widest = CLAMP (preparation->n_views, FEWEST_COLUMNS, MOST_COLUMNS);
+  int bin =
+          MIN (MAX (CONIFER_DIVIDE_UP (map->columns, widest), map->rows / (16 * MOST_COLUMNS)), map->columns),
+      row_bin = MIN (bin, map->rows);
+  conifer_miniature_clear (self);
+  *self = (ConiferMiniature){ map->columns / bin, map->rows / row_bin, MIN (preparation->n_views, MOST_VIEWS),
+                              bin, row_bin };
+  allocate (self);
+  for (int i = 0; i < self->n_views; i++)
+    self->views[i] = (int) ((gint64) i * preparation->n_views / self->n_views);
+  ConiferFramePass pass = { self->views,
+                            self->n_views,
+                            { 0, map->rows },
+                            .each = shrink_frame,
+                            .data = &(Shrinking){ self, map->columns } };
+  if (!conifer_preparation_pass (preparation, &preparation->recipes[CONIFER_STAGE_CORRECTED], &pass,
+                                 cancellable, error))
+    return FALSE;
+  self->noise = measure_noise (self);
+  return TRUE;
+}
+
+ConiferMiniature conifer_miniature_halve (const ConiferMiniature *self) {
+  int bin = self->columns >= 3 * FEWEST_COLUMNS / 2 ? 2 : 1, row_bin = MIN (bin, self->rows),
+      stride = self->n_views >= 64 ? 2 : 1;
+  ConiferMiniature half = { self->columns / bin, self->rows / row_bin, self->n_views / stride,
+                            self->bin * bin, self->row_bin * row_bin };
+  allocate (&half);
+  for (int view = 0; view < half.n_views; view++) {
+    half.views[view] = self->views[(size_t) view * stride];
+    bin_picture (conifer_miniature_row (self, view * stride, 0), self->columns, bin, row_bin, &half, view);
+  }
+  half.noise = self->noise / (bin * row_bin);
+  return half;
+}
+
+void conifer_miniature_clear (ConiferMiniature *self) {
+  g_clear_pointer (&self->views, g_free);
+  g_clear_pointer (&self->values, g_free);
+}
+
+static float quantile_of (const float *values, size_t count, double share) {
+  g_autofree float *copy = g_memdup2 (values, count * sizeof (float));
+  return conifer_quantile (copy, count, share);
+}
+
+/* The median over some cells in each view. */
+static void measure_levels (const ConiferMiniature *self, const GArray *cells, float *levels) {
+  g_autofree float *values = g_new (float, cells->len);
+  for (int view = 0; view < self->n_views; view++) {
+    for (guint i = 0; i < cells->len; i++)
+      values[i] = conifer_miniature_row (self, view, 0)[g_array_index (cells, size_t, i)];
+    levels[view] = conifer_median (values, cells->len);
+  }
+}
+
+/* Each cell's mean over the views, above these levels, and its standard deviation. */
+static void follow_cells (const ConiferMiniature *self, const float *levels, float *means, float *spreads) {
+  for (size_t cell = 0; cell < cells_of (self); cell++) {
+    double sum = 0, squares = 0;
+    for (int view = 0; view < self->n_views; view++) {
+      double value = conifer_miniature_row (self, view, 0)[cell] - levels[view];
+      sum += value / self->n_views;
+      squares += value * value / self->n_views;
+    }
+    means[cell] = (float) sum;
+    spreads[cell] = (float) sqrt (MAX (squares - sum * sum, 0));
+  }
+}
+
+static double side_depth (const ConiferMiniature *self, const float *means, int column) {
+  g_autofree float *depths = g_new (float, (size_t) self->rows);
+  for (int y = 0; y < self->rows; y++)
+    depths[y] = means[y * self->columns + column];
+  return conifer_quantile (depths, (size_t) self->rows, 0.8);
+}
+
+ConiferAir conifer_miniature_find_air (const ConiferMiniature *self) {
+  size_t cells = cells_of (self), n_views = (size_t) self->n_views;
+  g_autofree float *levels = g_new0 (float, n_views), *means = g_new0 (float, cells),
+                   *spreads = g_new0 (float, cells);
+  follow_cells (self, levels, means, spreads);
+  float thinnest = quantile_of (means, cells, AIR_SHARE);
+  g_autoptr (GArray) air = g_array_new (FALSE, FALSE, sizeof (size_t));
+  for (size_t cell = 0; cell < cells; cell++)
+    if (means[cell] <= thinnest)
+      g_array_append_val (air, cell);
+  measure_levels (self, air, levels);
+  follow_cells (self, levels, means, spreads);
+  g_autofree float *air_spreads = g_new (float, air->len);
+  for (guint i = 0; i < air->len; i++)
+    air_spreads[i] = spreads[g_array_index (air, size_t, i)];
+  double noise = sqrt (self->noise), unrest = conifer_median (air_spreads, air->len);
+  ConiferAir found = { .level = quantile_of (levels, n_views, 0.5),
+                       .depth = quantile_of (means, cells, 0.99) };
+  double slope = quantile_of (means, cells, 1.5 * AIR_SHARE) - quantile_of (means, cells, 0.5 * AIR_SHARE),
+         variance = 0;
+  for (size_t view = 0; view < n_views; view++)
+    variance += pow (levels[view] - found.level, 2) / (double) n_views;
+  found.is_steady = unrest < 1.5 * noise + 0.004 * found.depth;
+  found.is_even = found.is_steady && slope < 0.025 * found.depth + noise / sqrt ((double) n_views);
+  found.flicker = sqrt (MAX (variance - 9 * unrest * unrest / air->len, 0));
+  double sides = MIN (side_depth (self, means, 0), side_depth (self, means, self->columns - 1));
+  found.is_cut = !found.is_even || sides > 0.1 * found.depth;
+  return found;
+}
+
+double conifer_miniature_mass_unrest (const ConiferMiniature *self) {
+  size_t cells = cells_of (self);
+  double squares = 0;
+  for (int view = 2; view < self->n_views; view++) {
+    double bend = 0;
+    for (const float *at = conifer_miniature_row (self, view - 2, 0), *end = at + cells; at < end; at++)
+      bend += at[0] - 2 * at[cells] + at[2 * cells];
+    squares += bend * bend;
+  }
+  return sqrt (squares / self->n_views) / (double) cells;
+}
+
+double conifer_miniature_imbalance (const ConiferMiniature *self, ConiferOrientation orientation,
+                                    gboolean allows_flicker) {
+  /* Which index runs with the angle, across the axis, and along it. */
+  static const int ROLES[][3] = {
+    [CONIFER_UPRIGHT] = { 2, 0, 1 }, [CONIFER_SIDEWAYS] = { 2, 1, 0 }, [CONIFER_SINOGRAMS] = { 1, 0, 2 }
+  };
+  const size_t sizes[3] = { self->columns, self->rows, self->n_views },
+               strides[3] = { 1, sizes[0], cells_of (self) };
+  const int *role = ROLES[orientation];
+  size_t n_angles = sizes[role[0]], width = sizes[role[1]], height = sizes[role[2]];
+  double change = 0, change_of_mass = 0;
+  for (size_t angle = 0; angle < n_angles; angle++) {
+    size_t other = (angle + MAX (n_angles / 5, 1)) % n_angles;
+    double whole = 0, masses = 0, squares = 0;
+    for (size_t slice = 0; slice < height; slice++) {
+      const float *line = self->values + slice * strides[role[2]];
+      double mass = 0;
+      for (size_t i = 0; i < width; i++, line += strides[role[1]]) {
+        double step = line[other * strides[role[0]]] - line[angle * strides[role[0]]];
+        mass += step;
+        squares += step * step;
+      }
+      whole += mass;
+      masses += mass * mass / (double) width;
+    }
+    double flicker = allows_flicker && height > 1 ? whole * whole / (double) (width * height) : 0;
+    change += squares - flicker;
+    change_of_mass += masses - flicker;
+  }
+  return change > 1e-12 ? change_of_mass / change : 1;
+}
+
+/* The constant of a sinusoid, by least squares and Cramer's rule. */
+double conifer_miniature_pivot (const ConiferMiniature *self, const double *angles_deg) {
+  ConiferVec3 normal[3] = { 0 }, right = { 0 };
+  for (int view = 0; view < self->n_views; view++) {
+    double mass = 1e-30, moment = 0, angle_rad = angles_deg[view] * G_PI / 180;
+    for (size_t cell = 0; cell < cells_of (self); cell++) {
+      double value = conifer_miniature_row (self, view, 0)[cell];
+      mass += value;
+      moment += value * (double) (cell % self->columns);
+    }
+    ConiferVec3 terms = { 1, cos (angle_rad), sin (angle_rad) };
+    normal[0] = conifer_vec3_step (normal[0], 1, terms);
+    normal[1] = conifer_vec3_step (normal[1], terms.y, terms);
+    normal[2] = conifer_vec3_step (normal[2], terms.z, terms);
+    right = conifer_vec3_step (right, moment / mass, terms);
+  }
+  ConiferVec3 cofactors = conifer_vec3_cross (normal[1], normal[2]);
+  double column = conifer_vec3_dot (right, cofactors) / conifer_vec3_dot (normal[0], cofactors);
+  return (fmin (fmax (column, 0), self->columns - 1) + 0.5) * self->bin - 0.5;
+}

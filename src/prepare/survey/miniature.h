@@ -1,0 +1,49 @@
+/* A scan made small enough to reconstruct in a blink: some of its views, binned to a few dozen columns. */
+#pragma once
+
+#include "prepare/preparation.h"
+
+typedef struct {
+  int columns, rows, n_views;
+  int bin, row_bin; /* in prepared pixels; they differ only where there are fewer rows than that */
+  int *views;       /* which of the prepared ones */
+  float *values;    /* line integrals, by view, then row, then column */
+  double noise;     /* the variance of one */
+} ConiferMiniature;
+
+gboolean conifer_miniature_read (ConiferMiniature *self, const ConiferPreparation *preparation,
+                                 GCancellable *cancellable, GError **error);
+/* Half as wide and high, with up to half the views. */
+ConiferMiniature conifer_miniature_halve (const ConiferMiniature *self);
+void conifer_miniature_clear (ConiferMiniature *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (ConiferMiniature, conifer_miniature_clear)
+
+static inline float *conifer_miniature_row (const ConiferMiniature *self, int view, int row) {
+  return self->values + ((size_t) view * self->rows + row) * self->columns;
+}
+
+/* What the thinnest part of the pictures says. All are line integrals. */
+typedef struct {
+  gboolean is_steady; /* nothing passes through it as the sample turns */
+  gboolean is_even;   /* and it is level, as air is and the rim of a wide sample is not */
+  double level;       /* in a typical view */
+  double flicker;     /* how much that varies from view to view, beyond its noise */
+  double depth;       /* of the sample's thickest part beneath it */
+  gboolean is_cut;    /* the sample reaches both sides */
+} ConiferAir;
+
+ConiferAir conifer_miniature_find_air (const ConiferMiniature *self);
+
+/* How much the mean of a view jumps from one to the next, as it does under flicker and not as a sample turns.
+ */
+double conifer_miniature_mass_unrest (const ConiferMiniature *self);
+
+typedef enum { CONIFER_UPRIGHT, CONIFER_SIDEWAYS, CONIFER_SINOGRAMS } ConiferOrientation;
+
+/* Turning keeps the mass of each slice. How much it would change, from 0 to 1, were the stack laid out so.
+ * What changes alike in all slices is flicker, unless the slices are in truth the angles. */
+double conifer_miniature_imbalance (const ConiferMiniature *self, ConiferOrientation orientation,
+                                    gboolean allows_flicker);
+
+/* The prepared column about which the centre of mass swings, for these angles of its views. */
+double conifer_miniature_pivot (const ConiferMiniature *self, const double *angles_deg);

@@ -1,0 +1,48 @@
+/* One way to read a scan, as it is being worked out. Private to this folder; one thread at a time. */
+#pragma once
+
+#include "prepare/survey/line-survey.h"
+#include "scan/dataset-private.h"
+#include "setup/self-check/score.h"
+
+typedef struct {
+  ConiferDataset *dataset; /* borrowed; laid out as the settings say */
+  const ConiferMonitor *monitor;
+  /* The scanner's values and the user's, under whatever seems better, which is CONIFER_ORIGIN_MEASURED. */
+  ConiferSettings *settings;
+
+  ConiferLineSurvey lines; /* before any was bridged */
+  ConiferPreparation *preparation;
+  ConiferMiniature miniature;
+  ConiferAir air;
+  double repaired_share; /* of the pixels */
+
+  ConiferScore score; /* the worst, without a geometry */
+  gboolean is_hasty;  /* tries only the usual arc, as the images may well lie another way */
+  gboolean has_geometry, shows_handedness;
+  double centre_confidence, tilt_confidence;
+} ConiferCandidate;
+
+/* Copies the settings. */
+ConiferCandidate *conifer_candidate_new (ConiferDataset *dataset, const ConiferSettings *settings,
+                                         const ConiferMonitor *monitor);
+void conifer_candidate_free (ConiferCandidate *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferCandidate, conifer_candidate_free)
+
+/* NULL changes nothing. Returns whether the value has changed. */
+gboolean conifer_candidate_set (ConiferCandidate *self, ConiferKey key, const char *text);
+
+/* The steps of working one out, in order. */
+
+/* Surveys the lines, and settles which frames are flats and darks. */
+gboolean conifer_candidate_find_references (ConiferCandidate *self, GError **error);
+/* Under its `values`: blank views, borders, dead pixels, zingers, exposure and drift. Makes the miniature. */
+gboolean conifer_candidate_find_pixel_faults (ConiferCandidate *self, GError **error);
+/* The arc, the axis and the direction. Sets the score. */
+gboolean conifer_candidate_find_geometry (ConiferCandidate *self, GError **error);
+/* What only the axis tells from the sample: weak lines, which start again from those given, and rings. */
+gboolean conifer_candidate_find_rings (ConiferCandidate *self, const ConiferSettings *given, GError **error);
+
+/* Sets the score under the geometry of other settings, which need not be its own. */
+gboolean conifer_candidate_score (ConiferCandidate *self, const ConiferSettings *geometry, gboolean is_cut,
+                                  GError **error);

@@ -1,0 +1,192 @@
+#include "setup/self-check/find-axis.h"
+
+#include "prepare/alignment/axis.h"
+#include "settings/options.h"
+#include "setup/measure.h"
+
+/* The least move of the axis, in pixels, that replaces a default; and one that was typed or recorded. */
+#define VISIBLE_PIXELS 0.08
+#define NOTABLE_PIXELS 0.4
+enum { FEWEST_ROWS = 16 }; /* of the miniature, to show the source's row */
+
+#define VETO_GAIN 0.3 /* opposite rays see every pixel, and a trial only a miniature */
+
+static gboolean is_stated (const ConiferOrbits *self, ConiferKey key) {
+  return conifer_settings_origin (self->complete, key) != CONIFER_ORIGIN_DEFAULT
+         && !conifer_settings_is (self->complete, key, "auto");
+}
+
+static ConiferOrbit orbit_of (const ConiferOrbits *self, const ConiferGuess *guess) {
+  ConiferOrbit orbit = conifer_trajectory_orbit (&self->trajectory, self->complete);
+  orbit.centre_column = guess->centre;
+  orbit.centre_row = guess->centre_row;
+  orbit.tilt_deg = guess->tilt_deg;
+  return orbit;
+}
+
+double conifer_orbits_pivot (const ConiferOrbits *self, const ConiferGuess *guess) {
+  const ConiferFraming *framing = conifer_preparation_get_framing (self->candidate->preparation);
+  int n_used;
+  g_autofree int *stored_views =
+      conifer_framing_list_views (framing, self->trajectory.stored.n_views, &n_used);
+  g_autofree double *stored_deg = conifer_orbits_angles (self, guess),
+                    *angles_deg = g_new (double, (size_t) self->coarse.n_views);
+  for (int view = 0; view < self->coarse.n_views; view++)
+    angles_deg[view] = stored_deg[stored_views[self->coarse.views[view]]];
+  ConiferOrbit prepared = { .centre_column = conifer_miniature_pivot (&self->coarse, angles_deg) },
+               stored = orbit_of (self, guess);
+  conifer_framing_restore_axis (framing, &prepared, &stored);
+  return stored.centre_column;
+}
+
+static gboolean compare_opposite_rays (const ConiferOrbits *self, const ConiferGuess *guess,
+                                       ConiferAxis *axis, GError **error) {
+  const GArray *shifts = self->trajectory.shifts;
+  g_autofree double *angles_deg = conifer_orbits_angles (self, guess);
+  ConiferAxisSearch search = {
+    orbit_of (self, guess),   angles_deg, shifts ? (const double *) shifts->data : NULL, TRUE, TRUE,
+    !self->trajectory.vectors
+  };
+  return conifer_find_axis (self->candidate->preparation, &search, axis,
+                            conifer_monitor_cancellable (self->candidate->monitor), error);
+}
+
+static gboolean is_doubtful (const ConiferOrbits *self, ConiferKey key, ConiferDoubt doubt) {
+  return conifer_is_doubtful (self->candidate->dataset, self->complete, key, doubt);
+}
+
+static double with_likelier_sign (double given, double neutral, const ConiferEstimate *estimate) {
+  double mirrored = conifer_round_to_digits (2 * neutral - given, 12);
+  return isfinite (estimate->error)
+                 && fabs (estimate->likeliest - mirrored) < fabs (estimate->likeliest - given)
+             ? mirrored
+             : given;
+}
+
+/* A scanner's file may count its axis either way, and its images may be free of the tilt that it states. */
+static ConiferGuess interpret_record (const ConiferOrbits *self, const ConiferAxis *axis) {
+  ConiferGuess meant = self->given;
+  if (is_doubtful (self, CONIFER_KEY_CENTRE, CONIFER_DOUBT_CENTRE))
+    meant.centre = with_likelier_sign (meant.centre, self->trajectory.usual.centre_column, &axis->centre);
+  if (is_doubtful (self, CONIFER_KEY_TILT, CONIFER_DOUBT_TILT))
+    meant.tilt_deg = with_likelier_sign (meant.tilt_deg, 0, &axis->tilt);
+  if (is_doubtful (self, CONIFER_KEY_TILT, CONIFER_DOUBT_TILT_APPLIES)
+      && (!isfinite (axis->tilt.error) || fabs (axis->tilt.likeliest) < fabs (meant.tilt_deg) / 2))
+    meant.tilt_deg = 0;
+  return meant;
+}
+
+/* What was given stays, unless the measurement is clearly another. */
+static double settle (const ConiferOrbits *self, ConiferKey key, const ConiferEstimate *estimate,
+                      double given, double pixels_a_unit) {
+  double change = fabs (estimate->likeliest - given),
+         least = is_stated (self, key) ? NOTABLE_PIXELS : VISIBLE_PIXELS;
+  gboolean is_asked = conifer_settings_is (self->complete, key, "auto") && estimate->found;
+  return is_asked
+                 || (change > (is_stated (self, key) ? 4 : 2.5) * estimate->error
+                     && change * pixels_a_unit > least)
+             ? round (estimate->likeliest * 100) / 100
+             : given;
+}
+
+static ConiferGuess take_axis (const ConiferOrbits *self, ConiferGuess guess, const ConiferAxis *axis) {
+  int size[3];
+  conifer_preparation_get_size (self->candidate->preparation, size);
+  ConiferGuess meant = interpret_record (self, axis);
+  guess.centre = settle (self, CONIFER_KEY_CENTRE, &axis->centre, meant.centre, 1);
+  guess.tilt_deg = settle (self, CONIFER_KEY_TILT, &axis->tilt, meant.tilt_deg, size[1] / 2.0 * G_PI / 180);
+  guess.reversed ^= axis->direction.value < 0;
+  return guess;
+}
+
+/* Where no rays face each other, or they agree on nothing. */
+static gboolean search_centre (const ConiferOrbits *self, ConiferGuess *guess, GError **error) {
+  const ConiferMiniature *miniature = &self->candidate->miniature;
+  ConiferGuess start = *guess;
+  start.centre = conifer_orbits_pivot (self, guess);
+  if (!conifer_orbits_try (self, miniature, &start, 1, error))
+    return FALSE;
+  ConiferGuess best = start.score.slope_error < guess->score.slope_error ? start : *guess;
+  if (!conifer_orbits_descend (self, &best, G_STRUCT_OFFSET (ConiferGuess, centre), 0.6 * miniature->bin,
+                               error))
+    return FALSE;
+  if (conifer_score_beats (&best.score, &guess->score,
+                           CONIFER_CLEAR_GAIN * (is_stated (self, CONIFER_KEY_CENTRE) ? 2 : 0.5)))
+    *guess = best;
+  return TRUE;
+}
+
+static gboolean is_same_axis (const ConiferGuess *a, const ConiferGuess *b) {
+  return a->centre == b->centre && a->tilt_deg == b->tilt_deg && a->reversed == b->reversed;
+}
+
+static gboolean find_centre_and_tilt (const ConiferOrbits *self, ConiferGuess *guess,
+                                      gboolean *shows_direction, GError **error) {
+  ConiferAxis axis;
+  if (!compare_opposite_rays (self, guess, &axis, error))
+    return FALSE;
+  gboolean has_centre = axis.centre.error < 0.25 * self->candidate->miniature.bin;
+  ConiferGuess both[2] = { *guess, has_centre ? take_axis (self, *guess, &axis) : *guess };
+  gboolean differ = !is_same_axis (&both[0], &both[1]);
+  if (!conifer_orbits_try (self, &self->candidate->miniature, both, 1 + differ, error))
+    return FALSE;
+  has_centre &= !differ || !conifer_score_beats (&both[0].score, &both[1].score, VETO_GAIN);
+  *guess = both[differ && has_centre];
+  *shows_direction = has_centre && axis.direction.found;
+  self->candidate->centre_confidence = has_centre ? axis.centre.confidence : 0;
+  self->candidate->tilt_confidence = has_centre ? axis.tilt.confidence : 0;
+  return has_centre || search_centre (self, guess, error);
+}
+
+gboolean conifer_orbits_find_axis (const ConiferOrbits *self, ConiferGuess *guess, GError **error) {
+  return find_centre_and_tilt (self, guess, &self->candidate->shows_handedness, error);
+}
+
+static ConiferGuess at_row (ConiferGuess guess, double row) {
+  guess.centre -= (row - guess.centre_row) * tan (guess.tilt_deg * G_PI / 180);
+  guess.centre_row = row;
+  return guess;
+}
+
+/* What is nearer the source moves further up or down, away from its row. A wrong direction and a wrong row
+ * can therefore pass for each other, and only a tall band of rows tells them apart. */
+gboolean conifer_orbits_find_cone (const ConiferOrbits *self, ConiferGuess *guess, GError **error) {
+  const ConiferMiniature *fine = &self->candidate->miniature;
+  gboolean *shows = &self->candidate->shows_handedness;
+  gboolean seeks_row = !is_stated (self, CONIFER_KEY_CENTRE_ROW) && fine->rows >= FEWEST_ROWS;
+  if (self->trajectory.vectors || conifer_settings_is (self->complete, CONIFER_KEY_BEAM, "parallel")
+      || !guess->score.has_signal || (*shows && !seeks_row))
+    return TRUE;
+  double reach = 0.3 * fine->rows * fine->row_bin;
+  int n_rows = seeks_row ? 3 : 1, n_ways = *shows ? 1 : 2;
+  ConiferGuess tries[2 * 3], *best[2] = { tries, tries + n_rows };
+  for (int i = 0; i < n_rows * n_ways; i++) {
+    tries[i] = at_row (*guess, guess->centre_row + (i % n_rows == 0 ? 0 : i % n_rows == 1 ? -reach : reach));
+    tries[i].reversed ^= i >= n_rows;
+    tries[i].is_tall = !*shows;
+  }
+  if (!conifer_orbits_try (self, conifer_orbits_miniature (self, tries), tries, n_rows * n_ways, error))
+    return FALSE;
+  for (int i = 0; i < n_rows * n_ways; i++)
+    if (conifer_score_beats (&tries[i].score, &best[i / n_rows]->score, CONIFER_CLEAR_GAIN))
+      best[i / n_rows] = &tries[i];
+  gboolean is_other =
+      n_ways == 2 && conifer_score_beats (&best[1]->score, &best[0]->score, CONIFER_SLIGHT_GAIN);
+  gboolean is_shown =
+      *shows || is_other || conifer_score_beats (&best[0]->score, &best[1]->score, CONIFER_SLIGHT_GAIN);
+  ConiferGuess winner = *best[is_other];
+  if (winner.centre_row != guess->centre_row
+      && !conifer_orbits_descend (self, &winner, G_STRUCT_OFFSET (ConiferGuess, centre_row), reach / 3,
+                                  error))
+    return FALSE;
+  if (best[is_other] != tries) {
+    *guess = winner;
+    guess->centre_row =
+        winner.centre_row == self->given.centre_row ? winner.centre_row : round (winner.centre_row);
+    guess->is_tall = FALSE;
+    if (!conifer_orbits_find_axis (self, guess, error))
+      return FALSE;
+  }
+  *shows = is_shown;
+  return TRUE;
+}

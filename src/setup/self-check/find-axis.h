@@ -1,0 +1,14 @@
+/* Opposite rays propose the centre, the tilt and the direction; trials decide. Private to this folder. */
+#pragma once
+
+#include "setup/self-check/orbits.h"
+
+/* Gives the guess the axis that suits its angles, and its score. Sets the candidate's confidences. */
+gboolean conifer_orbits_find_axis (const ConiferOrbits *self, ConiferGuess *guess, GError **error);
+
+/* Then, in a cone: the direction, where opposite rays did not show it, and the row that is level with the
+ * source. */
+gboolean conifer_orbits_find_cone (const ConiferOrbits *self, ConiferGuess *guess, GError **error);
+
+/* The stored column about which the sample's centre of mass swings under the guess's angles. */
+double conifer_orbits_pivot (const ConiferOrbits *self, const ConiferGuess *guess);

@@ -1,0 +1,151 @@
+#include "setup/self-check/orbits.h"
+
+#include "io/parallel-try.h"
+#include "prepare/statistics.h"
+#include "settings/options.h"
+#include "setup/measure.h"
+
+enum { MOST_STEPS = 8, REFINEMENTS = 2 };
+
+gboolean conifer_orbits_init (ConiferOrbits *self, ConiferCandidate *candidate,
+                              const ConiferSettings *settings, GError **error) {
+  *self = (ConiferOrbits){ candidate, conifer_settings_copy (settings) };
+  if (!conifer_trajectory_read (&self->trajectory, &candidate->dataset->stored, self->complete, error))
+    return FALSE;
+  g_autoptr (ConiferSetup) unheard = conifer_setup_new (conifer_settings_copy (self->complete));
+  ConiferOrbit orbit = conifer_trajectory_orbit (&self->trajectory, self->complete);
+  self->given = (ConiferGuess){ conifer_settings_number (self->complete, CONIFER_KEY_ANGLE_STEP, 0),
+                                orbit.centre_column,
+                                orbit.centre_row,
+                                orbit.tilt_deg,
+                                conifer_settings_is (self->complete, CONIFER_KEY_DIRECTION, "reversed"),
+                                CONIFER_WORST_SCORE };
+  self->coarse = conifer_miniature_halve (&candidate->miniature);
+  return conifer_measure_shift_signs (candidate->dataset, &self->trajectory, unheard, TRUE,
+                                      candidate->monitor, error);
+}
+
+void conifer_orbits_clear (ConiferOrbits *self) {
+  conifer_settings_free (self->complete);
+  conifer_trajectory_clear (&self->trajectory);
+  conifer_miniature_clear (&self->coarse);
+}
+
+static void apply_number (ConiferSettings *settings, ConiferKey key, double number, double given) {
+  if (number != given)
+    conifer_settings_fill (settings, key, number, CONIFER_ORIGIN_MEASURED);
+}
+
+void conifer_orbits_apply (const ConiferOrbits *self, const ConiferGuess *guess, ConiferSettings *settings) {
+  apply_number (settings, CONIFER_KEY_ANGLE_STEP, guess->step_deg, self->given.step_deg);
+  apply_number (settings, CONIFER_KEY_CENTRE,
+                guess->centre == self->given.centre ? guess->centre : round (guess->centre * 100) / 100,
+                self->given.centre);
+  apply_number (settings, CONIFER_KEY_CENTRE_ROW, guess->centre_row, self->given.centre_row);
+  apply_number (settings, CONIFER_KEY_TILT, guess->tilt_deg, self->given.tilt_deg);
+  if (guess->reversed != self->given.reversed)
+    conifer_settings_set (settings, CONIFER_KEY_DIRECTION, guess->reversed ? "reversed" : "given",
+                          CONIFER_ORIGIN_MEASURED, NULL);
+}
+
+double *conifer_orbits_angles (const ConiferOrbits *self, const ConiferGuess *guess) {
+  const GArray *given = self->trajectory.angles_deg;
+  double *angles_deg = g_memdup2 (given->data, given->len * sizeof (double));
+  double stretch = guess->step_deg == self->given.step_deg ? 1 : guess->step_deg / self->given.step_deg;
+  for (guint view = 1; view < given->len; view++)
+    angles_deg[view] =
+        angles_deg[0] + (guess->reversed ? -1 : 1) * stretch * (angles_deg[view] - angles_deg[0]);
+  return angles_deg;
+}
+
+/* Of the prepared projections; NULL where the guess is impossible. */
+static ConiferGeometry *geometry_of (const ConiferOrbits *self, const ConiferGuess *guess) {
+  g_autoptr (ConiferSettings) settings = conifer_settings_copy (self->complete);
+  ConiferTrajectory trajectory = self->trajectory;
+  g_autoptr (GArray) angles_deg = g_array_new (FALSE, FALSE, sizeof (double));
+  conifer_orbits_apply (self, guess, settings);
+  if (!trajectory.vectors) {
+    g_autofree double *turned_deg = conifer_orbits_angles (self, guess);
+    trajectory.angles_deg = g_array_append_vals (angles_deg, turned_deg, trajectory.angles_deg->len);
+    conifer_settings_reset (settings, CONIFER_KEY_DIRECTION);
+  }
+  g_autoptr (ConiferGeometry) stored = conifer_trajectory_geometry (&trajectory, settings, NULL);
+  return stored ? conifer_framing_apply_to_geometry (
+             conifer_preparation_get_framing (self->candidate->preparation), stored)
+                : NULL;
+}
+
+typedef struct {
+  const ConiferOrbits *orbits;
+  const ConiferMiniature *miniature;
+  ConiferGuess *guesses;
+} Contest;
+
+static gboolean try_guess (size_t index, void *data, GError **error) {
+  const Contest *contest = data;
+  const ConiferCandidate *candidate = contest->orbits->candidate;
+  ConiferGuess *guess = &contest->guesses[index];
+  g_autoptr (ConiferGeometry) geometry = geometry_of (contest->orbits, guess);
+  guess->score = CONIFER_WORST_SCORE;
+  return !geometry
+         || conifer_score_reading (contest->miniature, geometry,
+                                   (ConiferTrialShape){ candidate->air.is_cut, guess->is_tall },
+                                   &guess->score, conifer_monitor_cancellable (candidate->monitor), error);
+}
+
+ConiferGuess *conifer_orbits_try (const ConiferOrbits *self, const ConiferMiniature *miniature,
+                                  ConiferGuess *guesses, int count, GError **error) {
+  if (!conifer_parallel_try ((size_t) count, try_guess, &(Contest){ self, miniature, guesses },
+                             conifer_monitor_cancellable (self->candidate->monitor), error))
+    return NULL;
+  ConiferGuess *best = guesses;
+  for (int i = 1; i < count; i++)
+    best = guesses[i].score.slope_error < best->score.slope_error ? &guesses[i] : best;
+  return best;
+}
+
+const ConiferMiniature *conifer_orbits_miniature (const ConiferOrbits *self, const ConiferGuess *guess) {
+  const ConiferMiniature *fine = &self->candidate->miniature;
+  return guess->is_tall && fine->rows > CONIFER_TALL_ROWS ? &self->coarse : fine;
+}
+
+static ConiferGuess moved (const ConiferGuess *guess, size_t member_offset, double by) {
+  ConiferGuess other = *guess;
+  G_STRUCT_MEMBER (double, &other, member_offset) += by;
+  return other;
+}
+
+gboolean conifer_orbits_descend (const ConiferOrbits *self, ConiferGuess *guess, size_t member_offset,
+                                 double step, GError **error) {
+  const ConiferMiniature *miniature = conifer_orbits_miniature (self, guess);
+  for (int steps = 0, refinements = 0; steps < MOST_STEPS && refinements < REFINEMENTS; steps++) {
+    ConiferGuess sides[2] = { moved (guess, member_offset, -step), moved (guess, member_offset, step) };
+    const ConiferGuess *best = conifer_orbits_try (self, miniature, sides, 2, error);
+    if (!best)
+      return FALSE;
+    if (best->score.slope_error < guess->score.slope_error) {
+      *guess = *best;
+      continue;
+    }
+    double vertex = conifer_parabola_vertex (sides[0].score.slope_error, guess->score.slope_error,
+                                             sides[1].score.slope_error);
+    ConiferGuess between = moved (guess, member_offset, isfinite (vertex) ? vertex * step : 0);
+    if (!conifer_orbits_try (self, miniature, &between, 1, error))
+      return FALSE;
+    *guess = between.score.slope_error < guess->score.slope_error ? between : *guess;
+    step /= 3;
+    refinements++;
+  }
+  return TRUE;
+}
+
+gboolean conifer_candidate_score (ConiferCandidate *self, const ConiferSettings *geometry, gboolean is_cut,
+                                  GError **error) {
+  g_auto (ConiferOrbits) orbits = { 0 };
+  self->air.is_cut = is_cut;
+  if (!conifer_orbits_init (&orbits, self, geometry, error)
+      || !conifer_orbits_try (&orbits, &self->miniature, &orbits.given, 1, error))
+    return FALSE;
+  self->score = orbits.given.score;
+  return TRUE;
+}

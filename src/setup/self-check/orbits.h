@@ -1,0 +1,45 @@
+/* Guesses at a candidate's orbit, and their trials. Private to this folder. */
+#pragma once
+
+#include "setup/self-check/candidate.h"
+
+/* What a rival must gain to be clearly better; see conifer_score_beats (). */
+#define CONIFER_CLEAR_GAIN 0.15
+#define CONIFER_SLIGHT_GAIN 0.03
+
+typedef struct {
+  double step_deg, centre, centre_row, tilt_deg; /* as in the settings */
+  gboolean reversed;
+  ConiferScore score;
+  gboolean is_tall; /* its trial */
+} ConiferGuess;
+
+typedef struct {
+  ConiferCandidate *candidate;
+  ConiferSettings *complete; /* the candidate's settings, with the geometry's defaults */
+  ConiferTrajectory trajectory;
+  ConiferGuess given;
+  ConiferMiniature coarse;
+} ConiferOrbits;
+
+/* Clear it even on failure. */
+gboolean conifer_orbits_init (ConiferOrbits *self, ConiferCandidate *candidate,
+                              const ConiferSettings *settings, GError **error);
+void conifer_orbits_clear (ConiferOrbits *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (ConiferOrbits, conifer_orbits_clear)
+
+/* Sets what differs from the given orbit, as CONIFER_ORIGIN_MEASURED. */
+void conifer_orbits_apply (const ConiferOrbits *self, const ConiferGuess *guess, ConiferSettings *settings);
+/* Of every stored view, after any reversal. For g_free (). */
+double *conifer_orbits_angles (const ConiferOrbits *self, const ConiferGuess *guess);
+
+/* The finest that a trial of this guess has room for. */
+const ConiferMiniature *conifer_orbits_miniature (const ConiferOrbits *self, const ConiferGuess *guess);
+
+/* Scores them side by side, and returns the best; NULL on failure. An impossible one gets the worst score. */
+ConiferGuess *conifer_orbits_try (const ConiferOrbits *self, const ConiferMiniature *miniature,
+                                  ConiferGuess *guesses, int count, GError **error);
+
+/* Moves one member of a scored guess downhill, by steps that start at this size and shrink a few times. */
+gboolean conifer_orbits_descend (const ConiferOrbits *self, ConiferGuess *guess, size_t member_offset,
+                                 double step, GError **error);

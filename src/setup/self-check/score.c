@@ -1,0 +1,355 @@
+#include "setup/self-check/score.h"
+
+#include "engine/array.h"
+#include "geometry/ray.h"
+#include "prepare/statistics.h"
+#include "scan/field-of-view.h"
+#include "solvers/fdk-weights.h"
+#include "solvers/solver.h"
+
+enum {
+  HELD_PERIOD = 4,
+  BAND_ROWS = 16,
+  MOST_SLICES = 96,
+  ITERATIONS = 2,
+  ITERATIONS_FROM_POOR_START = 10,
+  SUBSETS = 8,
+  FEWEST_JUDGED_VIEWS = 16,
+  MANY_VIEWS = 60,
+  NUISANCES = 7
+};
+
+#define CUT_WIDENING 1.4
+#define BLUR_CELLS 1.0
+/* What that blur leaves of white noise's variance along one axis, and what its slopes have beside its values.
+ */
+#define BLURRED_SHARE 0.282
+#define SLOPE_SHARE 0.442
+/* Of the change from view to view: in any scan, in a clear one, and in one that is not searched for movement.
+ */
+#define LEAST_EXPLAINED 0.2
+#define LEAST_EXPLAINED_IF_CLEAR 0.65
+#define LEAST_EXPLAINED_IF_STILL 0.9
+/* A nearly symmetric sample changes by less than coarse voxels can show, but its misfit stays below this. */
+#define NOTABLE_MISFIT 0.1
+#define LEAST_SIGNAL 0.002 /* beside the pictures' own contrast */
+
+typedef struct {
+  ConiferGeometry *geometry;
+  float *values;
+  ConiferEngine *engine;
+  ConiferArray *projections;
+} Half;
+
+static void half_clear (Half *half) {
+  g_clear_pointer (&half->projections, conifer_array_free);
+  g_clear_pointer (&half->engine, conifer_engine_free);
+  g_clear_pointer (&half->geometry, conifer_geometry_unref);
+  g_free (half->values);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Half, half_clear)
+
+/* The rows that change most from view to view. */
+static ConiferRange choose_band (const ConiferMiniature *miniature, int most_rows) {
+  ConiferRange band = { 0, MIN (most_rows, miniature->rows) };
+  g_autofree double *sums = g_new0 (double, (size_t) miniature->rows + 1);
+  for (int y = 0; y < miniature->rows; y++) {
+    sums[y + 1] = sums[y];
+    for (int view = 0; view < miniature->n_views; view++) {
+      const float *row = conifer_miniature_row (miniature, view, y),
+                  *first = conifer_miniature_row (miniature, 0, y);
+      for (int x = 1; x < miniature->columns; x++)
+        sums[y + 1] +=
+            fabsf (row[x] - row[x - 1] - first[x] + first[x - 1]) + 0.05f * fabsf (row[x] - row[x - 1]);
+    }
+  }
+  for (int first = 1; first + band.count <= miniature->rows; first++)
+    if (sums[first + band.count] - sums[first] > sums[band.first + band.count] - sums[band.first])
+      band.first = first;
+  return band;
+}
+
+static Half take_half (const ConiferMiniature *miniature, const ConiferGeometry *geometry, ConiferRange band,
+                       gboolean held) {
+  int n_held = (miniature->n_views + 1) / HELD_PERIOD, count = held ? n_held : miniature->n_views - n_held;
+  size_t cells = (size_t) miniature->columns * band.count;
+  Half half = { conifer_geometry_new (geometry->beam, miniature->columns, band.count, count),
+                g_new (float, cells *count) };
+  for (int view = 0, place = 0; view < miniature->n_views; view++) {
+    if ((view % HELD_PERIOD == HELD_PERIOD / 2) != held)
+      continue;
+    const ConiferView *full = &geometry->views[miniature->views[view]];
+    half.geometry->views[place] = (ConiferView){
+      full->source_mm,
+      conifer_geometry_pixel_mm (geometry, miniature->views[view],
+                                 (miniature->columns * miniature->bin - 1) / 2.0,
+                                 (band.first + band.count / 2.0) * miniature->row_bin - 0.5),
+      conifer_vec3_scale (full->column_step_mm, miniature->bin),
+      conifer_vec3_scale (full->row_step_mm, miniature->bin),
+    };
+    memcpy (half.values + cells * place++, conifer_miniature_row (miniature, view, band.first),
+            cells * sizeof (float));
+  }
+  return half;
+}
+
+/* Voxels cannot hold the sharpest edges, and what they miss would hide what a wrong geometry does. */
+static void smooth (float *views, const ConiferGeometry *band) {
+  size_t cells = (size_t) band->columns * band->rows;
+  for (float *view = views; view < views + cells * band->n_views; view += cells) {
+    for (int y = 0; y < band->rows; y++)
+      conifer_smooth (view + (size_t) y * band->columns, band->columns, 1, BLUR_CELLS);
+    for (int x = 0; band->rows > 1 && x < band->columns; x++)
+      conifer_smooth (view + x, band->rows, (size_t) band->columns, BLUR_CELLS);
+  }
+}
+
+/* As high as the band's rays run within the field of view. */
+static ConiferGrid choose_grid (const ConiferGeometry *band, gboolean is_cut) {
+  ConiferFieldOfView field = conifer_field_of_view (band);
+  double radius_mm = field.width_mm / 2, low_mm = INFINITY, high_mm = -INFINITY;
+  for (int i = 0; i < 4 * band->n_views; i++) {
+    ConiferVec3 pixel =
+        conifer_geometry_pixel_mm (band, i / 4, i & 1 ? band->columns - 1 : 0, i & 2 ? band->rows - 1 : 0);
+    ConiferVec3 ray = conifer_geometry_ray (band, i / 4, pixel);
+    double level = fmax (hypot (ray.x, ray.y), 1e-9), climb = ray.z / level;
+    double at_axis_mm = pixel.z - climb * (ray.x * pixel.x + ray.y * pixel.y) / level;
+    low_mm = fmin (low_mm, at_axis_mm - fmin (fabs (climb), 1) * radius_mm);
+    high_mm = fmax (high_mm, at_axis_mm + fmin (fabs (climb), 1) * radius_mm);
+  }
+  double voxel_mm = fmax (field.voxel_mm, fmax (high_mm - low_mm, field.width_mm) / MOST_SLICES);
+  int across = (int) ceil (field.width_mm / voxel_mm * (is_cut ? CUT_WIDENING : 1)) + 2;
+  int slices =
+      band->rows == 1 && high_mm - low_mm < voxel_mm / 2 ? 1 : (int) ceil ((high_mm - low_mm) / voxel_mm) + 2;
+  return (ConiferGrid){ { across, across, slices }, voxel_mm, { 0, 0, (low_mm + high_mm) / 2 } };
+}
+
+static gboolean start_engine (Half *half, const ConiferGrid *grid, ConiferArraysNeeded arrays,
+                              GCancellable *cancellable, GError **error) {
+  g_autoptr (GArray) devices = conifer_devices_parse ("cpu", error);
+  ConiferPlanRequest request = { half->geometry, *grid, .needs = { arrays.volumes, arrays.projections },
+                                 .devices = devices };
+  g_autoptr (ConiferPlan) plan = devices ? conifer_plan_new (&request, error) : NULL;
+  half->engine = plan ? conifer_engine_new (plan, &(ConiferEngineOptions){ cancellable }, error) : NULL;
+  half->projections =
+      half->engine ? conifer_array_new (half->engine, CONIFER_SPACE_PROJECTIONS, error) : NULL;
+  return half->projections != NULL;
+}
+
+static gboolean fit (Half *fitted, const ConiferGrid *grid, float *voxels, GCancellable *cancellable,
+                     GError **error) {
+  ConiferSolverOptions options = conifer_solver_options_default (CONIFER_METHOD_OS_SART);
+  options.non_negative = TRUE;
+  options.subsets = SUBSETS;
+  options.start = CONIFER_START_FDK;
+  options.outside = CONIFER_OUTSIDE_NONE;
+  if (!start_engine (fitted, grid, conifer_solver_arrays_needed (&options), cancellable, error)
+      || !conifer_array_set_values (fitted->projections, fitted->values, error))
+    return FALSE;
+  /* Where FDK gives a poor start, what is left of it would count against the reading. */
+  gboolean starts_well = !conifer_fdk_obstacle (fitted->geometry) && !conifer_fdk_caveat (fitted->geometry);
+  int iterations = starts_well ? ITERATIONS : ITERATIONS_FROM_POOR_START;
+  g_autoptr (ConiferSolver) solver =
+      conifer_solver_new (fitted->engine, fitted->projections, &options, error);
+  for (int i = 0; solver && i < iterations; i++)
+    if (!conifer_solver_step (solver, &(ConiferProgress){ 0 }, error))
+      return FALSE;
+  return solver && conifer_array_get_values (conifer_solver_image (solver), voxels, error);
+}
+
+static gboolean predict (Half *held, const ConiferGrid *grid, const float *voxels, float *predicted,
+                         GCancellable *cancellable, GError **error) {
+  g_autoptr (ConiferArray) volume =
+      start_engine (held, grid, (ConiferArraysNeeded){ 1, 1 }, cancellable, error)
+          ? conifer_array_new (held->engine, CONIFER_SPACE_VOLUME, error)
+          : NULL;
+  if (!volume || !conifer_array_set_values (volume, voxels, error))
+    return FALSE;
+  conifer_project (held->projections, volume, CONIFER_ALL_VIEWS, 1, 0);
+  return conifer_array_get_values (held->projections, predicted, error);
+}
+
+/* Without the outer rows, which few views constrain. */
+static ConiferRange judged_rows (const ConiferGeometry *band) {
+  return (ConiferRange){ band->rows / 8, band->rows - band->rows / 8 * 2 };
+}
+
+static double measure_misfit (const Half *held, const float *predicted, ConiferScore *score) {
+  const ConiferGeometry *band = held->geometry;
+  ConiferRange rows = judged_rows (band);
+  double count = (double) band->n_views * rows.count * band->columns, sum = 0, squares = 0, residual = 0;
+  for (int view = 0; view < band->n_views; view++)
+    for (int y = rows.first; y < rows.first + rows.count; y++) {
+      size_t start = ((size_t) view * band->rows + y) * band->columns;
+      const float *measured = held->values + start, *guess = predicted + start;
+      for (int x = 0; x < band->columns; x++) {
+        double slope = x > 0 ? guess[x] - guess[x - 1] - measured[x] + measured[x - 1] : 0;
+        score->slope_errors[(2 * view + 2 * x / band->columns) % CONIFER_SCORE_GROUPS] +=
+            slope * slope / count;
+        score->slope_error += slope * slope / count;
+        residual += pow (guess[x] - measured[x], 2) / count;
+        sum += measured[x] / count;
+        squares += pow (measured[x], 2) / count;
+      }
+    }
+  double contrast = sqrt (MAX (squares - sum * sum, 1e-30));
+  score->residual = sqrt (residual);
+  score->misfit = score->residual / contrast;
+  return contrast;
+}
+
+static double dot (const float *a, const float *b, size_t count) {
+  double sum = 0;
+  for (size_t i = 0; i < count; i++)
+    sum += (double) a[i] * b[i];
+  return sum;
+}
+
+static double distance (const float *a, const float *b, size_t count) {
+  return dot (a, a, count) - 2 * dot (a, b, count) + dot (b, b, count);
+}
+
+/* The third likest, because a symmetric sample shows the same picture more than once. */
+static double distance_to_alike (const float *view, const Half *others) {
+  size_t cells = (size_t) others->geometry->columns * others->geometry->rows,
+         count = (size_t) others->geometry->n_views;
+  g_autofree float *distances = g_new (float, count);
+  for (size_t i = 0; i < count; i++)
+    distances[i] = (float) distance (view, others->values + i * cells, cells);
+  return conifer_quantile (distances, count, 2.0 / (double) (count - 1));
+}
+
+/* The basis is orthonormal. */
+static void remove_parts (float *picture, const float *basis, int count, size_t cells) {
+  for (const float *part = basis; part < basis + count * cells; part += cells) {
+    float share = (float) dot (picture, part, cells);
+    for (size_t i = 0; i < cells; i++)
+      picture[i] -= share * part[i];
+  }
+}
+
+static void differentiate (float *to, const float *from, const ConiferGeometry *band, int across, int down) {
+  for (int y = 0; y < band->rows; y++)
+    for (int x = 0; x < band->columns; x++)
+      *to++ = from[MIN (y + down, band->rows - 1) * band->columns + MIN (x + across, band->columns - 1)]
+              - from[MAX (y - down, 0) * band->columns + MAX (x - across, 0)];
+}
+
+/* What flicker and jitter add to the mean picture: a constant, the picture, and its derivatives. */
+static float *nuisances_new (const float *mean, const ConiferGeometry *band) {
+  static const int DERIVATIVES[][3] = { { 1, 1, 0 }, { 1, 0, 1 }, { 2, 1, 0 }, { 2, 0, 1 }, { 3, 0, 1 } };
+  size_t cells = (size_t) band->columns * band->rows;
+  float *basis = g_new (float, NUISANCES *cells);
+  for (size_t i = 0; i < cells; i++) {
+    basis[i] = 1;
+    basis[cells + i] = mean[i];
+  }
+  for (size_t i = 0; i < G_N_ELEMENTS (DERIVATIVES); i++)
+    differentiate (basis + (2 + i) * cells, basis + DERIVATIVES[i][0] * cells, band, DERIVATIVES[i][1],
+                   DERIVATIVES[i][2]);
+  for (int i = 0; i < NUISANCES; i++) {
+    float *part = basis + i * cells;
+    remove_parts (part, basis, i, cells);
+    double length = sqrt (dot (part, part, cells));
+    for (size_t cell = 0; cell < cells; cell++)
+      part[cell] = length > 1e-4 ? (float) (part[cell] / length) : 0;
+  }
+  return basis;
+}
+
+/* Returns the mean picture. */
+static float *keep_changes (float *views, const ConiferGeometry *band) {
+  size_t cells = (size_t) band->columns * band->rows, count = cells * band->n_views;
+  float *mean = g_new0 (float, cells);
+  for (size_t i = 0; i < count; i++)
+    mean[i % cells] += views[i] / (float) band->n_views;
+  for (size_t i = 0; i < count; i++)
+    views[i] -= mean[i % cells];
+  return mean;
+}
+
+/* Spoils all three. A scintillator hides some of the noise from its estimate, but values far apart share
+ * none. */
+static void measure_explained (const Half *held, const Half *fitted, float *predicted, double contrast,
+                               ConiferScore *score) {
+  const ConiferGeometry *band = held->geometry;
+  size_t cells = (size_t) band->columns * band->rows, count = cells * band->n_views;
+  g_autofree float *mean = keep_changes (held->values, band), *basis = nuisances_new (mean, band);
+  g_free (keep_changes (predicted, band));
+  double any_change = dot (held->values, held->values, count);
+  for (size_t start = 0; start < cells * fitted->geometry->n_views; start += cells) {
+    for (size_t i = 0; i < cells; i++)
+      fitted->values[start + i] -= mean[i];
+    remove_parts (fitted->values + start, basis, NUISANCES, cells);
+  }
+  double to_alike = 1e-30;
+  for (size_t start = 0; start < count; start += cells) {
+    remove_parts (held->values + start, basis, NUISANCES, cells);
+    remove_parts (predicted + start, basis, NUISANCES, cells);
+    to_alike += distance_to_alike (held->values + start, fitted);
+  }
+  score->excess = held->geometry->n_views >= FEWEST_JUDGED_VIEWS / HELD_PERIOD
+                      ? distance (held->values, predicted, count) / to_alike
+                      : 0;
+  double change = dot (held->values, held->values, count),
+         noise = score->slope_noise / SLOPE_SHARE * (double) count;
+  double shared = MAX (dot (held->values, predicted, count), 0), signal = change - noise;
+  score->has_signal =
+      signal > 0.03 * any_change && signal > pow (LEAST_SIGNAL * contrast, 2) * (double) count
+      && (change > 6 * noise
+          || (change > 2 * noise && dot (held->values, held->values + 4, count - 4) > 0.25 * change));
+  score->is_clear = score->has_signal && change > 10 * noise && to_alike < change
+                    && held->geometry->n_views >= MANY_VIEWS / HELD_PERIOD;
+  score->explained = score->has_signal
+                         ? fmin (shared * shared / (signal * dot (predicted, predicted, count) + 1e-30), 1)
+                         : 0;
+}
+
+gboolean conifer_score_reading (const ConiferMiniature *miniature, const ConiferGeometry *geometry,
+                                ConiferTrialShape shape, ConiferScore *score, GCancellable *cancellable,
+                                GError **error) {
+  *score = CONIFER_WORST_SCORE;
+  if (miniature->n_views < CONIFER_FEWEST_SCORED_VIEWS || miniature->columns < 8)
+    return TRUE;
+  ConiferRange band = choose_band (miniature, shape.is_tall ? CONIFER_TALL_ROWS : BAND_ROWS);
+  g_auto (Half) fitted = take_half (miniature, geometry, band, FALSE),
+                held = take_half (miniature, geometry, band, TRUE);
+  smooth (fitted.values, fitted.geometry);
+  smooth (held.values, held.geometry);
+  ConiferGrid grid = choose_grid (fitted.geometry, shape.is_cut);
+  g_autofree float *voxels = g_new (float, conifer_grid_voxels (&grid));
+  g_autofree float *predicted =
+      g_new (float, (size_t) miniature->columns *band.count *held.geometry->n_views);
+  if (!fit (&fitted, &grid, voxels, cancellable, error)
+      || !predict (&held, &grid, voxels, predicted, cancellable, error))
+    return FALSE;
+  *score = (ConiferScore){ .slope_noise =
+                               SLOPE_SHARE * pow (BLURRED_SHARE, band.count > 1 ? 2 : 1) * miniature->noise };
+  measure_explained (&held, &fitted, predicted, measure_misfit (&held, predicted, score), score);
+  return TRUE;
+}
+
+gboolean conifer_score_beats (const ConiferScore *one, const ConiferScore *other, double margin) {
+  if (!isfinite (one->slope_error) || !isfinite (other->slope_error))
+    return isfinite (one->slope_error);
+  double gain = other->slope_error - one->slope_error, squares = 0, count = 0;
+  for (int group = 0; group < CONIFER_SCORE_GROUPS; group++) {
+    squares += pow (other->slope_errors[group] - one->slope_errors[group], 2);
+    count += one->slope_errors[group] > 0;
+  }
+  double chance = sqrt (MAX (squares - gain * gain / MAX (count, 1), 0));
+  return gain > 3 * chance
+         && gain > margin * MAX (one->slope_error - one->slope_noise, 0.25 * one->slope_error);
+}
+
+gboolean conifer_score_is_unexplained (const ConiferScore *score) {
+  gboolean is_notable = score->misfit > NOTABLE_MISFIT;
+  return (score->has_signal && score->explained < LEAST_EXPLAINED && score->excess > (is_notable ? 1 : 3))
+         || (score->is_clear && score->explained < LEAST_EXPLAINED_IF_CLEAR && is_notable);
+}
+
+gboolean conifer_score_hints_at_movement (const ConiferScore *score) {
+  return conifer_score_is_unexplained (score)
+         || (score->is_clear && score->explained < LEAST_EXPLAINED_IF_STILL
+             && score->misfit > NOTABLE_MISFIT / 2);
+}

@@ -1,0 +1,49 @@
+/* A trial: reconstruct three views in four of a miniature, and see how well that predicts the rest.
+ *
+ * It runs on the CPU, so that every device and every rank reaches the same verdict. Any thread. */
+#pragma once
+
+#include "prepare/survey/miniature.h"
+
+enum { CONIFER_SCORE_GROUPS = 64, CONIFER_FEWEST_SCORED_VIEWS = 8, CONIFER_TALL_ROWS = 64 };
+
+/* All are of the held-back views. */
+typedef struct {
+  double residual; /* the RMS of prediction less measurement */
+  double misfit;   /* that over the measurement's RMS about its mean */
+
+  /* The mean square of the same difference's slopes along the rows, which tells geometries apart more
+   * sharply: in all, in parts of the views, and what the noise alone would give. */
+  double slope_error, slope_errors[CONIFER_SCORE_GROUPS], slope_noise;
+
+  /* Whether the pictures change with the angle by more than noise, movement and flicker account for; and if
+   * so, how much of that change was predicted, from 0 to 1. */
+  gboolean has_signal;
+  /* So far above the noise, and in such small steps, that a right reading predicts nearly all of it. */
+  gboolean is_clear;
+  double explained;
+  /* The prediction's squared error, over that of merely copying one of the likest views. Noise and wide steps
+   * spoil both alike, so a right reading stays near 1 or below. 0 among too few views to tell. */
+  double excess;
+} ConiferScore;
+
+/* Of a reading that cannot be tried. */
+#define CONIFER_WORST_SCORE ((ConiferScore){ INFINITY, INFINITY, INFINITY })
+
+typedef struct {
+  gboolean is_cut;  /* the sample is, so the volume is made wider */
+  gboolean is_tall; /* a taller band of rows than usual, which takes longer */
+} ConiferTrialShape;
+
+/* The geometry is that of the prepared projections. */
+gboolean conifer_score_reading (const ConiferMiniature *miniature, const ConiferGeometry *geometry,
+                                ConiferTrialShape shape, ConiferScore *score, GCancellable *cancellable,
+                                GError **error);
+
+/* For two readings of one miniature: whether one leaves less unexplained by this share, and not by chance. */
+gboolean conifer_score_beats (const ConiferScore *one, const ConiferScore *other, double margin);
+
+/* Whether the reading is plainly wrong, and not just short of photons or of views. */
+gboolean conifer_score_is_unexplained (const ConiferScore *score);
+/* Whether it leaves enough unexplained that the views may have moved. */
+gboolean conifer_score_hints_at_movement (const ConiferScore *score);

@@ -1,0 +1,266 @@
+/* The likeliest reading is worked out in full. A rival is worked out too where the pictures hint at it. */
+#include "setup/self-check/search.h"
+
+#include "base/setting-error.h"
+#include "setup/self-check/candidate.h"
+
+#include <glib/gi18n-lib.h>
+
+#define MOST_LINE_INTEGRAL 50
+#define MOST_IMBALANCE 0.1
+#define MOST_REPAIRED 0.5
+#define FAR_BETTER 0.6 /* as a ratio of misfits */
+
+typedef struct {
+  ConiferDataset *dataset;
+  const ConiferSettings *given;
+  const ConiferMonitor *monitor;
+  gboolean allows_haste;
+} Search;
+
+static gboolean is_typed (const ConiferSettings *settings, ConiferKey key) {
+  return conifer_settings_origin (settings, key) > CONIFER_ORIGIN_SCANNER
+         && !conifer_settings_is (settings, key, "auto");
+}
+
+static void replace (ConiferCandidate **best, ConiferCandidate **rival) {
+  ConiferCandidate *loser = *best;
+  *best = *rival;
+  *rival = loser;
+}
+
+/* A rival that the settings rule out has simply lost. */
+static gboolean forgive (GError *failure, GError **error) {
+  if (failure && failure->domain != CONIFER_SETTING_ERROR) {
+    g_propagate_error (error, failure);
+    return FALSE;
+  }
+  g_clear_error (&failure);
+  return TRUE;
+}
+
+/* Whether slices keep their mass when the images lie that way, and at least so much less as they are. */
+static gboolean is_balanced_only (const ConiferCandidate *self, ConiferOrientation orientation, double ratio,
+                                  double least) {
+  gboolean allows_flicker = orientation == CONIFER_SIDEWAYS;
+  double upright = conifer_miniature_imbalance (&self->miniature, CONIFER_UPRIGHT, allows_flicker);
+  return upright > least
+         && conifer_miniature_imbalance (&self->miniature, orientation, allows_flicker)
+                < MIN (MOST_IMBALANCE, ratio * upright);
+}
+
+static ConiferCandidate *read_as (const ConiferCandidate *start, const char *values, GError **error) {
+  g_autoptr (ConiferCandidate) self = conifer_candidate_new (start->dataset, start->settings, start->monitor);
+  conifer_candidate_set (self, CONIFER_KEY_VALUES, values);
+  if (!conifer_candidate_find_pixel_faults (self, error))
+    return NULL;
+  self->is_hasty = start->is_hasty
+                   && (is_balanced_only (self, CONIFER_SIDEWAYS, 0.2, 0.02)
+                       || is_balanced_only (self, CONIFER_SINOGRAMS, 0.05, 0.1));
+  return g_steal_pointer (&self);
+}
+
+static ConiferCandidate *work_out_as (const ConiferCandidate *start, const char *values, GError **error) {
+  g_autoptr (ConiferCandidate) self = read_as (start, values, error);
+  return self && conifer_candidate_find_geometry (self, error) ? g_steal_pointer (&self) : NULL;
+}
+
+/* Its score under the other's geometry; the worst where it cannot be read so. */
+static gboolean try_values (const ConiferCandidate *start, const char *values, const ConiferCandidate *other,
+                            ConiferScore *score, GError **error) {
+  GError *failure = NULL;
+  g_autoptr (ConiferCandidate) self = read_as (start, values, &failure);
+  if (self && self->repaired_share < MOST_REPAIRED)
+    conifer_candidate_score (self, other->settings, other->air.is_cut, &failure);
+  *score = self ? self->score : CONIFER_WORST_SCORE;
+  return forgive (failure, error);
+}
+
+static gboolean looks_negative (const ConiferCandidate *self) {
+  return self->lines.flats->n_frames == 0 && conifer_line_survey_relief (&self->lines) > 0;
+}
+
+static gboolean is_scaled (const ConiferCandidate *self) {
+  return self->air.depth > MOST_LINE_INTEGRAL;
+}
+
+/* The sample is brighter than its sides: line integrals, inverted counts, or counts of a hollow, wide sample.
+ */
+static ConiferCandidate *work_out_negative (const ConiferCandidate *start, GError **error) {
+  g_autoptr (ConiferCandidate) linear = read_as (start, "attenuation", error);
+  if (!linear)
+    return NULL;
+  gboolean are_floats = conifer_frame_store_raw (start->dataset->frames)->full_scale == 0;
+  gboolean like_counts = !are_floats || is_scaled (linear);
+  if (like_counts && !linear->air.is_even)
+    return work_out_as (start, "counts", error);
+  double air_share = fabs (conifer_line_means_quantile (start->lines.views, -1,
+                                                        (ConiferRange){ 0, start->lines.views->lines }, 0.01))
+                     / linear->air.depth;
+  ConiferScore counts, inverted = CONIFER_WORST_SCORE;
+  if (!conifer_candidate_find_geometry (linear, error)
+      || !try_values (start, "counts", linear, &counts, error)
+      || (!are_floats && !try_values (start, "inverted", linear, &inverted, error)))
+    return NULL;
+  if (counts.misfit < (like_counts ? 1.3 : FAR_BETTER) * fmin (linear->score.misfit, inverted.misfit))
+    return work_out_as (start, "counts", error);
+  /* Line integrals are 0 in the air, and inverted counts seldom are. A wrong grey scale leaves a round body
+   * consistent, but not what turns within it. */
+  if (inverted.has_signal
+      && 1 - inverted.explained
+             < (air_share > 0.05 ? 1 : FAR_BETTER * (linear->air.flicker < 0.005 * linear->air.depth))
+                   * (1 - linear->score.explained))
+    return work_out_as (start, "inverted", error);
+  return g_steal_pointer (&linear);
+}
+
+/* With one setting changed from those given, unless the text is NULL. */
+static ConiferCandidate *work_out (const Search *search, ConiferKey key, const char *text, GError **error) {
+  g_autoptr (ConiferCandidate) start =
+      conifer_candidate_new (search->dataset, search->given, search->monitor);
+  conifer_candidate_set (start, key, text);
+  start->is_hasty = search->allows_haste && !text;
+  start->dataset = conifer_dataset_laid_out (search->dataset, start->settings, search->monitor, error);
+  if (!start->dataset || !conifer_monitor_update (search->monitor, _ ("Checking the scan"), -1, error)
+      || !conifer_candidate_find_references (start, error))
+    return NULL;
+  if (!conifer_settings_is (start->settings, CONIFER_KEY_VALUES, "auto"))
+    return work_out_as (start, NULL, error);
+  return looks_negative (start) ? work_out_negative (start, error) : work_out_as (start, "counts", error);
+}
+
+static gboolean work_out_rival (const Search *search, ConiferKey key, const char *text,
+                                ConiferCandidate **rival, GError **error) {
+  GError *failure = NULL;
+  *rival = work_out (search, key, text, &failure);
+  return forgive (failure, error);
+}
+
+static gboolean contest_values (const Search *search, ConiferCandidate **best, GError **error) {
+  gboolean is_attenuation = conifer_settings_is ((*best)->settings, CONIFER_KEY_VALUES, "attenuation");
+  g_autoptr (ConiferCandidate) rival = NULL;
+  if (conifer_settings_is (search->given, CONIFER_KEY_VALUES, "auto")
+      || looks_negative (*best) == is_attenuation)
+    return TRUE;
+  if (!work_out_rival (search, CONIFER_KEY_VALUES, "auto", &rival, error))
+    return FALSE;
+  if (rival && rival->air.is_even
+      && conifer_settings_differ (rival->settings, (*best)->settings, CONIFER_KEY_VALUES)
+      && rival->score.misfit < (*best)->score.misfit)
+    replace (best, &rival);
+  return TRUE;
+}
+
+/* A view that is called a flat leaves no even air, and nothing that a sample could explain. */
+static gboolean contest_flats (const Search *search, ConiferCandidate **best, GError **error) {
+  int n_flats = (*best)->lines.flats->n_frames;
+  if (n_flats == 0 || (*best)->air.is_even
+      || conifer_settings_text ((*best)->settings, CONIFER_KEY_SKIP_FLATS) || !((*best)->score.misfit > 0.3))
+    return TRUE;
+  g_autofree char *all = n_flats > 1 ? g_strdup_printf ("0-%d", n_flats - 1) : g_strdup ("0");
+  g_autoptr (ConiferCandidate) rival = NULL;
+  if (!work_out_rival (search, CONIFER_KEY_SKIP_FLATS, all, &rival, error))
+    return FALSE;
+  if (rival && rival->score.residual < FAR_BETTER * (*best)->score.residual)
+    replace (best, &rival);
+  return TRUE;
+}
+
+/* Either quarter turn stands the axis up. The one that keeps the angles as given is taken. */
+static void choose_top (ConiferCandidate *self, const ConiferSettings *given) {
+  if (conifer_settings_origin (self->settings, CONIFER_KEY_DIRECTION) != CONIFER_ORIGIN_MEASURED)
+    return;
+  conifer_settings_assign (self->settings, given, CONIFER_KEY_DIRECTION);
+  conifer_candidate_set (self, CONIFER_KEY_TURN, "270");
+}
+
+static gboolean contest_orientation (const Search *search, ConiferOrientation orientation,
+                                     ConiferCandidate **best, GError **error) {
+  const ConiferCandidate *first = *best;
+  gboolean is_sideways = orientation == CONIFER_SIDEWAYS,
+           is_turned = conifer_settings_choice (first->settings, CONIFER_KEY_TURN) % 2;
+  ConiferKey key = is_sideways ? CONIFER_KEY_TURN : CONIFER_KEY_LAYOUT;
+  if (first->dataset->info.has_vectors
+      || conifer_settings_origin (first->settings, key) == CONIFER_ORIGIN_SCANNER
+      || (!is_sideways && (is_turned || !first->dataset->scan))
+      || (first->score.explained > 0.85 && first->score.misfit < 0.1)
+      || !is_balanced_only (first, orientation, 0.5, 0))
+    return TRUE;
+  const char *other = is_sideways                                               ? (is_turned ? "0" : "90")
+                      : conifer_settings_is (first->settings, key, "sinograms") ? "projections"
+                                                                                : "sinograms";
+  g_autoptr (ConiferCandidate) rival = NULL;
+  if (!work_out_rival (search, key, other, &rival, error))
+    return FALSE;
+  if (!rival
+      || rival->score.explained
+             < MAX (0.5, first->score.explained
+                             + (rival->score.misfit < FAR_BETTER * first->score.misfit ? 0 : 0.2)))
+    return TRUE;
+  if (is_sideways && !is_turned)
+    choose_top (rival, search->given);
+  /* Nothing else that was found for it fits the images as they were typed to lie. */
+  if (is_typed (search->given, key))
+    conifer_settings_assign ((*best)->settings, rival->settings, key);
+  else
+    replace (best, &rival);
+  return TRUE;
+}
+
+static gboolean is_advised_otherwise (const ConiferCandidate *best, const ConiferSettings *given,
+                                      ConiferKey key) {
+  return is_typed (given, key) && conifer_settings_differ (best->settings, given, key);
+}
+
+static void judge (const ConiferCandidate *best, const ConiferSettings *given, ConiferVerdict *verdict) {
+  /* The warning says what is wrong there. */
+  if (!is_advised_otherwise (best, given, CONIFER_KEY_TURN)
+      && !is_advised_otherwise (best, given, CONIFER_KEY_LAYOUT))
+    verdict->score = best->score;
+  if (best->repaired_share > MOST_REPAIRED)
+    conifer_set_setting_error (
+        &verdict->refusal, "values",
+        _ ("%.0f %% of the pixels are dead, not finite or not above the dark, so most of the scan would be "
+           "made up. Check values and the darks, or set self-check to off"),
+        100 * best->repaired_share);
+  else if (conifer_settings_is (given, CONIFER_KEY_VALUES, "auto")
+           && conifer_settings_is (best->settings, CONIFER_KEY_VALUES, "attenuation") && is_scaled (best))
+    conifer_set_setting_error (
+        &verdict->refusal, "values",
+        _ ("the sample is bright on a dark ground, so the images hold logarithms times an unknown factor, or "
+           "inverted counts, and the scan cannot tell which. "
+           "Set values to attenuation, which keeps that factor, or to inverted"));
+}
+
+static ConiferCandidate *find_best (const Search *search, GError **error) {
+  g_autoptr (ConiferCandidate) best = work_out (search, CONIFER_KEY_VALUES, NULL, error);
+  if (!best || !contest_values (search, &best, error) || !contest_flats (search, &best, error)
+      || !contest_orientation (search, CONIFER_SIDEWAYS, &best, error))
+    return NULL;
+  if (!conifer_settings_differ (best->settings, search->given, CONIFER_KEY_TURN)
+      && !contest_orientation (search, CONIFER_SINOGRAMS, &best, error))
+    return NULL;
+  return best->is_hasty ? find_best (&(Search){ search->dataset, search->given, search->monitor }, error)
+                        : g_steal_pointer (&best);
+}
+
+ConiferVerdict *conifer_verdict_new (ConiferDataset *dataset, const ConiferSettings *given,
+                                     const ConiferMonitor *monitor, GError **error) {
+  g_autoptr (ConiferCandidate) best =
+      find_best (&(Search){ dataset, given, monitor, .allows_haste = TRUE }, error);
+  if (!best || !conifer_candidate_find_rings (best, given, error))
+    return NULL;
+  ConiferVerdict *self = g_new (ConiferVerdict, 1);
+  *self = (ConiferVerdict){ conifer_settings_copy (best->settings), .has_geometry = best->has_geometry,
+                            .shows_handedness = best->shows_handedness,
+                            .centre_confidence = best->centre_confidence,
+                            .tilt_confidence = best->tilt_confidence };
+  judge (best, given, self);
+  return self;
+}
+
+void conifer_verdict_free (ConiferVerdict *self) {
+  conifer_settings_free (self->settings);
+  g_clear_error (&self->refusal);
+  g_free (self);
+}

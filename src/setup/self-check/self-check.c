@@ -1,0 +1,199 @@
+#include "setup/self-check/self-check.h"
+
+#include "base/setting-error.h"
+#include "setup/measure.h"
+#include "setup/self-check/findings.h"
+#include "setup/self-check/score.h"
+#include "setup/self-check/search.h"
+
+#include <glib/gi18n-lib.h>
+
+gboolean conifer_self_check_applies (const ConiferDataset *dataset, const ConiferSettings *chosen) {
+  return conifer_settings_is (chosen, CONIFER_KEY_SELF_CHECK, "on") && dataset->info.has_images
+         && !dataset->simulation;
+}
+
+static gboolean is_about_scan (ConiferKey key) {
+  return (CONIFER_GROUP_BIT (conifer_setting_info (key)->group) & CONIFER_SCAN_GROUPS) != 0;
+}
+
+/* So that the verdict stays put as the binning and the costly corrections change. */
+static char *signature_of (const ConiferSettings *given, gboolean with_axis) {
+  GString *signature = g_string_new (with_axis ? "exact\n" : "");
+  for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++) {
+    gboolean is_axis = key == CONIFER_KEY_CENTRE || key == CONIFER_KEY_TILT;
+    if (is_about_scan (key) && (!conifer_axis_ignores (key) || key == CONIFER_KEY_RINGS)
+        && (with_axis || !is_axis) && conifer_settings_origin (given, key))
+      g_string_append_printf (signature, "%s=%s\n", conifer_setting_info (key)->name,
+                              conifer_settings_text (given, key));
+  }
+  return g_string_free (signature, FALSE);
+}
+
+/* A preview takes a verdict that was reached under another centre or tilt, so that it can follow a drag. */
+static gboolean find_verdict (ConiferDataset *dataset, const ConiferSettings *given, ConiferResolve depth,
+                              GBytes **verdict, gboolean *is_exact, const ConiferMonitor *monitor,
+                              GError **error) {
+  g_autofree char *exact = signature_of (given, TRUE), *loose = signature_of (given, FALSE);
+  *verdict = conifer_cache_find (dataset->verdicts, exact);
+  *is_exact = *verdict != NULL;
+  if (!*verdict && depth < CONIFER_RESOLVE_CHECK)
+    *verdict = conifer_cache_find (dataset->verdicts, loose);
+  if (*verdict || depth == CONIFER_RESOLVE_QUICK)
+    return TRUE;
+  ConiferVerdict *fresh = conifer_verdict_new (dataset, given, monitor, error);
+  *is_exact = TRUE;
+  if (fresh) {
+    *verdict =
+        g_bytes_new_with_free_func (fresh, sizeof *fresh, (GDestroyNotify) conifer_verdict_free, fresh);
+    conifer_cache_keep (dataset->verdicts, exact, *verdict);
+    conifer_cache_keep (dataset->verdicts, loose, *verdict);
+  }
+  return *verdict != NULL;
+}
+
+static void take_verdict (ConiferSetup *setup, const ConiferSettings *given, const ConiferVerdict *verdict) {
+  for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++)
+    if (conifer_settings_origin (verdict->settings, key) == CONIFER_ORIGIN_MEASURED
+        && !conifer_is_users_value (given, key))
+      conifer_settings_assign (setup->settings, verdict->settings, key);
+  setup->centre_confidence =
+      conifer_is_users_value (given, CONIFER_KEY_CENTRE) ? 0 : verdict->centre_confidence;
+  setup->tilt_confidence = conifer_is_users_value (given, CONIFER_KEY_TILT) ? 0 : verdict->tilt_confidence;
+  setup->assumed[CONIFER_KEY_DIRECTION] = !verdict->shows_handedness;
+}
+
+/* What the project found holds, whatever this release would find. */
+static void take_recalled (ConiferSetup *setup, const ConiferDataset *dataset,
+                           const ConiferSettings *chosen) {
+  for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++) {
+    const ConiferFound *found = is_about_scan (key) && key != CONIFER_KEY_SELF_CHECK
+                                    ? conifer_dataset_recall (dataset, chosen, key)
+                                    : NULL;
+    if (found && key == CONIFER_KEY_DIRECTION)
+      setup->assumed[key] = found->assumed;
+    if (found && !found->assumed)
+      conifer_settings_set (setup->settings, key, found->text, CONIFER_ORIGIN_MEASURED, NULL);
+  }
+}
+
+static gboolean has_typed_any (const ConiferSettings *given) {
+  for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++)
+    if (conifer_is_contested (key) && conifer_is_users_value (given, key))
+      return TRUE;
+  return FALSE;
+}
+
+static void mention_handedness (ConiferSetup *setup, const ConiferSettings *given) {
+  gboolean *assumed = &setup->assumed[CONIFER_KEY_DIRECTION];
+  if (conifer_settings_is (given, CONIFER_KEY_BEAM, "parallel"))
+    *assumed &= conifer_settings_origin (given, CONIFER_KEY_DIRECTION) <= CONIFER_ORIGIN_SCANNER;
+  else
+    *assumed &= !conifer_is_users_value (given, CONIFER_KEY_DIRECTION);
+  setup->sought[CONIFER_KEY_DIRECTION] = *assumed;
+  if (*assumed)
+    conifer_setup_advise (setup, "handedness", "direction", NULL,
+                          _ ("This scan cannot show its handedness, so the volume may be a mirror image. "
+                             "Check it once on a sample that you know, and then give “direction”."));
+}
+
+static gboolean has_distances (ConiferDataset *dataset, const ConiferSettings *chosen, GError **error) {
+  g_auto (ConiferTrajectory) trajectory = { 0 };
+  g_autoptr (ConiferSettings) merged = conifer_dataset_merge (dataset, chosen, &trajectory, error);
+  g_autoptr (ConiferGeometry) geometry =
+      merged ? conifer_trajectory_geometry (&trajectory, merged, error) : NULL;
+  return geometry != NULL;
+}
+
+/* Only a run is refused. The rest are warned. */
+static gboolean refuse (ConiferSetup *setup, const GError *refusal, ConiferResolve depth, GError **error) {
+  setup->sought[CONIFER_KEY_SELF_CHECK] = FALSE;
+  if (depth == CONIFER_RESOLVE_CHECK)
+    g_propagate_error (error, g_error_copy (refusal));
+  else
+    conifer_setup_advise (setup, "unexplained", conifer_setting_error_get_key (refusal), NULL, "%s.",
+                          refusal->message);
+  return depth != CONIFER_RESOLVE_CHECK;
+}
+
+ConiferSetup *conifer_self_check (ConiferDataset *dataset, const ConiferSettings *chosen,
+                                  ConiferResolve depth, const ConiferMonitor *monitor, GError **error) {
+  g_autoptr (ConiferSetup) setup = conifer_setup_new (conifer_settings_copy (chosen));
+  if (!conifer_self_check_applies (dataset, chosen))
+    return g_steal_pointer (&setup);
+  if (depth == CONIFER_RESOLVE_CHECK && dataset->stored.n_views > 1
+      && !has_distances (dataset, chosen, error))
+    return NULL;
+  g_autoptr (ConiferSettings) given = conifer_settings_copy (dataset->scanner);
+  conifer_settings_overlay (given, chosen);
+  gboolean is_recalled = conifer_dataset_recall (dataset, chosen, CONIFER_KEY_SELF_CHECK) != NULL,
+           is_exact = FALSE;
+  g_autoptr (GBytes) kept = NULL;
+  if ((!is_recalled || (depth >= CONIFER_RESOLVE_CHECK && has_typed_any (given)))
+      && !find_verdict (dataset, given, depth, &kept, &is_exact, monitor, error))
+    return NULL;
+  const ConiferVerdict *verdict = kept ? g_bytes_get_data (kept, NULL) : NULL;
+  is_exact &= verdict != NULL;
+  if (verdict && !is_recalled)
+    take_verdict (setup, given, verdict);
+  take_recalled (setup, dataset, chosen);
+  gboolean is_judged = is_exact && !is_recalled;
+  setup->sought[CONIFER_KEY_SELF_CHECK] = is_recalled || (is_exact && verdict->has_geometry);
+  if (is_judged && verdict->refusal && !refuse (setup, verdict->refusal, depth, error))
+    return NULL;
+  if (is_judged && !verdict->refusal) {
+    setup->may_have_moved = conifer_score_hints_at_movement (&verdict->score);
+    setup->is_in_doubt = conifer_score_is_unexplained (&verdict->score);
+  }
+  setup->explained = is_exact ? verdict->score.explained : 0;
+  const ConiferDataset *laid_out = conifer_dataset_laid_out (dataset, setup->settings, monitor, error);
+  if (!laid_out)
+    return NULL;
+  conifer_setup_list_findings (setup, given, &laid_out->stored);
+  if (is_exact && verdict->has_geometry)
+    conifer_setup_advise_on_typed (setup, given, verdict->settings);
+  mention_handedness (setup, given);
+  return g_steal_pointer (&setup);
+}
+
+void conifer_setup_fix_findings (const ConiferSetup *setup, ConiferSettings *chosen) {
+  for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++)
+    if (conifer_is_contested (key)
+        && conifer_settings_origin (setup->settings, key) == CONIFER_ORIGIN_MEASURED)
+      conifer_settings_assign (chosen, setup->settings, key);
+  conifer_settings_set (chosen, CONIFER_KEY_SELF_CHECK, "off", CONIFER_ORIGIN_TYPED, NULL);
+}
+
+static gboolean score_setup (const ConiferSetup *setup, ConiferScore *score, GCancellable *cancellable,
+                             GError **error) {
+  g_auto (ConiferMiniature) miniature = { 0 };
+  return conifer_miniature_read (&miniature, setup->preparation, cancellable, error)
+         && conifer_score_reading (&miniature, setup->geometry,
+                                   (ConiferTrialShape){ conifer_miniature_find_air (&miniature).is_cut },
+                                   score, cancellable, error);
+}
+
+gboolean conifer_self_check_conclude (ConiferSetup *setup, ConiferResolve depth,
+                                      const ConiferMonitor *monitor, GError **error) {
+  ConiferScore aligned;
+  if (!setup->is_in_doubt || depth < CONIFER_RESOLVE_CHECK)
+    return TRUE;
+  if (setup->shifts && !score_setup (setup, &aligned, conifer_monitor_cancellable (monitor), error))
+    return FALSE;
+  if (setup->shifts && !conifer_score_is_unexplained (&aligned))
+    return TRUE;
+  g_autoptr (GError) refusal = NULL;
+  conifer_set_setting_error (
+      &refusal, "angles",
+      _ ("no reading of this scan explains it: the best predicts only %.0f %% of how the views differ. "
+         "Most likely the views are out of order or not at even steps, so give their angles. "
+         "Otherwise check the distances and whether the sample moved, or set self-check to off"),
+      100 * setup->explained);
+  return refuse (setup, refusal, depth, error);
+}
+
+double conifer_setup_measure_misfit (const ConiferSetup *setup) {
+  ConiferScore score;
+  return setup->preparation && setup->geometry && score_setup (setup, &score, NULL, NULL) ? score.misfit
+                                                                                          : NAN;
+}

@@ -1,0 +1,97 @@
+"""Usage: random_scans.py CONIFER-CLI FIRST COUNT
+
+Reconstructs seeded, random scans with up to three faults each, typing only the distances, and counts how many came
+out right, were refused, or came out wrong.
+"""
+
+import collections
+import os
+import sys
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
+import numpy as np
+from faults import FAULTS, Stack
+from scans import Scan, reconstruct, views, write
+
+CLEAN_LIMIT = 1.05
+ARC_LIMIT = 2  # where the arc is no whole or half turn, and has to be measured
+
+KINDS = {
+    "full turn": lambda _: {},
+    "noisy": lambda r: {"photons": r.choice([100, 300])},
+    "sparse": lambda r: {"views": int(r.integers(16, 33))},
+    "truncated": lambda r: {"width": r.uniform(1.3, 2)},
+    "offset detector": lambda r: {"offset": r.choice([-1, 1]) * r.uniform(14, 20), "width": 1.1},
+    "short": lambda r: {"arc": round(r.uniform(205, 330))},
+    "limited angle": lambda r: {"arc": round(r.uniform(110, 170))},
+    "parallel, half a turn": lambda _: {"fan": 0, "arc": 180},
+    "parallel, a whole turn": lambda _: {"fan": 0},
+}
+
+
+def draw(seed):
+    random = np.random.default_rng(seed)
+    kind = random.choice([*KINDS, *["full turn"] * 5])
+    shape = {
+        "columns": int(random.integers(64, 112)),
+        "rows": int(random.integers(40, 72)),
+        "views": int(random.integers(70, 160)),
+        "fan": random.uniform(10, 30),
+        "offset": random.uniform(-3, 3),
+        "tilt": random.uniform(-1.5, 1.5),
+        "photons": random.choice([0, 3000, 30000]),
+        "width": random.uniform(0.6, 0.82),
+        "grains": int(random.choice([6, 14, 40])),
+    }
+    scan = Scan(**shape | KINDS[kind](random), seed=seed)
+    # Views can be reordered or lost only where others stand in for them, and only a cone shows the direction.
+    is_redundant = scan.arc == 360 and kind != "offset detector"
+    names = [n for n, f in FAULTS.items() if (f.stage not in (0, 2) or is_redundant) and (scan.fan or n != "clockwise")]
+    drawn = {FAULTS[name].stage: str(name) for name in random.choice(names, random.integers(0, 4))}
+    return str(kind), scan, [drawn[stage] for stage in sorted(drawn)]
+
+
+def judge(program, scan, names, counts=None):
+    """Right, refused or wrong; the error as a multiple of the clean scan's with its true geometry; the outcome."""
+    counts = scan.counts() if counts is None else counts
+    stack, truth = Stack(counts.copy(), scan.white, np.random.default_rng(scan.seed)), scan.truth()
+    for name in names:
+        FAULTS[name](stack)
+    flags = [*scan.distances(), "--size", f"{scan.columns},{scan.columns},{scan.rows}", "--voxel", "1"]
+    # Nothing in a scan of under half a turn says how far it went.
+    step = scan.geometry()[-2:] if scan.arc < 180 else []
+    with tempfile.TemporaryDirectory() as folder:
+        write(f"{folder}/clean", views(counts))
+        write(f"{folder}/scan", stack.files())
+        clean = reconstruct(program, f"{folder}/clean", [*flags, *scan.geometry(), "--self-check", "off"])
+        outcome = reconstruct(program, f"{folder}/scan", flags + step)
+    if outcome.status:
+        return "refused" if outcome.status == 2 else "wrong", np.inf, outcome
+    ratio = scan.error(outcome.volume, truth) / scan.error(clean.volume, truth)
+    limit = max([ARC_LIMIT if scan.arc % 180 else CLEAN_LIMIT, *(FAULTS[name].limit for name in names)])
+    return "right" if ratio <= limit else "wrong", ratio, outcome
+
+
+def run_case(program, seed):
+    kind, scan, names = draw(seed)
+    verdict, ratio, outcome = judge(program, scan, names)
+    told = outcome.found() if outcome.report else outcome.said[:90]
+    axis = f"{scan.centre:.2f}, {scan.tilt:.2f}, {scan.arc / scan.views:.3f}"
+    return kind, names, verdict, f"{seed} {verdict} {ratio:.2f}: {kind} ({axis}), {scan.photons:g} photons, {names} {told}"
+
+
+def main(program, first, count):
+    tally = collections.defaultdict(collections.Counter)
+    with ProcessPoolExecutor(os.cpu_count()) as pool:
+        for kind, names, verdict, line in pool.map(partial(run_case, program), range(first, first + count)):
+            tally[kind, "faults" if names else "clean"][verdict] += 1
+            if verdict != "right":
+                print(line, flush=True)
+    for key in sorted(tally):
+        print(*key, dict(tally[key]))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], *map(int, sys.argv[2:]))

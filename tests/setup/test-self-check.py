@@ -1,0 +1,187 @@
+"""Given only the distances, a scan comes out right or is refused with the cause."""
+
+import json
+import os
+import subprocess
+import sys
+import unittest
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import tifffile
+from faults import FAULTS, Stack
+from random_scans import draw, judge
+from scans import Scan, reconstruct, views, write
+from tap_runner import run_tests
+
+CLI = str(Path(sys.argv[1]).resolve())
+SHARED = Path(__file__).resolve().parents[3] / "shared"
+SCAN = Scan(columns=64, rows=32, views=64, fan=24, offset=2.3, tilt=1.4, photons=20000, width=0.72)
+
+
+@cache
+def counts():
+    return SCAN.counts()
+
+
+def run(files, *flags):
+    folder = f"scan{len(list(Path().iterdir()))}"
+    write(folder, files)
+    return reconstruct(CLI, folder, [*SCAN.distances(), *flags])
+
+
+def spoiled(*names):
+    stack = Stack(counts().copy(), SCAN.white, np.random.default_rng(1))
+    for name in names:
+        FAULTS[name](stack)
+    return stack.files()
+
+
+def assert_right(*names, finds):
+    verdict, ratio, outcome = judge(CLI, SCAN, names, counts())
+    assert verdict == "right", (names, ratio, outcome.said)
+    assert set(outcome.found()) == {"centre", "tilt", *finds.split()}, (names, outcome.found())
+
+
+def assert_refused(files, setting, cause):
+    outcome = run(files)
+    assert outcome.status == 2, outcome.said
+    assert f"{setting}: " in outcome.said and cause in outcome.said, outcome.said
+    assert not list(Path().glob("*-volume.tif"))
+
+
+def test_a_clean_scan_gets_only_its_axis():
+    assert_right(finds="")
+
+
+def test_a_centred_clean_scan_does_not_change():
+    files = views(Scan(64, 32, 64, offset=0, tilt=0, photons=5000, fan=24).counts())
+    checked, unchecked = run(files), run(files, "--self-check", "off")
+    assert checked.found() == {} and checked.report["warnings"] == []
+    assert np.array_equal(checked.volume, unchecked.volume)
+
+
+def test_order_and_orientation():
+    assert_right("clockwise", "flicker", "dead_columns", finds="direction drift dead-columns")
+    assert_right("two_turns", "zingers", "black_border", finds="angle-step zingers crop")
+    assert_right("repeated_end", "sideways", "dim_flat", finds="angle-step turn flat-exposure")
+    assert_right("rings", "sinograms", finds="layout rings")
+
+
+def test_flats_and_darks():
+    assert_right("aborted", "hot_columns", "bright_flat", finds="skip-views dead-columns flat-exposure")
+    assert_right("lost_beam", "gain_map", finds="skip-views flat-exposure")
+    assert_right("view_as_flat", finds="skip-flats")
+    assert_right("dead_rows", "view_among_flats", finds="dead-rows skip-flats")
+    assert_right("weak_columns", "swapped_references", finds="dead-columns references")
+    assert_right("dead_pixels", "white_border", "normalised_beside_flat", finds="dead-pixels crop references")
+
+
+def test_values():
+    assert_right("fading", "logarithms", finds="values drift")
+    assert_right("inverted", finds="values")
+    assert_right("collimator", "mixed_types", finds="crop drift")
+
+
+def test_refusals_name_the_cause():
+    assert_refused(spoiled("shuffled"), "angles", "out of order")
+    assert_refused(spoiled("integer_logarithms"), "values", "unknown factor")
+    holes = np.random.default_rng(1).random(counts().shape) < 0.6
+    assert_refused(views(np.where(holes, 0, counts())), "values", "most of the scan would be made up")
+    assert run(spoiled("shuffled"), "--self-check", "off").report["misfit"] > 0.1
+
+
+def test_hard_scans_are_no_faults():
+    hard = [{"arc": 220}, {"photons": 60}, {"views": 16}, {"views": 9}, {"width": 1.6}, {"arc": 130}, {"fan": 0, "arc": 180}]
+    for changes in hard:
+        scan = Scan(**{"columns": 56, "rows": 24, "views": 60, "photons": 20000, "tilt": 0} | changes)
+        verdict, ratio, outcome = judge(CLI, scan, [])
+        assert verdict == "right", (changes, ratio, outcome.said)
+    assert "mirror image" in outcome.said
+
+
+def test_a_typed_value_stays_and_is_doubted_on_every_run():
+    outcome = run(spoiled("zingers"), "--centre", "30", "--zingers", "off")
+    assert (outcome.report["settings"]["centre"], outcome.report["settings"]["zingers"]) == (30, "off")
+    advice = {fault["setting"]: fault["value"] for fault in outcome.report["diagnosis"]}
+    assert abs(float(advice["centre"]) - SCAN.centre) < 0.1 and advice["zingers"] == "isolated"
+    again = reconstruct(CLI, "scan0-volume.conifer", [])
+    assert again.report["diagnosis"] == outcome.report["diagnosis"]
+    assert np.array_equal(again.volume, outcome.volume)
+
+
+def test_a_project_repeats_what_was_found_and_a_cap_changes_nothing():
+    first = run(spoiled("flicker", "zingers", "dead_pixels", "sinograms"))
+    again = reconstruct(CLI, "scan0-volume.conifer", [])
+    capped = reconstruct(CLI, "scan0", [*SCAN.distances(), "--host-memory", "100M", "--memory", "1M"])
+    assert again.found() == capped.found() == first.found()
+    assert np.array_equal(again.volume, first.volume)
+    assert np.allclose(capped.volume, first.volume, atol=1e-5)
+    assert first.report["misfit"] < 0.05
+
+
+def test_a_gap_in_a_mesh_is_no_zinger():
+    """Pores one pixel wide, as bright as the air, that go round with the sample."""
+    mesh = counts().copy()
+    for row, radius in [(8, 5), (15, 9), (22, 12)]:
+        columns = np.round(SCAN.centre + radius * np.cos(np.arange(SCAN.views) * 2 * np.pi / SCAN.views + row))
+        mesh[np.arange(SCAN.views), row, columns.astype(int)] = SCAN.white
+    specks = 0.5 * SCAN.white * (np.random.default_rng(1).random(mesh.shape) < 0.001)
+    flags = [*SCAN.geometry(), "--self-check", "off"]
+    plain, with_mesh = run(views(counts()), *flags).volume, run(views(mesh), *flags).volume
+    assert "zingers" not in run(views(mesh)).found()
+    outcome = run(views(mesh + specks), *SCAN.geometry())
+    assert outcome.found()["zingers"] == "isolated"
+    assert np.linalg.norm(outcome.volume - with_mesh) < 0.25 * np.linalg.norm(plain - with_mesh)
+
+
+def test_a_wire_on_the_axis_and_a_foil_across_it_are_not_dead():
+    scan = Scan(64, 32, 64, offset=2, tilt=0, photons=20000, fan=24)
+    scan.balls.append((np.zeros(3), np.array([1.4, 1.4, 500]), 0.3))
+    scan.balls.append((np.array([0, 0, 0.5]), np.array([8, 8, 0.45]), 0.1))
+    assert set(run(views(scan.counts())).found()) == {"centre"}
+
+
+def test_a_whole_parallel_turn_in_one_sinogram():
+    scan = Scan(columns=96, rows=1, views=120, fan=0, tilt=0, photons=20000)
+    sinogram = scan.counts()[:, 0]
+    sinogram[:, 30] *= 0.7
+    tifffile.imwrite("sinogram.tif", sinogram.astype("u2"))
+    command = [CLI, "info", "sinogram.tif", *scan.distances(), "--json"]
+    settings = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["settings"]
+    assert (settings["layout"], settings["angle-step"], settings["dead-columns"]) == ("sinograms", 3, "30")
+    assert abs(settings["centre"] - scan.centre) < 0.1
+
+
+def test_measured_scans_need_only_their_distances():
+    """The centres and steps are those of each scan's notes."""
+    scans = Path(os.environ.get("CONIFER_TEST_DATA", SHARED), "scans")
+    if not scans.is_dir():
+        raise unittest.SkipTest("the measured scans are absent")
+    for path, distances, centre, step, faults in [
+        ("beads", (300, 750, 1.3), 49.25, 3, "tilt"),
+        ("printed_cylinder", (308.7, 457.7, 0.7405), 85.9, -1, "tilt direction rings"),
+        ("htc2022_acrylic_disc/htc2022_ta_sinogram.tif", (410.66, 553.74, 0.2), 279.5, -0.5, "layout values direction"),
+        ("neutron_beads", None, 119.25, 0.96, "zingers rings"),
+        ("tooth_dxchange/tooth.h5", None, 295.8, 180 / 181, ""),
+    ]:
+        flags = [f"--{k}={v}" for k, v in zip(("source-axis", "source-detector", "pixel"), distances or ())]
+        command = [CLI, "info", scans / path, *(flags or ["--beam=parallel"]), "--json"]
+        info = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+        used = info["settings"]
+        assert abs(used["centre"] - centre) < 0.3, (path, used["centre"])
+        assert abs(used["angle-step"] * (-1 if used["direction"] == "reversed" else 1) - step) < 1e-4, path
+        assert set(faults.split()) <= {finding["setting"] for finding in info["findings"]}, (path, info["findings"])
+        assert "unexplained" not in [fault["fault"] for fault in info["diagnosis"]], path
+
+
+def test_random_scans_are_never_wrong():
+    for seed in range(2, 6):
+        _, scan, names = draw(seed)
+        verdict, ratio, outcome = judge(CLI, scan, names)
+        may_refuse = any(FAULTS[name].may_refuse for name in names)
+        assert verdict == "right" or (verdict == "refused" and may_refuse), (seed, ratio, outcome.said)
+
+
+run_tests(globals())
