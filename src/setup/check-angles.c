@@ -20,13 +20,6 @@ static double span_of (const GArray *angles_deg) {
   return high - low;
 }
 
-static gboolean warns_of_step (const ConiferSetup *setup) {
-  for (guint i = 0; i < setup->warnings->len; i++)
-    if (g_strcmp0 (g_array_index (setup->warnings, ConiferWarning, i).key, "angle-step") == 0)
-      return TRUE;
-  return FALSE;
-}
-
 void conifer_check_angles (const ConiferTrajectory *trajectory, ConiferSetup *setup) {
   const GArray *angles_deg = trajectory->angles_deg;
   if (!angles_deg || trajectory->vectors || angles_deg->len < LEAST_VIEWS)
@@ -35,7 +28,7 @@ void conifer_check_angles (const ConiferTrajectory *trajectory, ConiferSetup *se
   double span_deg = span_of (angles_deg),
          step_deg = conifer_settings_number (setup->settings, CONIFER_KEY_ANGLE_STEP, 0);
   gboolean typed = conifer_settings_origin (setup->settings, CONIFER_KEY_ANGLE_STEP) >= CONIFER_ORIGIN_PROJECT
-                   && !warns_of_step (setup);
+                   && !conifer_setup_find_warning (setup, "angle-step");
   gboolean like_radians = span_deg > 0.85 * G_PI && span_deg < 2.2 * G_PI;
   const char *file = conifer_settings_text (setup->settings, CONIFER_KEY_ANGLES);
   char value[G_ASCII_DTOSTR_BUF_SIZE];

@@ -55,6 +55,22 @@ static gboolean recall_or_search_axis (ConiferDataset *dataset, const ConiferTra
   return *found != NULL;
 }
 
+static void warn_of_sign (ConiferSetup *setup, ConiferKey key, double mirrored) {
+  const char *name = conifer_setting_info (key)->name;
+  conifer_setup_warn (
+      setup, name,
+      _ ("The sign of the scanner’s “%s” could not be checked in this scan. If slices blur, try %g."), name,
+      mirrored);
+}
+
+static void warn_of_unused_tilt (ConiferSetup *setup, double given_deg) {
+  conifer_setup_warn (
+      setup, "tilt",
+      _ ("The scanner’s file has a tilt of %g°, which could not be checked in this scan and is "
+         "not used. Try it, with either sign, on trial slices."),
+      given_deg);
+}
+
 /* `neutral` is the default, and the value about which a doubtful sign mirrors. */
 static void settle_number (ConiferSetup *setup, ConiferKey key, const ConiferEstimate *estimate, double given,
                            double neutral) {
@@ -64,10 +80,7 @@ static void settle_number (ConiferSetup *setup, ConiferKey key, const ConiferEst
     if (estimate->found && fabs (estimate->value - mirrored) < fabs (estimate->value - given))
       conifer_settings_fill (setup->settings, key, mirrored, CONIFER_ORIGIN_MEASURED);
     if (!estimate->found)
-      conifer_setup_warn (
-          setup, name,
-          _ ("The sign of the scanner’s “%s” could not be checked in this scan. If slices blur, try %g."),
-          name, mirrored);
+      warn_of_sign (setup, key, mirrored);
   } else if (estimate->found)
     conifer_settings_fill (setup->settings, key, round (estimate->value * 1000) / 1000,
                            CONIFER_ORIGIN_MEASURED);
@@ -88,11 +101,7 @@ static void settle_unconfirmed_tilt (ConiferSetup *setup, const ConiferEstimate 
   else
     settle_number (setup, CONIFER_KEY_TILT, estimate, given, 0);
   if (!estimate->found)
-    conifer_setup_warn (
-        setup, "tilt",
-        _ ("The scanner’s file has a tilt of %g°, which could not be checked in this scan and is "
-           "not used. Try it, with either sign, on trial slices."),
-        given);
+    warn_of_unused_tilt (setup, given);
 }
 
 static void settle_direction (ConiferSetup *setup, const ConiferEstimate *estimate) {
@@ -109,9 +118,24 @@ static void settle_direction (ConiferSetup *setup, const ConiferEstimate *estima
                            "away from the axis, try “direction reversed”."));
 }
 
-/* A circular scan shows next to nothing of the source's height. */
-void conifer_mention_centre_row (const ConiferDataset *dataset, const ConiferTrajectory *trajectory,
-                                 ConiferSetup *setup) {
+static void mention_unchecked_axis (const ConiferDataset *dataset, const ConiferTrajectory *trajectory,
+                                    ConiferSetup *setup) {
+  double centre = conifer_settings_number (dataset->scanner, CONIFER_KEY_CENTRE, 0),
+         tilt_deg = conifer_settings_number (dataset->scanner, CONIFER_KEY_TILT, 0);
+  if (conifer_is_doubtful (dataset, setup->settings, CONIFER_KEY_CENTRE, CONIFER_DOUBT_CENTRE))
+    warn_of_sign (setup, CONIFER_KEY_CENTRE, 2 * trajectory->usual.centre_column - centre);
+  if (conifer_is_doubtful (dataset, setup->settings, CONIFER_KEY_TILT, CONIFER_DOUBT_TILT))
+    warn_of_sign (setup, CONIFER_KEY_TILT, -tilt_deg);
+  else if (tilt_deg != 0
+           && conifer_settings_origin (setup->settings, CONIFER_KEY_TILT) == CONIFER_ORIGIN_MEASURED)
+    warn_of_unused_tilt (setup, tilt_deg);
+}
+
+void conifer_mention_doubts (const ConiferDataset *dataset, const ConiferTrajectory *trajectory,
+                             ConiferSetup *setup) {
+  if (setup->is_axis_unchecked)
+    mention_unchecked_axis (dataset, trajectory, setup);
+  /* A circular scan shows next to nothing of the source's height. */
   double given = conifer_settings_number (setup->settings, CONIFER_KEY_CENTRE_ROW, 0),
          middle = trajectory->usual.centre_row;
   if (!conifer_is_doubtful (dataset, setup->settings, CONIFER_KEY_CENTRE_ROW, CONIFER_DOUBT_CENTRE_ROW)

@@ -40,6 +40,6 @@ gboolean conifer_measure_faults (ConiferDataset *dataset, ConiferSetup *setup,
 /* Whether the value is the scanner's, whose file leaves it in that doubt. */
 gboolean conifer_is_doubtful (const ConiferDataset *dataset, const ConiferSettings *settings, ConiferKey key,
                               ConiferDoubt doubt);
-/* Warns where the scanner may count rows from the other edge. */
-void conifer_mention_centre_row (const ConiferDataset *dataset, const ConiferTrajectory *trajectory,
-                                 ConiferSetup *setup);
+/* Warns of what the scanner's file leaves in doubt and the scan did not settle. */
+void conifer_mention_doubts (const ConiferDataset *dataset, const ConiferTrajectory *trajectory,
+                             ConiferSetup *setup);

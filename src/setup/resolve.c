@@ -140,7 +140,7 @@ ConiferSetup *conifer_setup_begin (ConiferDataset **dataset, const ConiferSettin
     settle_open_axis (setup, trajectory);
   if (!conifer_measure_shift_signs (*dataset, trajectory, setup, may_read, monitor, error))
     return NULL;
-  conifer_mention_centre_row (*dataset, trajectory, setup);
+  conifer_mention_doubts (*dataset, trajectory, setup);
   return checks || conifer_measure_axis (*dataset, trajectory, settings, setup, may_read, monitor, error)
              ? g_steal_pointer (&setup)
              : NULL;

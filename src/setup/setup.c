@@ -36,6 +36,13 @@ static void append_copy (GArray *list, const ConiferWarning *warning) {
   g_array_append_val (list, copy);
 }
 
+const ConiferWarning *conifer_setup_find_warning (const ConiferSetup *setup, const char *key) {
+  for (guint i = 0; i < setup->warnings->len; i++)
+    if (g_strcmp0 (g_array_index (setup->warnings, ConiferWarning, i).key, key) == 0)
+      return &g_array_index (setup->warnings, ConiferWarning, i);
+  return NULL;
+}
+
 void conifer_setup_add_finding (ConiferSetup *setup, const ConiferWarning *finding) {
   append_copy (setup->findings, finding);
 }

@@ -39,6 +39,7 @@ typedef struct {
    * little enough to look for movement, and whether it is too little to go on. */
   double explained;
   gboolean may_have_moved, is_in_doubt;
+  gboolean is_axis_unchecked;      /* it looked, and no opposite rays showed the axis */
   ConiferPlan *plan;               /* NULL unless it fits */
   size_t preview_bytes;            /* what the plan sets aside for previews on the first device */
   ConiferPreparation *preparation; /* NULL after CONIFER_RESOLVE_QUICK; reads from the dataset */
@@ -63,6 +64,9 @@ void conifer_setup_warn (ConiferSetup *setup, const char *key, const char *forma
 /* The same with a value to try for that setting. The name of the fault may be NULL. */
 void conifer_setup_advise (ConiferSetup *setup, const char *fault, const char *key, const char *value,
                            const char *format, ...) G_GNUC_PRINTF (5, 6);
+
+/* The first about that setting, or NULL. */
+const ConiferWarning *conifer_setup_find_warning (const ConiferSetup *setup, const char *key);
 
 /* Copies it. */
 void conifer_setup_add_finding (ConiferSetup *setup, const ConiferWarning *finding);

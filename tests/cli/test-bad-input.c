@@ -135,9 +135,10 @@ static void test_warnings (void) {
     { "reconstruct sound --size 4,4,4 --volume-centre 20,0,0 -o out.tif", NULL },
     { "reconstruct sound --size 4,4,4 --volume-centre 500,0,0 -o out.tif", "outside the field of view" },
     { "reconstruct sound --white-level 4000 -o out.tif", "“white-level auto” fits" },
-    { "reconstruct sound --angle-step 0.20943951 -o out.tif", "radians, set it to 12." },
-    { "reconstruct sound --angles radians.txt -o out.tif", "as radians would" },
-    { "reconstruct sound --angle-step -15 -o out.tif",
+    { "reconstruct sound --angle-step 0.20943951 -o out.tif", "“angle-step 12” fits" },
+    { "reconstruct sound --angle-step 0.20943951 --self-check off -o out.tif", "radians, set it to 12." },
+    { "reconstruct sound --angles radians.txt --self-check off -o out.tif", "as radians would" },
+    { "reconstruct sound --angle-step -15 --self-check off -o out.tif",
       "span 435 degrees. If the scan is one turn, set it to -12." },
     { "reconstruct sound --angle-step 12.4137931 -o out.tif", NULL },
     { "reconstruct sound --devices cpu --host-memory 8M -o out.tif", "“host-memory”" },
@@ -150,6 +151,8 @@ static void test_warnings (void) {
       test_assert_contains (messages_of (CASES[i][0]), CASES[i][1]);
     else
       g_assert_cmpstr (messages_of (CASES[i][0]), ==, "");
+  test_assert_contains (test_cli (2, "reconstruct sound --angles radians.txt -o out.tif"),
+                        "as radians would");
 }
 
 static void test_report_has_the_diagnosis (void) {

@@ -97,6 +97,18 @@ ConiferMiniature conifer_miniature_halve (const ConiferMiniature *self) {
   return half;
 }
 
+void conifer_miniature_level (ConiferMiniature *self) {
+  size_t cells = (size_t) self->columns * self->rows, count = cells * self->n_views;
+  g_autofree double *means = g_new0 (double, (size_t) self->n_views);
+  double mean = 0;
+  for (size_t i = 0; i < count; i++) {
+    means[i / cells] += self->values[i] / (double) cells;
+    mean += self->values[i] / (double) count;
+  }
+  for (size_t i = 0; i < count; i++)
+    self->values[i] += (float) (mean - means[i / cells]);
+}
+
 void conifer_miniature_clear (ConiferMiniature *self) {
   g_clear_pointer (&self->views, g_free);
   g_clear_pointer (&self->values, g_free);

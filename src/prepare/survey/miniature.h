@@ -15,6 +15,8 @@ gboolean conifer_miniature_read (ConiferMiniature *self, const ConiferPreparatio
                                  GCancellable *cancellable, GError **error);
 /* Half as wide and high, with up to half the views. */
 ConiferMiniature conifer_miniature_halve (const ConiferMiniature *self);
+/* Gives every view the same mean, which undoes flicker where no air shows it. */
+void conifer_miniature_level (ConiferMiniature *self);
 void conifer_miniature_clear (ConiferMiniature *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (ConiferMiniature, conifer_miniature_clear)
 

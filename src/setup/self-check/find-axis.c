@@ -127,11 +127,14 @@ static gboolean find_centre_and_tilt (const ConiferOrbits *self, ConiferGuess *g
     return FALSE;
   gboolean has_centre = axis.centre.error < 0.25 * self->candidate->miniature.bin;
   ConiferGuess both[2] = { *guess, has_centre ? take_axis (self, *guess, &axis) : *guess };
+  if (!has_centre && is_doubtful (self, CONIFER_KEY_TILT, CONIFER_DOUBT_TILT_APPLIES))
+    both[1].tilt_deg = 0;
   gboolean differ = !is_same_axis (&both[0], &both[1]);
   if (!conifer_orbits_try (self, &self->candidate->miniature, both, 1 + differ, error))
     return FALSE;
-  has_centre &= !differ || !conifer_score_beats (&both[0].score, &both[1].score, VETO_GAIN);
-  *guess = both[differ && has_centre];
+  gboolean is_vetoed = differ && conifer_score_beats (&both[0].score, &both[1].score, VETO_GAIN);
+  has_centre &= !is_vetoed;
+  *guess = both[differ && !is_vetoed];
   *shows_direction = has_centre && axis.direction.found;
   self->candidate->centre_confidence = has_centre ? axis.centre.confidence : 0;
   self->candidate->tilt_confidence = has_centre ? axis.tilt.confidence : 0;

@@ -145,6 +145,7 @@ ConiferSetup *conifer_self_check (ConiferDataset *dataset, const ConiferSettings
     setup->may_have_moved = conifer_score_hints_at_movement (&verdict->score);
     setup->is_in_doubt = conifer_score_is_unexplained (&verdict->score);
   }
+  setup->is_axis_unchecked = is_judged && verdict->has_geometry && verdict->centre_confidence == 0;
   setup->explained = is_exact ? verdict->score.explained : 0;
   const ConiferDataset *laid_out = conifer_dataset_laid_out (dataset, setup->settings, monitor, error);
   if (!laid_out)
@@ -164,36 +165,45 @@ void conifer_setup_fix_findings (const ConiferSetup *setup, ConiferSettings *cho
   conifer_settings_set (chosen, CONIFER_KEY_SELF_CHECK, "off", CONIFER_ORIGIN_TYPED, NULL);
 }
 
-static gboolean score_setup (const ConiferSetup *setup, ConiferScore *score, GCancellable *cancellable,
-                             GError **error) {
+static gboolean score_setup (const ConiferSetup *setup, gboolean forgives_flicker, ConiferScore *score,
+                             GCancellable *cancellable, GError **error) {
   g_auto (ConiferMiniature) miniature = { 0 };
-  return conifer_miniature_read (&miniature, setup->preparation, cancellable, error)
-         && conifer_score_reading (&miniature, setup->geometry,
-                                   (ConiferTrialShape){ conifer_miniature_find_air (&miniature).is_cut },
-                                   score, cancellable, error);
+  if (!conifer_miniature_read (&miniature, setup->preparation, cancellable, error))
+    return FALSE;
+  if (forgives_flicker)
+    conifer_miniature_level (&miniature);
+  return conifer_score_reading (&miniature, setup->geometry,
+                                (ConiferTrialShape){ conifer_miniature_find_air (&miniature).is_cut }, score,
+                                cancellable, error);
 }
 
 gboolean conifer_self_check_conclude (ConiferSetup *setup, ConiferResolve depth,
                                       const ConiferMonitor *monitor, GError **error) {
-  ConiferScore aligned;
+  ConiferScore steadied;
   if (!setup->is_in_doubt || depth < CONIFER_RESOLVE_CHECK)
     return TRUE;
-  if (setup->shifts && !score_setup (setup, &aligned, conifer_monitor_cancellable (monitor), error))
+  if (!score_setup (setup, TRUE, &steadied, conifer_monitor_cancellable (monitor), error))
     return FALSE;
-  if (setup->shifts && !conifer_score_is_unexplained (&aligned))
+  if (!conifer_score_is_unexplained (&steadied))
     return TRUE;
   g_autoptr (GError) refusal = NULL;
-  conifer_set_setting_error (
-      &refusal, "angles",
-      _ ("no reading of this scan explains it: the best predicts only %.0f %% of how the views differ. "
-         "Most likely the views are out of order or not at even steps, so give their angles. "
-         "Otherwise check the distances and whether the sample moved, or set self-check to off"),
-      100 * setup->explained);
+  const ConiferWarning *cause = conifer_setup_find_warning (setup, "angles");
+  if (cause)
+    conifer_set_setting_error (&refusal, "angles", _ ("no reading of this scan explains it. %s"),
+                               cause->message);
+  else
+    conifer_set_setting_error (
+        &refusal, "angles",
+        _ ("no reading of this scan explains it: the best predicts only %.0f %% of how the views differ. "
+           "Most likely the views are out of order or not at even steps, so give their angles. "
+           "Otherwise check the distances and whether the sample moved, or set self-check to off"),
+        100 * setup->explained);
   return refuse (setup, refusal, depth, error);
 }
 
 double conifer_setup_measure_misfit (const ConiferSetup *setup) {
   ConiferScore score;
-  return setup->preparation && setup->geometry && score_setup (setup, &score, NULL, NULL) ? score.misfit
-                                                                                          : NAN;
+  return setup->preparation && setup->geometry && score_setup (setup, FALSE, &score, NULL, NULL)
+             ? score.misfit
+             : NAN;
 }
