@@ -43,6 +43,7 @@ static gboolean calibrate (ConiferDataset *dataset, const ConiferTrajectory *tra
   if (!setup->preparation)
     return !may_read;
   if (conifer_frame_store_raw (dataset->frames)->n_flats > 0
+      && !conifer_settings_text (setup->settings, CONIFER_KEY_SKIP_FLATS)
       && conifer_settings_origin (setup->settings, CONIFER_KEY_WHITE_LEVEL) > CONIFER_ORIGIN_MEASURED
       && !conifer_settings_is (setup->settings, CONIFER_KEY_WHITE_LEVEL, "auto"))
     conifer_setup_warn (

@@ -170,7 +170,8 @@ static void test_report_has_the_diagnosis (void) {
 static void test_dark_is_named (void) {
   test_cli (0, "simulate --detector 16,16 --views 4 --photons 5000 -o lit");
   test_command (0, "cp lit/view_0000.tif lit/dark.tif");
-  test_assert_contains (test_cli (2, "reconstruct lit --white-level 10 -o lit.tif"), "dark.tif");
+  test_assert_contains (test_cli (2, "reconstruct lit --white-level 10 --self-check off -o lit.tif"),
+                        "dark.tif");
 }
 
 int main (int argc, char **argv) {

@@ -78,6 +78,12 @@ def test_flats_and_darks():
     assert_right("dead_pixels", "white_border", "normalised_beside_flat", finds="dead-pixels crop references")
 
 
+def test_a_view_that_is_called_a_dark_is_left_out():
+    files = views(counts())
+    outcome = run(files | {"dark.tif": next(iter(files.values()))})
+    assert np.array_equal(outcome.volume, run(files).volume), outcome.said
+
+
 def test_values():
     assert_right("fading", "logarithms", finds="values drift")
     assert_right("inverted", finds="values")

@@ -74,11 +74,9 @@ static gboolean add_to_list (ConiferCandidate *self, ConiferKey key, const guint
 static const char *propose_references (const ConiferLineSurvey *lines) {
   float views = level_of (lines->views, 0.9), flats = level_of (lines->flats, 0.5),
         darks = level_of (lines->darks, 0.5);
-  if (lines->darks->n_frames == 0
-      || (darks < views
-          && (lines->flats->n_frames == 0
-                  ? darks < level_of (lines->views, 0.5) || views - darks > 0.1f * views
-                  : darks < flats)))
+  float brightest_dark = level_of (lines->darks, 0.9);
+  gboolean is_dark = brightest_dark < level_of (lines->views, 0.5) || brightest_dark < 0.9f * views;
+  if (lines->darks->n_frames == 0 || (is_dark && (lines->flats->n_frames == 0 || darks < flats)))
     return NULL;
   return flats < views && darks > flats && darks < 10 * views ? "swapped" : "none";
 }

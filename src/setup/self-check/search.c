@@ -159,7 +159,10 @@ static gboolean contest_flats (const Search *search, ConiferCandidate **best, GE
     return TRUE;
   g_autofree char *all = n_flats > 1 ? g_strdup_printf ("0-%d", n_flats - 1) : g_strdup ("0");
   g_autoptr (ConiferCandidate) rival = NULL;
-  if (!work_out_rival (search, CONIFER_KEY_SKIP_FLATS, all, &rival, error))
+  g_autoptr (ConiferSettings) given = conifer_settings_copy (search->given);
+  conifer_settings_assign (given, (*best)->settings, CONIFER_KEY_REFERENCES);
+  if (!work_out_rival (&(Search){ search->dataset, given, search->monitor }, CONIFER_KEY_SKIP_FLATS, all,
+                       &rival, error))
     return FALSE;
   if (rival && rival->score.residual < FAR_BETTER * (*best)->score.residual)
     replace (best, &rival);
