@@ -95,6 +95,8 @@ def test_refusals_name_the_cause():
     assert_refused(spoiled("integer_logarithms"), "values", "unknown factor")
     holes = np.random.default_rng(1).random(counts().shape) < 0.6
     assert_refused(views(np.where(holes, 0, counts())), "values", "most of the scan would be made up")
+    dark = {"dark.tif": np.full(counts().shape[1:], 100, "u2")}
+    assert_refused(views(np.where(holes, 90, counts())) | dark, "values", "most of the scan would be made up")
     assert run(spoiled("shuffled"), "--self-check", "off").report["misfit"] > 0.1
 
 

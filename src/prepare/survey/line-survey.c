@@ -15,6 +15,7 @@ typedef struct {
   int stored_columns, first;
   const float *frames;
   _Atomic size_t n_unlit;
+  float dark;
 } Batch;
 
 static float *band_of (const ConiferLineMeans *self, int frame, int band) {
@@ -46,7 +47,7 @@ static void average_frame (size_t index, void *data) {
         float value = fabsf (row[x]) < 1e30f ? row[x] : 0;
         columns[x] += share * value;
         sum += value;
-        n_unlit += !(value > 0);
+        n_unlit += !(value > batch->dark);
       }
       band_of (along, frame, band)[y] = sum / (float) (end - first);
     }
@@ -69,6 +70,8 @@ static gboolean survey_frames (ConiferLineSurvey *self, ConiferLineMeans means[2
   int most = conifer_batch_frames (floats, count);
   g_autofree float *frames = conifer_allocate (floats, most * sizeof (float), error);
   Batch batch = { means, self->region, raw->columns, .frames = frames };
+  if (kind == CONIFER_RAW_VIEW && self->darks->n_frames > 0)
+    batch.dark = conifer_line_means_quantile (self->darks, -1, (ConiferRange){ 0, self->darks->lines }, 0.5);
   for (; frames && batch.first < count; batch.first += most) {
     int n_frames = MIN (most, count - batch.first);
     if (g_cancellable_set_error_if_cancelled (cancellable, error)
@@ -98,11 +101,11 @@ gboolean conifer_line_survey_take (ConiferLineSurvey *self, const ConiferRawScan
   g_autofree int *references = g_new (int, (size_t) raw->n_flats + MOST_DARKS);
   for (int i = 0; i < raw->n_flats + MOST_DARKS; i++)
     references[i] = i;
-  return survey_frames (self, self->views, raw, CONIFER_RAW_VIEW, views, n_views, cancellable, error)
-         && survey_frames (self, self->flats, raw, CONIFER_RAW_FLAT, references, raw->n_flats, cancellable,
-                           error)
+  return survey_frames (self, self->flats, raw, CONIFER_RAW_FLAT, references, raw->n_flats, cancellable,
+                        error)
          && survey_frames (self, self->darks, raw, CONIFER_RAW_DARK, references,
-                           MIN (raw->n_darks, MOST_DARKS), cancellable, error);
+                           MIN (raw->n_darks, MOST_DARKS), cancellable, error)
+         && survey_frames (self, self->views, raw, CONIFER_RAW_VIEW, views, n_views, cancellable, error);
 }
 
 void conifer_line_survey_clear (ConiferLineSurvey *self) {
