@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
   ConiferRegion region;
   ConiferLineMeans views[2], flats[2], darks[2]; /* of columns, of rows */
-  double unlit_share;                            /* of the views' pixels: not finite, or not above 0 */
+  double unlit_share;                            /* of the views' pixels: not finite, or not above the dark */
 } ConiferLineSurvey;
 
 /* Of views spread over those that the framing keeps, within its crop; of every flat, and of a few darks. */
