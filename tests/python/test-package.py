@@ -162,6 +162,16 @@ def test_counts_with_flats_and_darks():
     assert error(projector(TRUTH), integrals) < 0.05
 
 
+def test_the_self_check_tells_its_findings_and_refuses():
+    with contextlib.redirect_stderr(io.StringIO()) as told:
+        volume = conifer.reconstruct(np.pad(EXACT, ((0, 0), (0, 0), (4, 0))), **SETTINGS)
+    [finding] = [item for item in volume.report["findings"] if item["setting"] == "centre"]
+    assert abs(float(finding["value"]) - 21.5) < 0.2 and error(volume, TRUTH) < 0.12
+    assert f"Using centre={finding['value']}." in told.getvalue()
+    with raises(conifer.InputError, "^values: the sample is bright"):
+        conifer.reconstruct((20000 * EXACT).astype("u2"), **SETTINGS | {"values": None})
+
+
 def test_saving_spares_other_files_and_tells_no_lies():
     tifffile = need("tifffile")
     tifffile.imwrite("scan.tif", EXACT, photometric="minisblack")

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import logging
 import sys
 import warnings
 from typing import Any
@@ -29,7 +30,7 @@ def _parse() -> dict[str, Any]:
     parser.add_argument(
         "--json", action="store_true", help="print the progress and the verdict, an object a line"
     )
-    parser.add_argument("-q", "--quiet", action="store_true", help="draw no progress bar")
+    parser.add_argument("-q", "--quiet", action="store_true", help="show no progress bar and no findings")
     flags = {"--" + name.rstrip("_").replace("_", "-"): name for name in Settings.__annotations__}
     for flag, name in flags.items():
         parser.add_argument(flag, dest=name, default=argparse.SUPPRESS, help=argparse.SUPPRESS)
@@ -66,6 +67,10 @@ def main() -> int:
     """The exit statuses are conifer-cli's."""
     arguments = _parse()
     warnings.formatwarning = lambda message, *_, **__: f"conifer-learn: warning: {message}\n"
+    findings = logging.StreamHandler()
+    findings.setFormatter(logging.Formatter("conifer-learn: found: %(message)s"))
+    findings.setLevel(logging.ERROR if arguments["quiet"] else logging.WARNING)
+    logging.getLogger("conifer").addHandler(findings)
     try:
         _learn(json_lines=arguments.pop("json"), **arguments)
     except KeyboardInterrupt:

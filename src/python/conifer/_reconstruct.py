@@ -1,5 +1,6 @@
 import ctypes
 import json
+import logging
 import os
 from collections.abc import Callable, Mapping
 from contextlib import closing
@@ -24,6 +25,8 @@ Denoiser = Callable[[Any, float], Any]
 
 # What a projector made for a scan takes over from that scan's settings.
 _COMPUTING = ("projector", "precision", "devices", "memory", "host_memory", "scratch")
+
+_log = logging.getLogger("conifer")
 
 
 class Iteration:
@@ -82,6 +85,13 @@ def run(waiter: Waiter, callback: Callable[[Iteration], object] | None = None) -
     return report | {"iterations": iterations}
 
 
+def tell_findings(report: Mapping[str, Any]) -> None:
+    """Through logging: a finding is no fault, and `warnings` would hide the same one in a second scan."""
+    for finding in report["findings"]:
+        keyword = finding["setting"].replace("-", "_")
+        _log.warning("%s Using %s=%s.", finding["message"], keyword, finding["value"])
+
+
 def open_scan(job: Job, scan: Scan, settings: Mapping[str, Any], progress: Progress) -> Waiter:
     waiter = Waiter(job, progress)
     if scan is not None:
@@ -138,6 +148,9 @@ def reconstruct(
 ) -> Any:
     """Reconstructs a scan, as `conifer-cli reconstruct` does. `Settings` describes the other keywords.
 
+    Unless `self_check` is False, it finds the axis and corrects the scan's faults, tells the logger "conifer"
+    what it did, and raises `InputError` if nothing explains the scan.
+
     Args:
         scan: A path, or an array of any real type indexed [view, row, column]. Without one, `phantom` is
             simulated.
@@ -168,6 +181,7 @@ def reconstruct(
         report = run(waiter, callback)
         if denoiser is not None:
             report["settings"]["prior"] = "denoiser"
+        tell_findings(report)
         job.warn()
         if out is None:
             return Volume(job, report)
@@ -186,7 +200,10 @@ def read_scan(waiter: Waiter, settings: Mapping[str, Any]) -> tuple[NDArray[np.f
 def load(
     scan: Scan = None, *, progress: Progress = None, **settings: Unpack[Settings]
 ) -> tuple[NDArray[np.float32], Projector]:
-    """A scan's line integrals, with every correction that `reconstruct` would make, and its projector."""
+    """A scan's line integrals, with every correction that `reconstruct` would make, and its projector.
+
+    Unlike `reconstruct`, it does not list the self-check's findings, and refuses no scan for its misfit.
+    """
     settings.setdefault("method", "sirt")  # none is run, but FDK would refuse some geometries
     with closing(Job(settings)) as job:
         projections, geometry = read_scan(open_scan(job, scan, settings, progress), settings)

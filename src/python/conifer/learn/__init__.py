@@ -13,7 +13,7 @@ except ModuleNotFoundError as missing:
 
 from .._errors import InputError, OutOfMemoryError
 from .._job import Job
-from .._reconstruct import Scan, open_scan, read_scan, run
+from .._reconstruct import Scan, open_scan, read_scan, run, tell_findings
 from .._settings import Settings
 from .._volume import Volume
 from .._waiting import Progress, Reporter
@@ -112,6 +112,7 @@ def reconstruct(
 
             volume = JudgedVolume(job, run(waiter, refuse_too_few))
             refuse_too_few()
+            tell_findings(volume.report)
             job.warn()
             projections, geometry = read_scan(waiter, settings)
         device = _choose_device(volume)
