@@ -96,6 +96,10 @@ def test_wrong_settings_are_named():
         conifer.reconstruct(EXACT, **SETTINGS, prior=print)
     with raises(ValueError, "view, row, column"):
         conifer.reconstruct(EXACT[0], **SETTINGS)
+    with raises(ValueError, r"\(26, 40, 36\).*\(views, 26, 36\)"):
+        conifer.reconstruct(EXACT.swapaxes(0, 1), **SETTINGS, detector=SCAN["detector"])
+    with raises(ValueError, "angles: the array lists 3 views"):
+        conifer.reconstruct(EXACT, **SETTINGS, angles=[0, 1, 2])
     with raises(FileNotFoundError, "absent.tif"):
         conifer.reconstruct(Path("absent.tif"), **SETTINGS)
 
@@ -150,6 +154,12 @@ def test_volume_is_shared_and_outlives_everything():
     out = np.empty_like(TRUTH)
     assert conifer.reconstruct(np.asfortranarray(EXACT, float), **SETTINGS, out=out) is out
     assert np.array_equal(out, packed)
+
+
+def test_an_array_may_hold_sinograms():
+    geometry = conifer.Projector(**ALL, devices="cpu").geometry | {"values": "attenuation", "devices": "cpu"}
+    volume = conifer.reconstruct(EXACT.swapaxes(0, 1), **geometry, layout="sinograms")
+    assert np.array_equal(volume, conifer.reconstruct(EXACT, **geometry))
 
 
 def test_counts_with_flats_and_darks():

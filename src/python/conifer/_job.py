@@ -66,6 +66,16 @@ def _spell(name: str, value: Any) -> bytes:
     raise TypeError(f"{name} cannot be a {type(value).__name__}{advice}")
 
 
+def _check_detector(detector: Any, shape: tuple[int, ...], is_sinograms: bool) -> None:
+    """The library reads `detector` only to simulate, and would take a geometry for other images."""
+    if detector is None or isinstance(detector, str):
+        return
+    columns, rows = detector
+    if (shape[2], shape[0 if is_sinograms else 1]) != (columns, rows):
+        wanted = f"({rows}, views, {columns})" if is_sinograms else f"(views, {rows}, {columns})"
+        raise InputError(f"the scan has the shape {shape}, and for this detector must have {wanted}")
+
+
 def _caller_level() -> int:
     """The stacklevel of the first frame outside this package, for the caller of this function."""
     frame, level = sys._getframe(1), 1
@@ -80,11 +90,18 @@ class Job:
         self.close = weakref.finalize(self, library.conifer_job_free, self.handle)
         self.close.atexit = False  # by then CUDA may be gone
         self.reads_arrays = False
+        self._stand_ins: list[Path] = []
         self.update(settings)
 
     def error(self) -> Error:
         kind = library.conifer_job_error_kind(self.handle).decode()
-        return _ERRORS.get(kind, Error)(library.conifer_job_error(self.handle).decode(errors="replace"))
+        return _ERRORS.get(kind, Error)(self._reword(library.conifer_job_error(self.handle)))
+
+    def _reword(self, message: bytes) -> str:
+        """The caller gave an array, and knows nothing of the file that stands for it."""
+        for path in self._stand_ins:
+            message = message.replace(os.fsencode(path), b"the array")
+        return message.decode(errors="replace")
 
     def call(self, name: str, *arguments: object) -> None:
         if getattr(library, f"conifer_job_{name}")(self.handle, *arguments) != 0:
@@ -130,6 +147,7 @@ class Job:
                 continue
             if (name in _TABLES or name in _IMAGES) and not _names_files(value):
                 value = self._file_for(name, value)
+                self._stand_ins.append(value)
             self.call("set", key, _spell(name, value))
 
     def open(self, scan: Any, settings: Mapping[str, Any]) -> None:
@@ -139,14 +157,17 @@ class Job:
                 raise InputError(
                     f"the scan has the shape {projections.shape}, and must be [view, row, column]"
                 )
-            if all(settings.get(name) is None for name in _IMAGES):
+            is_sinograms = settings.get("layout") == "sinograms"
+            _check_detector(settings.get("detector"), projections.shape, is_sinograms)
+            if not is_sinograms and all(settings.get(name) is None for name in _IMAGES):
                 dense = np.require(projections, np.float32, ["C", "A"])
                 self.call("set_projections", dense.ctypes.data, *dense.shape[::-1])
                 self.reads_arrays = True
                 return
-            # The library takes flats and darks only beside a scan in files.
+            # The library takes flats, darks and a layout only with a scan in files.
             scan = self._folder / "scan" / "projections.npy"
             scan.parent.mkdir()
+            self._stand_ins.append(scan)
             np.save(scan, projections.astype(np.float32, copy=False))
         try:
             self.call("open", encode(scan))
@@ -191,5 +212,5 @@ class Job:
     def warn(self) -> None:
         index = 0
         while message := library.conifer_job_get_warning(self.handle, index):
-            warnings.warn(message.decode(errors="replace"), ScanWarning, stacklevel=_caller_level())
+            warnings.warn(self._reword(message), ScanWarning, stacklevel=_caller_level())
             index += 1
