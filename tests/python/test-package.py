@@ -100,6 +100,8 @@ def test_wrong_settings_are_named():
         conifer.reconstruct(EXACT.swapaxes(0, 1), **SETTINGS, detector=SCAN["detector"])
     with raises(ValueError, "angles: the array lists 3 views"):
         conifer.reconstruct(EXACT, **SETTINGS, angles=[0, 1, 2])
+    with raises(TypeError, "save"):
+        conifer.reconstruct(EXACT, **SETTINGS, out="volume.tif")
     with raises(FileNotFoundError, "absent.tif"):
         conifer.reconstruct(Path("absent.tif"), **SETTINGS)
 
@@ -268,6 +270,10 @@ def test_denoiser_is_the_prior():
     assert error(told, TRUTH) < 0.5 * error(plain, TRUTH)
     with raises(ValueError, "returned None"):
         conifer.reconstruct(noisy, **settings, denoiser=lambda volume, noise: None)
+    with raises(ValueError, "not finite"):
+        conifer.reconstruct(noisy, **settings, denoiser=lambda volume, noise: volume * np.nan)
+    with raises(ValueError, "the module"):
+        conifer.reconstruct(noisy, **settings, denoiser=print, denoiser_arrays="torch")
     with raises(ZeroDivisionError):
         conifer.reconstruct(noisy, **settings, denoiser=lambda volume, noise: 1 / 0)
 

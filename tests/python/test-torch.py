@@ -25,6 +25,7 @@ def test_tensors_go_in_and_out():
     assert isinstance(projections, torch.Tensor) and error(projections, EXACT) < 0.03
     volume = conifer.reconstruct(projections, **SETTINGS)
     assert torch.from_dlpack(volume).data_ptr() == np.asarray(volume).ctypes.data
+    assert error(conifer.reconstruct(projections.bfloat16(), **SETTINGS), volume.array) < 0.02
     with raises(ValueError, "conifer.torch"):
         projector.adjoint(projections.clone().requires_grad_())
     with raises(TypeError, "float16"):
@@ -55,6 +56,8 @@ def test_leading_axes_are_a_batch():
     assert layer(torch.empty(0, *TRUTH.shape)).shape == (0, *EXACT.shape)
     with raises(ValueError, r"end in \(20, 24, 28\)"):
         layer(torch.zeros(24, 28))
+    with raises(TypeError, "ndarray.*Tensor"):
+        layer(TRUTH)
 
 
 def test_denoiser_takes_tensors():

@@ -132,6 +132,8 @@ def to_numpy(array: Any, name: str) -> NDArray[Any]:
     """Of any real type. From a card it is a copy."""
     if _is_from(array, "torch", "Tensor"):
         array = array.detach().cpu()
+        if array.dtype == sys.modules["torch"].bfloat16:  # which NumPy lacks
+            array = array.float()
     elif _is_from(array, "cupy", "ndarray"):
         array = array.get()
     elif hasattr(array, "__dlpack__") and not hasattr(array, "__array__"):

@@ -1,6 +1,7 @@
 import ctypes
 import json
 import logging
+import math
 import os
 from collections.abc import Callable, Mapping
 from contextlib import closing
@@ -55,6 +56,9 @@ def _wrap_denoiser(waiter: Waiter, denoiser: Denoiser, library: ModuleType) -> A
         if tuple(getattr(result, "shape", ())) != shape:
             found = getattr(result, "shape", result)
             raise InputError(f"the denoiser returned {found}, and must return an array of the shape {shape}")
+        # The solver's clamp would turn NaN into an empty volume.
+        if not math.isfinite(abs(getattr(result, "array", result)).max().item()):
+            raise InputError("the denoiser returned values that are not finite")
         _arrays.Loan(clean, shape, card).fill(result, library)
 
     return DenoiseFunc(
@@ -163,8 +167,10 @@ def reconstruct(
         out: An array of NumPy, PyTorch or CuPy to fill and return in place of a `Volume`. On the card that
             computed it, the volume never passes through the host.
     """
-    if denoiser_arrays.__name__ not in ("numpy", "torch", "cupy"):
-        raise InputError(f"denoiser_arrays is {denoiser_arrays.__name__}, and must be numpy, torch or cupy")
+    if getattr(denoiser_arrays, "__name__", None) not in ("numpy", "torch", "cupy"):
+        raise InputError(f"denoiser_arrays is {denoiser_arrays!r}, not the module numpy, torch or cupy")
+    if is_path(out) or "output" in settings:
+        raise TypeError("reconstruct writes no file: call save on the Volume that it returns")
     if denoiser is not None:
         settings.setdefault("method", "mbir")
     if out is not None:

@@ -40,14 +40,21 @@ class _Linear(torch.autograd.Function):
         return _Linear.apply(tangents[0], ctx.projector, ctx.adjoint)
 
 
+def _apply(projector: Projector, values: torch.Tensor, adjoint: bool) -> torch.Tensor:
+    if not isinstance(projector, Projector) or not isinstance(values, torch.Tensor):
+        found = f"{type(projector).__name__} and {type(values).__name__}"
+        raise TypeError(f"the arguments are {found}, and must be Projector and Tensor")
+    return _Linear.apply(values, projector, adjoint)
+
+
 def project(projector: Projector, volumes: torch.Tensor) -> torch.Tensor:
     """[..., page, row, column] to [..., view, row, column], computed in float32."""
-    return _Linear.apply(volumes, projector, False)
+    return _apply(projector, volumes, False)
 
 
 def backproject(projector: Projector, projections: torch.Tensor) -> torch.Tensor:
     """The transpose of `project`."""
-    return _Linear.apply(projections, projector, True)
+    return _apply(projector, projections, True)
 
 
 class Project(torch.nn.Module):
