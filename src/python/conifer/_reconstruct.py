@@ -57,7 +57,8 @@ def _wrap_denoiser(waiter: Waiter, denoiser: Denoiser, library: ModuleType) -> A
             found = getattr(result, "shape", result)
             raise InputError(f"the denoiser returned {found}, and must return an array of the shape {shape}")
         # The solver's clamp would turn NaN into an empty volume.
-        if not math.isfinite(abs(getattr(result, "array", result)).max().item()):
+        values: Any = result.array if isinstance(result, Volume) else result
+        if not math.isfinite(values.max().item() - values.min().item()):
             raise InputError("the denoiser returned values that are not finite")
         _arrays.Loan(clean, shape, card).fill(result, library)
 
