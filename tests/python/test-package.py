@@ -96,6 +96,12 @@ def test_wrong_settings_are_named():
         conifer.reconstruct(EXACT, **SETTINGS, prior=print)
     with raises(ValueError, "view, row, column"):
         conifer.reconstruct(EXACT[0], **SETTINGS)
+    with raises(ValueError, r"\(26, 40, 36\).*\(views, 26, 36\)"):
+        conifer.reconstruct(EXACT.swapaxes(0, 1), **SETTINGS, detector=SCAN["detector"])
+    with raises(ValueError, "angles: the array lists 3 views"):
+        conifer.reconstruct(EXACT, **SETTINGS, angles=[0, 1, 2])
+    with raises(TypeError, "save"):
+        conifer.reconstruct(EXACT, **SETTINGS, out="volume.tif")
     with raises(FileNotFoundError, "absent.tif"):
         conifer.reconstruct(Path("absent.tif"), **SETTINGS)
 
@@ -152,6 +158,12 @@ def test_volume_is_shared_and_outlives_everything():
     assert np.array_equal(out, packed)
 
 
+def test_an_array_may_hold_sinograms():
+    geometry = conifer.Projector(**ALL, devices="cpu").geometry | {"values": "attenuation", "devices": "cpu"}
+    volume = conifer.reconstruct(EXACT.swapaxes(0, 1), **geometry, layout="sinograms")
+    assert np.array_equal(volume, conifer.reconstruct(EXACT, **geometry))
+
+
 def test_counts_with_flats_and_darks():
     flat = np.linspace(20000, 40000, EXACT[0].size).reshape(EXACT[0].shape)
     counts = (flat * np.exp(-EXACT) + 500).round().astype("u2")
@@ -160,6 +172,16 @@ def test_counts_with_flats_and_darks():
     integrals, projector = conifer.load(counts, **settings, bin=2)
     assert error(integrals, EXACT.reshape(40, 13, 2, 18, 2).mean((2, 4))) < 0.02
     assert error(projector(TRUTH), integrals) < 0.05
+
+
+def test_the_self_check_tells_its_findings_and_refuses():
+    with contextlib.redirect_stderr(io.StringIO()) as told:
+        volume = conifer.reconstruct(np.pad(EXACT, ((0, 0), (0, 0), (4, 0))), **SETTINGS)
+    [finding] = [item for item in volume.report["findings"] if item["setting"] == "centre"]
+    assert abs(float(finding["value"]) - 21.5) < 0.2 and error(volume, TRUTH) < 0.12
+    assert f"Using centre={finding['value']}." in told.getvalue()
+    with raises(conifer.InputError, "^values: the sample is bright"):
+        conifer.reconstruct((20000 * EXACT).astype("u2"), **SETTINGS | {"values": None})
 
 
 def test_saving_spares_other_files_and_tells_no_lies():
@@ -248,6 +270,10 @@ def test_denoiser_is_the_prior():
     assert error(told, TRUTH) < 0.5 * error(plain, TRUTH)
     with raises(ValueError, "returned None"):
         conifer.reconstruct(noisy, **settings, denoiser=lambda volume, noise: None)
+    with raises(ValueError, "not finite"):
+        conifer.reconstruct(noisy, **settings, denoiser=lambda volume, noise: volume * np.nan)
+    with raises(ValueError, "the module"):
+        conifer.reconstruct(noisy, **settings, denoiser=print, denoiser_arrays="torch")
     with raises(ZeroDivisionError):
         conifer.reconstruct(noisy, **settings, denoiser=lambda volume, noise: 1 / 0)
 

@@ -1,5 +1,7 @@
 import ctypes
 import json
+import logging
+import math
 import os
 from collections.abc import Callable, Mapping
 from contextlib import closing
@@ -24,6 +26,8 @@ Denoiser = Callable[[Any, float], Any]
 
 # What a projector made for a scan takes over from that scan's settings.
 _COMPUTING = ("projector", "precision", "devices", "memory", "host_memory", "scratch")
+
+_log = logging.getLogger("conifer")
 
 
 class Iteration:
@@ -52,6 +56,10 @@ def _wrap_denoiser(waiter: Waiter, denoiser: Denoiser, library: ModuleType) -> A
         if tuple(getattr(result, "shape", ())) != shape:
             found = getattr(result, "shape", result)
             raise InputError(f"the denoiser returned {found}, and must return an array of the shape {shape}")
+        # The solver's clamp would turn NaN into an empty volume.
+        values: Any = result.array if isinstance(result, Volume) else result
+        if not math.isfinite(values.max().item() - values.min().item()):
+            raise InputError("the denoiser returned values that are not finite")
         _arrays.Loan(clean, shape, card).fill(result, library)
 
     return DenoiseFunc(
@@ -80,6 +88,13 @@ def run(waiter: Waiter, callback: Callable[[Iteration], object] | None = None) -
     waiter.detail = ""
     report: dict[str, Any] = json.loads(job.fetch("get_report"))
     return report | {"iterations": iterations}
+
+
+def tell_findings(report: Mapping[str, Any]) -> None:
+    """Through logging: a finding is no fault, and `warnings` would hide the same one in a second scan."""
+    for finding in report["findings"]:
+        keyword = finding["setting"].replace("-", "_")
+        _log.warning("%s Using %s=%s.", finding["message"], keyword, finding["value"])
 
 
 def open_scan(job: Job, scan: Scan, settings: Mapping[str, Any], progress: Progress) -> Waiter:
@@ -138,6 +153,9 @@ def reconstruct(
 ) -> Any:
     """Reconstructs a scan, as `conifer-cli reconstruct` does. `Settings` describes the other keywords.
 
+    Unless `self_check` is False, it finds the axis and corrects the scan's faults, tells the logger "conifer"
+    what it did, and raises `InputError` if nothing explains the scan.
+
     Args:
         scan: A path, or an array of any real type indexed [view, row, column]. Without one, `phantom` is
             simulated.
@@ -150,8 +168,10 @@ def reconstruct(
         out: An array of NumPy, PyTorch or CuPy to fill and return in place of a `Volume`. On the card that
             computed it, the volume never passes through the host.
     """
-    if denoiser_arrays.__name__ not in ("numpy", "torch", "cupy"):
-        raise InputError(f"denoiser_arrays is {denoiser_arrays.__name__}, and must be numpy, torch or cupy")
+    if getattr(denoiser_arrays, "__name__", None) not in ("numpy", "torch", "cupy"):
+        raise InputError(f"denoiser_arrays is {denoiser_arrays!r}, not the module numpy, torch or cupy")
+    if is_path(out) or "output" in settings:
+        raise TypeError("reconstruct writes no file: call save on the Volume that it returns")
     if denoiser is not None:
         settings.setdefault("method", "mbir")
     if out is not None:
@@ -168,6 +188,7 @@ def reconstruct(
         report = run(waiter, callback)
         if denoiser is not None:
             report["settings"]["prior"] = "denoiser"
+        tell_findings(report)
         job.warn()
         if out is None:
             return Volume(job, report)
@@ -186,7 +207,10 @@ def read_scan(waiter: Waiter, settings: Mapping[str, Any]) -> tuple[NDArray[np.f
 def load(
     scan: Scan = None, *, progress: Progress = None, **settings: Unpack[Settings]
 ) -> tuple[NDArray[np.float32], Projector]:
-    """A scan's line integrals, with every correction that `reconstruct` would make, and its projector."""
+    """A scan's line integrals, with every correction that `reconstruct` would make, and its projector.
+
+    Unlike `reconstruct`, it does not list the self-check's findings, and refuses no scan for its misfit.
+    """
     settings.setdefault("method", "sirt")  # none is run, but FDK would refuse some geometries
     with closing(Job(settings)) as job:
         projections, geometry = read_scan(open_scan(job, scan, settings, progress), settings)
