@@ -18,7 +18,9 @@ if get_option('b_sanitize').contains('address')
   # Steps stand beside their solvers, which stay instrumented.
   quick_kernels_dep = declare_dependency(link_whole: [
     static_library('quick-kernels', cpu_sources, dependencies: core_dep, c_args: '-fno-sanitize=all', c_pch: gio_pch),
-    static_library('quick-steps', step_sources, dependencies: core_dep, c_args: '-DCONIFER_QUICK_KERNELS', c_pch: gio_pch),
+    static_library('quick-steps', step_sources, dependencies: core_dep, c_pch: gio_pch,
+                   # GCC 12 crashes on a scope's marks in a function that is not instrumented.
+                   c_args: ['-DCONIFER_QUICK_KERNELS', '-fno-sanitize-address-use-after-scope']),
   ])
   quick_cli = executable('conifer-cli-quick', objects: conifer_cli.extract_all_objects(recursive: false),
                          dependencies: [core_dep, quick_kernels_dep])

@@ -295,8 +295,8 @@ static int plan_passes (const ConiferVolumeView *view, const ConiferVolumeTextur
 }
 
 gboolean conifer_ray_caster_cast (ConiferRayCaster *self, const ConiferVolumeView *view,
-                                  const ConiferVolumeTexture volumes[CONIFER_N_PICTURES],
-                                  const ConiferRayTarget *target, GError **error) {
+                                  const ConiferVolumeTexture *volumes, const ConiferRayTarget *target,
+                                  GError **error) {
   const ConiferGrid *stage = &volumes[CONIFER_CURRENT].grid;
   ConiferRendering rendering = rendering_of (self, view, volumes);
   GLuint program = get_program (self, rendering, error);

@@ -30,5 +30,5 @@ gboolean conifer_ray_caster_computes (const ConiferRayCaster *self);
 
 /* The current texture must not be empty. Leaves the framebuffer binding and the viewport changed. */
 gboolean conifer_ray_caster_cast (ConiferRayCaster *self, const ConiferVolumeView *view,
-                                  const ConiferVolumeTexture volumes[CONIFER_N_PICTURES],
-                                  const ConiferRayTarget *target, GError **error);
+                                  const ConiferVolumeTexture *volumes, const ConiferRayTarget *target,
+                                  GError **error);
