@@ -41,8 +41,7 @@ const char *conifer_job_get_progress (ConiferJob *job, double *fraction);
 
 /* Anything that conifer-cli takes as INPUT. Settings made with conifer_job_set () override the file's. */
 int conifer_job_open (ConiferJob *job, const char *path);
-/* A scan from memory instead, which is copied. It holds counts unless the setting "values" is "attenuation",
- * and takes no "flat", "dark" or "layout". */
+/* A scan from memory instead, which is copied. It takes no "flat", "dark" or "layout". */
 int conifer_job_set_projections (ConiferJob *job, const float *projections, int columns, int rows, int views);
 
 /* A setting as its flag spells it, without the dashes: ("size", "256,256,128"). NULL or "" resets it. */
@@ -86,7 +85,8 @@ int conifer_job_read_volume (ConiferJob *job, float *volume, size_t volume_lengt
  * streamed or in half floats is first gathered on the host. NULL on failure. */
 const float *conifer_job_borrow_volume (ConiferJob *job, int *card);
 /* The run's report, as the JSON of `conifer-cli reconstruct --report`, without the iterations that a callback
- * was told of. NULL on failure. Valid until the next call on the job. */
+ * was told of. Before a run, it checks the scan as a run would, and gives the JSON of `conifer-cli info`.
+ * NULL on failure. Valid until the next call on the job. */
 const char *conifer_job_get_report (ConiferJob *job);
 
 /* The run's volume on the host, to outlive the job and its devices. NULL on failure. */

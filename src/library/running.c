@@ -111,10 +111,23 @@ const float *conifer_job_borrow_volume (ConiferJob *job, int *card) {
   return loan.values;
 }
 
+static char *report_on_scan (ConiferJob *job, GError **error) {
+  g_auto (ConiferCurrentCard) card = conifer_job_note_card (job);
+  ConiferSetup *setup = conifer_job_require_idle (job, error) && conifer_job_open_dataset (job, error)
+                            ? conifer_dataset_resolve (job->dataset, job->project->settings,
+                                                       CONIFER_RESOLVE_CHECK, &job->monitor, error)
+                            : NULL;
+  if (setup == NULL)
+    return NULL;
+  g_clear_pointer (&job->setup, conifer_setup_unref);
+  job->setup = setup;
+  return conifer_report_of_setup (job->dataset, setup);
+}
+
 const char *conifer_job_get_report (ConiferJob *job) {
   GError *error = NULL;
   g_free (job->report);
-  job->report = require_run (job, &error) ? conifer_report_of_run (job->dataset, job->run) : NULL;
+  job->report = job->run ? conifer_report_of_run (job->dataset, job->run) : report_on_scan (job, &error);
   conifer_job_conclude (job, error);
   return job->report;
 }

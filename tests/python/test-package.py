@@ -180,8 +180,12 @@ def test_the_self_check_tells_its_findings_and_refuses():
     [finding] = [item for item in volume.report["findings"] if item["setting"] == "centre"]
     assert abs(float(finding["value"]) - 21.5) < 0.2 and error(volume, TRUTH) < 0.12
     assert f"Using centre={finding['value']}." in told.getvalue()
-    with raises(conifer.InputError, "^values: the sample is bright"):
-        conifer.reconstruct((20000 * EXACT).astype("u2"), **SETTINGS | {"values": None})
+    with contextlib.redirect_stderr(io.StringIO()) as loaded:
+        conifer.load(np.pad(EXACT, ((0, 0), (0, 0), (4, 0))), **SETTINGS)
+    assert f"Using centre={finding['value']}." in loaded.getvalue()
+    for call in conifer.reconstruct, conifer.load:
+        with raises(conifer.InputError, "^values: the sample is bright"):
+            call((20000 * EXACT).astype("u2"), **SETTINGS | {"values": None})
 
 
 def test_saving_spares_other_files_and_tells_no_lies():

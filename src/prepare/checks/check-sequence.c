@@ -108,6 +108,9 @@ static gboolean judge_on_whole_frames (const Sequence *self, int view, GError **
     return FALSE;
   Step step = measure_step (self, &frames, around.first, view);
   self->verdicts[view] = judge (&step);
+  /* With steps to one side only, a picture that changes ever faster looks like a jump. */
+  if (self->verdicts[view] == VIEW_AFTER_GAP && (view == 1 || view == self->n_views - 1))
+    self->verdicts[view] = VIEW_SOUND;
   /* A mirror-symmetric sample looks the same to either side of one heading, and further out too. */
   int place = view - around.first;
   if (self->verdicts[view] == VIEW_REPEATED && place >= 2 && place + 1 < around.count

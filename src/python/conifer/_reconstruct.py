@@ -207,12 +207,11 @@ def read_scan(waiter: Waiter, settings: Mapping[str, Any]) -> tuple[NDArray[np.f
 def load(
     scan: Scan = None, *, progress: Progress = None, **settings: Unpack[Settings]
 ) -> tuple[NDArray[np.float32], Projector]:
-    """A scan's line integrals, with every correction that `reconstruct` would make, and its projector.
-
-    Unlike `reconstruct`, it does not list the self-check's findings, and refuses no scan for its misfit.
-    """
+    """A scan's line integrals, with every correction that `reconstruct` would make, and its projector."""
     settings.setdefault("method", "sirt")  # none is run, but FDK would refuse some geometries
     with closing(Job(settings)) as job:
-        projections, geometry = read_scan(open_scan(job, scan, settings, progress), settings)
+        waiter = open_scan(job, scan, settings, progress)
+        tell_findings(json.loads(waiter.wait(lambda: job.fetch("get_report"))))
+        projections, geometry = read_scan(waiter, settings)
         job.warn()
     return projections, Projector(**geometry)
