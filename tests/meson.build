@@ -27,7 +27,7 @@ if get_option('b_sanitize').contains('address')
 endif
 repeats_kernels = [
   'solvers/ends', 'solvers/mbir', 'solvers/measured', 'solvers/methods', 'solvers/outside', 'solvers/stability',
-  'solvers/scanner', 'run/scanner-model',
+  'solvers/scanner', 'run/scanner-model', 'prepare/axis', 'run/replay', 'cli/outputs', 'cli/bad-input',
   'solvers/strength', 'prepare/diagnosis', 'prepare/odd-scans', 'prepare/rings', 'io/vendor-scans', 'run/checkpoint',
   'setup/dataset', 'run/steering', 'cli/checkpoint', 'cli/placement', 'cli/scans', 'solvers/search', 'run/assessment',
 ]

@@ -1,6 +1,6 @@
 core_tests += ['analysis/measuring']
 
-test('analyse', python, args: ['-B', files('test-analyse.py'), conifer_cli],
+test('analyse', python, args: ['-B', files('test-analyse.py'), quick_cli],
   suite: 'analysis', protocol: 'tap', depends: report_module, timeout: 600,
   env: {
     'PYTHONPATH': meson.project_source_root() / 'tests' / 'io',

@@ -24,7 +24,7 @@ foreach name : ['running', 'exploring', 'browsing', 'recording', 'sidebar', 'des
   # pointers, so a suppression would hide our own leaks too.
   leaks = name == 'file-chooser' ? ['ASAN_OPTIONS=detect_leaks=0'] : []
   test(name, find_program('env'), args: [leaks, program, name == 'pores' ? ['-s', '/pores/export'] : []],
-       suite: 'app', protocol: 'tap',
+       suite: name == 'desktop' ? ['app', 'shipped'] : 'app', protocol: 'tap',
        env: app_test_environment, depends: [conifer_window, dicom_module], timeout: 1800)
   if name == 'pores' # this case opens the file chooser
     test('pores-export', find_program('env'), args: ['ASAN_OPTIONS=detect_leaks=0', program, '-p', '/pores/export'],

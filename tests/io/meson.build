@@ -6,7 +6,7 @@ test('other-programs', python,
   args: ['-B', files('test-other-programs.py'), copy_frames],
   suite: 'io', protocol: 'tap', timeout: 300,
 )
-test('whole-way', python, args: ['-B', files('test-whole-way.py'), conifer_cli],
+test('whole-way', python, args: ['-B', files('test-whole-way.py'), quick_cli],
   suite: 'io', protocol: 'tap', env: test_environment, timeout: 600,
 )
 dump_images = executable('dump-images', 'dump-images.c', dependencies: core_dep)
@@ -19,6 +19,6 @@ if have_dicom
     suite: 'io', protocol: 'tap', env: test_environment, depends: dicom_module, timeout: 300,
   )
 endif
-test('scanner-geometry', python, args: ['-B', files('test-scanner-geometry.py'), conifer_cli],
+test('scanner-geometry', python, args: ['-B', files('test-scanner-geometry.py'), quick_cli],
   suite: 'io', protocol: 'tap', env: test_environment, timeout: 300,
 )

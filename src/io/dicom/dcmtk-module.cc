@@ -48,6 +48,17 @@ struct Listener : dcmtk::log4cplus::Appender {
   }
 };
 
+struct Decoders {
+  Decoders () {
+    DcmRLEDecoderRegistration::registerCodecs ();
+    DJDecoderRegistration::registerCodecs ();
+  }
+  ~Decoders () {
+    DJDecoderRegistration::cleanup ();
+    DcmRLEDecoderRegistration::cleanup ();
+  }
+};
+
 /* The parser recurses into sequences without a limit, and looks at the stream's status at each level. */
 struct ShallowStream : DcmInputFileStream {
   using DcmInputFileStream::DcmInputFileStream;
@@ -246,8 +257,7 @@ const ConiferDicomModule *conifer_dicom_module_entry (void) {
     log.setLogLevel (dcmtk::log4cplus::WARN_LOG_LEVEL);
     log.addAppender (dcmtk::log4cplus::SharedAppenderPtr (new Listener));
     dcmEnableUnknownVRConversion.set (OFTrue); /* for attributes that a relay has marked as of unknown type */
-    DcmRLEDecoderRegistration::registerCodecs ();
-    DJDecoderRegistration::registerCodecs ();
+    static const Decoders decoders;
     return dcmDataDict.isDictionaryLoaded () ? &module : nullptr;
   });
 }
