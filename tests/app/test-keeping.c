@@ -179,13 +179,16 @@ static void test_signals (Fixture *fixture) {
     g_autofree char *path = steps_path (fixture, i ? "scan-volume-2.tif" : "scan-volume.tif");
     g_autoptr (GSubprocessLauncher) launcher = g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_STDERR_PIPE);
     g_subprocess_launcher_setenv (launcher, "CONIFER_TIMINGS", timings, TRUE);
+    /* Unlike the tests, it unloads GL drivers; see view/keep-libraries.c. */
+    g_subprocess_launcher_setenv (launcher, "LSAN_OPTIONS", "detect_leaks=0", TRUE);
     g_autoptr (GSubprocess) program =
         g_subprocess_launcher_spawnv (launcher, (const char *const *) words, NULL);
     g_autofree char *said = NULL;
     WAIT_UNTIL (g_file_test (timings, G_FILE_TEST_EXISTS));
     g_subprocess_send_signal (program, i ? SIGTERM : SIGHUP);
     g_assert_true (g_subprocess_communicate_utf8 (program, NULL, NULL, NULL, &said, NULL));
-    g_assert_true (g_subprocess_get_successful (program));
+    if (!g_subprocess_get_successful (program))
+      g_error ("The window ended badly: %s", said);
     g_assert_nonnull (strstr (said, path));
     g_autoptr (ConiferResult) kept = conifer_result_read (path, NULL, NULL);
     assert_same (kept, mbir);

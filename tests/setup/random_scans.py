@@ -44,6 +44,7 @@ def draw(seed):
         "photons": random.choice([0, 3000, 30000]),
         "width": random.uniform(0.6, 0.82),
         "grains": int(random.choice([6, 14, 40])),
+        "is_round": seed % 5 == 0,
     }
     scan = Scan(**shape | KINDS[kind](random), seed=seed)
     # Views can be reordered or lost only where others stand in for them, and only a cone shows the direction.

@@ -26,6 +26,7 @@ class Scan:
     photons: float = 0
     width: float = 0.8  # of the sample, as a share of the detector's
     grains: int = 14
+    is_round: bool = False  # and on the axis, so that only its grains show the turning
     seed: int = 1
     balls: list = field(init=False)
 
@@ -34,8 +35,8 @@ class Scan:
         random = np.random.default_rng(self.seed)
         radius = self.width * self.columns / 2
         height = 4 * self.rows if self.seed % 2 else 0.42 * self.rows
-        middle = np.array([*random.uniform(-0.1, 0.1, 2) * radius, 0])
-        radii = np.array([0.85 * radius, 0.68 * radius, height])
+        middle = np.array([*random.uniform(-0.1, 0.1, 2) * radius * (not self.is_round), 0])
+        radii = np.array([0.85 * radius, (0.85 if self.is_round else 0.68) * radius, height])
         density = 0.9 / radius
         self.balls = [(middle, radii, density)]
         for _ in range(self.grains):

@@ -184,6 +184,17 @@ def test_measured_scans_need_only_their_distances():
         assert "unexplained" not in [fault["fault"] for fault in info["diagnosis"]], path
 
 
+def test_few_beads_in_a_round_body_show_the_arc():
+    beads = Path(os.environ.get("CONIFER_TEST_DATA", SHARED), "scans", "beads")
+    if not beads.is_dir():
+        raise unittest.SkipTest("the measured scans are absent")
+    turn = np.array([tifffile.imread(path) for path in sorted(beads.glob("*.tif"))])
+    for name, images in {"short": turn[:72], "twice": np.concatenate([turn, turn])}.items():
+        write(name, views(images))
+        outcome = reconstruct(CLI, name, ["--source-axis", "300", "--source-detector", "750", "--pixel", "1.3"])
+        assert outcome.status == 0 and outcome.found()["angle-step"] == "3", outcome.said
+
+
 def test_random_scans_are_never_wrong():
     for seed in range(2, 6):
         _, scan, names = draw(seed)

@@ -154,6 +154,64 @@ static gboolean refine (const Arcs *arcs, ConiferGuess *guess, GError **error) {
   return TRUE;
 }
 
+/* The error favours short arcs, whose views lie closer. How much of the change is predicted does not. */
+static gboolean explains_far_more (const ConiferGuess *one, const ConiferGuess *other) {
+  return 3 * (1.02 - one->score.explained) < 1 - other->score.explained;
+}
+
+static const ConiferGuess *most_explaining (const GArray *rivals) {
+  const ConiferGuess *most = &g_array_index (rivals, ConiferGuess, 0);
+  for (guint i = 0; i < rivals->len; i++) {
+    const ConiferGuess *rival = &g_array_index (rivals, ConiferGuess, i);
+    most = rival->score.explained > most->score.explained ? rival : most;
+  }
+  return most;
+}
+
+/* Refines the challenger, which takes the guess's place unless it loses. */
+static gboolean challenge (const Arcs *arcs, ConiferGuess *guess, ConiferGuess challenger, GError **error) {
+  ConiferCandidate before = *arcs->orbits->candidate;
+  if (!refine (arcs, &challenger, error))
+    return FALSE;
+  if (challenger.score.slope_error < guess->score.slope_error)
+    *guess = challenger;
+  else
+    *arcs->orbits->candidate = before; /* its confidences */
+  return TRUE;
+}
+
+/* A short arc is fitted for longer, so it must also beat the best of the long ones on equal terms. */
+static gboolean doubt_short_arc (const Arcs *arcs, const GArray *rivals, ConiferGuess *guess,
+                                 GError **error) {
+  ConiferGuess longer = { .score = CONIFER_WORST_SCORE };
+  for (guint i = 0; arc_of (arcs, guess) < SHORT_ARC_DEG && i < rivals->len; i++) {
+    const ConiferGuess *rival = &g_array_index (rivals, ConiferGuess, i);
+    if (arc_of (arcs, rival) > SHORT_ARC_DEG - 1 && rival->score.slope_error < longer.score.slope_error)
+      longer = *rival;
+  }
+  longer.is_thorough = TRUE;
+  return longer.score.explained < WELL_EXPLAINED || challenge (arcs, guess, longer, error);
+}
+
+/* Short of a whole turn, the wrong direction with a slightly wrong step fits nearly as well as the truth. */
+static gboolean doubt_direction (const Arcs *arcs, ConiferGuess *guess, GError **error) {
+  ConiferGuess other = *guess;
+  other.reversed ^= 1;
+  return is_parallel (arcs->orbits) || arcs->ends != CONIFER_ENDS_APART || guess->score.explained > 0.997
+         || challenge (arcs, guess, other, error);
+}
+
+/* Views that are close together predict each other under almost any reading, so a shorter arc needs more than
+ * a lower error. */
+static gboolean wins (const Arcs *arcs, const ConiferGuess *rival, const ConiferGuess *guess) {
+  double arc_deg = arc_of (arcs, rival), ratio = arc_deg / arc_of (arcs, guess);
+  if (explains_far_more (rival, guess) ? ratio > 1.1 : ratio < 0.9 && arcs->ends != CONIFER_ENDS_APART)
+    return ratio > 1;
+  return conifer_score_beats (&rival->score, &guess->score, CONIFER_CLEAR_GAIN)
+         && (arc_deg > 170
+             || (rival->score.explained > 0.9 && rival->score.misfit < MIN (0.2, guess->score.misfit)));
+}
+
 static gboolean contest_arc (const Arcs *arcs, ConiferGuess *guess, GError **error) {
   const ConiferOrbits *orbits = arcs->orbits;
   if (is_stated (orbits, CONIFER_KEY_ANGLE_STEP) && arcs->ends == CONIFER_ENDS_APART
@@ -163,12 +221,21 @@ static gboolean contest_arc (const Arcs *arcs, ConiferGuess *guess, GError **err
   const ConiferGuess *best = sweep (rivals, arcs, guess, error), *all = (const ConiferGuess *) rivals->data;
   if (!best)
     return FALSE;
+  const ConiferGuess *most = most_explaining (rivals);
+  best = explains_far_more (most, best) ? most : best;
   gboolean is_other = best->step_deg != guess->step_deg
-                      && conifer_score_beats (&best->score, &all->score, CONIFER_SLIGHT_GAIN);
+                      && (conifer_score_beats (&best->score, &all->score, CONIFER_SLIGHT_GAIN)
+                          || explains_far_more (best, all));
   /* Ends that do not meet say that the arc may be a little off the round one. */
   gboolean may_be_near = arcs->ends == CONIFER_ENDS_APART && guess->score.has_signal;
   ConiferGuess rival = is_other ? *best : *guess;
-  if (!is_other && may_be_near) {
+  if (!is_other && arc_of (arcs, most) > 1.5 * arc_of (arcs, guess)
+      && most->score.explained > WELL_EXPLAINED) {
+    rival = *most;
+    is_other = rival.is_thorough = guess->is_thorough = TRUE;
+    if (!conifer_orbits_try (orbits, &orbits->candidate->miniature, guess, 1, error))
+      return FALSE;
+  } else if (!is_other && may_be_near) {
     ConiferGuess sides[2] = { *guess, *guess };
     sides[0].step_deg *= 0.98;
     sides[1].step_deg *= 1.02;
@@ -181,13 +248,10 @@ static gboolean contest_arc (const Arcs *arcs, ConiferGuess *guess, GError **err
   if (!is_other)
     return TRUE;
   ConiferCandidate before = *orbits->candidate;
-  if (!refine (arcs, &rival, error))
+  if (!refine (arcs, &rival, error) || !doubt_short_arc (arcs, rivals, &rival, error)
+      || !doubt_direction (arcs, &rival, error))
     return FALSE;
-  /* Views that are close together predict each other under almost any reading. */
-  gboolean is_credible =
-      arc_of (arcs, &rival) > 170
-      || (rival.score.explained > 0.9 && rival.score.misfit < MIN (0.2, guess->score.misfit));
-  if (is_credible && conifer_score_beats (&rival.score, &guess->score, CONIFER_CLEAR_GAIN))
+  if (wins (arcs, &rival, guess))
     *guess = rival;
   else
     *orbits->candidate = before; /* its confidences */
@@ -228,7 +292,7 @@ static gboolean find_arc (const ConiferOrbits *orbits, ConiferGuess *guess, GErr
     return FALSE;
   gboolean is_closed = arcs.ends >= CONIFER_ENDS_ADJACENT;
   if (!is_stated (orbits, CONIFER_KEY_ANGLE_STEP))
-    *guess = with_arc (&arcs, *guess, is_parallel (orbits) && !is_closed ? 180 : 360);
+    *guess = with_arc (&arcs, *guess, is_parallel (orbits) && arcs.ends == CONIFER_ENDS_APART ? 180 : 360);
   else if (is_closed && fabs (arc_of (&arcs, guess) - 360) < 2 * fabs (guess->step_deg))
     *guess = with_arc (&arcs, *guess, 360);
   return conifer_orbits_find_axis (orbits, guess, error)

@@ -88,9 +88,10 @@ static gboolean try_guess (size_t index, void *data, GError **error) {
   g_autoptr (ConiferGeometry) geometry = geometry_of (contest->orbits, guess);
   guess->score = CONIFER_WORST_SCORE;
   return !geometry
-         || conifer_score_reading (contest->miniature, geometry,
-                                   (ConiferTrialShape){ candidate->air.is_cut, guess->is_tall },
-                                   &guess->score, conifer_monitor_cancellable (candidate->monitor), error);
+         || conifer_score_reading (
+             contest->miniature, geometry,
+             (ConiferTrialShape){ candidate->air.is_cut, guess->is_tall, guess->is_thorough }, &guess->score,
+             conifer_monitor_cancellable (candidate->monitor), error);
 }
 
 ConiferGuess *conifer_orbits_try (const ConiferOrbits *self, const ConiferMiniature *miniature,

@@ -11,7 +11,7 @@ typedef struct {
   double step_deg, centre, centre_row, tilt_deg; /* as in the settings */
   gboolean reversed;
   ConiferScore score;
-  gboolean is_tall; /* its trial */
+  gboolean is_tall, is_thorough; /* its trial; see ConiferTrialShape */
 } ConiferGuess;
 
 typedef struct {

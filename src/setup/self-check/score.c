@@ -32,6 +32,7 @@ enum {
 #define LEAST_EXPLAINED_IF_STILL 0.9
 /* A nearly symmetric sample changes by less than coarse voxels can show, but its misfit stays below this. */
 #define NOTABLE_MISFIT 0.1
+#define GROSS_MISFIT 0.7
 #define LEAST_SIGNAL 0.002 /* beside the pictures' own contrast */
 
 typedef struct {
@@ -136,8 +137,8 @@ static gboolean start_engine (Half *half, const ConiferGrid *grid, ConiferArrays
   return half->projections != NULL;
 }
 
-static gboolean fit (Half *fitted, const ConiferGrid *grid, float *voxels, GCancellable *cancellable,
-                     GError **error) {
+static gboolean fit (Half *fitted, const ConiferGrid *grid, gboolean is_thorough, float *voxels,
+                     GCancellable *cancellable, GError **error) {
   ConiferSolverOptions options = conifer_solver_options_default (CONIFER_METHOD_OS_SART);
   options.non_negative = TRUE;
   options.subsets = SUBSETS;
@@ -148,7 +149,7 @@ static gboolean fit (Half *fitted, const ConiferGrid *grid, float *voxels, GCanc
     return FALSE;
   /* Where FDK gives a poor start, what is left of it would count against the reading. */
   gboolean starts_well = !conifer_fdk_obstacle (fitted->geometry) && !conifer_fdk_caveat (fitted->geometry);
-  int iterations = starts_well ? ITERATIONS : ITERATIONS_FROM_POOR_START;
+  int iterations = starts_well && !is_thorough ? ITERATIONS : ITERATIONS_FROM_POOR_START;
   g_autoptr (ConiferSolver) solver =
       conifer_solver_new (fitted->engine, fitted->projections, &options, error);
   for (int i = 0; solver && i < iterations; i++)
@@ -320,7 +321,7 @@ gboolean conifer_score_reading (const ConiferMiniature *miniature, const Conifer
   g_autofree float *voxels = g_new (float, conifer_grid_voxels (&grid));
   g_autofree float *predicted =
       g_new (float, (size_t) miniature->columns *band.count *held.geometry->n_views);
-  if (!fit (&fitted, &grid, voxels, cancellable, error)
+  if (!fit (&fitted, &grid, shape.is_thorough, voxels, cancellable, error)
       || !predict (&held, &grid, voxels, predicted, cancellable, error))
     return FALSE;
   *score = (ConiferScore){ .slope_noise =
@@ -342,9 +343,14 @@ gboolean conifer_score_beats (const ConiferScore *one, const ConiferScore *other
          && gain > margin * MAX (one->slope_error - one->slope_noise, 0.25 * one->slope_error);
 }
 
+gboolean conifer_score_is_no_shadow (const ConiferScore *score) {
+  return score->excess > 0 && score->misfit > GROSS_MISFIT && score->slope_error > 25 * score->slope_noise;
+}
+
 gboolean conifer_score_is_unexplained (const ConiferScore *score) {
   gboolean is_notable = score->misfit > NOTABLE_MISFIT;
-  return (score->has_signal && score->explained < LEAST_EXPLAINED && score->excess > (is_notable ? 1 : 3))
+  return conifer_score_is_no_shadow (score)
+         || (score->has_signal && score->explained < LEAST_EXPLAINED && score->excess > (is_notable ? 1 : 3))
          || (score->is_clear && score->explained < LEAST_EXPLAINED_IF_CLEAR && is_notable);
 }
 

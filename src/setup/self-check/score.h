@@ -31,8 +31,9 @@ typedef struct {
 #define CONIFER_WORST_SCORE ((ConiferScore){ INFINITY, INFINITY, INFINITY })
 
 typedef struct {
-  gboolean is_cut;  /* the sample is, so the volume is made wider */
-  gboolean is_tall; /* a taller band of rows than usual, which takes longer */
+  gboolean is_cut;      /* the sample is, so the volume is made wider */
+  gboolean is_tall;     /* a taller band of rows than usual, which takes longer */
+  gboolean is_thorough; /* as many iterations as a short arc needs, to be compared with one */
 } ConiferTrialShape;
 
 /* The geometry is that of the prepared projections. */
@@ -43,6 +44,8 @@ gboolean conifer_score_reading (const ConiferMiniature *miniature, const Conifer
 /* For two readings of one miniature: whether one leaves less unexplained by this share, and not by chance. */
 gboolean conifer_score_beats (const ConiferScore *one, const ConiferScore *other, double margin);
 
+/* Whether even what all views share could not be predicted, though noise is not to blame. */
+gboolean conifer_score_is_no_shadow (const ConiferScore *score);
 /* Whether the reading is plainly wrong, and not just short of photons or of views. */
 gboolean conifer_score_is_unexplained (const ConiferScore *score);
 /* Whether it leaves enough unexplained that the views may have moved. */
