@@ -155,9 +155,13 @@ static const struct {
   [CONIFER_METHOD_MLEM] = { 20, 1500 },     [CONIFER_METHOD_MBIR] = { 20, 2300 },
 };
 
-/* On the CPU, a pass over the volume costs this beside its views, and an iteration or its set-up this many
- * FDKs. */
-enum { CPU_OTHER_WORK_VIEWS = 30, CPU_FDKS_AN_ITERATION = 3 };
+/* On the CPU, a pass over the volume costs this beside its views, an iteration or its set-up this many FDKs,
+ * and mbir's prior this in each iteration. */
+enum { CPU_OTHER_WORK_VIEWS = 30, CPU_FDKS_AN_ITERATION = 3, CPU_PRIOR_VIEWS = 150 };
+
+/* What a card spends on waiting for the host, which a small scan does not hide. */
+#define SECONDS_AN_ITERATION 0.03
+#define VOXELS_FETCHED_A_SECOND 1e9
 
 static double estimate_seconds (const ConiferSetup *setup) {
   const ConiferPlan *plan = setup->plan;
@@ -176,11 +180,14 @@ static double estimate_seconds (const ConiferSetup *setup) {
       geometry->n_views + iterations * (2.0 * geometry->n_views + USUAL[options.method].other_work_views);
   double views_on_cpu = (geometry->n_views + CPU_OTHER_WORK_VIEWS)
                         * (1 + (iterations > 0 ? CPU_FDKS_AN_ITERATION * (iterations + 1) : 0));
+  if (options.method == CONIFER_METHOD_MBIR)
+    views_on_cpu += iterations * CPU_PRIOR_VIEWS;
   double updates = (double) conifer_grid_voxels (&setup->grid)
                    * (plan->shares[0].device.is_gpu ? views_on_gpu : views_on_cpu);
   double slowdown = plan->placement == CONIFER_PLACEMENT_RESIDENT ? 1 : 2;
   return (double) geometry->columns * geometry->rows * geometry->n_views / PIXELS_READ_A_SECOND
-         + slowdown * updates / (1e9 * gups);
+         + (double) conifer_grid_voxels (&setup->grid) / VOXELS_FETCHED_A_SECOND
+         + iterations * SECONDS_AN_ITERATION + slowdown * updates / (1e9 * gups);
 }
 
 static void adopt_plan (ConiferSetup *setup) {

@@ -5,13 +5,14 @@
 #include "settings/options.h"
 #include "solvers/fdk-weights.h"
 
-enum { MOST_TURNS = 3 };
+enum { MOST_TURNS = 3, FEW_VIEWS = 90 };
 
 #define SHORTEST_ARC_DEG 85
 #define SHORT_ARC_DEG 198
 #define LONGEST_ARC_DEG 460
 #define ARC_RATIO 1.1
 #define WELL_EXPLAINED 0.85
+#define GAIN_WITHOUT_SIGNAL 1
 
 typedef struct {
   const ConiferOrbits *orbits;
@@ -36,7 +37,7 @@ static gboolean has_even_steps (const ConiferOrbits *orbits) {
 
 /* As people choose them. Among few views, one step more or less is plain to see, and needs no guessing. */
 static gboolean is_round (int steps) {
-  return steps >= 90 && (steps % 10 == 0 || 36000 % steps == 0 || (steps & (steps - 1)) == 0);
+  return steps >= FEW_VIEWS && (steps % 10 == 0 || 36000 % steps == 0 || (steps & (steps - 1)) == 0);
 }
 
 /* For a whole or half turn. The last view may stand at its end, or one step short. */
@@ -52,6 +53,13 @@ static ConiferGuess with_arc (const Arcs *arcs, ConiferGuess guess, double arc_d
   double slack = !is_stated (arcs->orbits, CONIFER_KEY_ANGLE_STEP) ? 0 : is_shown ? 0.6 : 1.5;
   guess.step_deg = fabs (given_deg / step_deg - 1) * steps <= slack ? given_deg : step_deg;
   return guess;
+}
+
+/* Where the pictures hardly change, the error follows the spacing of the views more than the truth. */
+static gboolean beats (const ConiferGuess *rival, const ConiferGuess *guess, double margin) {
+  return rival->score.explained > guess->score.explained - 0.01
+         && conifer_score_beats (&rival->score, &guess->score,
+                                 guess->score.has_signal ? margin : GAIN_WITHOUT_SIGNAL);
 }
 
 static double arc_of (const Arcs *arcs, const ConiferGuess *guess) {
@@ -207,7 +215,7 @@ static gboolean wins (const Arcs *arcs, const ConiferGuess *rival, const Conifer
   double arc_deg = arc_of (arcs, rival), ratio = arc_deg / arc_of (arcs, guess);
   if (explains_far_more (rival, guess) ? ratio > 1.1 : ratio < 0.9 && arcs->ends != CONIFER_ENDS_APART)
     return ratio > 1;
-  return conifer_score_beats (&rival->score, &guess->score, CONIFER_CLEAR_GAIN)
+  return beats (rival, guess, CONIFER_CLEAR_GAIN)
          && (arc_deg > 170
              || (rival->score.explained > 0.9 && rival->score.misfit < MIN (0.2, guess->score.misfit)));
 }
@@ -262,7 +270,8 @@ static gboolean contest_arc (const Arcs *arcs, ConiferGuess *guess, GError **err
 static gboolean place_last_view (const Arcs *arcs, ConiferGuess *guess, GError **error) {
   int n_views = arcs->orbits->trajectory.stored.n_views;
   double arc_deg = 180 * round (arc_of (arcs, guess) / 180), steps = arc_deg / fabs (guess->step_deg);
-  gboolean is_settled = (arcs->ends >= CONIFER_ENDS_ADJACENT && fmod (arc_deg, 360) == 0)
+  gboolean is_settled = (arcs->ends >= (n_views < FEW_VIEWS ? CONIFER_ENDS_CLOSE : CONIFER_ENDS_ADJACENT)
+                         && fmod (arc_deg, 360) == 0)
                         || is_stated (arcs->orbits, CONIFER_KEY_ANGLE_STEP);
   if (!(fabs (steps - n_views + 0.5) < 0.51))
     return TRUE;
@@ -273,9 +282,8 @@ static gboolean place_last_view (const Arcs *arcs, ConiferGuess *guess, GError *
   gboolean is_rounder = is_round (2 * n_views - 1 - (int) round (steps)) && !is_round ((int) round (steps))
                         && !is_stated (arcs->orbits, CONIFER_KEY_ANGLE_STEP);
   if (!(is_rounder && other.score.slope_error < guess->score.slope_error)
-      && !conifer_score_beats (&other.score, &guess->score,
-                               is_settled || arcs->span + 1 < n_views ? CONIFER_CLEAR_GAIN
-                                                                      : CONIFER_SLIGHT_GAIN))
+      && !beats (&other, guess,
+                 is_settled || arcs->span + 1 < n_views ? CONIFER_CLEAR_GAIN : CONIFER_SLIGHT_GAIN))
     return TRUE;
   *guess = other;
   return conifer_orbits_find_axis (arcs->orbits, guess, error);
