@@ -3,7 +3,10 @@
 #pragma once
 #pragma clang system_header
 
+/* The examples see only the public header. */
+#if __has_include(<glib.h>)
 #include <glib.h>
+#endif
 
 void lint_clean_up (void *variable);
 

@@ -37,7 +37,11 @@ def read_with_teem(path: str) -> tuple[NDArray[Any], dict[str, Any]]:
 
 def run_tests(names: dict[str, Any]) -> None:
     """Runs each function named test_* in an empty folder, and reports it in the Test Anything Protocol."""
-    tests = [test for name, test in names.items() if name.startswith("test_") and os.getenv("CONIFER_TEST_ONLY", "") in name]
+    tests = [
+        test
+        for name, test in names.items()
+        if name.startswith("test_") and os.getenv("CONIFER_TEST_ONLY", "") in name
+    ]
     print(f"1..{len(tests)}")
     for number, test in enumerate(tests, 1):
         with tempfile.TemporaryDirectory() as folder:

@@ -1,7 +1,7 @@
 """Usage: random_scans.py CONIFER-CLI FIRST COUNT
 
-Reconstructs seeded, random scans with up to three faults each, typing only the distances, and counts how many came
-out right, were refused, or came out wrong.
+Reconstructs seeded, random scans with up to three faults each, typing only the distances, and counts how
+many came out right, were refused, or came out wrong.
 """
 
 import collections
@@ -49,13 +49,17 @@ def draw(seed):
     scan = Scan(**shape | KINDS[kind](random), seed=seed)
     # Views can be reordered or lost only where others stand in for them, and only a cone shows the direction.
     is_redundant = scan.arc == 360 and kind != "offset detector"
-    names = [n for n, f in FAULTS.items() if (f.stage not in (0, 2) or is_redundant) and (scan.fan or n != "clockwise")]
+    names = [
+        n
+        for n, f in FAULTS.items()
+        if (f.stage not in (0, 2) or is_redundant) and (scan.fan or n != "clockwise")
+    ]
     drawn = {FAULTS[name].stage: str(name) for name in random.choice(names, random.integers(0, 4))}
     return str(kind), scan, [drawn[stage] for stage in sorted(drawn)]
 
 
 def judge(program, scan, names, counts=None):
-    """Right, refused or wrong; the error as a multiple of the clean scan's with its true geometry; the outcome."""
+    """Right, refused or wrong; the error over the clean scan's with its true geometry; the outcome."""
     counts = scan.counts() if counts is None else counts
     stack, truth = Stack(counts.copy(), scan.white, np.random.default_rng(scan.seed)), scan.truth()
     for name in names:
@@ -80,7 +84,12 @@ def run_case(program, seed):
     verdict, ratio, outcome = judge(program, scan, names)
     told = outcome.found() if outcome.report else outcome.said[:90]
     axis = f"{scan.centre:.2f}, {scan.tilt:.2f}, {scan.arc / scan.views:.3f}"
-    return kind, names, verdict, f"{seed} {verdict} {ratio:.2f}: {kind} ({axis}), {scan.photons:g} photons, {names} {told}"
+    return (
+        kind,
+        names,
+        verdict,
+        f"{seed} {verdict} {ratio:.2f}: {kind} ({axis}), {scan.photons:g} photons, {names} {told}",
+    )
 
 
 def main(program, first, count):

@@ -31,7 +31,7 @@ class Scan:
     balls: list = field(init=False)
 
     def __post_init__(self):
-        """A voxel is 1 mm. The body is a ball or a tall rod, off the axis, with grains and pores of all sizes."""
+        """A voxel is 1 mm. The body is a ball or a tall rod, off the axis, with grains and pores."""
         random = np.random.default_rng(self.seed)
         radius = self.width * self.columns / 2
         height = 4 * self.rows if self.seed % 2 else 0.42 * self.rows
@@ -41,9 +41,16 @@ class Scan:
         self.balls = [(middle, radii, density)]
         for _ in range(self.grains):
             way = random.normal(size=3)
-            place = way / np.linalg.norm(way) * random.uniform(0.2, 0.72) * np.minimum(radii, [99e9, 99e9, self.rows / 2])
+            place = (
+                way
+                / np.linalg.norm(way)
+                * random.uniform(0.2, 0.72)
+                * np.minimum(radii, [99e9, 99e9, self.rows / 2])
+            )
             size = max(1.3, radius * random.uniform(0.03, 0.15))
-            self.balls.append((middle + place, size * random.uniform(0.7, 1.3, 3), density * random.choice([-0.5, 1, 1.5])))
+            self.balls.append(
+                (middle + place, size * random.uniform(0.7, 1.3, 3), density * random.choice([-0.5, 1, 1.5]))
+            )
 
     @property
     def distance(self):
@@ -56,10 +63,24 @@ class Scan:
     def distances(self):
         if not self.fan:
             return ["--beam", "parallel", "--pixel", "1"]
-        return ["--source-axis", str(self.distance), "--source-detector", str(2 * self.distance), "--pixel", "2"]
+        return [
+            "--source-axis",
+            str(self.distance),
+            "--source-detector",
+            str(2 * self.distance),
+            "--pixel",
+            "2",
+        ]
 
     def geometry(self):
-        return ["--centre", str(self.centre), "--tilt", str(self.tilt), "--angle-step", str(self.arc / self.views)]
+        return [
+            "--centre",
+            str(self.centre),
+            "--tilt",
+            str(self.tilt),
+            "--angle-step",
+            str(self.arc / self.views),
+        ]
 
     def line_integrals(self):
         across = ((np.arange(2 * self.columns) - 0.5) / 2 - self.centre).astype("f4")
@@ -67,7 +88,7 @@ class Scan:
         cos, sin = np.float32([np.cos(np.radians(self.tilt)), np.sin(np.radians(self.tilt))])
         x, z = across * cos - up * sin, up * cos + across * sin
         views = np.zeros((self.views, 2 * self.rows, 2 * self.columns), "f4")
-        for view, angle in zip(views, np.radians(np.arange(self.views) * self.arc / self.views)):
+        for view, angle in zip(views, np.radians(np.arange(self.views) * self.arc / self.views), strict=True):
             cos, sin = np.float32([np.cos(angle), np.sin(angle)])
             for middle, radii, density in self.balls:
                 depth = middle[0] * sin + middle[1] * cos
@@ -80,10 +101,10 @@ class Scan:
                 u, v = x[near], z[near]
                 ray = (u / self.distance, 1, v / self.distance) if self.fan else (0, 1, 0)
                 way = (ray[0] * cos + ray[1] * sin, ray[1] * cos - ray[0] * sin, ray[2])
-                way = [w / r for w, r in zip(way, radii)]
-                point = [(p - m) / r for p, m, r in zip((u * cos, -u * sin, v), middle, radii)]
+                way = [w / r for w, r in zip(way, radii, strict=True)]
+                point = [(p - m) / r for p, m, r in zip((u * cos, -u * sin, v), middle, radii, strict=True)]
                 a = sum(w * w for w in way)
-                b = sum(w * p for w, p in zip(way, point))
+                b = sum(w * p for w, p in zip(way, point, strict=True))
                 inside = np.maximum(b * b - a * (sum(p * p for p in point) - 1), 0)
                 view[near] += 2 * density * np.sqrt(inside * sum(r * r for r in ray)) / a
         return views.reshape(self.views, self.rows, 2, self.columns, 2).mean((2, 4))
@@ -105,7 +126,9 @@ class Scan:
         x, y, z = places(self.columns), -places(self.columns)[:, None], -places(self.rows)[:, None, None]
         volume = np.zeros((2 * self.rows, 2 * self.columns, 2 * self.columns), "f4")
         for middle, radii, density in self.balls:
-            volume[sum(((p - m) / r) ** 2 for p, m, r in zip((x, y, z), middle, radii)) < 1] += density
+            volume[sum(((p - m) / r) ** 2 for p, m, r in zip((x, y, z), middle, radii, strict=True)) < 1] += (
+                density
+            )
         return volume.reshape(self.rows, 2, self.columns, 2, self.columns, 2).mean((1, 3, 5))
 
     def error(self, volume, truth):

@@ -108,27 +108,23 @@ static int compare_places (const void *first, const void *second) {
   return (a > b) - (a < b);
 }
 
-/* Drops the files that hold no image, such as an index or a report. */
-static gboolean keep_one_series (FileFrames *frames, GError **error) {
-  File *files = frames->files;
-  guint n_kept = 0;
-  for (guint i = 0; i < frames->n_files; i++) {
-    File file = files[i];
-    if (file.holds_no_image)
+/* Every file must be sound and of one series, or hold no image, as an index or a report does. */
+static gboolean check_series (const FileFrames *frames, GError **error) {
+  const File *first = NULL;
+  for (const File *file = frames->files; file < frames->files + frames->n_files; file++) {
+    if (file->holds_no_image)
       continue;
-    if (file.fault != NULL) {
-      g_propagate_error (error, g_error_copy (file.fault));
+    if (file->image == NULL) {
+      g_propagate_error (error, g_error_copy (file->fault));
       return FALSE;
     }
-    if (n_kept > 0 && g_strcmp0 (file.image->series, files[0].image->series) != 0)
+    if (first == NULL)
+      first = file;
+    if (g_strcmp0 (file->image->series, first->image->series) != 0)
       return conifer_fail_input (
-          error, file.path, _ ("is of the series “%s”, but %s is of “%s”; give each a folder of its own"),
-          file.image->series, files[0].path, files[0].image->series);
-    files[i] = files[n_kept];
-    files[n_kept++] = file;
+          error, file->path, _ ("is of the series “%s”, but %s is of “%s”; give each a folder of its own"),
+          file->image->series, first->path, first->image->series);
   }
-  while (frames->n_files > n_kept)
-    clear_file (&files[--frames->n_files]);
   return TRUE;
 }
 
@@ -161,24 +157,33 @@ static void leave_gaps (FileFrames *frames) {
 
 static gboolean arrange_files (FileFrames *frames, ConiferOrder order, GError **error) {
   File *files = frames->files;
+  const ConiferImageFile *first = NULL;
   gboolean order_themselves = FALSE, all_have_origins = order == CONIFER_ORDER_OF_SLICES,
            all_have_orders = TRUE;
-  for (guint i = 0; i < frames->n_files; i++)
-    order_themselves |= files[i].image != NULL && files[i].image->format->orders_itself;
+  for (guint i = 0; i < frames->n_files; i++) {
+    const ConiferImageFile *image = files[i].image;
+    if (image == NULL)
+      continue;
+    first = first != NULL ? first : image;
+    order_themselves |= image->format->orders_itself;
+    all_have_origins &= image->has_origin;
+    all_have_orders &= isfinite (image->order) != 0;
+  }
   if (!order_themselves || order == CONIFER_ORDER_AS_GIVEN)
     return TRUE;
-  if (!keep_one_series (frames, error))
+  if (!check_series (frames, error))
     return FALSE;
+  ConiferVec3 normal = conifer_vec3_cross (first->axes[0], first->axes[1]);
   for (guint i = 0; i < frames->n_files; i++) {
-    all_have_origins &= files[i].image->has_origin;
-    all_have_orders &= isfinite (files[i].image->order) != 0;
+    const ConiferImageFile *image = files[i].image;
+    files[i].place = image == NULL      ? INFINITY
+                     : all_have_origins ? conifer_vec3_dot (image->origin_mm, normal)
+                     : all_have_orders  ? image->order
+                                        : i;
   }
-  ConiferVec3 normal = conifer_vec3_cross (files[0].image->axes[0], files[0].image->axes[1]);
-  for (guint i = 0; i < frames->n_files; i++)
-    files[i].place = all_have_origins  ? conifer_vec3_dot (files[i].image->origin_mm, normal)
-                     : all_have_orders ? files[i].image->order
-                                       : i;
   qsort (files, frames->n_files, sizeof (File), compare_places);
+  while (files[frames->n_files - 1].image == NULL)
+    clear_file (&files[--frames->n_files]);
   for (guint i = 1; i < frames->n_files; i++)
     if (compare_places (&files[i - 1], &files[i]) == 0)
       return conifer_fail_input (error, files[i].path, _ ("has the same place in its series as %s"),

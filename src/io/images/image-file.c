@@ -54,9 +54,9 @@ static const ConiferImageFormat *identify (const char *path, GError **error) {
     if ((*format)->recognise != NULL && (*format)->recognise (start, (size_t) n_bytes))
       return *format;
   if (named == NULL) {
-    g_autoptr (GString) known = g_string_new (formats[0]->name);
-    for (const ConiferImageFormat *const *format = formats + 1; *format != NULL; format++)
-      g_string_append_printf (known, ", %s", (*format)->name);
+    g_autoptr (GString) known = g_string_new (NULL);
+    for (const ConiferImageFormat *const *format = formats; *format != NULL; format++)
+      g_string_append_printf (known, "%s%s", known->len > 0 ? ", " : "", (*format)->name);
     conifer_fail_input (error, path, _ ("its format is unknown; the formats of images are %s"), known->str);
   }
   return named;
