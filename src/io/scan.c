@@ -41,6 +41,7 @@ void conifer_scan_free (ConiferScan *scan) {
   g_free (scan->shifts);
   g_free (scan->vectors);
   g_free (scan->why_no_images);
+  g_free (scan->odd_type_path);
   g_free (scan);
 }
 

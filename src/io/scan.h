@@ -48,9 +48,10 @@ typedef struct {
   int columns, rows;  /* 0 when there are no images and the scanner's file does not say */
   int n_views;        /* the missing ones included, so that no view shifts its angle */
   int n_flats, n_darks;
-  gboolean has_images;   /* FALSE for a scanner's file alone */
-  char *why_no_images;   /* then the cause, to follow the path in a message */
-  double full_scale;     /* the largest value that the images' type can hold; 0 for floats */
+  gboolean has_images; /* FALSE for a scanner's file alone */
+  char *why_no_images; /* then the cause, to follow the path in a message */
+  double full_scale;   /* the largest value that the images' type can hold; 0 for floats */
+  char *odd_type_path; /* the first file of views whose type has another full scale than the first; or NULL */
   GArray *missing_views; /* int, ascending: gaps in the numbering, each with a warning. Skip them. */
   GArray *flat_places;   /* int for each flat, ascending: how many views were taken before it */
 

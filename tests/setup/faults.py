@@ -177,7 +177,11 @@ def swapped_references(s):
 
 @fault(8)
 def normalised_beside_flat(s):
-    s.counts, s.kind, s.others = s.counts / s.white, "f4", {"flat.tif": s.even(s.white), "dark.tif": s.even(100)}
+    s.counts, s.kind, s.others = (
+        s.counts / s.white,
+        "f4",
+        {"flat.tif": s.even(s.white), "dark.tif": s.even(100)},
+    )
 
 
 @fault(8)
@@ -195,6 +199,6 @@ def inverted(s):
     s.counts = 65535 - np.minimum(s.counts, 65535)
 
 
-@fault(8)
+@fault(8, may_refuse="drift")
 def mixed_types(s):
     s.others = views(s.counts[: len(s.counts) // 2] / s.white, "f4")

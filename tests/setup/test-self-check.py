@@ -87,7 +87,15 @@ def test_a_view_that_is_called_a_dark_is_left_out():
 def test_values():
     assert_right("fading", "logarithms", finds="values drift")
     assert_right("inverted", finds="values")
-    assert_right("collimator", "mixed_types", finds="crop drift")
+
+
+def test_two_types_of_number():
+    files = spoiled("mixed_types")
+    assert_refused(files, "drift", "another type of number")
+    clean = run(spoiled()).volume
+    assert np.linalg.norm(run(files, "--drift", "auto").volume - clean) < 0.05 * np.linalg.norm(clean)
+    same_scale = views(counts()) | views(counts()[:20].astype("u2"), "f4")
+    assert np.array_equal(run(same_scale).volume, clean)
 
 
 def test_refusals_name_the_cause():
@@ -101,7 +109,15 @@ def test_refusals_name_the_cause():
 
 
 def test_hard_scans_are_no_faults():
-    hard = [{"arc": 220}, {"photons": 60}, {"views": 16}, {"views": 9}, {"width": 1.6}, {"arc": 130}, {"fan": 0, "arc": 180}]
+    hard = [
+        {"arc": 220},
+        {"photons": 60},
+        {"views": 16},
+        {"views": 9},
+        {"width": 1.6},
+        {"arc": 130},
+        {"fan": 0, "arc": 180},
+    ]
     for changes in hard:
         scan = Scan(**{"columns": 56, "rows": 24, "views": 60, "photons": 20000, "tilt": 0} | changes)
         verdict, ratio, outcome = judge(CLI, scan, [])
@@ -133,7 +149,9 @@ def test_a_gap_in_a_mesh_is_no_zinger():
     """Pores one pixel wide, as bright as the air, that go round with the sample."""
     mesh = counts().copy()
     for row, radius in [(8, 5), (15, 9), (22, 12)]:
-        columns = np.round(SCAN.centre + radius * np.cos(np.arange(SCAN.views) * 2 * np.pi / SCAN.views + row))
+        columns = np.round(
+            SCAN.centre + radius * np.cos(np.arange(SCAN.views) * 2 * np.pi / SCAN.views + row)
+        )
         mesh[np.arange(SCAN.views), row, columns.astype(int)] = SCAN.white
     specks = 0.5 * SCAN.white * (np.random.default_rng(1).random(mesh.shape) < 0.001)
     flags = [*SCAN.geometry(), "--self-check", "off"]
@@ -170,17 +188,29 @@ def test_measured_scans_need_only_their_distances():
     for path, distances, centre, step, faults in [
         ("beads", (300, 750, 1.3), 49.25, 3, "tilt"),
         ("printed_cylinder", (308.7, 457.7, 0.7405), 85.9, -1, "tilt direction rings"),
-        ("htc2022_acrylic_disc/htc2022_ta_sinogram.tif", (410.66, 553.74, 0.2), 279.5, -0.5, "layout values direction"),
+        (
+            "htc2022_acrylic_disc/htc2022_ta_sinogram.tif",
+            (410.66, 553.74, 0.2),
+            279.5,
+            -0.5,
+            "layout values direction",
+        ),
         ("neutron_beads", None, 119.25, 0.96, "zingers rings"),
         ("tooth_dxchange/tooth.h5", None, 295.8, 180 / 181, ""),
     ]:
-        flags = [f"--{k}={v}" for k, v in zip(("source-axis", "source-detector", "pixel"), distances or ())]
+        flags = [
+            f"--{k}={v}"
+            for k, v in zip(("source-axis", "source-detector", "pixel"), distances or (), strict=False)
+        ]
         command = [CLI, "info", scans / path, *(flags or ["--beam=parallel"]), "--json"]
         info = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
         used = info["settings"]
         assert abs(used["centre"] - centre) < 0.3, (path, used["centre"])
         assert abs(used["angle-step"] * (-1 if used["direction"] == "reversed" else 1) - step) < 1e-4, path
-        assert set(faults.split()) <= {finding["setting"] for finding in info["findings"]}, (path, info["findings"])
+        assert set(faults.split()) <= {finding["setting"] for finding in info["findings"]}, (
+            path,
+            info["findings"],
+        )
         assert "unexplained" not in [fault["fault"] for fault in info["diagnosis"]], path
 
 
@@ -191,7 +221,9 @@ def test_few_beads_in_a_round_body_show_the_arc():
     turn = np.array([tifffile.imread(path) for path in sorted(beads.glob("*.tif"))])
     for name, images in {"short": turn[:72], "twice": np.concatenate([turn, turn])}.items():
         write(name, views(images))
-        outcome = reconstruct(CLI, name, ["--source-axis", "300", "--source-detector", "750", "--pixel", "1.3"])
+        outcome = reconstruct(
+            CLI, name, ["--source-axis", "300", "--source-detector", "750", "--pixel", "1.3"]
+        )
         assert outcome.status == 0 and outcome.found()["angle-step"] == "3", outcome.said
 
 
@@ -201,6 +233,13 @@ def test_random_scans_are_never_wrong():
         verdict, ratio, outcome = judge(CLI, scan, names)
         may_refuse = any(FAULTS[name].may_refuse for name in names)
         assert verdict == "right" or (verdict == "refused" and may_refuse), (seed, ratio, outcome.said)
+
+
+def test_faults_that_hide_each_other():
+    """A false flat of a sideways scan; weak columns beside the sample's edge; sinograms with no air."""
+    for seed in (414, 443, 474):
+        verdict, ratio, outcome = judge(CLI, *draw(seed)[1:])
+        assert verdict == "right", (seed, ratio, outcome.said)
 
 
 run_tests(globals())

@@ -12,6 +12,21 @@ static gboolean check_reference_size (const ConiferScan *scan, const ConiferFram
                              frames->columns, frames->rows, scan->columns, scan->rows);
 }
 
+static char *find_odd_type (const ConiferFrames *frames) {
+  double first_scale = NAN;
+  for (int i = 0; frames->file != NULL && i < frames->count; i++) {
+    const ConiferImageFile *file = frames->file (frames, i);
+    if (file == NULL)
+      continue;
+    double scale = conifer_sample_format_full_scale (&conifer_image_file_page (file, 0)->format);
+    if (isnan (first_scale))
+      first_scale = scale;
+    else if (scale != first_scale)
+      return g_filename_display_name (file->path);
+  }
+  return NULL;
+}
+
 gboolean conifer_import_take_frames (ConiferImport *import, ConiferFrameKind kind, ConiferFrames *frames,
                                      GError **error) {
   ConiferScan *scan = import->scan;
@@ -36,6 +51,8 @@ gboolean conifer_import_take_frames (ConiferImport *import, ConiferFrameKind kin
   } else {
     scan->has_images = TRUE;
     scan->full_scale = frames->full_scale;
+    g_free (scan->odd_type_path);
+    scan->odd_type_path = find_odd_type (frames);
     scan->columns = frames->columns;
     scan->rows = scan->sinograms ? frames->count : frames->rows;
     scan->n_views = scan->sinograms ? frames->rows : frames->count;

@@ -129,9 +129,10 @@ ConiferRegion conifer_find_borders (const ConiferLineSurvey *survey, gboolean at
   return (ConiferRegion){ ranges[0], ranges[1] };
 }
 
+/* A slope that runs the other way cannot be where the step comes from, so it counts half. */
 static gboolean is_abrupt (const Profile *self, int line, int outer) {
-  return fabsf (self->sure_steps[line]) > FAINT_STEP
-         && fabsf (self->steps[line]) > ABRUPTNESS * fabsf (self->steps[outer]);
+  float slope = fabsf (self->steps[outer]) * (self->steps[outer] * self->steps[line] < 0 ? 0.5f : 1);
+  return fabsf (self->sure_steps[line]) > FAINT_STEP && fabsf (self->steps[line]) > ABRUPTNESS * slope;
 }
 
 /* How many lines from this one it takes to step back onto the picture, or 0. */
@@ -149,7 +150,7 @@ static int run_length (const Profile *self, int first) {
     height += self->steps[end];
     float trend = 0.5f * (self->steps[first - 1] + self->steps[end + 1]) * (float) (end - first + 1);
     if (is_abrupt (self, end, end + 1)
-        && fabsf (height - trend) < 0.25f * MAX (fabsf (self->steps[first]), fabsf (self->steps[end])))
+        && fabsf (height - trend) < 0.35f * MAX (fabsf (self->steps[first]), fabsf (self->steps[end])))
       return end - first;
   }
   return 0;

@@ -9,6 +9,7 @@
 #define MOST_LINE_INTEGRAL 50
 #define MOST_IMBALANCE 0.1
 #define MOST_REPAIRED 0.5
+#define STARVED_SHARE 0.08
 #define FAR_BETTER 0.6 /* as a ratio of misfits */
 
 typedef struct {
@@ -94,8 +95,8 @@ static ConiferCandidate *work_out_negative (const ConiferCandidate *start, GErro
   gboolean like_counts = !are_floats || is_scaled (linear);
   if (like_counts && !linear->air.is_even)
     return work_out_as (start, "counts", error);
-  double air_share = fabs (conifer_line_means_quantile (start->lines.views, -1,
-                                                        (ConiferRange){ 0, start->lines.views->lines }, 0.01))
+  double air_share = fabsf (conifer_line_means_quantile (
+                         start->lines.views, -1, (ConiferRange){ 0, start->lines.views->lines }, 0.01))
                      / linear->air.depth;
   ConiferScore counts, inverted = CONIFER_WORST_SCORE;
   if (!conifer_candidate_find_geometry (linear, error)
@@ -161,6 +162,7 @@ static gboolean contest_flats (const Search *search, ConiferCandidate **best, GE
   g_autoptr (ConiferCandidate) rival = NULL;
   g_autoptr (ConiferSettings) given = conifer_settings_copy (search->given);
   conifer_settings_assign (given, (*best)->settings, CONIFER_KEY_REFERENCES);
+  conifer_settings_assign (given, (*best)->settings, CONIFER_KEY_TURN);
   if (!work_out_rival (&(Search){ search->dataset, given, search->monitor }, CONIFER_KEY_SKIP_FLATS, all,
                        &rival, error))
     return FALSE;
@@ -187,7 +189,7 @@ static gboolean contest_orientation (const Search *search, ConiferOrientation or
       || conifer_settings_origin (first->settings, key) == CONIFER_ORIGIN_SCANNER
       || (!is_sideways && (is_turned || !first->dataset->scan))
       || (first->score.explained > 0.85 && first->score.misfit < 0.1)
-      || !is_balanced_only (first, orientation, 0.5, 0))
+      || !(is_balanced_only (first, orientation, 0.5, 0) || conifer_score_is_no_shadow (&first->score)))
     return TRUE;
   const char *other = is_sideways                                               ? (is_turned ? "0" : "90")
                       : conifer_settings_is (first->settings, key, "sinograms") ? "projections"
@@ -195,10 +197,8 @@ static gboolean contest_orientation (const Search *search, ConiferOrientation or
   g_autoptr (ConiferCandidate) rival = NULL;
   if (!work_out_rival (search, key, other, &rival, error))
     return FALSE;
-  if (!rival
-      || rival->score.explained
-             < MAX (0.5, first->score.explained
-                             + (rival->score.misfit < FAR_BETTER * first->score.misfit ? 0 : 0.2)))
+  double lead = rival && rival->score.misfit < FAR_BETTER * first->score.misfit ? 0 : 0.2;
+  if (!rival || rival->score.explained < MAX (0.5, first->score.explained + lead))
     return TRUE;
   if (is_sideways && !is_turned)
     choose_top (rival, search->given);
@@ -215,12 +215,30 @@ static gboolean is_advised_otherwise (const ConiferCandidate *best, const Conife
   return is_typed (given, key) && conifer_settings_differ (best->settings, given, key);
 }
 
+/* The repair of pixels that got no photon hides most of the noise from its estimate. */
+static gboolean is_starved (const ConiferCandidate *self) {
+  return self->lines.unlit_share > STARVED_SHARE && self->score.slope_error < 100 * self->score.slope_noise;
+}
+
+static gboolean has_two_scales (const ConiferCandidate *best, const ConiferSettings *given) {
+  return best->dataset->scan && best->dataset->scan->odd_type_path
+         && conifer_settings_is (given, CONIFER_KEY_DRIFT, "off")
+         && (conifer_settings_differ (best->settings, given, CONIFER_KEY_DRIFT)
+             || conifer_score_is_unexplained (&best->score));
+}
+
 static void judge (const ConiferCandidate *best, const ConiferSettings *given, ConiferVerdict *verdict) {
   /* The warning says what is wrong there. */
   if (!is_advised_otherwise (best, given, CONIFER_KEY_TURN)
-      && !is_advised_otherwise (best, given, CONIFER_KEY_LAYOUT))
+      && !is_advised_otherwise (best, given, CONIFER_KEY_LAYOUT) && !is_starved (best))
     verdict->score = best->score;
-  if (best->repaired_share > MOST_REPAIRED)
+  if (has_two_scales (best, given))
+    conifer_set_setting_error (
+        &verdict->refusal, "drift",
+        _ ("%s holds another type of number than the first image, and the images seem to differ in scale. "
+           "Save them all alike, or set drift to auto, which scales each view by its air"),
+        best->dataset->scan->odd_type_path);
+  else if (best->repaired_share > MOST_REPAIRED)
     conifer_set_setting_error (
         &verdict->refusal, "values",
         _ ("%.0f %% of the pixels are dead, not finite or not above the dark, so most of the scan would be "
@@ -240,8 +258,9 @@ static ConiferCandidate *find_best (const Search *search, GError **error) {
   if (!best || !contest_values (search, &best, error) || !contest_flats (search, &best, error)
       || !contest_orientation (search, CONIFER_SIDEWAYS, &best, error))
     return NULL;
-  if (!conifer_settings_differ (best->settings, search->given, CONIFER_KEY_TURN)
-      && !contest_orientation (search, CONIFER_SINOGRAMS, &best, error))
+  gboolean is_turned = conifer_settings_differ (best->settings, search->given, CONIFER_KEY_TURN);
+  if (!(is_turned ? contest_flats (search, &best, error)
+                  : contest_orientation (search, CONIFER_SINOGRAMS, &best, error)))
     return NULL;
   return best->is_hasty ? find_best (&(Search){ search->dataset, search->given, search->monitor }, error)
                         : g_steal_pointer (&best);

@@ -179,12 +179,14 @@ static gboolean score_setup (const ConiferSetup *setup, gboolean forgives_flicke
 
 gboolean conifer_self_check_conclude (ConiferSetup *setup, ConiferResolve depth,
                                       const ConiferMonitor *monitor, GError **error) {
-  ConiferScore steadied;
+  ConiferScore steadied, plain;
   if (!setup->is_in_doubt || depth < CONIFER_RESOLVE_CHECK)
     return TRUE;
-  if (!score_setup (setup, TRUE, &steadied, conifer_monitor_cancellable (monitor), error))
+  if (!score_setup (setup, TRUE, &steadied, conifer_monitor_cancellable (monitor), error)
+      || !score_setup (setup, FALSE, &plain, conifer_monitor_cancellable (monitor), error))
     return FALSE;
-  if (!conifer_score_is_unexplained (&steadied))
+  /* Flicker that stays uncorrected is forgiven, unless it is all that the views show. */
+  if (!conifer_score_is_unexplained (&steadied) && !conifer_score_is_no_shadow (&plain))
     return TRUE;
   g_autoptr (GError) refusal = NULL;
   const ConiferWarning *cause = conifer_setup_find_warning (setup, "angles");
