@@ -8,6 +8,10 @@ endif
 app_test_deps = [app_dep, test_support_dep, gtk_x11_dep]
 window_driver = static_library('window-driver', 'driver.c', 'steps.c', dependencies: app_test_deps)
 
+# With the tests' own kernels, so that its volumes equal theirs bit for bit.
+twin_window = executable('conifer-twin', objects: conifer_window.extract_all_objects(recursive: false),
+                         dependencies: [app_dep, quick_kernels_dep])
+
 app_test_environment = environment({
   'G_DEBUG': 'fatal-warnings',
   'LSAN_OPTIONS': 'suppressions=' + meson.project_source_root() / 'tests' / 'view' / 'leaks.supp',
@@ -25,7 +29,7 @@ foreach name : ['running', 'exploring', 'browsing', 'recording', 'sidebar', 'des
   leaks = name == 'file-chooser' ? ['ASAN_OPTIONS=detect_leaks=0'] : []
   test(name, find_program('env'), args: [leaks, program, name == 'pores' ? ['-s', '/pores/export'] : []],
        suite: name == 'desktop' ? ['app', 'shipped'] : 'app', protocol: 'tap',
-       env: app_test_environment, depends: [conifer_window, dicom_module], timeout: 1800)
+       env: app_test_environment, depends: [conifer_window, twin_window, dicom_module], timeout: 1800)
   if name == 'pores' # this case opens the file chooser
     test('pores-export', find_program('env'), args: ['ASAN_OPTIONS=detect_leaks=0', program, '-p', '/pores/export'],
          suite: 'app', protocol: 'tap', env: app_test_environment, depends: report_module, timeout: 1800)

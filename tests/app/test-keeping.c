@@ -171,7 +171,7 @@ static void test_signals (Fixture *fixture) {
   g_autofree char *scan = steps_path (fixture, "scan");
   g_autofree char *line =
       g_strdup_printf ("'%s' '%s' --run " SMALL_FLAGS MBIR_FLAGS "--iterations 3",
-                       g_test_get_filename (G_TEST_BUILT, "../src/app/conifer", NULL), scan);
+                       g_test_get_filename (G_TEST_BUILT, "app/conifer-twin", NULL), scan);
   g_auto (GStrv) words = NULL;
   g_assert_true (g_shell_parse_argv (line, NULL, &words, NULL));
   for (int i = 0; i < 2; i++) {
