@@ -94,7 +94,7 @@ def test_two_types_of_number():
     assert_refused(files, "drift", "another type of number")
     clean = run(spoiled()).volume
     assert np.linalg.norm(run(files, "--drift", "auto").volume - clean) < 0.05 * np.linalg.norm(clean)
-    same_scale = views(counts()) | views(counts()[:20].astype("u2"), "f4")
+    same_scale = views(counts()) | views(np.round(counts()[:20]), "f4")
     assert np.array_equal(run(same_scale).volume, clean)
 
 
