@@ -98,7 +98,7 @@ ConiferMiniature conifer_miniature_halve (const ConiferMiniature *self) {
 }
 
 void conifer_miniature_level (ConiferMiniature *self) {
-  size_t cells = (size_t) self->columns * self->rows, count = cells * self->n_views;
+  size_t cells = cells_of (self), count = cells * self->n_views;
   g_autofree double *means = g_new0 (double, (size_t) self->n_views);
   double mean = 0;
   for (size_t i = 0; i < count; i++) {

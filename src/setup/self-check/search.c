@@ -3,6 +3,7 @@
 
 #include "base/setting-error.h"
 #include "setup/self-check/candidate.h"
+#include "setup/self-check/findings.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -18,11 +19,6 @@ typedef struct {
   const ConiferMonitor *monitor;
   gboolean allows_haste;
 } Search;
-
-static gboolean is_typed (const ConiferSettings *settings, ConiferKey key) {
-  return conifer_settings_origin (settings, key) > CONIFER_ORIGIN_SCANNER
-         && !conifer_settings_is (settings, key, "auto");
-}
 
 static void replace (ConiferCandidate **best, ConiferCandidate **rival) {
   ConiferCandidate *loser = *best;
@@ -203,7 +199,7 @@ static gboolean contest_orientation (const Search *search, ConiferOrientation or
   if (is_sideways && !is_turned)
     choose_top (rival, search->given);
   /* Nothing else that was found for it fits the images as they were typed to lie. */
-  if (is_typed (search->given, key))
+  if (conifer_is_users_value (search->given, key))
     conifer_settings_assign ((*best)->settings, rival->settings, key);
   else
     replace (best, &rival);
@@ -212,7 +208,7 @@ static gboolean contest_orientation (const Search *search, ConiferOrientation or
 
 static gboolean is_advised_otherwise (const ConiferCandidate *best, const ConiferSettings *given,
                                       ConiferKey key) {
-  return is_typed (given, key) && conifer_settings_differ (best->settings, given, key);
+  return conifer_is_users_value (given, key) && conifer_settings_differ (best->settings, given, key);
 }
 
 /* The repair of pixels that got no photon hides most of the noise from its estimate. */

@@ -165,29 +165,31 @@ void conifer_setup_fix_findings (const ConiferSetup *setup, ConiferSettings *cho
   conifer_settings_set (chosen, CONIFER_KEY_SELF_CHECK, "off", CONIFER_ORIGIN_TYPED, NULL);
 }
 
-static gboolean score_setup (const ConiferSetup *setup, gboolean forgives_flicker, ConiferScore *score,
-                             GCancellable *cancellable, GError **error) {
-  g_auto (ConiferMiniature) miniature = { 0 };
-  if (!conifer_miniature_read (&miniature, setup->preparation, cancellable, error))
-    return FALSE;
-  if (forgives_flicker)
-    conifer_miniature_level (&miniature);
-  return conifer_score_reading (&miniature, setup->geometry,
-                                (ConiferTrialShape){ conifer_miniature_find_air (&miniature).is_cut }, score,
+static gboolean score_setup (const ConiferSetup *setup, const ConiferMiniature *miniature,
+                             ConiferScore *score, GCancellable *cancellable, GError **error) {
+  return conifer_score_reading (miniature, setup->geometry,
+                                (ConiferTrialShape){ conifer_miniature_find_air (miniature).is_cut }, score,
                                 cancellable, error);
 }
 
 gboolean conifer_self_check_conclude (ConiferSetup *setup, ConiferResolve depth,
                                       const ConiferMonitor *monitor, GError **error) {
-  ConiferScore steadied, plain;
   if (!setup->is_in_doubt || depth < CONIFER_RESOLVE_CHECK)
     return TRUE;
-  if (!score_setup (setup, TRUE, &steadied, conifer_monitor_cancellable (monitor), error)
-      || !score_setup (setup, FALSE, &plain, conifer_monitor_cancellable (monitor), error))
+  GCancellable *cancellable = conifer_monitor_cancellable (monitor);
+  g_auto (ConiferMiniature) miniature = { 0 };
+  ConiferScore score;
+  if (!conifer_miniature_read (&miniature, setup->preparation, cancellable, error)
+      || !score_setup (setup, &miniature, &score, cancellable, error))
     return FALSE;
   /* Flicker that stays uncorrected is forgiven, unless it is all that the views show. */
-  if (!conifer_score_is_unexplained (&steadied) && !conifer_score_is_no_shadow (&plain))
-    return TRUE;
+  if (!conifer_score_is_no_shadow (&score)) {
+    conifer_miniature_level (&miniature);
+    if (!score_setup (setup, &miniature, &score, cancellable, error))
+      return FALSE;
+    if (!conifer_score_is_unexplained (&score))
+      return TRUE;
+  }
   g_autoptr (GError) refusal = NULL;
   const ConiferWarning *cause = conifer_setup_find_warning (setup, "angles");
   if (cause)
@@ -204,8 +206,11 @@ gboolean conifer_self_check_conclude (ConiferSetup *setup, ConiferResolve depth,
 }
 
 double conifer_setup_measure_misfit (const ConiferSetup *setup) {
+  g_auto (ConiferMiniature) miniature = { 0 };
   ConiferScore score;
-  return setup->preparation && setup->geometry && score_setup (setup, FALSE, &score, NULL, NULL)
+  return setup->preparation && setup->geometry
+                 && conifer_miniature_read (&miniature, setup->preparation, NULL, NULL)
+                 && score_setup (setup, &miniature, &score, NULL, NULL)
              ? score.misfit
              : NAN;
 }
