@@ -33,5 +33,6 @@ core_sources += files(
   'survey/fine-detail.c',
   'survey/line-survey.c',
   'survey/miniature.c',
+  'survey/recurrence.c',
   'survey/tile-survey.c',
 )

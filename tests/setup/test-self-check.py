@@ -71,6 +71,7 @@ def test_order_and_orientation():
 
 def test_flats_and_darks():
     assert_right("aborted", "hot_columns", "bright_flat", finds="skip-views dead-columns flat-exposure")
+    assert_right("zingers", "bright_flat", finds="zingers flat-exposure")
     assert_right("lost_beam", "gain_map", finds="skip-views flat-exposure")
     assert_right("view_as_flat", finds="skip-flats")
     assert_right("dead_rows", "view_among_flats", finds="dead-rows skip-flats")
@@ -123,6 +124,51 @@ def test_hard_scans_are_no_faults():
         verdict, ratio, outcome = judge(CLI, scan, [])
         assert verdict == "right", (changes, ratio, outcome.said)
     assert "mirror image" in outcome.said
+
+
+def small_scan(**changes):
+    return Scan(**{"columns": 48, "rows": 16, "views": 48, "photons": 20000, "tilt": 0} | changes)
+
+
+def describe(scan, counts=None):
+    folder = f"scan{len(list(Path().iterdir()))}"
+    write(folder, views(scan.counts() if counts is None else counts))
+    command = [CLI, "info", folder, *scan.distances(), "--json"]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+def test_any_arc_from_half_a_turn_is_found():
+    arcs = [
+        {"arc": 277, "is_round": True, "fan": 28, "seed": 715},
+        {"arc": 349, "width": 1.4, "fan": 0},
+        {"arc": 500, "views": 72, "fan": 0},
+    ]
+    for changes in arcs:
+        scan = small_scan(**changes)
+        used = describe(scan)["settings"]
+        assert abs(used["angle-step"] * scan.views / scan.arc - 1) < 0.005, (changes, used["angle-step"])
+        assert used["direction"] == "given"
+
+
+def test_an_arc_under_half_a_turn_is_said_to_be_rough():
+    info = describe(small_scan(arc=140, fan=0, rows=4))
+    assert abs(info["settings"]["angle-step"] * 48 / 140 - 1) < 0.15
+    assert "rough-step" in [fault["fault"] for fault in info["diagnosis"]]
+
+
+def test_a_symmetric_sample_keeps_its_half_turn_but_ties_on_an_odd_arc():
+    def rods(count, arc):
+        scan = small_scan(arc=arc, fan=0, rows=4, views=60, grains=0, is_round=True)
+        for angle in 2 * np.pi * np.arange(count) / count:
+            scan.balls.append((10 * np.array([np.cos(angle), np.sin(angle), 0]), np.array([2, 2, 99]), 0.05))
+        return scan
+
+    assert describe(rods(3, 180))["settings"]["angle-step"] == 3
+    scan = rods(5, 250)
+    write("odd", views(scan.counts()))
+    outcome = reconstruct(CLI, "odd", scan.distances())
+    assert outcome.status == 2 and "angle-step: " in outcome.said and "equally well" in outcome.said
+    assert reconstruct(CLI, "odd", [*scan.distances(), "--angle-step", str(250 / 60)]).status == 0
 
 
 def test_a_typed_value_stays_and_is_doubted_on_every_run():
@@ -236,8 +282,9 @@ def test_random_scans_are_never_wrong():
 
 
 def test_faults_that_hide_each_other():
-    """A false flat of a sideways scan; weak columns beside the sample's edge; sinograms with no air."""
-    for seed in (414, 443, 474):
+    """A false flat of a sideways scan; weak columns beside the sample's edge; sinograms with no air; few,
+    flickering sinograms of a round body."""
+    for seed in (414, 443, 474, 295):
         verdict, ratio, outcome = judge(CLI, *draw(seed)[1:])
         assert verdict == "right", (seed, ratio, outcome.said)
 

@@ -110,8 +110,10 @@ static int bright_border (const Profile *self, int side) {
     width++;
   if (width == 0 || width > self->lines / 8)
     return 0;
-  float fall = -inward_rise (self, side, width - 1, width, 1 - EXCEPTIONS);
-  return fall > FAINT_STEP && fall > ABRUPTNESS * fabsf (inward_rise (self, side, width, width + 2, 0.5))
+  float least_fall = -inward_rise (self, side, width - 1, width, 1 - EXCEPTIONS),
+        fall = -inward_rise (self, side, width - 1, width, 0.5);
+  return least_fall > FAINT_STEP
+                 && fall > ABRUPTNESS * fabsf (inward_rise (self, side, width, width + 2, 0.5))
              ? width
              : 0;
 }

@@ -108,6 +108,17 @@ static Product multiply (const Ends *ends, int a, int b, int c, int d) {
   return (Product){ sum, sqrt (squares) };
 }
 
+/* The standard error of the closing step's product, were it just like the steps on either side. */
+static double error_if_adjacent (const Ends *ends) {
+  double squares = 0;
+  size_t cells = ends->cells;
+  for (const float *at = ends->slopes; at < ends->slopes + cells; at++) {
+    double bend = 3 * (at[FIRST * cells] - at[LAST * cells]) + at[BEFORE_LAST * cells] - at[SECOND * cells];
+    squares += pow (bend * (at[LATER * cells] - at[EARLIER * cells]), 2);
+  }
+  return sqrt (squares / 10);
+}
+
 static double distance (const Ends *ends, int a, int b) {
   return multiply (ends, a, b, a, b).sum;
 }
@@ -125,7 +136,8 @@ static ConiferEnds judge_ends (const Ends *ends) {
   Product closing = multiply (ends, LAST, FIRST, EARLIER, LATER);
   double leaving = multiply (ends, BEFORE_LAST, LAST, EARLIER, LATER).sum,
          entering = multiply (ends, FIRST, SECOND, EARLIER, LATER).sum;
-  if (!is_regular || !(MIN (leaving, entering) > MAX (5 * closing.error, 0.5 * MAX (leaving, entering))))
+  double error = MIN (closing.error, error_if_adjacent (ends));
+  if (!is_regular || !(MIN (leaving, entering) > MAX (5 * error, 0.5 * MAX (leaving, entering))))
     return CONIFER_ENDS_CLOSE;
   double steps = 2 * closing.sum / (leaving + entering);
   return steps < 0.4 ? CONIFER_ENDS_ALIKE : steps < 1.7 ? CONIFER_ENDS_ADJACENT : CONIFER_ENDS_APART;

@@ -7,7 +7,9 @@
 #include "prepare/statistics.h"
 
 enum { MOST_VIEWS = 96, MOST_COLUMNS = 64, FEWEST_COLUMNS = 28 };
+enum { WIDE_VIEWS = 240, WIDE_COLUMNS = 256, WIDE_ROWS = 32 };
 
+#define ZINGER_SHARE 0.08
 #define AIR_SHARE 0.06 /* of the picture: the least that counts as air */
 
 static size_t cells_of (const ConiferMiniature *self) {
@@ -39,17 +41,38 @@ static void shrink_frame (const float *frame, int view, void *data) {
   bin_picture (frame, job->columns, job->small->bin, job->small->row_bin, job->small, view);
 }
 
-/* From differences along the views and along the rows at once, which little of the sample survives. */
+/* The second difference along the views and along the rows at once, which little of the sample survives. */
+static float bend_at (const ConiferMiniature *self, size_t index) {
+  size_t cells = cells_of (self);
+  float bends[3];
+  for (size_t k = 0; k < 3; k++)
+    bends[k] =
+        self->values[index + k] - 2 * self->values[index + k + cells] + self->values[index + k + 2 * cells];
+  return bends[0] - 2 * bends[1] + bends[2];
+}
+
 static double measure_noise (const ConiferMiniature *self) {
   size_t cells = cells_of (self), count = 0;
   g_autofree float *sizes = g_new (float, cells * self->n_views);
-  for (size_t i = 0; i + 2 * cells + 2 < cells * self->n_views; i += 7) {
-    float bends[3];
-    for (size_t k = 0; k < 3; k++)
-      bends[k] = self->values[i + k] - 2 * self->values[i + k + cells] + self->values[i + k + 2 * cells];
-    sizes[count++] = fabsf (bends[0] - 2 * bends[1] + bends[2]);
-  }
+  for (size_t i = 0; i + 2 * cells + 2 < cells * self->n_views; i += 7)
+    sizes[count++] = fabsf (bend_at (self, i));
   return pow (conifer_median (sizes, count) / (0.6745 * 6), 2);
+}
+
+/* Rays that got no photon, or what stands in for them, are few and wild, and a median misses them. A mean
+ * square does not, but needs the difference down the columns too, to be rid of the sample's edges. */
+static double measure_mean_noise (const ConiferMiniature *self) {
+  size_t cells = cells_of (self), down = self->rows >= 3 ? (size_t) self->columns : 0, count = 0;
+  double squares = 0;
+  for (size_t i = 0; i + 2 * (cells + down + 1) < cells * self->n_views; i += 7) {
+    if (i % self->columns + 2 >= (size_t) self->columns || i % cells + 2 * down >= cells)
+      continue;
+    double bend = bend_at (self, i);
+    squares +=
+        down ? pow (bend - 2 * bend_at (self, i + down) + bend_at (self, i + 2 * down), 2) / 6 : bend * bend;
+    count++;
+  }
+  return squares / 36 / (double) MAX (count, 1);
 }
 
 static void allocate (ConiferMiniature *self) {
@@ -57,20 +80,21 @@ static void allocate (ConiferMiniature *self) {
   self->values = g_new0 (float, cells_of (self) * self->n_views);
 }
 
-gboolean conifer_miniature_read (ConiferMiniature *self, const ConiferPreparation *preparation,
-                                 GCancellable *cancellable, GError **error) {
+/* Few views determine only a coarse picture. */
+static int bin_for (const ConiferPreparation *preparation, int most_columns) {
+  return CONIFER_DIVIDE_UP (preparation->map.columns,
+                            CLAMP (preparation->n_views, FEWEST_COLUMNS, most_columns));
+}
+
+static gboolean read_binned (ConiferMiniature *self, const ConiferPreparation *preparation, int bin,
+                             int row_bin, int most_views, GCancellable *cancellable, GError **error) {
   const ConiferFrameMap *map = &preparation->map;
-  /* Few views determine only a coarse picture. */
-  int widest = CLAMP (preparation->n_views, FEWEST_COLUMNS, MOST_COLUMNS);
-  int bin =
-          MIN (MAX (CONIFER_DIVIDE_UP (map->columns, widest), map->rows / (16 * MOST_COLUMNS)), map->columns),
-      row_bin = MIN (bin, map->rows);
   conifer_miniature_clear (self);
-  *self = (ConiferMiniature){ map->columns / bin, map->rows / row_bin, MIN (preparation->n_views, MOST_VIEWS),
+  *self = (ConiferMiniature){ map->columns / bin, map->rows / row_bin, MIN (preparation->n_views, most_views),
                               bin, row_bin };
   allocate (self);
   for (int i = 0; i < self->n_views; i++)
-    self->views[i] = (int) ((gint64) i * preparation->n_views / self->n_views);
+    self->views[i] = (int) lround (i * (preparation->n_views - 1.0) / MAX (self->n_views - 1, 1));
   ConiferFramePass pass = { self->views,
                             self->n_views,
                             { 0, map->rows },
@@ -80,7 +104,21 @@ gboolean conifer_miniature_read (ConiferMiniature *self, const ConiferPreparatio
                                  cancellable, error))
     return FALSE;
   self->noise = measure_noise (self);
+  self->mean_noise = MAX (self->noise, measure_mean_noise (self));
   return TRUE;
+}
+
+gboolean conifer_miniature_read (ConiferMiniature *self, const ConiferPreparation *preparation,
+                                 GCancellable *cancellable, GError **error) {
+  const ConiferFrameMap *map = &preparation->map;
+  int bin = MIN (MAX (bin_for (preparation, MOST_COLUMNS), map->rows / (16 * MOST_COLUMNS)), map->columns);
+  return read_binned (self, preparation, bin, MIN (bin, map->rows), MOST_VIEWS, cancellable, error);
+}
+
+gboolean conifer_miniature_read_wide (ConiferMiniature *self, const ConiferPreparation *preparation,
+                                      GCancellable *cancellable, GError **error) {
+  return read_binned (self, preparation, bin_for (preparation, WIDE_COLUMNS),
+                      CONIFER_DIVIDE_UP (preparation->map.rows, WIDE_ROWS), WIDE_VIEWS, cancellable, error);
 }
 
 ConiferMiniature conifer_miniature_halve (const ConiferMiniature *self) {
@@ -94,6 +132,7 @@ ConiferMiniature conifer_miniature_halve (const ConiferMiniature *self) {
     bin_picture (conifer_miniature_row (self, view * stride, 0), self->columns, bin, row_bin, &half, view);
   }
   half.noise = self->noise / (bin * row_bin);
+  half.mean_noise = self->mean_noise / (bin * row_bin);
   return half;
 }
 
@@ -129,12 +168,17 @@ static void measure_levels (const ConiferMiniature *self, const GArray *cells, f
   }
 }
 
-/* Each cell's mean over the views, above these levels, and its standard deviation. */
+/* Each cell's mean over the views, above these levels, and its standard deviation. Its brightest few values
+ * may be zingers, which can only be sought once the air has shown the exposure. */
 static void follow_cells (const ConiferMiniature *self, const float *levels, float *means, float *spreads) {
+  g_autofree float *values = g_new (float, (size_t) self->n_views);
   for (size_t cell = 0; cell < cells_of (self); cell++) {
+    for (int view = 0; view < self->n_views; view++)
+      values[view] = conifer_miniature_row (self, view, 0)[cell] - levels[view];
+    float least = conifer_quantile (values, (size_t) self->n_views, ZINGER_SHARE);
     double sum = 0, squares = 0;
     for (int view = 0; view < self->n_views; view++) {
-      double value = conifer_miniature_row (self, view, 0)[cell] - levels[view];
+      double value = MAX (values[view], least);
       sum += value / self->n_views;
       squares += value * value / self->n_views;
     }

@@ -5,14 +5,18 @@
 
 typedef struct {
   int columns, rows, n_views;
-  int bin, row_bin; /* in prepared pixels; they differ only where there are fewer rows than that */
-  int *views;       /* which of the prepared ones */
-  float *values;    /* line integrals, by view, then row, then column */
-  double noise;     /* the variance of one */
+  int bin, row_bin;  /* in prepared pixels */
+  int *views;        /* which of the prepared ones */
+  float *values;     /* line integrals, by view, then row, then column */
+  double noise;      /* the variance of a typical one */
+  double mean_noise; /* its mean over all, which starved rays raise far above that */
 } ConiferMiniature;
 
 gboolean conifer_miniature_read (ConiferMiniature *self, const ConiferPreparation *preparation,
                                  GCancellable *cancellable, GError **error);
+/* With several times the columns and views, but few, high rows: to measure angles by, not to reconstruct. */
+gboolean conifer_miniature_read_wide (ConiferMiniature *self, const ConiferPreparation *preparation,
+                                      GCancellable *cancellable, GError **error);
 /* Half as wide and high, with up to half the views. */
 ConiferMiniature conifer_miniature_halve (const ConiferMiniature *self);
 /* Gives every view the same mean, which undoes flicker where no air shows it. */

@@ -13,6 +13,7 @@ void conifer_candidate_free (ConiferCandidate *self) {
   conifer_line_survey_clear (&self->lines);
   g_clear_pointer (&self->preparation, conifer_preparation_unref);
   conifer_miniature_clear (&self->miniature);
+  g_clear_error (&self->tie);
   g_free (self);
 }
 

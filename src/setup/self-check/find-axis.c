@@ -11,32 +11,12 @@ enum { FEWEST_ROWS = 16 }; /* of the miniature, to show the source's row */
 
 #define VETO_GAIN 0.3 /* opposite rays see every pixel, and a trial only a miniature */
 
-static gboolean is_stated (const ConiferOrbits *self, ConiferKey key) {
-  return conifer_settings_origin (self->complete, key) != CONIFER_ORIGIN_DEFAULT
-         && !conifer_settings_is (self->complete, key, "auto");
-}
-
-static ConiferOrbit orbit_of (const ConiferOrbits *self, const ConiferGuess *guess) {
-  ConiferOrbit orbit = conifer_trajectory_orbit (&self->trajectory, self->complete);
-  orbit.centre_column = guess->centre;
-  orbit.centre_row = guess->centre_row;
-  orbit.tilt_deg = guess->tilt_deg;
-  return orbit;
-}
-
 double conifer_orbits_pivot (const ConiferOrbits *self, const ConiferGuess *guess) {
-  const ConiferFraming *framing = conifer_preparation_get_framing (self->candidate->preparation);
-  int n_used;
-  g_autofree int *stored_views =
-      conifer_framing_list_views (framing, self->trajectory.stored.n_views, &n_used);
   g_autofree double *stored_deg = conifer_orbits_angles (self, guess),
                     *angles_deg = g_new (double, (size_t) self->coarse.n_views);
   for (int view = 0; view < self->coarse.n_views; view++)
-    angles_deg[view] = stored_deg[stored_views[self->coarse.views[view]]];
-  ConiferOrbit prepared = { .centre_column = conifer_miniature_pivot (&self->coarse, angles_deg) },
-               stored = orbit_of (self, guess);
-  conifer_framing_restore_axis (framing, &prepared, &stored);
-  return stored.centre_column;
+    angles_deg[view] = stored_deg[self->places[self->coarse.views[view]]];
+  return conifer_orbits_stored_centre (self, guess, conifer_miniature_pivot (&self->coarse, angles_deg));
 }
 
 static gboolean compare_opposite_rays (const ConiferOrbits *self, const ConiferGuess *guess,
@@ -44,7 +24,7 @@ static gboolean compare_opposite_rays (const ConiferOrbits *self, const ConiferG
   const GArray *shifts = self->trajectory.shifts;
   g_autofree double *angles_deg = conifer_orbits_angles (self, guess);
   ConiferAxisSearch search = {
-    orbit_of (self, guess),   angles_deg, shifts ? (const double *) shifts->data : NULL, TRUE, TRUE,
+    conifer_orbits_orbit (self, guess), angles_deg, shifts ? (const double *) shifts->data : NULL, TRUE, TRUE,
     !self->trajectory.vectors
   };
   return conifer_find_axis (self->candidate->preparation, &search, axis,
@@ -80,10 +60,10 @@ static ConiferGuess interpret_record (const ConiferOrbits *self, const ConiferAx
 static double settle (const ConiferOrbits *self, ConiferKey key, const ConiferEstimate *estimate,
                       double given, double pixels_a_unit) {
   double change = fabs (estimate->likeliest - given),
-         least = is_stated (self, key) ? NOTABLE_PIXELS : VISIBLE_PIXELS;
+         least = conifer_orbits_is_stated (self, key) ? NOTABLE_PIXELS : VISIBLE_PIXELS;
   gboolean is_asked = conifer_settings_is (self->complete, key, "auto") && estimate->found;
   return is_asked
-                 || (change > (is_stated (self, key) ? 4 : 2.5) * estimate->error
+                 || (change > (conifer_orbits_is_stated (self, key) ? 4 : 2.5) * estimate->error
                      && change * pixels_a_unit > least)
              ? round (estimate->likeliest * 100) / 100
              : given;
@@ -111,7 +91,8 @@ static gboolean search_centre (const ConiferOrbits *self, ConiferGuess *guess, G
                                error))
     return FALSE;
   if (conifer_score_beats (&best.score, &guess->score,
-                           CONIFER_CLEAR_GAIN * (is_stated (self, CONIFER_KEY_CENTRE) ? 2 : 0.5)))
+                           CONIFER_CLEAR_GAIN
+                               * (conifer_orbits_is_stated (self, CONIFER_KEY_CENTRE) ? 2 : 0.5)))
     *guess = best;
   return TRUE;
 }
@@ -156,9 +137,9 @@ static ConiferGuess at_row (ConiferGuess guess, double row) {
 gboolean conifer_orbits_find_cone (const ConiferOrbits *self, ConiferGuess *guess, GError **error) {
   const ConiferMiniature *fine = &self->candidate->miniature;
   gboolean *shows = &self->candidate->shows_handedness;
-  gboolean seeks_row = !is_stated (self, CONIFER_KEY_CENTRE_ROW) && fine->rows >= FEWEST_ROWS;
-  if (self->trajectory.vectors || conifer_settings_is (self->complete, CONIFER_KEY_BEAM, "parallel")
-      || !guess->score.has_signal || (*shows && !seeks_row))
+  gboolean seeks_row = !conifer_orbits_is_stated (self, CONIFER_KEY_CENTRE_ROW) && fine->rows >= FEWEST_ROWS;
+  if (self->trajectory.vectors || conifer_orbits_is_parallel (self) || !guess->score.has_signal
+      || (*shows && !seeks_row))
     return TRUE;
   double reach = 0.3 * fine->rows * fine->row_bin;
   int n_rows = seeks_row ? 3 : 1, n_ways = *shows ? 1 : 2;

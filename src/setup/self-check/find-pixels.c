@@ -159,11 +159,8 @@ static gboolean read_miniature (ConiferCandidate *self, GError **error) {
   return TRUE;
 }
 
-static gboolean find_bad_pixels (ConiferCandidate *self, GError **error) {
-  gboolean has_zingers = FALSE;
-  if (!prepare (self, TRUE, error)
-      || (is_off (self, CONIFER_KEY_ZINGERS)
-          && !conifer_look_for_zingers (self->preparation, &has_zingers, cancellable_of (self), error)))
+static gboolean find_dead_pixels (ConiferCandidate *self, GError **error) {
+  if (!prepare (self, TRUE, error))
     return FALSE;
   int n_dead = conifer_preparation_get_calibration (self->preparation)->n_dead_pixels;
   self->repaired_share =
@@ -171,8 +168,17 @@ static gboolean find_bad_pixels (ConiferCandidate *self, GError **error) {
            n_dead / ((double) self->lines.region.columns.count * self->lines.region.rows.count));
   conifer_candidate_set (self, CONIFER_KEY_DEAD_PIXELS,
                          n_dead > 0 && is_off (self, CONIFER_KEY_DEAD_PIXELS) ? "isolated" : NULL);
+  return read_miniature (self, error);
+}
+
+/* They are told by outshining the open beam, so the exposure must be right by now. */
+static gboolean find_zingers (ConiferCandidate *self, GError **error) {
+  gboolean has_zingers = FALSE;
+  if (is_off (self, CONIFER_KEY_ZINGERS)
+      && !conifer_look_for_zingers (self->preparation, &has_zingers, cancellable_of (self), error))
+    return FALSE;
   return !conifer_candidate_set (self, CONIFER_KEY_ZINGERS, has_zingers ? "isolated" : NULL)
-         || prepare (self, FALSE, error);
+         || (prepare (self, FALSE, error) && read_miniature (self, error));
 }
 
 /* Air is where the beam is whole. Without any, only a beam that is more than whole is surely wrong. */
@@ -230,9 +236,9 @@ gboolean conifer_candidate_find_pixel_faults (ConiferCandidate *self, GError **e
     return FALSE;
   self->repaired_share = holds_attenuation (self) ? 0 : self->lines.unlit_share;
   mark_dead_lines (self, NAN, FALSE);
-  return find_bad_pixels (self, error) && read_miniature (self, error)
+  return find_dead_pixels (self, error)
          && (!set_exposure (self) || (prepare (self, FALSE, error) && read_miniature (self, error)))
-         && correct_drift (self, error);
+         && find_zingers (self, error) && correct_drift (self, error);
 }
 
 gboolean conifer_candidate_find_rings (ConiferCandidate *self, const ConiferSettings *given, GError **error) {

@@ -4,6 +4,7 @@
 #include "prepare/statistics.h"
 #include "settings/options.h"
 #include "setup/measure.h"
+#include "solvers/fdk-weights.h"
 
 enum { MOST_STEPS = 8, REFINEMENTS = 2 };
 
@@ -21,6 +22,8 @@ gboolean conifer_orbits_init (ConiferOrbits *self, ConiferCandidate *candidate,
                                 conifer_settings_is (self->complete, CONIFER_KEY_DIRECTION, "reversed"),
                                 CONIFER_WORST_SCORE };
   self->coarse = conifer_miniature_halve (&candidate->miniature);
+  self->places = conifer_framing_list_views (conifer_preparation_get_framing (candidate->preparation),
+                                             self->trajectory.stored.n_views, &self->n_used);
   return conifer_measure_shift_signs (candidate->dataset, &self->trajectory, unheard, TRUE,
                                       candidate->monitor, error);
 }
@@ -29,6 +32,32 @@ void conifer_orbits_clear (ConiferOrbits *self) {
   conifer_settings_free (self->complete);
   conifer_trajectory_clear (&self->trajectory);
   conifer_miniature_clear (&self->coarse);
+  g_free (self->places);
+}
+
+gboolean conifer_orbits_is_stated (const ConiferOrbits *self, ConiferKey key) {
+  return conifer_settings_origin (self->complete, key) != CONIFER_ORIGIN_DEFAULT
+         && !conifer_settings_is (self->complete, key, "auto");
+}
+
+gboolean conifer_orbits_is_parallel (const ConiferOrbits *self) {
+  return conifer_settings_is (self->complete, CONIFER_KEY_BEAM, "parallel");
+}
+
+ConiferOrbit conifer_orbits_orbit (const ConiferOrbits *self, const ConiferGuess *guess) {
+  ConiferOrbit orbit = conifer_trajectory_orbit (&self->trajectory, self->complete);
+  orbit.centre_column = guess->centre;
+  orbit.centre_row = guess->centre_row;
+  orbit.tilt_deg = guess->tilt_deg;
+  return orbit;
+}
+
+double conifer_orbits_stored_centre (const ConiferOrbits *self, const ConiferGuess *guess,
+                                     double prepared_column) {
+  ConiferOrbit stored = conifer_orbits_orbit (self, guess);
+  conifer_framing_restore_axis (conifer_preparation_get_framing (self->candidate->preparation),
+                                &(ConiferOrbit){ .centre_column = prepared_column }, &stored);
+  return stored.centre_column;
 }
 
 static void apply_number (ConiferSettings *settings, ConiferKey key, double number, double given) {
@@ -103,6 +132,21 @@ ConiferGuess *conifer_orbits_try (const ConiferOrbits *self, const ConiferMiniat
   for (int i = 1; i < count; i++)
     best = guesses[i].score.slope_error < best->score.slope_error ? &guesses[i] : best;
   return best;
+}
+
+gboolean conifer_orbits_try_alike (const ConiferOrbits *self, ConiferGuess *guesses, int count,
+                                   GError **error) {
+  gboolean is_thorough = FALSE;
+  for (int i = 0; i < count; i++) {
+    g_autoptr (ConiferGeometry) geometry = geometry_of (self, &guesses[i]);
+    is_thorough |= geometry && !conifer_fdk_obstacle (geometry) && conifer_fdk_caveat (geometry);
+  }
+  for (int i = 0; i < count; i++)
+    guesses[i].is_thorough = is_thorough;
+  gboolean tried = conifer_orbits_try (self, &self->candidate->miniature, guesses, count, error) != NULL;
+  for (int i = 0; i < count; i++)
+    guesses[i].is_thorough = FALSE;
+  return tried;
 }
 
 const ConiferMiniature *conifer_orbits_miniature (const ConiferOrbits *self, const ConiferGuess *guess) {

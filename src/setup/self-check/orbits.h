@@ -14,12 +14,17 @@ typedef struct {
   gboolean is_tall, is_thorough; /* its trial; see ConiferTrialShape */
 } ConiferGuess;
 
+static inline double conifer_guess_signed_step (const ConiferGuess *guess) {
+  return guess->reversed ? -guess->step_deg : guess->step_deg;
+}
+
 typedef struct {
   ConiferCandidate *candidate;
   ConiferSettings *complete; /* the candidate's settings, with the geometry's defaults */
   ConiferTrajectory trajectory;
   ConiferGuess given;
   ConiferMiniature coarse;
+  int n_used, *places; /* the stored index of each view in use */
 } ConiferOrbits;
 
 /* Clear it even on failure. */
@@ -27,6 +32,15 @@ gboolean conifer_orbits_init (ConiferOrbits *self, ConiferCandidate *candidate,
                               const ConiferSettings *settings, GError **error);
 void conifer_orbits_clear (ConiferOrbits *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (ConiferOrbits, conifer_orbits_clear)
+
+/* Whether the user or the scanner gave it a value other than `auto`. */
+gboolean conifer_orbits_is_stated (const ConiferOrbits *self, ConiferKey key);
+gboolean conifer_orbits_is_parallel (const ConiferOrbits *self);
+
+/* In stored pixels. */
+ConiferOrbit conifer_orbits_orbit (const ConiferOrbits *self, const ConiferGuess *guess);
+double conifer_orbits_stored_centre (const ConiferOrbits *self, const ConiferGuess *guess,
+                                     double prepared_column);
 
 /* Sets what differs from the given orbit, as CONIFER_ORIGIN_MEASURED. */
 void conifer_orbits_apply (const ConiferOrbits *self, const ConiferGuess *guess, ConiferSettings *settings);
@@ -39,6 +53,11 @@ const ConiferMiniature *conifer_orbits_miniature (const ConiferOrbits *self, con
 /* Scores them side by side, and returns the best; NULL on failure. An impossible one gets the worst score. */
 ConiferGuess *conifer_orbits_try (const ConiferOrbits *self, const ConiferMiniature *miniature,
                                   ConiferGuess *guesses, int count, GError **error);
+
+/* On the fine miniature, and on equal terms: an arc too short for FDK is fitted for longer, so then all are.
+ */
+gboolean conifer_orbits_try_alike (const ConiferOrbits *self, ConiferGuess *guesses, int count,
+                                   GError **error);
 
 /* Moves one member of a scored guess downhill, by steps that start at this size and shrink a few times. */
 gboolean conifer_orbits_descend (const ConiferOrbits *self, ConiferGuess *guess, size_t member_offset,

@@ -324,8 +324,8 @@ gboolean conifer_score_reading (const ConiferMiniature *miniature, const Conifer
   if (!fit (&fitted, &grid, shape.is_thorough, voxels, cancellable, error)
       || !predict (&held, &grid, voxels, predicted, cancellable, error))
     return FALSE;
-  *score = (ConiferScore){ .slope_noise =
-                               SLOPE_SHARE * pow (BLURRED_SHARE, band.count > 1 ? 2 : 1) * miniature->noise };
+  *score = (ConiferScore){ .slope_noise = SLOPE_SHARE * pow (BLURRED_SHARE, band.count > 1 ? 2 : 1)
+                                          * miniature->mean_noise };
   measure_explained (&held, &fitted, predicted, measure_misfit (&held, predicted, score), score);
   return TRUE;
 }
@@ -339,7 +339,7 @@ gboolean conifer_score_beats (const ConiferScore *one, const ConiferScore *other
     count += one->slope_errors[group] > 0;
   }
   double chance = sqrt (MAX (squares - gain * gain / MAX (count, 1), 0));
-  return gain > 3 * chance
+  return (gain > 3 * chance || gain > one->slope_error)
          && gain > margin * MAX (one->slope_error - one->slope_noise, 0.25 * one->slope_error);
 }
 
@@ -350,8 +350,13 @@ gboolean conifer_score_is_no_shadow (const ConiferScore *score) {
 gboolean conifer_score_is_unexplained (const ConiferScore *score) {
   gboolean is_notable = score->misfit > NOTABLE_MISFIT;
   return conifer_score_is_no_shadow (score)
-         || (score->has_signal && score->explained < LEAST_EXPLAINED && score->excess > (is_notable ? 1 : 3))
+         || (score->has_signal && !score->is_confirmed && score->explained < LEAST_EXPLAINED
+             && score->excess > (is_notable ? 1 : 3))
          || (score->is_clear && score->explained < LEAST_EXPLAINED_IF_CLEAR && is_notable);
+}
+
+gboolean conifer_score_is_poor (const ConiferScore *score) {
+  return score->has_signal && !score->is_confirmed && score->explained < 0.5 && score->excess > 1.3;
 }
 
 gboolean conifer_score_hints_at_movement (const ConiferScore *score) {

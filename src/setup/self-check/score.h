@@ -25,6 +25,9 @@ typedef struct {
   /* The prediction's squared error, over that of merely copying one of the likest views. Noise and wide steps
    * spoil both alike, so a right reading stays near 1 or below. 0 among too few views to tell. */
   double excess;
+  /* Set by the caller: rays that should recur under this reading do. The streaks of a round body in few views
+   * can hide that from a trial. */
+  gboolean is_confirmed;
 } ConiferScore;
 
 /* Of a reading that cannot be tried. */
@@ -48,5 +51,7 @@ gboolean conifer_score_beats (const ConiferScore *one, const ConiferScore *other
 gboolean conifer_score_is_no_shadow (const ConiferScore *score);
 /* Whether the reading is plainly wrong, and not just short of photons or of views. */
 gboolean conifer_score_is_unexplained (const ConiferScore *score);
+/* Whether it misses most of how the views differ, and copying a like view would do better. */
+gboolean conifer_score_is_poor (const ConiferScore *score);
 /* Whether it leaves enough unexplained that the views may have moved. */
 gboolean conifer_score_hints_at_movement (const ConiferScore *score);

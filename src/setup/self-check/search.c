@@ -10,7 +10,6 @@
 #define MOST_LINE_INTEGRAL 50
 #define MOST_IMBALANCE 0.1
 #define MOST_REPAIRED 0.5
-#define STARVED_SHARE 0.08
 #define FAR_BETTER 0.6 /* as a ratio of misfits */
 
 typedef struct {
@@ -175,17 +174,34 @@ static void choose_top (ConiferCandidate *self, const ConiferSettings *given) {
   conifer_candidate_set (self, CONIFER_KEY_TURN, "270");
 }
 
+static gboolean fits_together_better (const ConiferScore *rival, const ConiferScore *first) {
+  double lead = rival->misfit < FAR_BETTER * first->misfit ? 0 : 0.2;
+  return rival->explained >= MAX (0.5, first->explained + lead)
+         || (rival->is_confirmed && conifer_score_is_poor (first));
+}
+
+static void note_tie (ConiferCandidate *self, ConiferKey key, const char *other) {
+  const char *name = conifer_setting_info (key)->name;
+  conifer_set_setting_error (
+      &self->tie, name,
+      _ ("the images do not fit together as they lie, and look more as if “%s” were %s, but that does not "
+         "explain them either. Give “%s”, and give the angles if the views are out of order"),
+      name, other, name);
+}
+
 static gboolean contest_orientation (const Search *search, ConiferOrientation orientation,
                                      ConiferCandidate **best, GError **error) {
   const ConiferCandidate *first = *best;
   gboolean is_sideways = orientation == CONIFER_SIDEWAYS,
            is_turned = conifer_settings_choice (first->settings, CONIFER_KEY_TURN) % 2;
   ConiferKey key = is_sideways ? CONIFER_KEY_TURN : CONIFER_KEY_LAYOUT;
+  gboolean is_hinted = is_balanced_only (first, orientation, 0.5, 0);
   if (first->dataset->info.has_vectors
       || conifer_settings_origin (first->settings, key) == CONIFER_ORIGIN_SCANNER
       || (!is_sideways && (is_turned || !first->dataset->scan))
       || (first->score.explained > 0.85 && first->score.misfit < 0.1)
-      || !(is_balanced_only (first, orientation, 0.5, 0) || conifer_score_is_no_shadow (&first->score)))
+      || !(is_hinted
+           || (is_sideways ? conifer_score_is_no_shadow : conifer_score_is_unexplained) (&first->score)))
     return TRUE;
   const char *other = is_sideways                                               ? (is_turned ? "0" : "90")
                       : conifer_settings_is (first->settings, key, "sinograms") ? "projections"
@@ -193,9 +209,12 @@ static gboolean contest_orientation (const Search *search, ConiferOrientation or
   g_autoptr (ConiferCandidate) rival = NULL;
   if (!work_out_rival (search, key, other, &rival, error))
     return FALSE;
-  double lead = rival && rival->score.misfit < FAR_BETTER * first->score.misfit ? 0 : 0.2;
-  if (!rival || rival->score.explained < MAX (0.5, first->score.explained + lead))
+  if (!rival || !fits_together_better (&rival->score, &first->score)) {
+    if (rival && is_hinted && !conifer_is_users_value (search->given, key) && !first->tie
+        && conifer_score_is_poor (&first->score))
+      note_tie (*best, key, other);
     return TRUE;
+  }
   if (is_sideways && !is_turned)
     choose_top (rival, search->given);
   /* Nothing else that was found for it fits the images as they were typed to lie. */
@@ -211,11 +230,6 @@ static gboolean is_advised_otherwise (const ConiferCandidate *best, const Conife
   return conifer_is_users_value (given, key) && conifer_settings_differ (best->settings, given, key);
 }
 
-/* The repair of pixels that got no photon hides most of the noise from its estimate. */
-static gboolean is_starved (const ConiferCandidate *self) {
-  return self->lines.unlit_share > STARVED_SHARE && self->score.slope_error < 100 * self->score.slope_noise;
-}
-
 static gboolean has_two_scales (const ConiferCandidate *best, const ConiferSettings *given) {
   return best->dataset->scan && best->dataset->scan->odd_type_path
          && conifer_settings_is (given, CONIFER_KEY_DRIFT, "off")
@@ -226,7 +240,7 @@ static gboolean has_two_scales (const ConiferCandidate *best, const ConiferSetti
 static void judge (const ConiferCandidate *best, const ConiferSettings *given, ConiferVerdict *verdict) {
   /* The warning says what is wrong there. */
   if (!is_advised_otherwise (best, given, CONIFER_KEY_TURN)
-      && !is_advised_otherwise (best, given, CONIFER_KEY_LAYOUT) && !is_starved (best))
+      && !is_advised_otherwise (best, given, CONIFER_KEY_LAYOUT))
     verdict->score = best->score;
   if (has_two_scales (best, given))
     conifer_set_setting_error (
@@ -247,6 +261,8 @@ static void judge (const ConiferCandidate *best, const ConiferSettings *given, C
         _ ("the sample is bright on a dark ground, so the images hold logarithms times an unknown factor, or "
            "inverted counts, and the scan cannot tell which. "
            "Set values to attenuation, which keeps that factor, or to inverted"));
+  else if (best->tie)
+    verdict->refusal = g_error_copy (best->tie);
 }
 
 static ConiferCandidate *find_best (const Search *search, GError **error) {
@@ -269,10 +285,11 @@ ConiferVerdict *conifer_verdict_new (ConiferDataset *dataset, const ConiferSetti
   if (!best || !conifer_candidate_find_rings (best, given, error))
     return NULL;
   ConiferVerdict *self = g_new (ConiferVerdict, 1);
-  *self = (ConiferVerdict){ conifer_settings_copy (best->settings), .has_geometry = best->has_geometry,
-                            .shows_handedness = best->shows_handedness,
-                            .centre_confidence = best->centre_confidence,
-                            .tilt_confidence = best->tilt_confidence };
+  *self = (ConiferVerdict){
+    conifer_settings_copy (best->settings),       .has_geometry = best->has_geometry,
+    .shows_handedness = best->shows_handedness,   .is_arc_rough = best->is_arc_rough,
+    .centre_confidence = best->centre_confidence, .tilt_confidence = best->tilt_confidence
+  };
   judge (best, given, self);
   return self;
 }

@@ -11,7 +11,7 @@ typedef struct {
   ConiferSettings *settings;
   GError *refusal; /* NULL, or why its pixels will not do */
   ConiferScore score;
-  gboolean has_geometry, shows_handedness;
+  gboolean has_geometry, shows_handedness, is_arc_rough;
   double centre_confidence, tilt_confidence;
 } ConiferVerdict;
 

@@ -153,6 +153,10 @@ ConiferSetup *conifer_self_check (ConiferDataset *dataset, const ConiferSettings
   conifer_setup_list_findings (setup, given, &laid_out->stored);
   if (is_exact && verdict->has_geometry)
     conifer_setup_advise_on_typed (setup, given, verdict->settings);
+  if (is_judged && verdict->is_arc_rough && !conifer_is_users_value (given, CONIFER_KEY_ANGLE_STEP))
+    conifer_setup_advise (setup, "rough-step", "angle-step", NULL,
+                          _ ("The views span half a turn or less, which shows their step only roughly. "
+                             "Give “angle-step” if you know it."));
   mention_handedness (setup, given);
   return g_steal_pointer (&setup);
 }

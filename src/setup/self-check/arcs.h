@@ -1,0 +1,60 @@
+/* The arcs that views at even steps may cover, and the parts of the search for it. Private to this folder. */
+#pragma once
+
+#include "prepare/survey/fine-detail.h"
+#include "prepare/survey/recurrence.h"
+#include "setup/self-check/orbits.h"
+
+/* Of how the views differ; see ConiferScore. */
+#define CONIFER_FAIRLY_EXPLAINED 0.65
+#define CONIFER_WELL_EXPLAINED 0.85
+
+typedef struct {
+  const ConiferOrbits *orbits;
+  int span; /* the stored steps from the first view in use to the last */
+  ConiferEnds ends;
+  gboolean is_stated; /* the step is */
+} ConiferArcs;
+
+/* arcs.c: whole and half turns. */
+
+gboolean conifer_arcs_init (ConiferArcs *self, const ConiferOrbits *orbits, GError **error);
+double conifer_arcs_span_deg (const ConiferArcs *self, double step_deg);
+/* The stated step, or that of a turn; in a parallel beam whose ends do not meet, of half a turn. */
+double conifer_arcs_usual_step (const ConiferArcs *self);
+/* The step that makes this many degrees, a multiple of 180, with the sign of `like_deg`. The last view stands
+ * at their end or one step short: in the likelier of those places, or in the other. */
+double conifer_arcs_step_for (const ConiferArcs *self, double arc_deg, double like_deg, gboolean is_likelier);
+/* The same, for the multiple that is nearest. */
+double conifer_arcs_round_step (const ConiferArcs *self, double step_deg, gboolean is_likelier);
+gboolean conifer_arcs_is_round (const ConiferArcs *self, double step_deg);
+
+/* To within what a refinement would mend, whichever the direction. */
+static inline gboolean conifer_is_same_step (double step_deg, double other_deg) {
+  return fabs (fabs (step_deg / other_deg) - 1) < 0.03;
+}
+
+/* propose-arcs.c: what the rays that recur say. */
+
+typedef struct {
+  ConiferGuess guess;
+  ConiferRecurrence rays;
+} ConiferProposal;
+
+enum { CONIFER_MOST_PROPOSALS = 1 + CONIFER_MOST_RECURRENCES };
+
+/* The usual guess, and then its rivals, of which it has none if the rays agree best with it. Returns how
+ * many. */
+int conifer_arcs_propose (const ConiferArcs *self, const ConiferGuess *usual,
+                          ConiferProposal proposals[CONIFER_MOST_PROPOSALS]);
+/* Whether its rays agree too well to be doubted; and whether plainly better than another's. */
+gboolean conifer_proposal_is_sure (const ConiferProposal *self);
+gboolean conifer_proposal_outshines (const ConiferProposal *self, const ConiferProposal *other);
+/* Measures the step of a guess that has its axis again, on more views and columns. */
+gboolean conifer_arcs_refine_step (const ConiferArcs *self, ConiferGuess *guess, GError **error);
+
+/* short-arcs.c: up to half a turn or so few rays recur, and only trials can tell how far the scan went. */
+
+/* Replaces the guess by the best short arc if that is clearly better, and says so in `is_replaced`. */
+gboolean conifer_arcs_try_short (const ConiferArcs *self, ConiferGuess *guess, gboolean *is_replaced,
+                                 GError **error);

@@ -1,0 +1,151 @@
+#include "setup/self-check/find-arc.h"
+
+#include "base/setting-error.h"
+#include "setup/self-check/arcs.h"
+#include "setup/self-check/find-axis.h"
+
+#include <glib/gi18n-lib.h>
+
+#define OTHER_VOLUME_RATIO 1.1 /* of two steps: nearer ones lie in one valley, whose floor is then refined   \
+                                */
+#define LEAST_MIMICKED_DEG 250
+
+/* Of two rivals. The rays agree better with the earlier one, but a narrow cone may not show the direction. */
+static gboolean displaces (const ConiferOrbits *orbits, const ConiferGuess *later,
+                           const ConiferGuess *earlier) {
+  gboolean is_given_way = later->reversed == orbits->given.reversed && later->reversed != earlier->reversed
+                          && conifer_is_same_step (later->step_deg, earlier->step_deg);
+  return is_given_way ? !conifer_score_beats (&earlier->score, &later->score, CONIFER_SLIGHT_GAIN)
+                      : conifer_score_beats (&later->score, &earlier->score, CONIFER_SLIGHT_GAIN);
+}
+
+/* The usual arc is the favourite, unless the rays plainly speak for another, and not because the views
+ * jitter. Rays recur early in a symmetric sample, so an arc that they are sure of falls only if it explains
+ * little. */
+static gboolean unseats (const ConiferProposal *rival, const ConiferProposal *usual) {
+  const ConiferScore *rivals = &rival->guess.score, *usuals = &usual->guess.score;
+  gboolean is_steady = conifer_proposal_is_sure (rival) || rivals->explained > CONIFER_FAIRLY_EXPLAINED
+                       || rivals->slope_error < 3 * rivals->slope_noise;
+  if (is_steady && conifer_proposal_outshines (rival, usual))
+    return rivals->explained > MIN (usuals->explained, CONIFER_WELL_EXPLAINED)
+           || !conifer_score_beats (usuals, rivals, CONIFER_CLEAR_GAIN);
+  return conifer_score_beats (rivals, usuals, CONIFER_CLEAR_GAIN) && rivals->explained > usuals->explained
+         && !(conifer_proposal_is_sure (usual) && usuals->explained > CONIFER_WELL_EXPLAINED);
+}
+
+static gboolean fits_as_well (const ConiferScore *one, const ConiferScore *other) {
+  return one->explained > CONIFER_WELL_EXPLAINED && 1 - one->explained < 1.3 * (1 - other->explained) + 0.002
+         && !conifer_score_beats (other, one, CONIFER_CLEAR_GAIN);
+}
+
+static void look_for_tie (const ConiferArcs *arcs, const ConiferGuess *taken, const ConiferGuess *other) {
+  GError **tie = &arcs->orbits->candidate->tie;
+  if (!*tie && !arcs->is_stated && fabs (log (taken->step_deg / other->step_deg)) > log (OTHER_VOLUME_RATIO)
+      && fits_as_well (&other->score, &taken->score))
+    conifer_set_setting_error (
+        tie, "angle-step",
+        _ ("steps of %.4g and of %.4g degrees from view to view explain this scan equally well, but give "
+           "different volumes. Set angle-step to the one that the scanner made"),
+        conifer_guess_signed_step (taken), conifer_guess_signed_step (other));
+}
+
+/* Returns the winner, or NULL on failure. */
+static const ConiferProposal *contest (const ConiferArcs *arcs, ConiferProposal *proposals, int count,
+                                       GError **error) {
+  ConiferGuess tried[CONIFER_MOST_PROPOSALS];
+  for (int i = 0; i < count; i++)
+    tried[i] = proposals[i].guess;
+  if (!conifer_orbits_try_alike (arcs->orbits, tried, count, error))
+    return NULL;
+  int best = 1;
+  for (int i = 0; i < count; i++) {
+    proposals[i].guess = tried[i];
+    best = i > 1 && displaces (arcs->orbits, &tried[i], &tried[best]) ? i : best;
+  }
+  if (!unseats (&proposals[best], proposals))
+    return proposals;
+  for (int i = 1; i < count; i++)
+    look_for_tie (arcs, &tried[best], &tried[i]);
+  return proposals + best;
+}
+
+/* Whether the rays, the ends or the user bear out a guess that has its axis. */
+static gboolean is_borne_out (const ConiferArcs *arcs, const ConiferProposal *taken, gboolean is_usual,
+                              const ConiferScore *score) {
+  const ConiferCandidate *candidate = arcs->orbits->candidate;
+  gboolean is_backed = conifer_proposal_is_sure (taken) || arcs->ends >= CONIFER_ENDS_ADJACENT
+                       || (is_usual && arcs->is_stated);
+  return candidate->is_confirmed || (is_backed && score->explained > CONIFER_FAIRLY_EXPLAINED)
+         || (is_usual && candidate->centre_confidence >= 0.5 && score->explained > CONIFER_WELL_EXPLAINED);
+}
+
+static gboolean contest_short_arcs (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
+  ConiferCandidate *candidate = arcs->orbits->candidate;
+  if (!conifer_arcs_try_short (arcs, guess, &candidate->is_arc_rough, error))
+    return FALSE;
+  if (!candidate->is_arc_rough)
+    return TRUE;
+  g_clear_error (&candidate->tie);
+  return conifer_orbits_find_axis (arcs->orbits, guess, error);
+}
+
+/* In half a parallel turn no ray recurs, unless the sample is symmetric. It then passes for a longer arc. */
+static gboolean contest_half_turn (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
+  if (!conifer_orbits_is_parallel (arcs->orbits) || arcs->is_stated
+      || conifer_arcs_span_deg (arcs, guess->step_deg) < LEAST_MIMICKED_DEG)
+    return TRUE;
+  ConiferGuess half = *guess;
+  half.step_deg = conifer_arcs_step_for (arcs, 180, guess->step_deg, TRUE);
+  if (!conifer_orbits_try (arcs->orbits, &arcs->orbits->candidate->miniature, &half, 1, error))
+    return FALSE;
+  if (!conifer_arcs_is_round (arcs, guess->step_deg))
+    look_for_tie (arcs, guess, &half);
+  else if (fits_as_well (&half.score, &guess->score)) {
+    *guess = half;
+    g_clear_error (&arcs->orbits->candidate->tie);
+  }
+  return TRUE;
+}
+
+/* Nor does any ray say whether the last view stands at the end of half a turn, or one step short. */
+static gboolean place_last_view (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
+  ConiferGuess other = *guess;
+  other.step_deg = conifer_arcs_step_for (arcs, 180, guess->step_deg, FALSE);
+  if (!guess->score.has_signal || guess->step_deg != conifer_arcs_step_for (arcs, 180, guess->step_deg, TRUE)
+      || other.step_deg == guess->step_deg)
+    return TRUE;
+  if (!conifer_orbits_try (arcs->orbits, &arcs->orbits->candidate->miniature, &other, 1, error))
+    return FALSE;
+  if (!conifer_score_beats (&other.score, &guess->score, CONIFER_SLIGHT_GAIN))
+    return TRUE;
+  *guess = other;
+  return conifer_orbits_find_axis (arcs->orbits, guess, error);
+}
+
+gboolean conifer_orbits_find_arc (const ConiferOrbits *self, ConiferGuess *guess, GError **error) {
+  ConiferArcs arcs;
+  if (!conifer_arcs_init (&arcs, self, error))
+    return FALSE;
+  guess->step_deg = conifer_arcs_usual_step (&arcs);
+  if (self->candidate->is_hasty)
+    return conifer_orbits_find_axis (self, guess, error);
+  ConiferProposal proposals[CONIFER_MOST_PROPOSALS];
+  int count = conifer_arcs_propose (&arcs, guess, proposals);
+  const ConiferProposal *taken = count > 1 ? contest (&arcs, proposals, count, error) : proposals;
+  if (!taken)
+    return FALSE;
+  gboolean is_usual = taken == proposals,
+           is_odd = !is_usual && !conifer_arcs_is_round (&arcs, taken->guess.step_deg);
+  *guess = is_usual ? *guess : taken->guess;
+  guess->step_deg = taken->guess.step_deg;
+  /* Among all the odd arcs, even shuffled views may find one that agrees. */
+  self->candidate->is_confirmed = !is_odd && conifer_proposal_is_sure (taken);
+  if (!conifer_orbits_find_axis (self, guess, error)
+      || (is_odd
+          && !(conifer_arcs_refine_step (&arcs, guess, error)
+               && conifer_orbits_find_axis (self, guess, error))))
+    return FALSE;
+  gboolean is_open = guess->score.has_signal && !is_borne_out (&arcs, taken, is_usual, &guess->score);
+  return (!is_open || contest_short_arcs (&arcs, guess, error)) && contest_half_turn (&arcs, guess, error)
+         && place_last_view (&arcs, guess, error);
+}

@@ -1,0 +1,115 @@
+#include "setup/self-check/arcs.h"
+
+#include "settings/options.h"
+
+/* Differences of agreement; see ConiferRecurrence. Each 0.05 is a tenth more mismatch. */
+#define NEGLIGIBLE_AGREEMENT 0.01
+#define NOTABLE_AGREEMENT 0.25
+#define SURE_AGREEMENT 0.75
+
+#define ROUNDING_REACH 0.006 /* of a step, to one digit */
+
+static gboolean is_sure (ConiferRecurrence rays) {
+  return rays.agreement > MAX (SURE_AGREEMENT, 10 * rays.chance);
+}
+
+gboolean conifer_proposal_is_sure (const ConiferProposal *self) {
+  return is_sure (self->rays);
+}
+
+gboolean conifer_proposal_outshines (const ConiferProposal *self, const ConiferProposal *other) {
+  return self->rays.agreement - other->rays.agreement > MAX (NOTABLE_AGREEMENT, 5 * self->rays.chance);
+}
+
+/* Noise moves a peak off the truth, which then lies below it by some squares of the chance. */
+static gboolean agrees_as_well (ConiferRecurrence one, ConiferRecurrence other, double slack) {
+  return other.agreement - one.agreement < MAX (slack, 12 * other.chance * other.chance);
+}
+
+/* Whole and half turns are far the commonest, above all where the ends meet. */
+static ConiferRecurrence round_to_turns (const ConiferArcs *arcs, const ConiferTraces *traces,
+                                         ConiferRecurrence peak) {
+  ConiferRecurrence ends[2]; /* with the last view in the less likely place, and in the likelier */
+  for (int i = 0; i < 2; i++)
+    ends[i] =
+        conifer_traces_fit_centre (traces, conifer_arcs_round_step (arcs, peak.step_deg, i), peak.centre);
+  ConiferRecurrence best =
+      ends[!is_sure (ends[0]) || agrees_as_well (ends[1], ends[0], NEGLIGIBLE_AGREEMENT / 2)];
+  gboolean is_closed =
+      arcs->ends != CONIFER_ENDS_APART && lround (conifer_arcs_span_deg (arcs, best.step_deg) / 180) % 2 == 0;
+  double slack = is_closed ? NOTABLE_AGREEMENT / 2 : NEGLIGIBLE_AGREEMENT;
+  return conifer_is_same_step (best.step_deg, peak.step_deg) && agrees_as_well (best, peak, slack) ? best
+                                                                                                   : peak;
+}
+
+static double round_to_digits (const ConiferTraces *traces, ConiferRecurrence peak) {
+  for (int digits = 1; digits <= 3; digits++) {
+    double step_deg = conifer_round_to_digits (peak.step_deg, digits);
+    if (fabs (step_deg / peak.step_deg - 1) < ROUNDING_REACH / digits
+        && agrees_as_well (conifer_traces_fit_centre (traces, step_deg, peak.centre), peak,
+                           NEGLIGIBLE_AGREEMENT))
+      return step_deg;
+  }
+  return conifer_round_to_digits (peak.step_deg, 5);
+}
+
+static ConiferOrbit prepared_orbit (const ConiferOrbits *orbits, const ConiferGuess *guess) {
+  ConiferOrbit stored = conifer_orbits_orbit (orbits, guess);
+  return conifer_framing_apply_to_orbit (conifer_preparation_get_framing (orbits->candidate->preparation),
+                                         &stored);
+}
+
+/* The guess's centre stays where the rays can hardly tell it from theirs. */
+static ConiferProposal proposal_of (const ConiferOrbits *orbits, ConiferGuess guess, ConiferRecurrence rays) {
+  double centre = conifer_orbits_stored_centre (orbits, &guess, rays.centre);
+  if (fabs (centre - guess.centre) > 0.1 * orbits->candidate->miniature.bin)
+    guess.centre = centre;
+  guess.step_deg = copysign (rays.step_deg, guess.step_deg);
+  if (!conifer_orbits_is_parallel (orbits))
+    guess.reversed = rays.step_deg * guess.step_deg < 0;
+  return (ConiferProposal){ guess, rays };
+}
+
+int conifer_arcs_propose (const ConiferArcs *self, const ConiferGuess *usual,
+                          ConiferProposal proposals[CONIFER_MOST_PROPOSALS]) {
+  const ConiferOrbits *orbits = self->orbits;
+  ConiferOrbit orbit = prepared_orbit (orbits, usual);
+  g_autoptr (ConiferTraces) traces =
+      conifer_traces_new (&orbits->candidate->miniature, orbits->places, &orbit);
+  ConiferRecurrence peaks[CONIFER_MOST_RECURRENCES];
+  int n_peaks = conifer_traces_propose (traces, peaks), count = 1;
+  proposals[0] = (ConiferProposal){ *usual };
+  for (int i = 0; i < n_peaks && peaks[i].agreement > MAX (NOTABLE_AGREEMENT, 3 * peaks[i].chance); i++) {
+    ConiferRecurrence rays = round_to_turns (self, traces, peaks[i]);
+    /* The usual arc gets every chance: the centre and the direction of each peak. */
+    ConiferRecurrence usual_rays =
+        conifer_traces_fit_centre (traces, copysign (usual->step_deg, rays.step_deg), rays.centre);
+    gboolean is_round = conifer_arcs_is_round (self, rays.step_deg),
+             is_usual = conifer_is_same_step (rays.step_deg, usual->step_deg)
+                        && (is_round || agrees_as_well (usual_rays, rays, NEGLIGIBLE_AGREEMENT));
+    if (i == 0 || usual_rays.agreement > proposals[0].rays.agreement)
+      proposals[0] = proposal_of (orbits, *usual, is_usual && is_round ? rays : usual_rays);
+    if (is_usual && i == 0)
+      break;
+    proposals[count] = proposal_of (orbits, *usual, rays);
+    count += !is_usual && (is_sure (rays) || !conifer_proposal_outshines (&proposals[1], &proposals[count]));
+  }
+  return count;
+}
+
+gboolean conifer_arcs_refine_step (const ConiferArcs *self, ConiferGuess *guess, GError **error) {
+  const ConiferCandidate *candidate = self->orbits->candidate;
+  g_auto (ConiferMiniature) wide = { 0 };
+  if (!conifer_miniature_read_wide (&wide, candidate->preparation,
+                                    conifer_monitor_cancellable (candidate->monitor), error))
+    return FALSE;
+  ConiferOrbit orbit = prepared_orbit (self->orbits, guess);
+  g_autoptr (ConiferTraces) traces = conifer_traces_new (&wide, self->orbits->places, &orbit);
+  ConiferRecurrence peak =
+      conifer_traces_fit_step (traces, conifer_guess_signed_step (guess), orbit.centre_column);
+  double step_deg = conifer_is_same_step (peak.step_deg, guess->step_deg)
+                        ? round_to_digits (traces, peak)
+                        : conifer_round_to_digits (guess->step_deg, 5);
+  guess->step_deg = copysign (step_deg, guess->step_deg);
+  return TRUE;
+}

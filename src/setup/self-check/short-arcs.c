@@ -1,0 +1,64 @@
+#include "setup/self-check/arcs.h"
+
+#include "settings/options.h"
+#include "setup/self-check/find-axis.h"
+
+enum { ARCS = 9, ZOOMS = 3 };
+
+#define SHORTEST_ARC_DEG 90
+#define ARC_RATIO 1.1
+
+/* The centre follows the step, where the whole sample is in sight to show it. */
+static ConiferGuess with_step (const ConiferOrbits *orbits, ConiferGuess guess, double step_deg) {
+  guess.step_deg = copysign (step_deg, guess.step_deg);
+  guess.is_thorough = TRUE;
+  if (!conifer_orbits_is_stated (orbits, CONIFER_KEY_CENTRE) && !orbits->candidate->air.is_cut)
+    guess.centre = conifer_orbits_pivot (orbits, &guess);
+  return guess;
+}
+
+/* On the coarse miniature: the best of the guess and the short arcs either way round, then ever nearer ones.
+ */
+static gboolean sweep (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
+  const ConiferOrbits *orbits = arcs->orbits;
+  ConiferGuess swept[1 + 2 * ARCS] = { with_step (orbits, *guess, guess->step_deg) }, turning = *guess;
+  int count = 1;
+  for (int way = 0; way < (conifer_orbits_is_parallel (orbits) ? 1 : 2); way++, turning.reversed ^= 1)
+    for (int i = 0; i < ARCS; i++)
+      swept[count++] = with_step (orbits, turning, SHORTEST_ARC_DEG * pow (ARC_RATIO, i) / (arcs->span + 1));
+  const ConiferGuess *best = conifer_orbits_try (orbits, &orbits->coarse, swept, count, error);
+  for (int zoom = 1; best && zoom <= ZOOMS && best->score.explained > CONIFER_FAIRLY_EXPLAINED; zoom++) {
+    double ratio = pow (ARC_RATIO, pow (0.5, zoom));
+    swept[0] = *best;
+    swept[1] = with_step (orbits, swept[0], swept[0].step_deg / ratio);
+    swept[2] = with_step (orbits, swept[0], swept[0].step_deg * ratio);
+    best = conifer_orbits_try (orbits, &orbits->coarse, swept + 1, 2, error);
+    best = best && swept[0].score.slope_error < best->score.slope_error ? swept : best;
+  }
+  if (best)
+    *guess = *best;
+  return best != NULL;
+}
+
+gboolean conifer_arcs_try_short (const ConiferArcs *self, ConiferGuess *guess, gboolean *is_replaced,
+                                 GError **error) {
+  ConiferGuess tried[3] = { *guess, *guess }, *held = tried, *best = tried + 1, *half = tried + 2;
+  *is_replaced = FALSE;
+  if (!sweep (self, best, error))
+    return FALSE;
+  if (best->score.explained < CONIFER_FAIRLY_EXPLAINED || fabs (best->step_deg / guess->step_deg - 1) < 0.01)
+    return TRUE;
+  best->step_deg = conifer_round_to_digits (best->step_deg, 3);
+  *half = with_step (self->orbits, *best, conifer_arcs_step_for (self, 180, 1, TRUE));
+  gboolean is_near_half = fabs (half->step_deg / best->step_deg - 1) < ARC_RATIO - 1;
+  if (!conifer_orbits_try_alike (self->orbits, tried, 2 + is_near_half, error))
+    return FALSE;
+  if (is_near_half && !conifer_score_beats (&best->score, &half->score, CONIFER_CLEAR_GAIN))
+    best = half;
+  /* Views that are close together predict each other under almost any reading. */
+  *is_replaced = best->score.explained >= MAX (CONIFER_WELL_EXPLAINED, held->score.explained)
+                 && conifer_score_beats (&best->score, &held->score, CONIFER_CLEAR_GAIN);
+  if (*is_replaced)
+    *guess = *best;
+  return TRUE;
+}
