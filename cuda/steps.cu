@@ -214,36 +214,85 @@ template <typename Step> struct Tile {
     }
   }
 
-  __device__ __forceinline__ void run (const ConiferStepCall &call, int3 corner, int depth,
-                                       Tally<Step> &tally) {
-    int column = corner.x + threadIdx.x, row = corner.y + threadIdx.y, plane = corner.z + depth;
-    ConiferPoint point = make_point (call, column, row, plane);
+  __device__ __forceinline__ ConiferPoint point_at (const ConiferStepCall &call, int3 top, int depth) const {
+    ConiferPoint point = make_point (call, top.x, top.y, top.z + depth);
     point.neighbourhood = values + (depth + Step::radius) * plane_stride
                           + (threadIdx.y + Step::radius) * row_stride + threadIdx.x + Step::radius;
     point.row_stride = row_stride;
     point.plane_stride = plane_stride;
     point.array_stride = array_stride;
+    return point;
+  }
+};
+
+/* A thread's elements of a tile. Taken together, their loads are in flight at once, and what neighbours along
+ * the pillar have in common is worked out once. */
+template <typename Step> struct Pillar {
+  static constexpr int planes = Tile<Step>::planes;
+  const ConiferStepCall &call;
+  const int3 top;
+  const int count; /* that lie in the block */
+  float values[Step::arrays][planes] = {};
+
+  template <typename Element, typename Visit> __device__ __forceinline__ void visit (int array, Visit take) {
+    const ConiferBlock &block = call.blocks[array];
+    Element *element =
+        static_cast<Element *> (block.data) + conifer_block_offset (&block, top.x, top.y, top.z);
 #pragma unroll
-    for (int a = 0; a < Step::arrays; a++)
-      if (a < Step::near)
-        point.value[a] = point.neighbourhood[a * array_stride];
-      else if (Step::access (a) == 'b')
-        point.value[a] = load_broadcast (call, a, point);
-      else if (conifer_access_reads (Step::access (a)))
-        point.value[a] =
-            load_element (call.blocks[a], conifer_block_offset (&call.blocks[a], column, row, plane));
-    Step::run (&point, call.arguments);
-    tally.add (point);
+    for (int depth = 0; depth < planes; depth++, element += block.plane_stride)
+      if (depth < count)
+        take (*element, values[array][depth]);
+  }
+
+  __device__ __forceinline__ void load () {
 #pragma unroll
-    for (int a = 0; a < Step::arrays; a++)
-      if (conifer_access_writes (Step::access (a)) && !call.dry_run)
-        store_element (call.blocks[a], conifer_block_offset (&call.blocks[a], column, row, plane),
-                       point.value[a], call.written_units[a]);
+    for (int a = Step::near; a < Step::arrays; a++) {
+      if (!conifer_access_reads (Step::access (a)) || Step::access (a) == 'b')
+        continue;
+      const float unit = call.blocks[a].unit;
+      if (call.blocks[a].element == CONIFER_ELEMENT_HALF)
+        visit<__half> (a, [=] (const __half &stored, float &value) { value = __half2float (stored) * unit; });
+      else
+        visit<float> (a, [] (const float &stored, float &value) { value = stored; });
+    }
+  }
+
+  __device__ __forceinline__ void run (const Tile<Step> &tile, Tally<Step> &tally) {
+#pragma unroll
+    for (int depth = 0; depth < planes; depth++) {
+      ConiferPoint point = tile.point_at (call, top, depth);
+#pragma unroll
+      for (int a = 0; a < Step::arrays; a++)
+        if (a < Step::near)
+          point.value[a] = point.neighbourhood[a * point.array_stride];
+        else
+          point.value[a] =
+              Step::access (a) == 'b' && depth < count ? load_broadcast (call, a, point) : values[a][depth];
+      Step::run (&point, call.arguments);
+      if (depth < count)
+        tally.add (point);
+#pragma unroll
+      for (int a = Step::near; a < Step::arrays; a++)
+        values[a][depth] = point.value[a];
+    }
+  }
+
+  __device__ __forceinline__ void store () {
+#pragma unroll
+    for (int a = Step::near; a < Step::arrays; a++) {
+      if (!conifer_access_writes (Step::access (a)) || call.dry_run)
+        continue;
+      const float unit = call.written_units[a];
+      if (call.blocks[a].element == CONIFER_ELEMENT_HALF)
+        visit<__half> (a, [=] (__half &stored, float value) { stored = to_half (value, unit); });
+      else
+        visit<float> (a, [] (float &stored, float value) { stored = value; });
+    }
   }
 };
 
 template <typename Step>
-__global__ void __launch_bounds__ (THREADS)
+__global__ void __launch_bounds__ (THREADS, Step::radius > 1 ? 2 : 4)
     stencil_kernel (const __grid_constant__ ConiferStepCall call, uint3 tiles, ConiferTotals *totals) {
   __shared__ Tile<Step> tile;
   const ConiferBlock &block = call.blocks[0];
@@ -251,13 +300,13 @@ __global__ void __launch_bounds__ (THREADS)
   for (unsigned index = blockIdx.x; index < tiles.x * tiles.y * tiles.z; index += gridDim.x) {
     int3 corner = make_int3 (index % tiles.x * TILE_COLUMNS, index / tiles.x % tiles.y * TILE_ROWS,
                              index / (tiles.x * tiles.y) * Tile<Step>::planes);
+    int3 top = make_int3 (corner.x + threadIdx.x, corner.y + threadIdx.y, corner.z);
+    Pillar<Step> pillar = { call, top, top.x < block.width && top.y < block.rows ? block.planes - top.z : 0 };
+    pillar.load ();
     tile.load (call, corner);
     __syncthreads ();
-    if (corner.x + (int) threadIdx.x < block.width && corner.y + (int) threadIdx.y < block.rows) {
-#pragma unroll 1
-      for (int depth = 0; depth < min (Tile<Step>::planes, block.planes - corner.z); depth++)
-        tile.run (call, corner, depth, tally);
-    }
+    pillar.run (tile, tally);
+    pillar.store ();
     tally.carry ();
     __syncthreads ();
   }

@@ -106,7 +106,7 @@ static gboolean run_scene (const ConiferBenchScene *scene, GArray *results, GErr
     [CONIFER_BENCH_GRADIENT] = conifer_bench_gradient,   [CONIFER_BENCH_SIRT] = conifer_bench_sirt,
     [CONIFER_BENCH_MBIR] = conifer_bench_mbir,           [CONIFER_BENCH_FILES] = conifer_bench_files,
     [CONIFER_BENCH_LIVE] = conifer_bench_live,           [CONIFER_BENCH_RECENTRE] = conifer_bench_recentre,
-    [CONIFER_BENCH_ANALYSIS] = conifer_bench_analysis,
+    [CONIFER_BENCH_ANALYSIS] = conifer_bench_analysis,   [CONIFER_BENCH_FOAM] = conifer_bench_foam,
   };
   return work[scene->spec->work](scene, results, error);
 }

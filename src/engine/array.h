@@ -105,6 +105,9 @@ typedef struct {
 } ConiferSink;
 
 gboolean conifer_array_load (ConiferArray *self, const ConiferSource *source, GError **error);
+/* Of projections; the other rows stay as they are. */
+gboolean conifer_array_load_rows (ConiferArray *self, ConiferRange rows, const ConiferSource *source,
+                                  GError **error);
 gboolean conifer_array_store (ConiferArray *self, const ConiferSink *sink, GError **error);
 
 /* The whole array from or to dense floats, which every rank has. */

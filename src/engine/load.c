@@ -48,11 +48,10 @@ static void load_block (const ConiferOperation *operation, ConiferWorker *worker
       load_through_stage (source, worker, blocks[0], first, batch);
 }
 
-static void load_planes (ConiferArray *array, const ConiferSource *source, int first, int count) {
+static void load_box (ConiferArray *array, const ConiferSource *source, ConiferBox box) {
   if (conifer_array_is_small (array)) {
-    ConiferBox box = { { 0, array->size[1] }, { first, count } };
     if (array->engine->error == NULL)
-      source->read (box, conifer_block_cut (array->whole, first, count).data, source->data,
+      source->read (box, conifer_block_crop (array->whole, box.rows, box.planes).data, source->data,
                     &array->engine->error);
     return;
   }
@@ -61,7 +60,7 @@ static void load_planes (ConiferArray *array, const ConiferSource *source, int f
     .run = load_block,
     .arrays = { array },
     .access = "w",
-    .shape = conifer_block_cut (conifer_array_shape (array, CONIFER_ALL_VIEWS), first, count),
+    .shape = conifer_block_crop (conifer_array_shape (array, CONIFER_ALL_VIEWS), box.rows, box.planes),
   };
   self->source = source;
   conifer_operation_queue (&self->operation);
@@ -70,7 +69,12 @@ static void load_planes (ConiferArray *array, const ConiferSource *source, int f
 
 gboolean conifer_array_load (ConiferArray *self, const ConiferSource *source, GError **error) {
   g_return_val_if_fail (source->read != NULL || !conifer_array_is_small (self), FALSE);
-  load_planes (self, source, 0, self->size[2]);
+  return conifer_array_load_rows (self, (ConiferRange){ 0, self->size[1] }, source, error);
+}
+
+gboolean conifer_array_load_rows (ConiferArray *self, ConiferRange rows, const ConiferSource *source,
+                                  GError **error) {
+  load_box (self, source, (ConiferBox){ rows, { 0, self->size[2] } });
   return conifer_engine_check (self->engine, error);
 }
 
@@ -85,8 +89,8 @@ static void load_memory (ConiferArray *array, ConiferRange planes, const float *
   ConiferBlock shape =
       conifer_block_cut (conifer_array_shape (array, CONIFER_ALL_VIEWS), planes.first, planes.count);
   ConiferBlock memory = conifer_block_dense (shape, (float *) values, CONIFER_ELEMENT_FLOAT);
-  load_planes (array, &(ConiferSource){ .read = conifer_source_read_block, .data = &memory }, planes.first,
-               planes.count);
+  load_box (array, &(ConiferSource){ .read = conifer_source_read_block, .data = &memory },
+            (ConiferBox){ { 0, array->size[1] }, planes });
 }
 
 gboolean conifer_array_set_values (ConiferArray *self, const float *values, GError **error) {

@@ -155,6 +155,7 @@ ConiferSolverOptions conifer_options_solver (const ConiferSettings *settings) {
                        && (conifer_settings_origin (settings, CONIFER_KEY_PRIOR)
                            || !conifer_settings_origin (settings, CONIFER_KEY_HUBER_THRESHOLD));
   options.searches_as_0_1 = conifer_settings_is (settings, CONIFER_KEY_SEARCH, "0.1.0");
+  options.stops_in_noise = !options.searches_as_0_1;
   options.huber_threshold =
       conifer_settings_number_or (settings, CONIFER_KEY_HUBER_THRESHOLD, options.huber_threshold);
   options.subsets = (int) conifer_settings_number_or (settings, CONIFER_KEY_SUBSETS, options.subsets);

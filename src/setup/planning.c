@@ -211,6 +211,25 @@ static void adopt_plan (ConiferSetup *setup) {
   }
 }
 
+/* Half floats round far below any scan's noise. Where floats would stream through the cards they save most of
+ * the time. A checkpoint recalls the choice, as it does what was measured. */
+static ConiferPlan *plan_in_halves_if_better (ConiferSetup *setup, const ConiferPurpose *purpose,
+                                              ConiferPlanRequest request, ConiferPlan *plan) {
+  gboolean is_open =
+      conifer_settings_origin (setup->settings, CONIFER_KEY_PRECISION) == CONIFER_ORIGIN_DEFAULT
+      && purpose->earlier_devices == NULL;
+  if (!is_open || request.precision != CONIFER_PRECISION_MIXED || request.needs.projections == 0
+      || (plan != NULL && plan->placement == CONIFER_PLACEMENT_RESIDENT))
+    return plan;
+  request.precision = CONIFER_PRECISION_HALF;
+  ConiferPlan *in_halves = conifer_plan_new (&request, NULL);
+  if (in_halves == NULL)
+    return plan;
+  conifer_plan_free (plan);
+  conifer_settings_set (setup->settings, CONIFER_KEY_PRECISION, "half", CONIFER_ORIGIN_MEASURED, NULL);
+  return in_halves;
+}
+
 gboolean conifer_setup_plan (ConiferSetup *setup, const ConiferPurpose *purpose, GError **error) {
   g_autoptr (GArray) devices = conifer_cluster_share_devices (
       purpose->cluster, conifer_settings_text (setup->settings, CONIFER_KEY_DEVICES), error);
@@ -245,7 +264,7 @@ gboolean conifer_setup_plan (ConiferSetup *setup, const ConiferPurpose *purpose,
   g_autoptr (GError) refusal = NULL;
   setup->plan = purpose->steerable ? plan_for_steering (request) : NULL;
   if (!setup->plan)
-    setup->plan = conifer_plan_new (&request, &refusal);
+    setup->plan = plan_in_halves_if_better (setup, purpose, request, conifer_plan_new (&request, &refusal));
   if (setup->plan)
     adopt_plan (setup);
   else if (purpose->must_fit)

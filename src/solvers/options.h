@@ -70,6 +70,7 @@ typedef struct {
   double recalled_strength;   /* above 0: that search's answer, known from an earlier run */
   ConiferPrior recalled_prior; /* likewise, unless it is none */
   gboolean searches_as_0_1;    /* search 0.1.0: stored projects hold "auto", and must give their old volume */
+  gboolean stops_in_noise;     /* mbir leaves undone what the picture's noise would hide */
   double lambda;               /* lambda: the raw multiplier; negative takes it from the strength */
   double huber_threshold;      /* huber-threshold: in multiples of the one taken from the noise; above 0 */
   gboolean non_negative;       /* non-negative */

@@ -8,23 +8,31 @@
 #include "solvers/fdk-weights.h"
 #include "solvers/outside-coarse.h"
 #include "solvers/outside-grid.h"
+#include "solvers/scanner/scanner.h"
 #include "solvers/solver-private.h"
 #include "solvers/subscan.h"
 
 /* An end slab may always have so many slices, and else as many as the volume. */
 enum { THIN_SLAB_SLICES = 96 };
 
+/* As a share of the attenuation: where a voxel is this uncertain, the noise hides what iterations would add
+ * to FDK's end slabs. */
+static const double NOISE_THAT_HIDES = 0.25;
+
 /* Only the models' projections are used, and those settle long before their images do. */
 typedef struct {
   int end_slab, coarse;
 } Iterations;
 
-static Iterations iterations_for (const ConiferModel *model, gboolean truncated) {
+static Iterations iterations_for (const ConiferProblem *problem, gboolean truncated) {
+  const ConiferModel *model = &problem->model;
   const ConiferGeometry *geometry = model->plan->geometry;
   gboolean sparse = 4 * geometry->n_views < geometry->columns / model->survey.voxel_pixels;
   gboolean starts_well = !truncated && !sparse && conifer_fdk_obstacle (geometry) == NULL
                          && conifer_fdk_caveat (geometry) == NULL;
-  return starts_well ? (Iterations){ 3, 6 } : (Iterations){ 5, 10 };
+  gboolean noisy = conifer_survey_relative_uncertainty (&model->survey) > NOISE_THAT_HIDES
+                   && !conifer_scanner_has_unknowns (&model->scanner) && problem->options.stops_in_noise;
+  return starts_well ? (Iterations){ noisy ? 0 : 3, 6 } : (Iterations){ 5, 10 };
 }
 
 typedef struct {
@@ -71,8 +79,9 @@ static gboolean add_end_slab (Outside *outside, const ConiferModel *model, Conif
       || host_bytes > (double) plan->host_cap_bytes - (double) plan->host_array_bytes)
     return FALSE;
   ConiferSolverOptions options = conifer_outside_options ();
-  ConiferEngine *engine =
-      conifer_subscan_engine_new (model->engine, subscan, conifer_solver_arrays_needed (&options), NULL);
+  ConiferArraysNeeded arrays = outside->iterations.end_slab > 0 ? conifer_solver_arrays_needed (&options)
+                                                                : (ConiferArraysNeeded){ 2, 1 };
+  ConiferEngine *engine = conifer_subscan_engine_new (model->engine, subscan, arrays, NULL);
   if (engine != NULL)
     outside->slabs[outside->n_slabs++] = (EndSlab){ subscan, engine };
   return engine != NULL;
@@ -117,7 +126,8 @@ static gboolean solve_end_slab (ConiferModel *model, const EndSlab *slab, Conife
   if (solver == NULL)
     return FALSE;
   ConiferArray *beyond = conifer_solver_image (solver);
-  conifer_array_copy (beyond, conifer_model_sharpen (&solver->problem.model, beyond));
+  if (outside->iterations.end_slab > 0)
+    conifer_array_copy (beyond, conifer_model_sharpen (&solver->problem.model, beyond));
   conifer_solver_drop_work (solver);
   if (has_fringe) { /* which the coarse grid has taken away already */
     g_autoptr (ConiferArray) refined = conifer_fringe_refine (fringe, slab->engine, error);
@@ -171,7 +181,7 @@ gboolean conifer_solver_model_outside (ConiferSolver *solver, GError **error) {
   ConiferOverhang overhang = { 0 };
   if (!conifer_find_overhang (model->data, &model->survey, &overhang, error))
     return FALSE;
-  g_auto (Outside) outside = { .iterations = iterations_for (model, overhang.truncated) };
+  g_auto (Outside) outside = { .iterations = iterations_for (&solver->problem, overhang.truncated) };
   plan_slabs (&outside, model, overhang.ends);
   gboolean coarse = wants_coarse_grid (asked, &overhang, outside.open);
   if (coarse && overhang.truncated && solver->problem.options.scanner != CONIFER_SCANNER_OFF

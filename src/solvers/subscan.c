@@ -10,6 +10,7 @@ CONIFER_STEP (subscan_mask, (x), "u", 0, int by_planes, first, end; float within
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "engine/region.h"
 
 #include <string.h>
 
@@ -71,8 +72,7 @@ ConiferEngine *conifer_subscan_engine_new (ConiferEngine *whole, ConiferSubscan 
 typedef struct {
   float *values;
   size_t columns;
-  int first, count; /* as the other array numbers its rows */
-  gboolean repeats; /* else its other rows are zero */
+  int first, count; /* as the other array numbers its rows; beyond them the end ones repeat */
 } Rows;
 
 typedef struct {
@@ -88,11 +88,8 @@ static void read_view (size_t plane, void *context) {
   const float *from = rows->values + view * (size_t) rows->count * rows->columns;
   float *to = job->values + plane * (size_t) job->box.rows.count * rows->columns;
   for (int i = 0; i < job->box.rows.count; i++, to += rows->columns) {
-    int row = job->box.rows.first + i - rows->first, nearest = CLAMP (row, 0, rows->count - 1);
-    if (row == nearest || rows->repeats)
-      memcpy (to, from + (size_t) nearest * rows->columns, rows->columns * sizeof *to);
-    else
-      memset (to, 0, rows->columns * sizeof *to);
+    int nearest = CLAMP (job->box.rows.first + i - rows->first, 0, rows->count - 1);
+    memcpy (to, from + (size_t) nearest * rows->columns, rows->columns * sizeof *to);
   }
 }
 
@@ -101,7 +98,8 @@ static gboolean read_rows (ConiferBox box, float *values, void *data, GError **e
   return TRUE;
 }
 
-/* Row r of the new array is row r + offset of the given one. */
+/* Row r of the new array is row r + offset of the given one. Rows beyond that repeat its ends, or are zero.
+ */
 static ConiferArray *shifted_copy (ConiferEngine *engine, ConiferArray *from, int offset, gboolean repeats,
                                    GError **error) {
   const int *size = conifer_array_get_size (from);
@@ -114,10 +112,13 @@ static ConiferArray *shifted_copy (ConiferEngine *engine, ConiferArray *from, in
   };
   if (values == NULL || !conifer_array_sample (from, &sample, 1, error))
     return NULL;
-  Rows rows = { values, (size_t) size[0], first - offset, count, repeats };
+  Rows rows = { values, (size_t) size[0], first - offset, count };
+  ConiferRange loaded = { 0, conifer_engine_get_plan (engine)->geometry->rows };
+  loaded = repeats ? loaded : conifer_range_overlap (loaded, (ConiferRange){ rows.first, rows.count });
   g_autoptr (ConiferArray) copy = conifer_array_new (engine, CONIFER_SPACE_PROJECTIONS, error);
   return copy != NULL
-                 && conifer_array_load (copy, &(ConiferSource){ .read = read_rows, .data = &rows }, error)
+                 && conifer_array_load_rows (copy, loaded,
+                                             &(ConiferSource){ .read = read_rows, .data = &rows }, error)
              ? g_steal_pointer (&copy)
              : NULL;
 }

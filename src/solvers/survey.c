@@ -136,4 +136,9 @@ double conifer_survey_uncertainty (const ConiferSurvey *survey) {
   double from_voxels = VOXEL_ERROR * survey->attenuation_per_mm / sqrt (survey->views_per_voxel);
   return hypot (from_noise, from_voxels);
 }
+
+double conifer_survey_relative_uncertainty (const ConiferSurvey *survey) {
+  return survey->attenuation_per_mm > 0 ? conifer_survey_uncertainty (survey) / survey->attenuation_per_mm
+                                        : 0;
+}
 #endif

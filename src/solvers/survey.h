@@ -26,3 +26,5 @@ double conifer_survey_curvature (const ConiferSurvey *survey);
 
 /* The error in 1/mm that noise and too few views leave in a voxel: what a prior is there to remove. */
 double conifer_survey_uncertainty (const ConiferSurvey *survey);
+/* That as a share of the sample's attenuation. */
+double conifer_survey_relative_uncertainty (const ConiferSurvey *survey);

@@ -13,7 +13,7 @@ static ConiferSolverOptions typed (ConiferPrior prior, double strength) {
 
 static ConiferSolverOptions untyped (void) {
   ConiferSolverOptions options = conifer_solver_options_default (CONIFER_METHOD_MBIR);
-  options.auto_strength = options.auto_prior = TRUE;
+  options.auto_strength = options.auto_prior = options.stops_in_noise = TRUE;
   return options;
 }
 

@@ -2,8 +2,8 @@
 
 #include <glib/gi18n-lib.h>
 
-const char *const conifer_bench_work_names[] = { "operators", "fdk",  "gradient", "sirt",    "mbir",
-                                                 "files",     "live", "recentre", "analysis" };
+const char *const conifer_bench_work_names[] = { "operators", "fdk",  "gradient", "sirt",     "mbir",
+                                                 "files",     "live", "recentre", "analysis", "foam" };
 
 /* clang-format off */
 static const ConiferBenchCase cases[] = {
@@ -59,6 +59,8 @@ static const ConiferBenchCase cases[] = {
 
   { "mbir", N_ ("mbir on noisy data, to within 1 percent of its converged image"),
     CONIFER_BENCH_MBIR, 512 },
+  { "foam", N_ ("mbir of a noisy foam from 16-bit TIFFs to a written volume, with only the distances typed"),
+    CONIFER_BENCH_FOAM, 1024, .precision = "" },
   { "sirt-slice", N_ ("50 iterations of sirt in parallel beam: 1500 views, 2048 columns, one slice"),
     CONIFER_BENCH_SIRT, 2048, { .beam = CONIFER_BEAM_PARALLEL, .views = 1500 / 2048.0, .slices = 1 } },
   { "sirt-slab", N_ ("The same for 24 slices"),

@@ -13,6 +13,7 @@ typedef enum {
   CONIFER_BENCH_LIVE,      /* `gradient` iterations, each handed to a viewer */
   CONIFER_BENCH_RECENTRE,  /* one FDK slice again */
   CONIFER_BENCH_ANALYSIS,  /* labelling, then meshing */
+  CONIFER_BENCH_FOAM,      /* mbir with its defaults, from 16-bit TIFFs of a foam to a written volume */
 } ConiferBenchWork;
 
 /* As stored in JSON. */

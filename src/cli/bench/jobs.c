@@ -1,5 +1,6 @@
 /* Whole jobs, as the command line and the window run them, on a scan written as 16-bit TIFFs. */
 #include "base/error.h"
+#include "cli/bench/foam.h"
 #include "cli/bench/scan-folder.h"
 #include "cli/bench/work.h"
 #include "io/volumes/volume-file.h"
@@ -34,12 +35,18 @@ static void clear_job (Job *job) {
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Job, clear_job)
 
-static gboolean open_dataset (void *data, GError **error) {
+/* Replacing a volume also waits for the disk, which writing alone does not. */
+static gboolean forget_run (void *data, GError **error) {
   Job *job = data;
   g_clear_pointer (&job->run, conifer_run_unref);
   g_clear_pointer (&job->dataset, conifer_dataset_unref);
-  g_unlink (
-      job->folder->output); /* replacing a volume also waits for the disk, which writing alone does not */
+  g_unlink (job->folder->output);
+  return TRUE;
+}
+
+static gboolean open_dataset (void *data, GError **error) {
+  Job *job = data;
+  forget_run (job, error);
   job->dataset = conifer_dataset_open (job->folder->project, NULL, error);
   return job->dataset != NULL;
 }
@@ -57,6 +64,7 @@ static void record_run (ConiferBenchResult *result, ConiferRun *run) {
   g_autoptr (GArray) devices = conifer_run_dup_devices (run);
   g_autoptr (ConiferSetup) setup = conifer_run_dup_setup (run);
   result->form = conifer_run_status (run).kernel;
+  result->precision = g_intern_string (conifer_settings_text (setup->settings, CONIFER_KEY_PRECISION));
   conifer_bench_result_take_plan (result, setup->plan);
   result->peak_bytes = 0;
   for (guint i = 0; i < devices->len; i++)
@@ -93,6 +101,31 @@ gboolean conifer_bench_files (const ConiferBenchScene *scene, GArray *results, G
   record_run (&result, job.run);
   conifer_bench_result_add (&result, "read-ms", 1000 * read_seconds);
   conifer_bench_result_add (&result, "write-ms", 1000 * write_seconds);
+  g_array_append_val (results, result);
+  return TRUE;
+}
+
+/* Opening the scan is part of this job. */
+static gboolean open_and_reconstruct (void *data, GError **error) {
+  Job *job = data;
+  job->dataset = conifer_dataset_open (job->folder->project, NULL, error);
+  return job->dataset != NULL && reconstruct_to_file (job, error);
+}
+
+static gboolean check_foam (void *data, ConiferBenchCheck *check, GError **error) {
+  const Job *job = data;
+  return conifer_bench_check_foam (job->scene, job->folder->output, check, error);
+}
+
+gboolean conifer_bench_foam (const ConiferBenchScene *scene, GArray *results, GError **error) {
+  g_auto (Job) job = { .scene = scene, .folder = conifer_bench_folder_new (scene, error) };
+  ConiferBenchTask task = { forget_run, open_and_reconstruct, check_foam, &job };
+  ConiferBenchResult result = { .work = "mbir", .updates = NAN };
+  if (job.folder == NULL || !set (&job, CONIFER_KEY_METHOD, "mbir", error)
+      || !conifer_bench_time (scene, &task, &result, error))
+    return FALSE;
+  record_run (&result, job.run);
+  conifer_bench_result_add (&result, "iterations", conifer_run_status (job.run).iteration);
   g_array_append_val (results, result);
   return TRUE;
 }

@@ -64,6 +64,11 @@ static JsonObject *describe_scan (const ConiferBenchScan *scan) {
   return object;
 }
 
+static const char *precision_of (const ConiferBenchScene *scene, const ConiferBenchResult *result) {
+  return result->precision != NULL ? result->precision
+                                   : conifer_settings_text (scene->settings, CONIFER_KEY_PRECISION);
+}
+
 static JsonObject *describe_result (const ConiferBenchScene *scene, const ConiferBenchResult *result) {
   Rates rates = rates_of (scene, result);
   JsonObject *object = json_object_new ();
@@ -78,6 +83,7 @@ static JsonObject *describe_result (const ConiferBenchScene *scene, const Conife
   set_text (object, "limiting-unit", rates.unit);
   set_number (object, "share-of-peak", rates.share_of_peak);
   set_number (object, "joules", result->joules);
+  set_text (object, "precision", precision_of (scene, result));
   set_text (object, "placement", result->placement);
   set_number (object, "peak-bytes", result->peak_bytes);
   set_number (object, "planned-bytes", result->planned_bytes);
@@ -163,7 +169,7 @@ static void print_notes (const ConiferBenchScene *scene, const ConiferBenchResul
   g_print ("%s, %s",
            result->form != NULL ? result->form
                                 : conifer_settings_text (scene->settings, CONIFER_KEY_PROJECTOR),
-           conifer_settings_text (scene->settings, CONIFER_KEY_PRECISION));
+           precision_of (scene, result));
   if (result->exchanged_bytes > 0)
     g_print (_ (", %.3f GiB exchanged"), result->exchanged_bytes / GIB);
   if (result->streamed_bytes > 0)

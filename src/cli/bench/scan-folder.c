@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "cli/bench/foam.h"
 #include "cli/bench/timer.h"
 #include "io/volumes/volume-file.h"
 
@@ -10,7 +11,13 @@
 
 enum { WHITE_LEVEL = 60000, BATCH_PLANES = 32 };
 
-static gboolean describe (ConiferSettings *settings, const ConiferBenchScan *scan, GError **error) {
+static gboolean is_realistic (const ConiferBenchScene *scene) {
+  return scene->spec->work == CONIFER_BENCH_FOAM;
+}
+
+static gboolean describe (ConiferSettings *settings, const ConiferBenchScene *scene, GError **error) {
+  enum { DISTANCES = 3 };
+  const ConiferBenchScan *scan = &scene->scan;
   const struct {
     ConiferKey key;
     int count;
@@ -23,7 +30,7 @@ static gboolean describe (ConiferSettings *settings, const ConiferBenchScan *sca
     { CONIFER_KEY_VOXEL, 1, { scan->grid.voxel_mm } },
     { CONIFER_KEY_SIZE, 3, { scan->grid.size[0], scan->grid.size[1], scan->grid.size[2] } },
   };
-  for (size_t i = 0; i < G_N_ELEMENTS (values); i++)
+  for (size_t i = 0; i < (is_realistic (scene) ? DISTANCES : G_N_ELEMENTS (values)); i++)
     if (!conifer_settings_set_numbers (settings, values[i].key, values[i].numbers, values[i].count,
                                        CONIFER_ORIGIN_TYPED, error))
       return FALSE;
@@ -56,11 +63,16 @@ static void expose_view (size_t index, void *context) {
   const ConiferGeometry *geometry = exposure->scene->geometry;
   size_t pixels = (size_t) geometry->columns * (size_t) geometry->rows;
   float *counts = exposure->counts + index * pixels;
-  conifer_phantom_project_part (exposure->scene->phantom, geometry,
-                                (ConiferRange){ exposure->first_view + (int) index, 1 },
-                                (ConiferRange){ 0, geometry->rows }, 1, counts);
-  for (size_t i = 0; i < pixels; i++)
-    counts[i] = WHITE_LEVEL * expf (-counts[i]);
+  int view = exposure->first_view + (int) index;
+  conifer_phantom_project_part (exposure->scene->phantom, geometry, (ConiferRange){ view, 1 },
+                                (ConiferRange){ 0, geometry->rows }, is_realistic (exposure->scene) ? 2 : 1,
+                                counts);
+  ConiferPhotonNoise noise = { CONIFER_BENCH_FOAM_PHOTONS, .seed = 1, .first_index = (size_t) view * pixels };
+  if (is_realistic (exposure->scene))
+    conifer_noise_count_photons (&noise, counts, pixels);
+  else
+    for (size_t i = 0; i < pixels; i++)
+      counts[i] = WHITE_LEVEL * expf (-counts[i]);
 }
 
 /* The scene's counts, or without one, zeros. */
@@ -95,7 +107,7 @@ ConiferBenchFolder *conifer_bench_folder_new (const ConiferBenchScene *scene, GE
                              .projections = TRUE,
                              .slice_prefix = "view_" };
   g_autofree float *batch = allocate_batch (&info.grid, error);
-  if (batch == NULL || !describe (folder->project->settings, &scene->scan, error)
+  if (batch == NULL || !describe (folder->project->settings, scene, error)
       || !write_stack (input, &info, scene, batch, error))
     return NULL;
   return g_steal_pointer (&folder);

@@ -7,7 +7,7 @@
 typedef struct {
   char *path;
   char *output;            /* a name for the volume, inside it */
-  ConiferProject *project; /* reconstructs the scan by FDK, on the scene's grid and devices */
+  ConiferProject *project; /* reconstructs the scan by FDK, on the scene's devices */
 } ConiferBenchFolder;
 
 ConiferBenchFolder *conifer_bench_folder_new (const ConiferBenchScene *scene, GError **error);

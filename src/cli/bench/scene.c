@@ -1,6 +1,6 @@
 #include "cli/bench/scene.h"
 
-#include "cli/bench/truth.h"
+#include "cli/bench/foam.h"
 
 enum { SMALLEST_ON_A_CARD = 256, CPU_SHRINKS_BY = 8 };
 
@@ -49,7 +49,8 @@ static gboolean choose_settings (ConiferBenchScene *scene, const ConiferBenchOpt
 
 /* Arrays of the volume's size and of the scan's that a case may hold, scratch included. */
 static double pairs_of_arrays (ConiferBenchWork work) {
-  if (work == CONIFER_BENCH_OPERATORS || work == CONIFER_BENCH_FDK || work == CONIFER_BENCH_FILES)
+  if (work == CONIFER_BENCH_OPERATORS || work == CONIFER_BENCH_FDK || work == CONIFER_BENCH_FILES
+      || work == CONIFER_BENCH_FOAM)
     return 1.5;
   return work == CONIFER_BENCH_MBIR ? 5 : 3;
 }
@@ -86,7 +87,8 @@ ConiferBenchScene *conifer_bench_scene_new (const ConiferBenchCase *spec, const 
   scene->size = options->size > 0 ? options->size : choose_size (scene);
   scene->scan = conifer_bench_scan (&spec->shape, scene->size);
   scene->geometry = conifer_bench_scan_geometry (&scene->scan);
-  scene->phantom = conifer_bench_phantom_new (&scene->scan);
+  scene->phantom =
+      (spec->work == CONIFER_BENCH_FOAM ? conifer_bench_foam_new : conifer_bench_phantom_new) (&scene->scan);
   return g_steal_pointer (&scene);
 }
 

@@ -15,7 +15,7 @@ typedef struct {
   double joules;                    /* the mean */
   double peak_bytes, planned_bytes; /* summed over the devices */
   double host_peak_bytes, exchanged_bytes, streamed_bytes;
-  const char *form, *placement;
+  const char *form, *placement, *precision; /* the last where the planner may have chosen it */
   struct {
     const char *name;
     double value;

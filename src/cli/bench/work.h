@@ -14,6 +14,7 @@ gboolean conifer_bench_mbir (const ConiferBenchScene *scene, GArray *results, GE
 
 /* jobs.c: these start from files, in a temporary folder. */
 gboolean conifer_bench_files (const ConiferBenchScene *scene, GArray *results, GError **error);
+gboolean conifer_bench_foam (const ConiferBenchScene *scene, GArray *results, GError **error);
 gboolean conifer_bench_live (const ConiferBenchScene *scene, GArray *results, GError **error);
 gboolean conifer_bench_recentre (const ConiferBenchScene *scene, GArray *results, GError **error);
 

@@ -69,6 +69,9 @@ static const double CAUTION_A_SETBACK = 0.25;
 static const double CLEAR_FALL = 0.9;
 /* A change this small ends the run. Halves cannot hold the image as still as floats can. */
 static const double CALM_CHANGE = 7e-4, CALM_CHANGE_IN_HALF = 1.2e-3;
+/* Changes fall at least as fast as 1 / n^2, so n times the nth bounds all that are to come. The run also ends
+ * when that is this share of a voxel's uncertainty, which is far below the picture's own error. */
+static const double UNSEEN_SHARE = 0.12;
 /* The objective is summed as the subsets go by, so only a clear rise, with the image's, counts as growth. The
  * leak starts too small to see, and widens until it holds. */
 static const double RISEN_OBJECTIVE = 1.1, GROWN_IMAGE = 1.001;
@@ -164,6 +167,14 @@ static void init (ConiferProblem *problem) {
     denoise (problem, natural_tau (&problem->model.survey), FIRST_ROUNDS);
 }
 
+/* In a scan with more noise than signal, the uncertainty says nothing of what the prior will leave. */
+static gboolean is_lost_in_noise (const ConiferProblem *problem, double change) {
+  double uncertainty = MIN (conifer_survey_relative_uncertainty (&problem->model.survey), 0.5);
+  int steps = problem->memory.steps + 1;
+  return problem->options.stops_in_noise && steps >= SETTLING_STEPS
+         && steps * change < UNSEEN_SHARE * uncertainty;
+}
+
 /* A change that stops falling is an oscillation, which more cautious steps damp; if they do not, it is the
  * arrays' rounding, and the image is as near as it can come. */
 static gboolean has_converged (ConiferProblem *problem, double change) {
@@ -175,7 +186,7 @@ static gboolean has_converged (ConiferProblem *problem, double change) {
     memory->setbacks = MIN (memory->setbacks + 1, MOST_SETBACKS);
   }
   double calm = problem->model.plan->precision == CONIFER_PRECISION_HALF ? CALM_CHANGE_IN_HALF : CALM_CHANGE;
-  return conifer_problem_settled (problem, change < calm, CALM_STEPS)
+  return conifer_problem_settled (problem, change < calm, CALM_STEPS) || is_lost_in_noise (problem, change)
          || memory->steps_since_least >= STALLED_STEPS;
 }
 

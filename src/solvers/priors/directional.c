@@ -40,14 +40,15 @@ CONIFER_PORTABLE float cell_squared (Cell g) {
   return g.x * g.x + g.y * g.y + g.z * g.z;
 }
 
-/* Each pull is the derivative of a cell's cost at one of its voxels; the stiffness bounds its curvature. */
+/* What a layer of four cells does to the voxels above and below its middle. The derivative of their costs is
+ * even + odd at the later voxel and even - odd at the earlier, and the stiffness bounds its curvature. */
 typedef struct {
-  float pull, stiffness;
-} CellForce;
+  float even, odd, stiffness;
+} CellLayer;
 
-/* Adds the cell at (i, j, k), each -1 or 0. The shares are tuned on foam, rock and fibres. */
-CONIFER_PORTABLE void cell_add_force (CellForce *force, const ConiferPoint *p, const float *x, int i, int j,
-                                      int k, float delta_squared) {
+/* Adds the cell at (i, j, k), where i and j are -1 or 0. The shares are tuned on foam, rock and fibres. */
+CONIFER_PORTABLE void cell_add_to_layer (CellLayer *layer, const ConiferPoint *p, const float *x, int i,
+                                         int j, int k, float delta_squared) {
   const float neighbours_share = 0.15f, edge_easing = 0.025f, nearby_easing = 0.003f, chequer_share = 0.07f;
   Cell g = cell_at (p, x, i, j, k), n = g;
   Cell a = cell_at (p, x, i - 1, j, k), b = cell_at (p, x, i + 1, j, k), c = cell_at (p, x, i, j - 1, k);
@@ -60,30 +61,37 @@ CONIFER_PORTABLE void cell_add_force (CellForce *force, const ConiferPoint *p, c
   float m = delta_squared + edge_easing * cell_squared (n) + nearby_easing * nearby;
   /* D = (I - across n n') along */
   float along = CONIFER_QUICK_DIVIDE (1.0f, m), across = CONIFER_QUICK_DIVIDE (1.0f, m + cell_squared (n));
+  float normal = across * (n.x * g.x + n.y * g.y + n.z * g.z), eased = chequer_share * across;
+  float by_x = chequer_share - eased * n.x * n.x, by_y = chequer_share - eased * n.y * n.y;
+  float by_z = chequer_share - eased * n.z * n.z;
 
-  float sx = i < 0 ? 1.0f : -1.0f, sy = j < 0 ? 1.0f : -1.0f, sz = k < 0 ? 1.0f : -1.0f;
-  float xy = sx * sy * g.xy, xz = sx * sz * g.xz, yz = sy * sz * g.yz, xyz = sx * sy * sz * g.xyz;
-  float slope = sx * g.x + sy * g.y + sz * g.z
-                - across * (n.x * g.x + n.y * g.y + n.z * g.z) * (sx * n.x + sy * n.y + sz * n.z);
-  float chequers = (1 - across * n.x * n.x) * (xy + xz + xyz) + (1 - across * n.y * n.y) * (xy + yz + xyz)
-                   + (1 - across * n.z * n.z) * (xz + yz + xyz);
-  force->pull += along * (slope + chequer_share * chequers);
-  force->stiffness += 8 * along;
+  float sx = i < 0 ? 1.0f : -1.0f, sy = j < 0 ? 1.0f : -1.0f;
+  layer->even +=
+      along * (sx * (g.x - normal * n.x) + sy * (g.y - normal * n.y) + sx * sy * g.xy * (by_x + by_y));
+  layer->odd += along
+                * (g.z - normal * n.z + sx * g.xz * (by_x + by_z) + sy * g.yz * (by_y + by_z)
+                   + sx * sy * g.xyz * (by_x + by_y + by_z));
+  layer->stiffness += 8 * along;
+}
+
+/* It is the same from both sides, so that a card which takes a pillar of voxels works it out once. */
+CONIFER_PORTABLE CellLayer cell_layer (const ConiferPoint *p, const float *x, int k, float delta_squared) {
+  CellLayer layer = { 0, 0, 0 };
+  cell_add_to_layer (&layer, p, x, -1, -1, k, delta_squared);
+  cell_add_to_layer (&layer, p, x, -1, 0, k, delta_squared);
+  cell_add_to_layer (&layer, p, x, 0, -1, k, delta_squared);
+  cell_add_to_layer (&layer, p, x, 0, 0, k, delta_squared);
+  return layer;
 }
 
 /* The force tends to half the penalty's gradient at x. Each voxel takes the step that its stiffness allows.
  */
 CONIFER_STENCIL (directional_relax, 2, (x, force), "nu", 0, float delta_squared, gain, tau) {
-  CellForce cells = { 0, 0 };
-  cell_add_force (&cells, p, &v->x, -1, -1, -1, a->delta_squared);
-  cell_add_force (&cells, p, &v->x, -1, -1, 0, a->delta_squared);
-  cell_add_force (&cells, p, &v->x, -1, 0, -1, a->delta_squared);
-  cell_add_force (&cells, p, &v->x, -1, 0, 0, a->delta_squared);
-  cell_add_force (&cells, p, &v->x, 0, -1, -1, a->delta_squared);
-  cell_add_force (&cells, p, &v->x, 0, -1, 0, a->delta_squared);
-  cell_add_force (&cells, p, &v->x, 0, 0, -1, a->delta_squared);
-  cell_add_force (&cells, p, &v->x, 0, 0, 0, a->delta_squared);
-  v->force += (a->gain * cells.pull - v->force) / (1 + a->tau * (a->gain * cells.stiffness));
+  CellLayer before = cell_layer (p, &v->x, -1, a->delta_squared);
+  CellLayer after = cell_layer (p, &v->x, 0, a->delta_squared);
+  float pull = before.even + before.odd + after.even - after.odd;
+  v->force += CONIFER_QUICK_DIVIDE (a->gain * pull - v->force,
+                                    1 + a->tau * (a->gain * (before.stiffness + after.stiffness)));
 }
 
 CONIFER_STEP (directional_primal, (force, image, x), "rrw", 0, float tau, floor) {
