@@ -24,7 +24,7 @@
 
 enum {
   CONIFER_STEP_ARRAYS = 8,
-  CONIFER_STEP_ARGUMENTS = 12, /* floats or ints */
+  CONIFER_STEP_ARGUMENTS = 25, /* floats or ints */
   CONIFER_STEP_SUMS = 4,
   CONIFER_STEP_RADIUS = 2,
   CONIFER_STEP_HALO = 4,
