@@ -92,6 +92,11 @@ static Want want_staging (const ConiferPlan *plan, const ConiferShare *share) {
   double least = fmax (plane_float_bytes (plan), (1 + CONIFER_MOST_WIDENING) * filtered * sizeof (float));
   if (plan->grid.size[2] > 1 && (plan->n_shares > 1 || !plan->volumes_stay))
     least = fmax (least, CONIFER_STEP_HALO * slice_elements (plan) * element_bytes (plan));
+  least = fmax (least, CONIFER_LEAST_CONVOLUTION_BYTES);
+  if (plan->needs.only_convolves) { /* a tile and its window, in rows of a patch at least */
+    double slice = (plan->grid.size[0] + 4.0) * (plan->grid.size[1] + 5.0) * sizeof (float);
+    return (Want){ least, fmin (2 * slice * plan->grid.size[2], CONIFER_MOST_CONVOLUTION_BYTES) };
+  }
   double shadow_view = (double) plan->geometry->columns * share->shadow.count * sizeof (float);
   double ample = shadow_view * ceil ((double) plan->geometry->n_views / BATCHES);
   return (Want){ least, fmin (ample, MOST_STAGING_BYTES) };
@@ -108,7 +113,8 @@ static ConiferScratch find_scratch (const ConiferPlan *plan, int slices) {
 }
 
 static Want want_projector (const ConiferPlanner *planner, const ConiferShare *share, int slices) {
-  if (!share->device.is_gpu && planner->plan->projector == CONIFER_PROJECTOR_RAY)
+  if (planner->plan->needs.only_convolves
+      || (!share->device.is_gpu && planner->plan->projector == CONIFER_PROJECTOR_RAY))
     return (Want){ 0 };
   ConiferScratch *scratch = g_hash_table_lookup (planner->scratch, GINT_TO_POINTER (slices));
   if (scratch == NULL) {
@@ -123,7 +129,8 @@ static Want want_filter (const ConiferPlan *plan, const ConiferShare *share) {
   if (!share->device.is_gpu)
     return (Want){ 0 };
   double row = (double) conifer_row_filter_bytes (2 * plan->geometry->columns);
-  double lines = (double) share->shadow.count * plan->geometry->n_views / BATCHES;
+  int rows = plan->needs.only_convolves ? share->rows.count : share->shadow.count;
+  double lines = (double) rows * plan->geometry->n_views / BATCHES;
   return (Want){ LEAST_FILTER_ROWS * row, fmin (lines * row, MOST_FILTER_BYTES) };
 }
 
@@ -217,6 +224,9 @@ typedef struct {
 static double ghost_bytes (const ConiferPlan *plan, Process process) {
   if (plan->ranks == 1)
     return 0;
+  if (plan->needs.only_convolves) /* the kernel's depth, on both sides and both ways */
+    return 4.0 * (plan->grid.size[2] - plan->geometry->n_views + CONIFER_STEP_HALO)
+           * plane_float_bytes (plan);
   ConiferRange shadow = { 0 };
   double own = 0;
   for (const ConiferShare *share = process.first; share < process.end; share++) {

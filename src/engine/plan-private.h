@@ -9,6 +9,10 @@ enum { CONIFER_BLOCK_ALIGNMENT = 256 };
 /* FDK may add this many times the detector's columns to its filtered rows. */
 enum { CONIFER_MOST_WIDENING = 2 };
 
+/* Of a stage: what the smallest tile of a convolution takes, and the most that keeps a tile in a card's
+ * cache. */
+enum { CONIFER_LEAST_CONVOLUTION_BYTES = 256, CONIFER_MOST_CONVOLUTION_BYTES = 32 << 20 };
+
 ConiferGeometry *conifer_widen_detector (const ConiferGeometry *geometry, int before, int after);
 
 /* How often FDK must copy each end row for the projector. The shear pair repeats them by itself. */

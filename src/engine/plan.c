@@ -186,7 +186,7 @@ ConiferPlan *conifer_plan_new (const ConiferPlanRequest *request, GError **error
   if (request->projector == CONIFER_PROJECTOR_SHEAR)
     plan->warning = conifer_projector_shear_obstacle (plan->geometry, &plan->grid);
   plan->projector = plan->warning != NULL ? CONIFER_PROJECTOR_RAY : request->projector;
-  plan->split_by_views = should_split_by_views (plan);
+  plan->split_by_views = plan->needs.only_convolves || should_split_by_views (plan);
   return place (plan, request, error) ? g_steal_pointer (&plan) : NULL;
 }
 

@@ -13,6 +13,8 @@ typedef struct {
   size_t extra_device_bytes;
   /* In each process: what the caller holds on the host meanwhile. */
   size_t extra_host_bytes;
+  /* Nothing is projected: the "views" are the planes of an array that is a convolution of the volume. */
+  gboolean only_convolves;
 } ConiferNeeds;
 
 typedef struct {
