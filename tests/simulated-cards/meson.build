@@ -2,7 +2,7 @@ simulated_cards = shared_module('simulated-cards', 'module.c', 'queues.c', depen
 
 # These programs run again with their card's tests on the simulated ones.
 foreach entry : ['device/peers', 'device/table', 'engine/failures', 'engine/methods', 'engine/operations', 'engine/placements',
-                 'engine/ranks', 'engine/shares', 'prepare/feed', 'run/run', 'setup/dataset', 'cli/placement']
+                 'engine/ranks', 'engine/shares', 'prepare/feed', 'run/run', 'setup/dataset', 'cli/placement', 'engine/convolution']
   test(entry.split('/')[1] + '-on-simulated-cards', find_program('env'),
     args: ['CONIFER_CUDA_MODULE=' + simulated_cards.full_path(), core_programs[entry], test_seed],
     suite: entry.split('/')[0], protocol: 'tap', env: test_variables + {'CONIFER_CLI': quick_cli.full_path()},
