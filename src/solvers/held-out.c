@@ -134,6 +134,7 @@ gboolean conifer_rehearsal_run (ConiferRehearsal *self, ConiferPrior prior, doub
   /* The first has the furthest to go, and would lose for that alone. */
   const ConiferMethodClass *method = conifer_method_class (options.method);
   int care = trial->state.iteration == 0 || (options.searches_as_0_1 && self->slab.engine != NULL) ? 2 : 1;
+  care *= options.detector_blur > 0 ? 2 : 1; /* what a blur hides comes slowly */
   int most_steps = care * method->trial.steps;
   double near_enough = method->trial.change / (care * care);
   ConiferProgress progress = { 0 };

@@ -1,8 +1,10 @@
 core_sources += files(
   'fdk-weights.c',
+  'kernel.c',
   'model.c',
   'operators/projection.c',
   'options.c',
+  'outside-blur.c',
   'outside-grid.c',
   'outside-wide.c',
   'outside.c',
@@ -26,6 +28,7 @@ step_sources += files(
   'methods/algebraic.c',
   'methods/descent.c',
   'methods/mbir.c',
+  'operators/detector-blur.c',
   'operators/sharpening.c',
   'outside-coarse.c',
   'priors/denoiser.c',

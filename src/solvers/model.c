@@ -20,6 +20,8 @@ void conifer_model_declare (ConiferModel *self, const ConiferSolverOptions *opti
   for (int i = 0; i + 1 < self->n_operators; i++)
     between[i] = (ConiferWorkArray){ "between", self->chain[i]->to };
   self->between = conifer_work_declare (work, between);
+  for (int i = 0; i < self->n_operators; i++)
+    self->operators_arrays[i] = conifer_work_declare (work, self->chain[i]->arrays);
   self->fitted = options->unknowns;
   if (self->fitted == NULL && conifer_scanner_has_unknowns (&self->scanner))
     self->fitted = &conifer_scanner_unknowns;
@@ -37,7 +39,8 @@ static void run_forward (ConiferModel *self, int end, ConiferArray *output, Coni
                          ConiferViews views) {
   for (int i = 0; i < end; i++) {
     ConiferOperands operands = { i + 1 < end ? self->between[i] : output,
-                                 i > 0 ? self->between[i - 1] : input, views, self->options };
+                                 i > 0 ? self->between[i - 1] : input, views, self->options,
+                                 self->operators_arrays[i] };
     self->chain[i]->forward (self->chain[i], &operands);
     count_passes (self, self->chain[i], views);
   }
@@ -48,7 +51,8 @@ static void run_adjoint (ConiferModel *self, int first, ConiferArray *output, Co
                          ConiferViews views) {
   for (int i = self->n_operators - 1; i >= first; i--) {
     ConiferOperands operands = { i > first ? self->between[i - 1] : output,
-                                 i + 1 < self->n_operators ? self->between[i] : input, views, self->options };
+                                 i + 1 < self->n_operators ? self->between[i] : input, views, self->options,
+                                 self->operators_arrays[i] };
     self->chain[i]->adjoint (self->chain[i], &operands);
     count_passes (self, self->chain[i], views);
   }
@@ -126,7 +130,7 @@ gboolean conifer_model_is_unmatched (const ConiferModel *self) {
 static const double TYPICAL_CHORD = 0.8, LONG_CHORD = 1.2;
 
 /* A view overlaps with itself along the whole ray, and with the others in proportion to the wavelength. */
-double *conifer_model_spectrum_new (const ConiferModel *self, int n_subsets, int length) {
+static double *projector_spectrum_new (const ConiferModel *self, int n_subsets, int length) {
   const ConiferSurvey *survey = &self->survey;
   double views = MAX (survey->views_per_voxel / n_subsets, 1);
   double width = MAX (self->plan->grid.size[0], self->plan->grid.size[1]);
@@ -138,6 +142,18 @@ double *conifer_model_spectrum_new (const ConiferModel *self, int n_subsets, int
     spectrum[k] =
         per_view
         * MIN (views / (G_PI * cycles_per_voxel) + TYPICAL_CHORD * width, LONG_CHORD * views * width);
+  }
+  return spectrum;
+}
+
+double *conifer_model_spectrum_new (const ConiferModel *self, int n_subsets, int length) {
+  double *spectrum = projector_spectrum_new (self, n_subsets, length);
+  for (int i = 0; i < self->n_operators; i++) {
+    if (self->chain[i]->row_spectrum_new == NULL)
+      continue;
+    g_autofree double *gains = self->chain[i]->row_spectrum_new (self->options, length);
+    for (int k = 0; k <= length / 2; k++)
+      spectrum[k] *= gains[k];
   }
   return spectrum;
 }

@@ -35,7 +35,7 @@ typedef struct {
   const ConiferOperator *chain[CONIFER_MOST_OPERATORS];
   int n_operators;
   const ConiferUnknowns *fitted; /* the caller's, the scanner's, or NULL */
-  ConiferArray **between, **unknowns;
+  ConiferArray **between, **unknowns, **operators_arrays[CONIFER_MOST_OPERATORS];
   double tally[2]; /* for the unknowns to add to in an iteration */
 } ConiferModel;
 

@@ -5,11 +5,13 @@
 #include "engine/array.h"
 #include "solvers/options.h"
 #include "solvers/stencils.h"
+#include "solvers/work.h"
 
 typedef struct {
   ConiferArray *output, *input; /* distinct; the output is overwritten and the input left alone */
   ConiferViews views;           /* the only ones to read or write */
   const ConiferSolverOptions *options;
+  ConiferArray *const *own; /* the arrays that the operator declared */
 } ConiferOperands;
 
 struct ConiferOperator {
@@ -21,10 +23,13 @@ struct ConiferOperator {
   gboolean (*applies) (const ConiferSolverOptions *options); /* else it is in every chain */
   gboolean (*is_unmatched) (const ConiferPlan *plan);        /* its adjoint is not quite the transpose */
   double passes;                                             /* that either direction costs, over all views */
+  /* Of a filter: its squared gains at the length / 2 + 1 frequencies along a row, to be freed. */
+  double *(*row_spectrum_new) (const ConiferSolverOptions *options, int length);
+  ConiferWorkArray arrays[2]; /* to work in */
 };
 
 /* The chain, from the image to the data: the NAME of each conifer_NAME_operator in operators/. */
-#define CONIFER_OPERATORS(X) X (sharpening) X (projection)
+#define CONIFER_OPERATORS(X) X (sharpening) X (projection) X (detector_blur)
 
 #define CONIFER_DECLARE_OPERATOR(name) extern const ConiferOperator conifer_##name##_operator;
 CONIFER_OPERATORS (CONIFER_DECLARE_OPERATOR)

@@ -94,6 +94,9 @@ static gboolean check_numbers (const ConiferSolverOptions *options, GError **err
     return conifer_set_setting_error (error, "lambda", _ ("must be a number, 0 or more"));
   if (!(options->huber_threshold > 0 && isfinite (options->huber_threshold)))
     return conifer_set_setting_error (error, "huber-threshold", _ ("must be a number above 0"));
+  if (!(options->detector_blur >= 0 && options->detector_blur <= CONIFER_WIDEST_DETECTOR_BLUR))
+    return conifer_set_setting_error (error, "detector-blur", _ ("must be from %d to %d"), 0,
+                                      CONIFER_WIDEST_DETECTOR_BLUR);
   if (options->subsets < 0)
     return conifer_set_setting_error (error, "subsets", _ ("must be 1 or more"));
   return TRUE;
@@ -106,6 +109,9 @@ static gboolean check_pairings (const ConiferSolverOptions *options, GError **er
   reason = options->non_negative ? conifer_method_non_negative_obstacle (options->method) : NULL;
   if (reason != NULL)
     return conifer_set_setting_error (error, "non-negative", "%s", reason);
+  if (options->detector_blur > 0 && conifer_method_class (options->method) == &DIRECT)
+    return conifer_set_setting_error (error, "detector-blur",
+                                      _ ("fdk is a formula and has no model of the detector; choose mbir"));
   if (options->auto_strength && conifer_prior_class (options) == &conifer_no_prior)
     return conifer_set_setting_error (error, "strength",
                                       _ ("auto chooses the weight of a prior, and there is none; choose one "

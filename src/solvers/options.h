@@ -36,6 +36,9 @@ typedef enum {
   CONIFER_WINDOW_HANN,
 } ConiferFilterWindow;
 
+/* Of `detector-blur`, in pixels. Its cost grows with the square. */
+#define CONIFER_WIDEST_DETECTOR_BLUR 16
+
 typedef enum { CONIFER_START_FDK, CONIFER_START_ZERO } ConiferStart;
 
 /* How the sample outside the volume is modelled. Coarse and ends both have end slabs where it runs on above
@@ -77,6 +80,7 @@ typedef struct {
   ConiferStart start;          /* start: fdk becomes zero where FDK does not apply */
   ConiferOutside outside;      /* outside: for the iterative methods */
   ConiferScannerUse scanner;   /* scanner-model: off here, whatever the setting's default */
+  double detector_blur; /* detector-blur: a Gaussian's standard deviation, in the pixels in use; 0 for none */
 
   /* A caller's own parts, borrowed; each may be NULL. */
   const ConiferPriorClass *own_prior;  /* in place of `prior` */

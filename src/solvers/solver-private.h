@@ -39,3 +39,5 @@ gboolean conifer_solver_search (ConiferSolver *solver, GError **error);
 
 /* Where the sample goes on outside the volume, replaces the problem's data. In outside.c. */
 gboolean conifer_solver_model_outside (ConiferSolver *solver, GError **error);
+/* The same, allowing for any `detector-blur`. In outside-blur.c. */
+gboolean conifer_solver_model_blurred_outside (ConiferSolver *solver, GError **error);

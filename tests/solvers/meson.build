@@ -1,5 +1,6 @@
 core_tests += [
   'solvers/dense',
+  'solvers/detector-blur',
   'solvers/ends',
   'solvers/fdk',
   'solvers/mbir',
