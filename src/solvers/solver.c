@@ -109,8 +109,8 @@ gboolean conifer_solver_start (ConiferSolver *solver, GError **error) {
   if (conifer_solver_has_started (solver))
     return TRUE;
   forget_outside (solver); /* and whatever a start that was cut short has left */
-  solver->state.outside_known =
-      conifer_scanner_examine (&solver->problem, error) && conifer_solver_model_outside (solver, error);
+  solver->state.outside_known = conifer_scanner_examine (&solver->problem, error)
+                                && conifer_solver_model_blurred_outside (solver, error);
   return conifer_solver_has_started (solver);
 }
 
