@@ -161,6 +161,9 @@ ConiferSolverOptions conifer_options_solver (const ConiferSettings *settings) {
   options.start = conifer_settings_choice_or (settings, CONIFER_KEY_START, (int) options.start);
   options.outside = conifer_settings_choice_or (settings, CONIFER_KEY_OUTSIDE, (int) options.outside);
   options.scanner = conifer_settings_choice_or (settings, CONIFER_KEY_SCANNER_MODEL, (int) options.scanner);
+  if (conifer_settings_applies (settings, CONIFER_KEY_DETECTOR_BLUR))
+    options.detector_blur = conifer_settings_number (settings, CONIFER_KEY_DETECTOR_BLUR, 0)
+                            / conifer_settings_number (settings, CONIFER_KEY_BIN, 1);
   return options;
 }
 
@@ -173,6 +176,8 @@ gboolean conifer_options_check_typed (const ConiferSettings *settings, GError **
     options.non_negative = conifer_settings_choice (settings, CONIFER_KEY_NON_NEGATIVE);
   if (conifer_settings_origin (settings, CONIFER_KEY_STRENGTH) == CONIFER_ORIGIN_TYPED && options.lambda < 0)
     options.auto_strength = conifer_settings_is (settings, CONIFER_KEY_STRENGTH, "auto");
+  if (conifer_settings_origin (settings, CONIFER_KEY_DETECTOR_BLUR) == CONIFER_ORIGIN_TYPED)
+    options.detector_blur = conifer_settings_number (settings, CONIFER_KEY_DETECTOR_BLUR, 0);
   return conifer_solver_options_check (&options, NULL, error);
 }
 

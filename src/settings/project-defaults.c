@@ -20,7 +20,7 @@ static const char *const FORMAT_1[][2] = {
   { "zingers", "off" }, { "delta-beta", "0" },
   { "outside", "auto" }, { "method", "fdk" }, { "filter", "ram-lak" }, { "strength", "1" },
   { "huber-threshold", "1" },
-  { "search", "0.1.0" }, { "scanner-model", "off" },
+  { "search", "0.1.0" }, { "scanner-model", "off" }, { "detector-blur", "0" },
   { "projector", "shear" }, { "devices", "auto" }, { "checkpoint-seconds", "300" },
   { "output-type", "float32" }, { "grey-range", "auto" },
   { "phantom", "shepp-logan" }, { "photons", "0" }, { "seed", "1" },

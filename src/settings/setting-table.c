@@ -214,6 +214,10 @@ static const ConiferSettingInfo TABLE[CONIFER_N_KEYS] = {
     CHOICE (.words = conifer_scanner_use_names), .default_text = "auto",
     .tooltip = N_ ("Let MBIR allow for pixel gains, flicker, wild rays, movement and metal grains. Auto takes "
                    "only those that the scan shows") },
+  [CONIFER_KEY_DETECTOR_BLUR] = { "detector-blur", IN (METHOD, SOLVER), ADVANCED, .label = N_ ("Detector blur"),
+    NUMBERS (1, 0, CONIFER_WIDEST_DETECTOR_BLUR), .default_text = "0", .unit = N_ ("pixels"), .placeholder = "SIGMA",
+    .tooltip = N_ ("Undo the blur of the focal spot and the scintillator: its standard deviation, in stored "
+                   "pixels") },
   [CONIFER_KEY_ITERATIONS] = { "iterations", IN (METHOD, STEP), .label = N_ ("Iterations"),
     INTEGERS (1, 0, 1e7), .default_hint = N_ ("until converged"),
     .tooltip = N_ ("Run exactly this many iterations") },

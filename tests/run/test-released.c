@@ -60,6 +60,7 @@ static const char *const SETTINGS[][3] = {
   { "huber-threshold", "1", "1.5" },
   { "non-negative", NULL, "off on" },
   { "scanner-model", "auto", "off auto on" },
+  { "detector-blur", "0", "1.5" },
   { "iterations", NULL, "2" },
   { "subsets", NULL, "2" },
   { "start", NULL, "fdk zero" },

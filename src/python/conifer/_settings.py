@@ -123,6 +123,8 @@ class Settings(TypedDict, total=False):
     """Allow no attenuation below zero. Default: depends on the method."""
     scanner_model: Literal["off", "auto", "on"] | bool | None
     """Let MBIR allow for pixel gains, flicker, wild rays, movement and metal grains. Auto takes only those that the scan shows. Default: auto."""
+    detector_blur: float | None
+    """Undo the blur of the focal spot and the scintillator: its standard deviation, in stored pixels. In pixels. Default: 0."""
     iterations: int | None
     """Run exactly this many iterations. Default: until converged."""
     subsets: int | None
