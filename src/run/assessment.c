@@ -145,6 +145,7 @@ static ConiferResult *reconstruct (const Band *band, Views which, GError **error
 /* One model judges every method's image, less the same share of whatever lies outside the volume. */
 static gboolean find_held_back_error (const Band *band, double *held_back, GError **error) {
   ConiferSolverOptions judge = conifer_solver_options_default (CONIFER_METHOD_MBIR);
+  judge.detector_blur = conifer_options_solver (band->settings).detector_blur;
   g_autoptr (ConiferResult) image = reconstruct (band, VIEWS_KEPT, error);
   g_autoptr (ConiferWorkspace) workspace = image ? workspace_new (band, VIEWS_ALL, &judge, error) : NULL;
   return workspace && conifer_workspace_renew_solver (workspace, &judge, error)
