@@ -3,7 +3,7 @@
 
 #include "settings/settings.h"
 
-#include <glib-object.h>
+#include <gio/gio.h>
 
 typedef struct ConiferCache ConiferCache;
 
@@ -15,6 +15,12 @@ void conifer_cache_free (ConiferCache *cache);
 void *conifer_cache_find (ConiferCache *cache, const char *signature);
 /* Takes a reference of its own. */
 void conifer_cache_keep (ConiferCache *cache, const char *signature, void *value);
+
+/* Waits until no other thread has claimed the signature, so that its work is done once. Look for the result
+ * again after that. Fails only if cancelled; else the claim must be released. */
+gboolean conifer_cache_claim (ConiferCache *cache, const char *signature, GCancellable *cancellable,
+                              GError **error);
+void conifer_cache_release (ConiferCache *cache, const char *signature);
 
 /* A text that differs whenever a setting of these groups does. */
 char *conifer_cache_signature (const ConiferSettings *settings, guint group_bits);
