@@ -201,6 +201,44 @@ static void test_cancelled_load (void) {
   g_assert_error (error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
 }
 
+typedef struct {
+  ConiferDataset *dataset;
+  const ConiferSettings *settings;
+  GThread *second;
+  int reports[2]; /* that the check is at work, to each asker */
+} Askers;
+
+static void count_report (const char *stage, double fraction, void *count) {
+  *(int *) count += g_str_equal (stage, "Checking the scan");
+}
+
+static void *ask_second (void *data) {
+  Askers *askers = data;
+  return conifer_dataset_resolve (askers->dataset, askers->settings, CONIFER_RESOLVE_MEASURE,
+                                  &(ConiferMonitor){ NULL, count_report, &askers->reports[1] }, NULL);
+}
+
+static void start_second (const char *stage, double fraction, void *data) {
+  Askers *askers = data;
+  count_report (stage, fraction, &askers->reports[0]);
+  if (askers->reports[0] > 0 && !askers->second)
+    askers->second = g_thread_new ("second", ask_second, askers);
+}
+
+static void test_check_is_shared (void) {
+  test_cli (0, "simulate --phantom pine-cone --detector 32,8 --views 24 -o asked-twice");
+  g_autoptr (ConiferProject) project = test_project ("asked-twice");
+  g_autoptr (ConiferDataset) dataset = test_dataset (project);
+  Askers askers = { dataset, project->settings };
+  g_autoptr (ConiferSetup) first =
+      conifer_dataset_resolve (dataset, project->settings, CONIFER_RESOLVE_MEASURE,
+                               &(ConiferMonitor){ NULL, start_second, &askers }, NULL);
+  g_assert_nonnull (askers.second);
+  g_autoptr (ConiferSetup) second = g_thread_join (askers.second);
+  g_assert_true (first && second);
+  g_assert_cmpint (askers.reports[1], ==, 0);
+}
+
 int main (int argc, char **argv) {
   test_cli_init (&argc, &argv);
   g_test_add_func ("/dataset/default-grid", test_default_grid);
@@ -214,5 +252,6 @@ int main (int argc, char **argv) {
   g_test_add_func ("/dataset/too-large", test_too_large);
   g_test_add_func ("/dataset/unseen-volume", test_unseen_volume);
   g_test_add_func ("/dataset/cancelled-load", test_cancelled_load);
+  g_test_add_func ("/dataset/check-is-shared", test_check_is_shared);
   return test_cli_run_tests ();
 }

@@ -41,14 +41,19 @@ static gboolean find_verdict (ConiferDataset *dataset, const ConiferSettings *gi
     *verdict = conifer_cache_find (dataset->verdicts, loose);
   if (*verdict || depth == CONIFER_RESOLVE_QUICK)
     return TRUE;
-  ConiferVerdict *fresh = conifer_verdict_new (dataset, given, monitor, error);
+  /* A window that runs at once also asks in order to show the findings. */
+  if (!conifer_cache_claim (dataset->verdicts, exact, conifer_monitor_cancellable (monitor), error))
+    return FALSE;
   *is_exact = TRUE;
+  *verdict = conifer_cache_find (dataset->verdicts, exact);
+  ConiferVerdict *fresh = *verdict ? NULL : conifer_verdict_new (dataset, given, monitor, error);
   if (fresh) {
     *verdict =
         g_bytes_new_with_free_func (fresh, sizeof *fresh, (GDestroyNotify) conifer_verdict_free, fresh);
     conifer_cache_keep (dataset->verdicts, exact, *verdict);
     conifer_cache_keep (dataset->verdicts, loose, *verdict);
   }
+  conifer_cache_release (dataset->verdicts, exact);
   return *verdict != NULL;
 }
 
