@@ -9,11 +9,13 @@ enum { PATTERN_VIEWS = 96, PATTERN_ROWS = 48, MOST_COLUMNS = 256 };
 
 #define FAINTEST_PATTERN 0.001
 #define LEAST_CORRELATION 0.2
+#define LEVEL_SHARE 0.6
 #define CALM_SHARE 0.3
 
 typedef struct {
   int columns, rows, n_views;
   float *halves[2], *squares; /* the mean roughness in each half of the views; the mean of its square */
+  float *slopes;              /* the mean rise across the pixels that the roughness takes in */
 } Pattern;
 
 /* A fourth difference, scaled to keep the variance of a white pattern. */
@@ -25,21 +27,26 @@ static void add_frames (const float *frames, int first, int count, void *data) {
   const Pattern *pattern = data;
   size_t pixels = (size_t) pattern->columns * pattern->rows;
   for (int view = first; view < first + count; view++, frames += pixels)
-    for (size_t i = 2; i + 2 < pixels; i++) {
+    for (size_t i = 3; i + 3 < pixels; i++) {
       float value = roughness (frames + i);
       pattern->halves[view * 4 / pattern->n_views % 2][i] += 2 * value / (float) pattern->n_views;
       pattern->squares[i] += value * value / (float) pattern->n_views;
+      pattern->slopes[i] += (frames[i + 3] - frames[i - 3]) / (float) pattern->n_views;
     }
 }
 
-/* Both halves hold the pattern, and each its own noise. Signs and medians leave out the few edges that stand
- * still, and so does looking only where little moves. */
+/* Both halves hold the pattern, and each its own noise. The edge of a round body stands still too, so only
+ * level places count, and of those the ones where little moves. */
 static gboolean has_pattern (const Pattern *pattern) {
   size_t pixels = (size_t) pattern->columns * pattern->rows, n_calm = 0, n_agreeing = 0;
   g_autofree float *unrest = g_new (float, pixels), *sizes = g_new (float, pixels);
   for (size_t i = 0; i < pixels; i++)
-    unrest[i] = sizes[i] =
-        pattern->squares[i] - 0.5f * (powf (pattern->halves[0][i], 2) + powf (pattern->halves[1][i], 2));
+    sizes[i] = fabsf (pattern->slopes[i]);
+  float level = conifer_quantile (sizes, pixels, LEVEL_SHARE);
+  for (size_t i = 0; i < pixels; i++) {
+    float still = 0.5f * (powf (pattern->halves[0][i], 2) + powf (pattern->halves[1][i], 2));
+    unrest[i] = sizes[i] = fabsf (pattern->slopes[i]) <= level ? pattern->squares[i] - still : G_MAXFLOAT;
+  }
   float calm = conifer_quantile (sizes, pixels, CALM_SHARE);
   for (size_t i = 0; i < pixels; i++)
     if (unrest[i] <= calm) {
@@ -57,10 +64,11 @@ gboolean conifer_look_for_pattern (const ConiferPreparation *preparation, gboole
   Pattern pattern = { map->columns, MIN (map->rows, PATTERN_ROWS),
                       MIN (preparation->n_views, PATTERN_VIEWS) };
   size_t pixels = (size_t) pattern.columns * pattern.rows;
-  g_autofree float *memory = g_new0 (float, 3 * pixels);
+  g_autofree float *memory = g_new0 (float, 4 * pixels);
   pattern.halves[0] = memory;
   pattern.halves[1] = memory + pixels;
   pattern.squares = memory + 2 * pixels;
+  pattern.slopes = memory + 3 * pixels;
   int views[PATTERN_VIEWS];
   for (int i = 0; i < pattern.n_views; i++)
     views[i] = (int) ((gint64) i * preparation->n_views / pattern.n_views);

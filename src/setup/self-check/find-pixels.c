@@ -14,6 +14,8 @@
 #define NOTABLE_WHITE_LEVEL 0.03
 #define NOTABLE_FLICKER 0.002
 
+#define STEADIER 0.8 /* scaling by a thin part of a wide sample may gain a little by accident */
+
 static const ConiferKey DEAD_LINE_KEYS[2] = { CONIFER_KEY_DEAD_COLUMNS, CONIFER_KEY_DEAD_ROWS };
 
 typedef struct {
@@ -216,7 +218,7 @@ static gboolean correct_drift (ConiferCandidate *self, GError **error) {
     return FALSE;
   if (is_offset
       || conifer_miniature_mass_unrest (&steadied->miniature)
-             < conifer_miniature_mass_unrest (&self->miniature)
+             < STEADIER * conifer_miniature_mass_unrest (&self->miniature)
       || steadied->air.flicker < 0.3 * before.flicker * before.is_steady) {
     ConiferCandidate unsteady = *self;
     self->preparation = steadied->preparation;
