@@ -135,11 +135,12 @@ static double distance (const Ends *ends, int a, int b) {
  * is measured along the change between two other views, whose noise is their own. */
 static ConiferEnds judge_ends (const Ends *ends) {
   double gap = distance (ends, LAST, FIRST), before = distance (ends, BEFORE_LAST, LAST),
-         after = distance (ends, FIRST, SECOND);
+         after = distance (ends, FIRST, SECOND), far = 0.3 * distance (ends, FIRST, QUARTER);
   gboolean is_regular = MAX (before, after) < 2 * MIN (before, after); /* unlike steps that jitter */
-  if (gap < (is_regular ? 0.5 : 0.1) * MIN (before, after))
+  /* Where a step changes the picture as much as a quarter turn does, two views may jitter alike by chance. */
+  if (gap < (MAX (before, after) > far ? 0.03 : is_regular ? 0.5 : 0.1) * MIN (before, after))
     return CONIFER_ENDS_ALIKE;
-  if (gap > MAX (1.5 * MAX (before, after), 0.3 * distance (ends, FIRST, QUARTER)))
+  if (gap > MAX (1.5 * MAX (before, after), far))
     return CONIFER_ENDS_APART;
   Product closing = multiply (ends, LAST, FIRST, EARLIER, LATER);
   double leaving = multiply (ends, BEFORE_LAST, LAST, EARLIER, LATER).sum,

@@ -22,10 +22,9 @@ double conifer_arcs_step_for (const ConiferArcs *self, double arc_deg, double li
                               gboolean is_likelier) {
   gboolean is_shown = fmod (arc_deg, 360) == 0 && self->ends >= CONIFER_ENDS_ADJACENT;
   int n_views = is_shown ? self->span + 1 : self->orbits->trajectory.stored.n_views;
-  gboolean is_at_end = is_shown
-                           ? self->ends == CONIFER_ENDS_ALIKE
-                           : (is_often_chosen (n_views - 1) && !is_often_chosen (n_views)) == is_likelier;
-  double steps = n_views - is_at_end, given_deg = fabs (self->orbits->given.step_deg);
+  gboolean is_at_end = is_shown ? self->ends == CONIFER_ENDS_ALIKE
+                                : is_often_chosen (n_views - 1) && !is_often_chosen (n_views);
+  double steps = n_views - (is_at_end == is_likelier), given_deg = fabs (self->orbits->given.step_deg);
   /* A typed step is rounded, and knows better than a guess where the last view stands. */
   gboolean is_given =
       self->is_stated && fabs (given_deg * steps / arc_deg - 1) * steps <= (is_shown ? 0.6 : 1.5);

@@ -53,8 +53,9 @@ gboolean conifer_proposal_outshines (const ConiferProposal *self, const ConiferP
 /* Measures the step of a guess that has its axis again, on more views and columns. */
 gboolean conifer_arcs_refine_step (const ConiferArcs *self, ConiferGuess *guess, GError **error);
 
-/* short-arcs.c: up to half a turn or so few rays recur, and only trials can tell how far the scan went. */
+/* short-arcs.c: where few rays recur or noise hides them, only trials can tell how far the scan went. */
 
-/* Replaces the guess by the best short arc if that is clearly better, and says so in `is_replaced`. */
+/* Replaces the guess by the best arc of under a turn if that is clearly better, and says so in `is_replaced`.
+ */
 gboolean conifer_arcs_try_short (const ConiferArcs *self, ConiferGuess *guess, gboolean *is_replaced,
                                  GError **error);

@@ -20,7 +20,7 @@ typedef struct {
   ConiferScore score; /* the worst, without a geometry */
   gboolean is_hasty;  /* tries only the usual arc, as the images may well lie another way */
   gboolean has_geometry, shows_handedness;
-  gboolean is_arc_rough; /* so short that only trials showed it */
+  gboolean is_arc_rough; /* only trials showed it */
   gboolean is_confirmed; /* see ConiferScore */
   double centre_confidence, tilt_confidence;
   GError *tie; /* NULL, or which other reading fits as well and gives another volume */

@@ -6,8 +6,9 @@
 
 #include <glib/gi18n-lib.h>
 
-#define OTHER_VOLUME_RATIO 1.1 /* of two steps: nearer ones lie in one valley, whose floor is then refined   \
-                                */
+#define OTHER_VOLUME_RATIO                                                                                   \
+  1.1 /* of two steps: nearer ones lie in one valley, whose floor is then refined                            \
+       */
 #define LEAST_MIMICKED_DEG 250
 
 /* Of two rivals. The rays agree better with the earlier one, but a narrow cone may not show the direction. */

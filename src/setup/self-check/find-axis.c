@@ -11,12 +11,19 @@ enum { FEWEST_ROWS = 16 }; /* of the miniature, to show the source's row */
 
 #define VETO_GAIN 0.3 /* opposite rays see every pixel, and a trial only a miniature */
 
-double conifer_orbits_pivot (const ConiferOrbits *self, const ConiferGuess *guess) {
+/* The stored column about which the centre of mass swings under the guess's angles. */
+static double pivot_of (const ConiferOrbits *self, const ConiferGuess *guess) {
   g_autofree double *stored_deg = conifer_orbits_angles (self, guess),
                     *angles_deg = g_new (double, (size_t) self->coarse.n_views);
   for (int view = 0; view < self->coarse.n_views; view++)
     angles_deg[view] = stored_deg[self->places[self->coarse.views[view]]];
   return conifer_orbits_stored_centre (self, guess, conifer_miniature_pivot (&self->coarse, angles_deg));
+}
+
+double conifer_orbits_rough_centre (const ConiferOrbits *self, const ConiferGuess *guess) {
+  return conifer_orbits_is_stated (self, CONIFER_KEY_CENTRE) || self->candidate->air.is_cut
+             ? guess->centre
+             : pivot_of (self, guess);
 }
 
 static gboolean compare_opposite_rays (const ConiferOrbits *self, const ConiferGuess *guess,
@@ -83,7 +90,7 @@ static ConiferGuess take_axis (const ConiferOrbits *self, ConiferGuess guess, co
 static gboolean search_centre (const ConiferOrbits *self, ConiferGuess *guess, GError **error) {
   const ConiferMiniature *miniature = &self->candidate->miniature;
   ConiferGuess start = *guess;
-  start.centre = conifer_orbits_pivot (self, guess);
+  start.centre = pivot_of (self, guess);
   if (!conifer_orbits_try (self, miniature, &start, 1, error))
     return FALSE;
   ConiferGuess best = start.score.slope_error < guess->score.slope_error ? start : *guess;

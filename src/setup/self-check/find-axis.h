@@ -10,5 +10,6 @@ gboolean conifer_orbits_find_axis (const ConiferOrbits *self, ConiferGuess *gues
  * source. */
 gboolean conifer_orbits_find_cone (const ConiferOrbits *self, ConiferGuess *guess, GError **error);
 
-/* The stored column about which the sample's centre of mass swings under the guess's angles. */
-double conifer_orbits_pivot (const ConiferOrbits *self, const ConiferGuess *guess);
+/* Without a trial: what the sample's mass swings about under the guess's angles, if all of it is in sight and
+ * no centre is stated. Else the guess's. */
+double conifer_orbits_rough_centre (const ConiferOrbits *self, const ConiferGuess *guess);

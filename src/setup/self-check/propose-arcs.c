@@ -1,6 +1,7 @@
 #include "setup/self-check/arcs.h"
 
 #include "settings/options.h"
+#include "setup/self-check/find-axis.h"
 
 /* Differences of agreement; see ConiferRecurrence. Each 0.05 is a tenth more mismatch. */
 #define NEGLIGIBLE_AGREEMENT 0.01
@@ -33,8 +34,8 @@ static ConiferRecurrence round_to_turns (const ConiferArcs *arcs, const ConiferT
   for (int i = 0; i < 2; i++)
     ends[i] =
         conifer_traces_fit_centre (traces, conifer_arcs_round_step (arcs, peak.step_deg, i), peak.centre);
-  ConiferRecurrence best =
-      ends[!is_sure (ends[0]) || agrees_as_well (ends[1], ends[0], NEGLIGIBLE_AGREEMENT / 2)];
+  double lead = (arcs->ends >= CONIFER_ENDS_ADJACENT ? 3 : 0.5) * NEGLIGIBLE_AGREEMENT;
+  ConiferRecurrence best = ends[!is_sure (ends[0]) || agrees_as_well (ends[1], ends[0], lead)];
   gboolean is_closed =
       arcs->ends != CONIFER_ENDS_APART && lround (conifer_arcs_span_deg (arcs, best.step_deg) / 180) % 2 == 0;
   double slack = is_closed ? NOTABLE_AGREEMENT / 2 : NEGLIGIBLE_AGREEMENT;
@@ -85,14 +86,20 @@ int conifer_arcs_propose (const ConiferArcs *self, const ConiferGuess *usual,
     ConiferRecurrence usual_rays =
         conifer_traces_fit_centre (traces, copysign (usual->step_deg, rays.step_deg), rays.centre);
     gboolean is_round = conifer_arcs_is_round (self, rays.step_deg),
-             is_usual = conifer_is_same_step (rays.step_deg, usual->step_deg)
-                        && (is_round || agrees_as_well (usual_rays, rays, NEGLIGIBLE_AGREEMENT));
+             is_usual = is_round ? conifer_is_same_step (conifer_arcs_round_step (self, rays.step_deg, TRUE),
+                                                         usual->step_deg)
+                                 : conifer_is_same_step (rays.step_deg, usual->step_deg)
+                                       && agrees_as_well (usual_rays, rays, NEGLIGIBLE_AGREEMENT);
     if (i == 0 || usual_rays.agreement > proposals[0].rays.agreement)
       proposals[0] = proposal_of (orbits, *usual, is_usual && is_round ? rays : usual_rays);
     if (is_usual && i == 0)
       break;
     proposals[count] = proposal_of (orbits, *usual, rays);
     count += !is_usual && (is_sure (rays) || !conifer_proposal_outshines (&proposals[1], &proposals[count]));
+  }
+  if (count > 1 && proposals[0].rays.agreement < NOTABLE_AGREEMENT) {
+    proposals[0].guess = *usual;
+    proposals[0].guess.centre = conifer_orbits_rough_centre (orbits, usual);
   }
   return count;
 }

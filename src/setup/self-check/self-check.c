@@ -159,9 +159,9 @@ ConiferSetup *conifer_self_check (ConiferDataset *dataset, const ConiferSettings
   if (is_exact && verdict->has_geometry)
     conifer_setup_advise_on_typed (setup, given, verdict->settings);
   if (is_judged && verdict->is_arc_rough && !conifer_is_users_value (given, CONIFER_KEY_ANGLE_STEP))
-    conifer_setup_advise (setup, "rough-step", "angle-step", NULL,
-                          _ ("The views span half a turn or less, which shows their step only roughly. "
-                             "Give “angle-step” if you know it."));
+    conifer_setup_advise (
+        setup, "rough-step", "angle-step", NULL,
+        _ ("This scan shows the step between its views only roughly. Give “angle-step” if you know it."));
   mention_handedness (setup, given);
   return g_steal_pointer (&setup);
 }

@@ -3,17 +3,15 @@
 #include "settings/options.h"
 #include "setup/self-check/find-axis.h"
 
-enum { ARCS = 9, ZOOMS = 3 };
+enum { ARCS = 12, ZOOMS = 3 };
 
 #define SHORTEST_ARC_DEG 90
-#define ARC_RATIO 1.1
+#define ARC_RATIO 1.122 /* six steps lead to half a turn */
 
-/* The centre follows the step, where the whole sample is in sight to show it. */
 static ConiferGuess with_step (const ConiferOrbits *orbits, ConiferGuess guess, double step_deg) {
   guess.step_deg = copysign (step_deg, guess.step_deg);
   guess.is_thorough = TRUE;
-  if (!conifer_orbits_is_stated (orbits, CONIFER_KEY_CENTRE) && !orbits->candidate->air.is_cut)
-    guess.centre = conifer_orbits_pivot (orbits, &guess);
+  guess.centre = conifer_orbits_rough_centre (orbits, &guess);
   return guess;
 }
 
