@@ -90,7 +90,9 @@ static gboolean show_info (const ConiferArguments *arguments, GError **error) {
   g_autoptr (ConiferSetup) setup =
       conifer_setup_describe (dataset, project->settings, CONIFER_RESOLVE_INSPECT, arguments->monitor, error);
   if (setup && setup->geometry
-      && !conifer_setup_plan (setup, &(ConiferPurpose){ .edits = project->edits }, error))
+      && !conifer_setup_plan (
+          setup, &(ConiferPurpose){ .edits = project->edits, .may_plan_again = project->edits->len == 0 },
+          error))
     return FALSE;
   g_autofree char *text =
       setup ? (arguments->json ? conifer_report_of_setup : describe) (dataset, setup) : NULL;

@@ -105,9 +105,9 @@ typedef struct {
 } ConiferSink;
 
 gboolean conifer_array_load (ConiferArray *self, const ConiferSource *source, GError **error);
-/* Of projections; the other rows stay as they are. */
-gboolean conifer_array_load_rows (ConiferArray *self, ConiferRange rows, const ConiferSource *source,
-                                  GError **error);
+/* The rest stays as it is. A volume's box has every row. */
+gboolean conifer_array_load_box (ConiferArray *self, ConiferBox box, const ConiferSource *source,
+                                 GError **error);
 gboolean conifer_array_store (ConiferArray *self, const ConiferSink *sink, GError **error);
 
 /* The whole array from or to dense floats, which every rank has. */

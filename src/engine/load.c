@@ -69,12 +69,20 @@ static void load_box (ConiferArray *array, const ConiferSource *source, ConiferB
 
 gboolean conifer_array_load (ConiferArray *self, const ConiferSource *source, GError **error) {
   g_return_val_if_fail (source->read != NULL || !conifer_array_is_small (self), FALSE);
-  return conifer_array_load_rows (self, (ConiferRange){ 0, self->size[1] }, source, error);
+  load_box (self, source, (ConiferBox){ { 0, self->size[1] }, { 0, self->size[2] } });
+  return conifer_engine_check (self->engine, error);
 }
 
-gboolean conifer_array_load_rows (ConiferArray *self, ConiferRange rows, const ConiferSource *source,
-                                  GError **error) {
-  load_box (self, source, (ConiferBox){ rows, { 0, self->size[2] } });
+/* A resident slab is always in one unit, which loading a part of it has not left it in. */
+static void restore_one_unit (ConiferArray *array) {
+  if (array->exponents != NULL)
+    conifer_array_scale (array, 1);
+}
+
+gboolean conifer_array_load_box (ConiferArray *self, ConiferBox box, const ConiferSource *source,
+                                 GError **error) {
+  load_box (self, source, box);
+  restore_one_unit (self);
   return conifer_engine_check (self->engine, error);
 }
 
@@ -112,8 +120,6 @@ void conifer_array_copy (ConiferArray *y, ConiferArray *x) {
   GError *error = NULL;
   conifer_array_visit (x, &(ConiferSink){ load_batch, y }, &error);
   conifer_engine_keep_error (y->engine, error);
-  /* A resident slab is always in one unit, which the batches have not left it in. */
-  if (y->exponents != NULL)
-    conifer_array_scale (y, 1);
+  restore_one_unit (y);
   conifer_engine_flush (y->engine);
 }

@@ -18,7 +18,7 @@
 #define MOST_BLOCK_BYTES (2048 * MIB)
 
 /* Volumes stay while projections stream only if that leaves room for blocks of a useful size. */
-#define ROOM_BESIDE_VOLUMES 1.3
+#define ROOM_BESIDE_VOLUMES 1.15
 
 /* A scan passes through a stage in about this many batches: enough to overlap, and few enough that adding
  * into the volume costs little. */

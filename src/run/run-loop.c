@@ -140,6 +140,8 @@ static gboolean set_up (ConiferRunLoop *self, GError **error) {
     .cluster = self->options->cluster,
     .earlier_devices = earlier_devices,
     .must_fit = TRUE,
+    .may_plan_again = self->options->output && !self->options->cluster && !self->start
+                      && self->project->edits->len == 0 && !self->needs_full_plan,
   };
   gboolean fits = conifer_setup_plan (setup, &purpose, error);
   replace_setup (self, conifer_setup_ref (setup));
@@ -341,7 +343,7 @@ static gboolean seek_shifts (ConiferRunLoop *self, GError **error) {
   return setup != NULL;
 }
 
-gboolean conifer_run_loop_advance (ConiferRunLoop *self, GError **error) {
+static gboolean advance (ConiferRunLoop *self, GError **error) {
   conifer_checkpoint_drop_spare (self);
   switch (self->phase) {
   case CONIFER_PHASE_SETUP:
@@ -353,6 +355,21 @@ gboolean conifer_run_loop_advance (ConiferRunLoop *self, GError **error) {
       return seek_shifts (self, error);
     return conifer_run_loop_will_iterate (self) ? iterate (self, error) : move_to_larger_plan (self, error);
   }
+}
+
+/* The search may choose a prior that the plan has no room for. Starting again finds the same one. */
+gboolean conifer_run_loop_advance (ConiferRunLoop *self, GError **error) {
+  g_autoptr (GError) failure = NULL;
+  if (advance (self, &failure))
+    return TRUE;
+  if (!g_error_matches (failure, CONIFER_ERROR, CONIFER_ERROR_MEMORY) || self->needs_full_plan
+      || !self->workspace || !self->workspace->setup->plans_for_likely_prior || self->history->len > 0) {
+    g_propagate_error (error, g_steal_pointer (&failure));
+    return FALSE;
+  }
+  self->needs_full_plan = TRUE;
+  conifer_run_loop_restart (self, NULL);
+  return TRUE;
 }
 
 static gboolean store_volume (ConiferRunLoop *self, GError **error) {

@@ -26,10 +26,11 @@ typedef struct {
   ConiferSettings *wanted;  /* the user's settings, after any edits */
   ConiferSettings *applied; /* those that made the image */
   guint next_edit;
-  gboolean replays;       /* the project, as nobody has steered yet */
-  ConiferResult *start;   /* NULL, or what the next first image will be */
-  gboolean sought_shifts; /* the scan has been searched for movement */
-  gboolean carries_over;  /* that is this loop's own image, moving to a larger plan */
+  gboolean replays;         /* the project, as nobody has steered yet */
+  ConiferResult *start;     /* NULL, or what the next first image will be */
+  gboolean sought_shifts;   /* the scan has been searched for movement */
+  gboolean carries_over;    /* that is this loop's own image, moving to a larger plan */
+  gboolean needs_full_plan; /* one for the likely prior has proved too small */
   ConiferWorkspace *workspace;
   ConiferOutput *output;
 

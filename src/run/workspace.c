@@ -49,7 +49,9 @@ static gboolean has_room (const ConiferWorkspace *self, ConiferArraysNeeded arra
 }
 
 gboolean conifer_workspace_can_run (const ConiferWorkspace *self, const ConiferSolverOptions *options) {
-  return options->method == CONIFER_METHOD_FDK || has_room (self, conifer_solver_arrays_needed (options));
+  return options->method == CONIFER_METHOD_FDK
+         || has_room (self, self->setup->plans_for_likely_prior ? conifer_solver_arrays_likely (options)
+                                                                : conifer_solver_arrays_needed (options));
 }
 
 static void drop_image (ConiferWorkspace *self) {

@@ -230,6 +230,25 @@ static ConiferPlan *plan_in_halves_if_better (ConiferSetup *setup, const Conifer
   return in_halves;
 }
 
+/* Streaming the volumes makes an iteration several times as long. That is not worth it for the arrays of a
+ * prior that is seldom chosen, where the search tries it on a slab. */
+static ConiferPlan *plan_for_likely_prior_if_better (ConiferSetup *setup, ConiferPlanRequest request,
+                                                     ConiferPlan *plan) {
+  ConiferSolverOptions options = conifer_options_solver (setup->settings);
+  int volumes = conifer_solver_arrays_likely (&options).volumes;
+  if (plan == NULL || plan->volumes_stay || volumes >= request.needs.volumes
+      || conifer_search_share (setup->geometry, &setup->grid) == 1)
+    return plan;
+  request.precision = plan->precision;
+  request.needs.volumes = volumes;
+  g_autoptr (ConiferPlan) lean = conifer_plan_new (&request, NULL);
+  setup->plans_for_likely_prior = lean != NULL && lean->volumes_stay;
+  if (!setup->plans_for_likely_prior)
+    return plan;
+  conifer_plan_free (plan);
+  return g_steal_pointer (&lean);
+}
+
 gboolean conifer_setup_plan (ConiferSetup *setup, const ConiferPurpose *purpose, GError **error) {
   g_autoptr (GArray) devices = conifer_cluster_share_devices (
       purpose->cluster, conifer_settings_text (setup->settings, CONIFER_KEY_DEVICES), error);
@@ -265,6 +284,8 @@ gboolean conifer_setup_plan (ConiferSetup *setup, const ConiferPurpose *purpose,
   setup->plan = purpose->steerable ? plan_for_steering (request) : NULL;
   if (!setup->plan)
     setup->plan = plan_in_halves_if_better (setup, purpose, request, conifer_plan_new (&request, &refusal));
+  if (purpose->may_plan_again)
+    setup->plan = plan_for_likely_prior_if_better (setup, request, setup->plan);
   if (setup->plan)
     adopt_plan (setup);
   else if (purpose->must_fit)

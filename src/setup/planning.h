@@ -13,6 +13,7 @@ typedef struct {
   const GArray *earlier_devices; /* may be NULL: as a checkpoint found them, so as to repeat its plan */
   gboolean must_fit;             /* else a job too large only clears `fits` */
   gboolean one_device;           /* the fastest of those chosen */
+  gboolean may_plan_again;       /* the caller would, should the likely arrays not be enough */
 } ConiferPurpose;
 
 /* Adds the plan to a setup that has its geometry and grid. */

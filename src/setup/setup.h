@@ -41,6 +41,7 @@ typedef struct {
   gboolean may_have_moved, is_in_doubt;
   gboolean is_axis_unchecked;      /* it looked, and no opposite rays showed the axis */
   ConiferPlan *plan;               /* NULL unless it fits */
+  gboolean plans_for_likely_prior; /* and has no room for every one that a search may choose */
   size_t preview_bytes;            /* what the plan sets aside for previews on the first device */
   ConiferPreparation *preparation; /* NULL after CONIFER_RESOLVE_QUICK; reads from the dataset */
 } ConiferSetup;

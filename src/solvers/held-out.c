@@ -18,6 +18,8 @@ CONIFER_STEP (weigh_residual, (r, g, exponent), "urr", 0, float hardness, most_w
 /* Odd, so that the views held out are spread over the subsets. */
 enum { HELD_OUT_PERIOD = 9, LEAST_TRIAL_STEPS = 3 };
 
+/* A trial's steps times a voxel's relative uncertainty, where its ranking stops changing on foam and rock. */
+static const double STEPS_TIMES_UNCERTAINTY = 1.4;
 /* The gain added at the finest detail that voxels hold: about what averaging over a voxel takes from it. */
 static const double PREDICTION_SHARPENING = 0.35;
 /* In cycles a voxel. Beyond this, the residual of mbir's images tells more of the views' noise than of their
@@ -117,10 +119,28 @@ gboolean conifer_rehearsal_init (ConiferRehearsal *self, ConiferSolver *whole, G
   if (!conifer_slab_init (&self->slab, problem, error))
     return FALSE;
   self->solver = trial_solver (problem, &self->slab);
-  if (self->slab.engine != NULL || problem->origin != CONIFER_IMAGE_OTHER)
+  if (self->slab.engine != NULL || (problem->origin != CONIFER_IMAGE_OTHER && !whole->state.start_has_ends))
     return TRUE;
   self->parked = conifer_allocate (conifer_grid_voxels (&problem->model.plan->grid), sizeof (float), error);
   return self->parked != NULL && conifer_array_get_values (problem->image, self->parked, error);
+}
+
+/* A slab's edges never come to rest, so its trials take all the steps that they may. With views enough, the
+ * noisier the scan the fewer it needs; but a strong prior acts slowly, and detail comes back more slowly than
+ * it goes. */
+static int trial_steps (const ConiferRehearsal *self, const ConiferSolverOptions *next) {
+  const ConiferProblem *problem = &self->solver.problem;
+  const ConiferSurvey *survey = &problem->model.survey;
+  int usual = conifer_method_class (next->method)->trial.steps;
+  if (self->slab.engine == NULL || !next->stops_in_noise || !conifer_solver_options_are_statistical (next)
+      || survey->views_per_voxel < survey->width_mm / survey->voxel_mm)
+    return usual;
+  gboolean weakens = self->solver.state.iteration > 0 && next->prior == problem->options.prior
+                     && next->strength < problem->options.strength;
+  double steps = round (STEPS_TIMES_UNCERTAINTY
+                        * sqrt (MAX (next->prior == problem->options.prior ? next->strength : 1, 1))
+                        / MAX (conifer_survey_relative_uncertainty (survey), 0.01));
+  return (int) MIN (MAX (steps, LEAST_TRIAL_STEPS) + 2 * weakens, usual);
 }
 
 gboolean conifer_rehearsal_run (ConiferRehearsal *self, ConiferPrior prior, double strength,
@@ -129,13 +149,14 @@ gboolean conifer_rehearsal_run (ConiferRehearsal *self, ConiferPrior prior, doub
   ConiferSolverOptions options = trial->problem.options;
   options.prior = prior;
   options.strength = strength;
+  int steps = trial_steps (self, &options);
   if (!conifer_solver_set_options (trial, &options, error))
     return FALSE;
   /* The first has the furthest to go, and would lose for that alone. */
   const ConiferMethodClass *method = conifer_method_class (options.method);
   int care = trial->state.iteration == 0 || (options.searches_as_0_1 && self->slab.engine != NULL) ? 2 : 1;
   care *= options.detector_blur > 0 ? 2 : 1; /* what a blur hides comes slowly */
-  int most_steps = care * method->trial.steps;
+  int most_steps = care * steps;
   double near_enough = method->trial.change / (care * care);
   ConiferProgress progress = { 0 };
   for (int step = 0; step < most_steps && (step < LEAST_TRIAL_STEPS || progress.change > near_enough); step++)

@@ -151,6 +151,13 @@ ConiferArraysNeeded conifer_solver_arrays_needed (const ConiferSolverOptions *op
   return needed;
 }
 
+ConiferArraysNeeded conifer_solver_arrays_likely (const ConiferSolverOptions *options) {
+  ConiferSolverOptions likely = *options;
+  likely.prior = conifer_searches_prior (options) ? CONIFER_PRIOR_DIRECTIONAL : options->prior;
+  likely.auto_prior = FALSE;
+  return conifer_solver_arrays_needed (&likely);
+}
+
 ConiferArraysNeeded conifer_solver_arrays_needed_by_any (void) {
   ConiferArraysNeeded most = { 0 };
   for (ConiferMethod method = 0; method < G_N_ELEMENTS (METHODS); method++) {

@@ -73,7 +73,7 @@ typedef struct {
   double recalled_strength;   /* above 0: that search's answer, known from an earlier run */
   ConiferPrior recalled_prior; /* likewise, unless it is none */
   gboolean searches_as_0_1;    /* search 0.1.0: stored projects hold "auto", and must give their old volume */
-  gboolean stops_in_noise;     /* mbir leaves undone what the picture's noise would hide */
+  gboolean stops_in_noise;     /* mbir ends once the picture's noise would hide what is left to gain */
   double lambda;               /* lambda: the raw multiplier; negative takes it from the strength */
   double huber_threshold;      /* huber-threshold: in multiples of the one taken from the noise; above 0 */
   gboolean non_negative;       /* non-negative */
@@ -113,6 +113,10 @@ typedef struct {
 
 /* The most arrays alive at once under these options, for the memory plan. */
 ConiferArraysNeeded conifer_solver_arrays_needed (const ConiferSolverOptions *options);
+/* Fewer, if a search of the priors ends as it mostly does. */
+ConiferArraysNeeded conifer_solver_arrays_likely (const ConiferSolverOptions *options);
+/* About the share of the volume that the search tries things on. */
+double conifer_search_share (const ConiferGeometry *geometry, const ConiferGrid *grid);
 /* About what the search for the strength costs, in iterations on the whole volume. */
 double conifer_search_iterations (const ConiferSolverOptions *options, const ConiferGeometry *geometry,
                                   const ConiferGrid *grid);

@@ -50,7 +50,7 @@ ConiferSolver *conifer_outside_solve (ConiferModel *model, ConiferArray *project
   /* Or the outside would take up the detector's pattern. The counts that a robust loss needs are gone. */
   solver->problem.model.scanner = model->scanner;
   solver->problem.model.scanner.robust = FALSE;
-  ConiferProgress progress = { .passes = solver->problem.model.passes };
+  ConiferProgress progress = { 0 };
   while (!progress.converged && progress.iteration < most_iterations)
     if (!conifer_solver_step (solver, &progress, error))
       return NULL;

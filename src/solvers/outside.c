@@ -3,25 +3,26 @@
  * What lies beside the volume is modelled on a coarse grid. That will not do above and below it, where whole
  * rays run along a face and every error of the model falls on the end slices. So each end at which the sample
  * runs on has an end slab: the band of rows that sees the face is reconstructed at full resolution, with all
- * the slices that it crosses, and the projections of those beyond the face are taken away. */
+ * the slices that it crosses, and the projections of those beyond the face are taken away. Where that is a
+ * deep slab, FDK alone makes it. */
 #include "engine/region.h"
 #include "solvers/fdk-weights.h"
+#include "solvers/fdk.h"
 #include "solvers/outside-coarse.h"
 #include "solvers/outside-grid.h"
-#include "solvers/scanner/scanner.h"
 #include "solvers/solver-private.h"
 #include "solvers/subscan.h"
 
 /* An end slab may always have so many slices, and else as many as the volume. */
 enum { THIN_SLAB_SLICES = 96 };
 
-/* As a share of the attenuation: where a voxel is this uncertain, the noise hides what iterations would add
- * to FDK's end slabs. */
-static const double NOISE_THAT_HIDES = 0.25;
+/* So many slices beyond a face, or more, would take many iterations to gain anything on FDK. */
+enum { DEEP_END_SLICES = 20 };
 
 /* Only the models' projections are used, and those settle long before their images do. */
 typedef struct {
   int end_slab, coarse;
+  gboolean may_be_direct; /* FDK alone would make a good end slab */
 } Iterations;
 
 static Iterations iterations_for (const ConiferProblem *problem, gboolean truncated) {
@@ -30,13 +31,13 @@ static Iterations iterations_for (const ConiferProblem *problem, gboolean trunca
   gboolean sparse = 4 * geometry->n_views < geometry->columns / model->survey.voxel_pixels;
   gboolean starts_well = !truncated && !sparse && conifer_fdk_obstacle (geometry) == NULL
                          && conifer_fdk_caveat (geometry) == NULL;
-  gboolean noisy = conifer_survey_relative_uncertainty (&model->survey) > NOISE_THAT_HIDES
-                   && !conifer_scanner_has_unknowns (&model->scanner) && problem->options.stops_in_noise;
-  return starts_well ? (Iterations){ noisy ? 0 : 3, 6 } : (Iterations){ 5, 10 };
+  return starts_well ? (Iterations){ 3, 6, !problem->options.searches_as_0_1 } : (Iterations){ 5, 10 };
 }
 
 typedef struct {
   ConiferSubscan subscan;
+  int iterations;
+  ConiferRange partly_seen; /* slices of the volume for which it makes a better start than FDK did */
   ConiferEngine *engine;
 } EndSlab;
 
@@ -69,22 +70,56 @@ static ConiferRange rows_near (const ConiferPlan *plan, int first_slice, int n_s
 }
 
 /* FALSE where it would cost too much time or memory. */
-static gboolean add_end_slab (Outside *outside, const ConiferModel *model, ConiferRange rows) {
+static gboolean add_slab (Outside *outside, const ConiferModel *model, EndSlab slab) {
   const ConiferPlan *plan = model->plan;
-  ConiferSubscan subscan = conifer_subscan_of_rows (plan, rows);
+  ConiferRange rows = slab.subscan.rows, slices = slab.subscan.slices;
   double host_bytes =
       (double) sizeof (float) * plan->geometry->columns * rows.count * plan->geometry->n_views;
-  if (rows.count == 0 || subscan.slices.count == 0
-      || subscan.slices.count > MAX (plan->grid.size[2], THIN_SLAB_SLICES)
+  if (rows.count == 0 || slices.count == 0 || slices.count > MAX (plan->grid.size[2], THIN_SLAB_SLICES)
       || host_bytes > (double) plan->host_cap_bytes - (double) plan->host_array_bytes)
     return FALSE;
   ConiferSolverOptions options = conifer_outside_options ();
-  ConiferArraysNeeded arrays = outside->iterations.end_slab > 0 ? conifer_solver_arrays_needed (&options)
-                                                                : (ConiferArraysNeeded){ 2, 1 };
-  ConiferEngine *engine = conifer_subscan_engine_new (model->engine, subscan, arrays, NULL);
-  if (engine != NULL)
-    outside->slabs[outside->n_slabs++] = (EndSlab){ subscan, engine };
-  return engine != NULL;
+  ConiferArraysNeeded arrays = slab.iterations > 0 ? conifer_solver_arrays_needed (&options)
+                                                   : (ConiferArraysNeeded){ 2, 1 }; /* one is the fringe */
+  slab.engine = conifer_subscan_engine_new (model->engine, slab.subscan, arrays, NULL);
+  if (slab.engine != NULL)
+    outside->slabs[outside->n_slabs++] = slab;
+  return slab.engine != NULL;
+}
+
+static gboolean add_iterated_slab (Outside *outside, const ConiferModel *model, ConiferRange rows) {
+  return add_slab (outside, model,
+                   (EndSlab){ conifer_subscan_of_rows (model->plan, rows), outside->iterations.end_slab });
+}
+
+/* FDK leaves the corners empty, so only a square whose own corners sweep the field of view counts. */
+static ConiferGrid within_field (const ConiferPlan *plan) {
+  ConiferGrid grid = plan->grid;
+  int side = (int) ceil (G_SQRT2 * conifer_field_radius_mm (plan->geometry, 1) / grid.voxel_mm) + 2;
+  if (side < MIN (grid.size[0], grid.size[1]))
+    grid = (ConiferGrid){ { side, side, grid.size[2] }, grid.voxel_mm, { 0, 0, grid.centre_mm.z } };
+  return grid;
+}
+
+/* It holds the slices beyond the face that measured rays cross, and those within that some views miss. FDK of
+ * the scan left those too faint, and the error would spread inward in waves that only the prior damps. */
+static gboolean add_direct_slab (Outside *outside, const ConiferModel *model, int face) {
+  ConiferPlan field = { .geometry = model->plan->geometry, .grid = within_field (model->plan) };
+  ConiferRange detector = { 0, field.geometry->rows }, volume = { 0, field.grid.size[2] };
+  ConiferRange rows = conifer_range_overlap (rows_near (&field, face, 0), detector);
+  ConiferRange crossed = conifer_subscan_of_rows (&field, rows).slices;
+  ConiferRange slices = face == 0 ? (ConiferRange){ crossed.first, -crossed.first }
+                                  : (ConiferRange){ face, conifer_range_end (crossed) - face };
+  if (!outside->iterations.may_be_direct || rows.count == 0 || slices.count < DEEP_END_SLICES)
+    return FALSE;
+  EndSlab slab = { 0 };
+  if (rows.first == 0 || conifer_range_end (rows) == detector.count) {
+    ConiferRange end_row = { rows.first == 0 ? 0 : detector.count - 1, 1 };
+    slab.partly_seen = conifer_range_overlap (conifer_subscan_of_rows (&field, end_row).slices, volume);
+    slices = conifer_range_hull (slices, slab.partly_seen);
+  }
+  slab.subscan = (ConiferSubscan){ rows_near (&field, slices.first, slices.count), slices };
+  return add_slab (outside, model, slab);
 }
 
 /* Only a circular scan has a narrow band of rows that sees a face. */
@@ -96,13 +131,14 @@ static void plan_slabs (Outside *outside, const ConiferModel *model, const Conif
                     && conifer_range_overlap (rows[0], rows[1]).count > 0;
   if (shared) {
     outside->open[0] = outside->open[1] =
-        add_end_slab (outside, model, conifer_range_hull (rows[0], rows[1]));
+        add_iterated_slab (outside, model, conifer_range_hull (rows[0], rows[1]));
     return;
   }
   for (int end = 0; end < 2; end++)
-    outside->open[end] =
-        ends[end] == CONIFER_END_ALIGNED
-        || (ends[end] == CONIFER_END_CROSSED && circular && add_end_slab (outside, model, rows[end]));
+    outside->open[end] = ends[end] == CONIFER_END_ALIGNED
+                         || (ends[end] == CONIFER_END_CROSSED && circular
+                             && (add_direct_slab (outside, model, end * plan->grid.size[2])
+                                 || add_iterated_slab (outside, model, rows[end])));
 }
 
 static gboolean give_fringe_back (const ConiferFringe *fringe, ConiferArray *data, GError **error) {
@@ -114,21 +150,47 @@ static gboolean give_fringe_back (const ConiferFringe *fringe, ConiferArray *dat
   return conifer_engine_check (engine, error);
 }
 
+/* These two make an image whose plain projections are the slab's data. */
+
+static ConiferArray *iterate_slab (ConiferModel *model, const EndSlab *slab, ConiferArray *data,
+                                   GError **error) {
+  g_autoptr (ConiferSolver) solver = conifer_outside_solve (model, data, NULL, slab->iterations, error);
+  if (solver == NULL)
+    return NULL;
+  ConiferArray *image = conifer_solver_image (solver);
+  conifer_array_copy (image, conifer_model_sharpen (&solver->problem.model, image));
+  return g_steal_pointer (&solver->problem.image);
+}
+
+static ConiferArray *filter_slab (ConiferSolver *whole, const EndSlab *slab, ConiferArray *data,
+                                  GError **error) {
+  ConiferProblem *problem = &whole->problem;
+  const ConiferPlan *plan = problem->model.plan;
+  g_autoptr (ConiferArray) image = conifer_array_new (slab->engine, CONIFER_SPACE_VOLUME, error);
+  if (image == NULL || !conifer_subscan_lengthen_rays (data, slab->subscan, plan->geometry->rows, error)
+      || !conifer_fdk (&(ConiferFilteredBackprojection){ image, data }, CONIFER_WINDOW_RAM_LAK, error))
+    return NULL;
+  problem->model.passes += (double) slab->subscan.slices.count / plan->grid.size[2];
+  if (slab->partly_seen.count == 0 || problem->origin != CONIFER_IMAGE_FDK)
+    return g_steal_pointer (&image);
+  whole->state.start_has_ends = TRUE;
+  return conifer_subscan_give_slices (problem->image, slab->subscan, image, slab->partly_seen, error)
+             ? g_steal_pointer (&image)
+             : NULL;
+}
+
 /* Replaces the slab's data with what is to be added to the volume's. */
-static gboolean solve_end_slab (ConiferModel *model, const EndSlab *slab, ConiferArray *data,
+static gboolean solve_end_slab (ConiferSolver *whole, const EndSlab *slab, ConiferArray *data,
                                 const Outside *outside, GError **error) {
+  ConiferModel *model = &whole->problem.model;
   const ConiferFringe *fringe = &outside->fringe;
   gboolean has_fringe = fringe->sample.values != NULL;
   if (has_fringe && !give_fringe_back (fringe, data, error))
     return FALSE;
-  g_autoptr (ConiferSolver) solver =
-      conifer_outside_solve (model, data, NULL, outside->iterations.end_slab, error);
-  if (solver == NULL)
+  g_autoptr (ConiferArray) beyond =
+      slab->iterations > 0 ? iterate_slab (model, slab, data, error) : filter_slab (whole, slab, data, error);
+  if (beyond == NULL)
     return FALSE;
-  ConiferArray *beyond = conifer_solver_image (solver);
-  if (outside->iterations.end_slab > 0)
-    conifer_array_copy (beyond, conifer_model_sharpen (&solver->problem.model, beyond));
-  conifer_solver_drop_work (solver);
   if (has_fringe) { /* which the coarse grid has taken away already */
     g_autoptr (ConiferArray) refined = conifer_fringe_refine (fringe, slab->engine, error);
     if (refined == NULL)
@@ -140,12 +202,13 @@ static gboolean solve_end_slab (ConiferModel *model, const EndSlab *slab, Conife
   return conifer_engine_check (slab->engine, error);
 }
 
-/* `data` still lacks the fringe. The slabs take turns with the memory. */
-static gboolean subtract_end_slabs (ConiferModel *model, Outside *outside, ConiferArray *data,
-                                    GError **error) {
+/* The data still lack the fringe. The slabs take turns with the memory. */
+static gboolean subtract_end_slabs (ConiferSolver *whole, Outside *outside, GError **error) {
+  const ConiferModel *model = &whole->problem.model;
+  ConiferArray *data = model->data;
   for (EndSlab *slab = outside->slabs; slab < outside->slabs + outside->n_slabs; slab++) {
     g_autoptr (ConiferArray) part = conifer_subscan_extract (slab->engine, slab->subscan, data, error);
-    if (part == NULL || !solve_end_slab (model, slab, part, outside, error)
+    if (part == NULL || !solve_end_slab (whole, slab, part, outside, error)
         || !conifer_subscan_add (data, slab->subscan, part, error))
       return FALSE;
   }
@@ -194,7 +257,7 @@ gboolean conifer_solver_model_outside (ConiferSolver *solver, GError **error) {
     return TRUE;
 
   if (!(coarse ? subtract_coarse (model, &outside, error) : conifer_model_own_data (model, error))
-      || !subtract_end_slabs (model, &outside, model->data, error)
+      || !subtract_end_slabs (solver, &outside, error)
       || (coarse && !give_fringe_back (&outside.fringe, model->data, error)))
     return FALSE;
   solver->state.no_outside = FALSE;

@@ -8,12 +8,12 @@
 /* The favourite is tried in full, and then each rival once, at this multiple of the root of the strength
  * found. A rival is pursued if it comes within its allowance: a share of what a strength one step off costs
  * the leader. The less the guess can be trusted, the larger that is. To win, it must lower the error by its
- * lead. tv's is the longer, as its slightly softer edges predict a little better than their true error
- * deserves. */
+ * lead. tv's slightly softer edges predict a little better than their true error deserves, at any dose, so
+ * its error is also taken to hold a hidden part. */
 static const struct {
   ConiferPrior prior;
-  double strength, allowance, lead;
-} RIVALS[] = { { CONIFER_PRIOR_TV, 0.33, 0, 0.02 }, { CONIFER_PRIOR_QUADRATIC, 4, 1, 0.002 } };
+  double strength, allowance, lead, hidden;
+} RIVALS[] = { { CONIFER_PRIOR_TV, 0.33, 0, 0.005, 0.02 }, { CONIFER_PRIOR_QUADRATIC, 4, 1, 0.002 } };
 
 /* Toward a stronger prior: until the error is up by a share of itself, or by so much of a step. */
 typedef struct {
@@ -102,7 +102,7 @@ static gboolean try_rivals (Ladder *leader, ConiferRehearsal *trial, GError **er
       continue;
     if (!climb (&rival, trial, error))
       return FALSE;
-    if (rival.error < (1 - RIVALS[i].lead) * leader->error)
+    if (hypot (rival.error, RIVALS[i].hidden) < (1 - RIVALS[i].lead) * leader->error)
       *leader = rival;
   }
   return TRUE;
@@ -139,10 +139,13 @@ gboolean conifer_solver_search (ConiferSolver *solver, GError **error) {
   return TRUE;
 }
 
+double conifer_search_share (const ConiferGeometry *geometry, const ConiferGrid *grid) {
+  return conifer_fdk_obstacle (geometry) == NULL ? conifer_slab_share (grid) : 1;
+}
+
 double conifer_search_iterations (const ConiferSolverOptions *options, const ConiferGeometry *geometry,
                                   const ConiferGrid *grid) {
   enum { USUAL_TRIALS = 4 };
   int trials = USUAL_TRIALS + (conifer_searches_prior (options) ? (int) G_N_ELEMENTS (RIVALS) : 0);
-  double share = conifer_fdk_obstacle (geometry) == NULL ? conifer_slab_share (grid) : 1;
-  return share * trials * conifer_method_class (options->method)->trial.steps;
+  return conifer_search_share (geometry, grid) * trials * conifer_method_class (options->method)->trial.steps;
 }

@@ -13,9 +13,10 @@ typedef struct {
   ConiferStart start;   /* as it was made */
   gboolean initialised; /* the method's arrays and memory belong to that image */
   gboolean outside_known;
-  gboolean ends_only;    /* its model needed no coarse grid */
-  gboolean no_outside;   /* it needed no model, though the data may have been mended */
-  double strength_found; /* 0 until the search has run */
+  gboolean start_has_ends; /* which its model made better than FDK's */
+  gboolean ends_only;      /* its model needed no coarse grid */
+  gboolean no_outside;     /* it needed no model, though the data may have been mended */
+  double strength_found;   /* 0 until the search has run */
   int n_trials;
   ConiferHeldOut trials[CONIFER_MOST_TRIALS];
 } ConiferSolverState;

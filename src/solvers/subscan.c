@@ -5,14 +5,16 @@ CONIFER_STEP (subscan_mask, (x), "u", 0, int by_planes, first, end; float within
   v->x *= index >= a->first && index < a->end ? a->within : 1 - a->within;
 }
 
+CONIFER_STEP (subscan_lengthen, (g, factor), "ub", 0, ) {
+  v->g *= v->factor;
+}
+
 #ifndef CONIFER_STEPS_ONLY
 #include "solvers/subscan.h"
 
 #include "base/error.h"
-#include "base/parallel.h"
 #include "engine/region.h"
-
-#include <string.h>
+#include "solvers/outside-grid.h"
 
 #define FARTHEST_SLICE 1e6
 
@@ -68,64 +70,116 @@ ConiferEngine *conifer_subscan_engine_new (ConiferEngine *whole, ConiferSubscan 
                                   (ConiferNeeds){ arrays.volumes, arrays.projections }, error);
 }
 
-/* Some rows of every view, on the host, on their way to another array. */
+/* A box of one array on its way to another, as dense floats. The block lies where the other will have it. */
 typedef struct {
-  float *values;
-  size_t columns;
-  int first, count; /* as the other array numbers its rows; beyond them the end ones repeat */
-} Rows;
+  ConiferBlock block;
+  ConiferDevice *device; /* NULL for the host */
+} Parcel;
 
-typedef struct {
-  const Rows *rows;
-  ConiferBox box;
-  float *values;
-} Reading;
-
-static void read_view (size_t plane, void *context) {
-  const Reading *job = context;
-  const Rows *rows = job->rows;
-  size_t view = (size_t) job->box.planes.first + plane;
-  const float *from = rows->values + view * (size_t) rows->count * rows->columns;
-  float *to = job->values + plane * (size_t) job->box.rows.count * rows->columns;
-  for (int i = 0; i < job->box.rows.count; i++, to += rows->columns) {
-    int nearest = CLAMP (job->box.rows.first + i - rows->first, 0, rows->count - 1);
-    memcpy (to, from + (size_t) nearest * rows->columns, rows->columns * sizeof *to);
-  }
+static void parcel_clear (Parcel *parcel) {
+  if (parcel->device != NULL)
+    conifer_device_release (parcel->device, parcel->block.data);
+  else
+    g_free (parcel->block.data);
 }
 
-static gboolean read_rows (ConiferBox box, float *values, void *data, GError **error) {
-  conifer_parallel_for ((size_t) box.planes.count, read_view, &(Reading){ data, box, values });
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Parcel, parcel_clear)
+
+/* A solver has no work arrays while it uses a subscan, so a lone card has a volume's room to spare. The way
+ * over the host takes several times as long as reconstructing a slab. */
+static ConiferDevice *card_with_room (ConiferEngine *whole, size_t bytes) {
+  const ConiferPlan *plan = conifer_engine_get_plan (whole);
+  size_t element_bytes = plan->precision == CONIFER_PRECISION_HALF ? 2 : 4;
+  gboolean has_room = plan->volumes_stay && bytes <= conifer_grid_voxels (&plan->grid) * element_bytes;
+  return plan->n_shares == 1 && plan->shares[0].device.is_gpu && has_room
+             ? conifer_engine_get_device (whole, 0)
+             : NULL;
+}
+
+static gboolean parcel_pack (Parcel *parcel, ConiferEngine *whole, ConiferArray *from, ConiferBox box,
+                             GError **error) {
+  int width = conifer_array_get_size (from)[0];
+  ConiferBlock shape = {
+    .width = width, .rows = box.rows.count, .planes = box.planes.count, .plane_step = 1
+  };
+  ConiferBlock *block = &parcel->block;
+  *block = conifer_block_dense (shape, NULL, CONIFER_ELEMENT_FLOAT);
+  ConiferDevice *card = card_with_room (whole, conifer_block_bytes (block));
+  block->data = card != NULL ? conifer_device_allocate (card, conifer_block_bytes (block), NULL) : NULL;
+  parcel->device = block->data != NULL ? card : NULL;
+  if (block->data == NULL)
+    block->data = conifer_allocate (conifer_block_bytes (block), 1, error);
+  ConiferSample sample = { .first = { 0, box.rows.first, box.planes.first },
+                           .count = { width, box.rows.count, box.planes.count },
+                           .values = block->data,
+                           .device = parcel->device };
+  return block->data != NULL && conifer_array_sample (from, &sample, 1, error);
+}
+
+/* Beyond the parcel's rows its end ones repeat. */
+static gboolean fill_from_parcel (ConiferDevice *device, const ConiferBlock *block, void *data,
+                                  GError **error) {
+  const Parcel *parcel = data;
+  ConiferRange wanted = conifer_block_rows (block), held = conifer_block_rows (&parcel->block);
+  ConiferRange planes = conifer_block_span (block), both = conifer_range_overlap (wanted, held);
+  for (int row = wanted.first, count = 1; row < conifer_range_end (wanted); row += count) {
+    count = row == both.first && both.count > 0 ? both.count : 1;
+    int nearest = CLAMP (row, held.first, conifer_range_end (held) - 1);
+    ConiferCopy copy = { conifer_block_crop (*block, (ConiferRange){ row, count }, planes),
+                         conifer_block_crop (parcel->block, (ConiferRange){ nearest, count }, planes), device,
+                         parcel->device };
+    if (!conifer_device_copy (device, CONIFER_QUEUE_COMPUTE, &copy, error))
+      return FALSE;
+  }
   return TRUE;
 }
 
-/* Row r of the new array is row r + offset of the given one. Rows beyond that repeat its ends, or are zero.
- */
-static ConiferArray *shifted_copy (ConiferEngine *engine, ConiferArray *from, int offset, gboolean repeats,
+static gboolean parcel_deliver (Parcel *parcel, ConiferArray *to, ConiferBox box, GError **error) {
+  return conifer_array_load_box (to, box, &(ConiferSource){ .fill = fill_from_parcel, .data = parcel },
+                                 error);
+}
+
+/* Row r of the new array is row r + offset of the given one. Its other rows repeat the ends, or are zero. */
+static ConiferArray *shifted_copy (ConiferEngine *engine, ConiferArray *from, int offset, gboolean extracts,
                                    GError **error) {
   const int *size = conifer_array_get_size (from);
+  ConiferBox box = { { 0, conifer_engine_get_plan (engine)->geometry->rows }, { 0, size[2] } };
   int first = CLAMP (offset, 0, size[1] - 1);
-  int count = CLAMP (offset + conifer_engine_get_plan (engine)->geometry->rows, first + 1, size[1]) - first;
-  g_autofree float *values =
-      conifer_allocate ((size_t) size[0] * (size_t) count * (size_t) size[2], sizeof (float), error);
-  ConiferSample sample = {
-    .first = { 0, first, 0 }, .count = { size[0], count, size[2] }, .unit = 1, .values = values
-  };
-  if (values == NULL || !conifer_array_sample (from, &sample, 1, error))
+  ConiferRange rows = { first, CLAMP (offset + box.rows.count, first + 1, size[1]) - first };
+  g_auto (Parcel) parcel = { 0 };
+  if (!parcel_pack (&parcel, extracts ? conifer_array_get_engine (from) : engine, from,
+                    (ConiferBox){ rows, box.planes }, error))
     return NULL;
-  Rows rows = { values, (size_t) size[0], first - offset, count };
-  ConiferRange loaded = { 0, conifer_engine_get_plan (engine)->geometry->rows };
-  loaded = repeats ? loaded : conifer_range_overlap (loaded, (ConiferRange){ rows.first, rows.count });
+  parcel.block.first_row = first - offset;
+  box.rows = extracts ? box.rows : conifer_range_overlap (box.rows, conifer_block_rows (&parcel.block));
   g_autoptr (ConiferArray) copy = conifer_array_new (engine, CONIFER_SPACE_PROJECTIONS, error);
-  return copy != NULL
-                 && conifer_array_load_rows (copy, loaded,
-                                             &(ConiferSource){ .read = read_rows, .data = &rows }, error)
-             ? g_steal_pointer (&copy)
-             : NULL;
+  return copy != NULL && parcel_deliver (&parcel, copy, box, error) ? g_steal_pointer (&copy) : NULL;
 }
 
 ConiferArray *conifer_subscan_extract (ConiferEngine *engine, ConiferSubscan subscan, ConiferArray *whole,
                                        GError **error) {
   return shifted_copy (engine, whole, subscan.rows.first, TRUE, error);
+}
+
+gboolean conifer_subscan_lengthen_rays (ConiferArray *part, ConiferSubscan subscan, int detector_rows,
+                                        GError **error) {
+  ConiferEngine *engine = conifer_array_get_engine (part);
+  const ConiferGeometry *geometry = conifer_engine_get_plan (engine)->geometry;
+  g_autoptr (ConiferArray) factors = conifer_array_new (engine, CONIFER_SPACE_PIXELS, error);
+  if (factors == NULL)
+    return FALSE;
+  float *factor = conifer_array_small_values (factors);
+  for (int row = 0; row < geometry->rows; row++) {
+    int measured_row = CLAMP (row + subscan.rows.first, 0, detector_rows - 1) - subscan.rows.first;
+    for (int column = 0; column < geometry->columns; column++) {
+      double slant = 1, measured_slant = 1;
+      conifer_ray_distance_mm (geometry, 0, column, row, &slant);
+      conifer_ray_distance_mm (geometry, 0, column, measured_row, &measured_slant);
+      *factor++ = (float) (slant / measured_slant);
+    }
+  }
+  CONIFER_APPLY (subscan_lengthen, .g = part, .factor = factors);
+  return conifer_engine_check (engine, error);
 }
 
 gboolean conifer_subscan_add (ConiferArray *whole, ConiferSubscan subscan, ConiferArray *part,
@@ -136,6 +190,17 @@ gboolean conifer_subscan_add (ConiferArray *whole, ConiferSubscan subscan, Conif
     return FALSE;
   conifer_array_axpby (whole, 1, spread, 1);
   return conifer_engine_check (engine, error);
+}
+
+gboolean conifer_subscan_give_slices (ConiferArray *whole, ConiferSubscan subscan, ConiferArray *part,
+                                      ConiferRange slices, GError **error) {
+  ConiferRange rows = { 0, conifer_array_get_size (whole)[1] };
+  ConiferBox in_part = { rows, { slices.first - subscan.slices.first, slices.count } };
+  g_auto (Parcel) parcel = { 0 };
+  if (!parcel_pack (&parcel, conifer_array_get_engine (whole), part, in_part, error))
+    return FALSE;
+  parcel.block.first_plane = slices.first;
+  return parcel_deliver (&parcel, whole, (ConiferBox){ rows, slices }, error);
 }
 
 void conifer_subscan_mask (ConiferArray *array, ConiferRange range, float within) {

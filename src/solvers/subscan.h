@@ -23,9 +23,17 @@ ConiferEngine *conifer_subscan_engine_new (ConiferEngine *whole, ConiferSubscan 
 /* The subscan's rows of an array, on the subscan's engine. Beyond the detector its end rows repeat. */
 ConiferArray *conifer_subscan_extract (ConiferEngine *engine, ConiferSubscan subscan, ConiferArray *whole,
                                        GError **error);
-/* The reverse: adds the rows that the detector has. Takes a spare set of the whole's projections. */
+/* Makes the repeated rows what a sample that goes on unchanged would give: steeper rays are longer. */
+gboolean conifer_subscan_lengthen_rays (ConiferArray *part, ConiferSubscan subscan, int detector_rows,
+                                        GError **error);
+/* The reverse of extracting: adds the rows that the detector has. Takes a spare set of the whole's
+ * projections. */
 gboolean conifer_subscan_add (ConiferArray *whole, ConiferSubscan subscan, ConiferArray *part,
                               GError **error);
+
+/* Copies these slices from the subscan's volume to the whole's. */
+gboolean conifer_subscan_give_slices (ConiferArray *whole, ConiferSubscan subscan, ConiferArray *part,
+                                      ConiferRange slices, GError **error);
 
 /* Multiplies these slices of a volume, or rows of projections, by `within`, and the rest by 1 less that. */
 void conifer_subscan_mask (ConiferArray *array, ConiferRange range, float within);

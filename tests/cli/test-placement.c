@@ -53,6 +53,22 @@ static void test_streamed (const char *device) {
   g_assert_cmpstr (test_json_text (info, "plan.placement"), ==, "streamed");
 }
 
+static void test_halves_stay_on_the_card (const char *device) {
+  reconstruct_alone (METHODS[1], device);
+  const char *command =
+      "reconstruct scan --memory 12M -o half.tif --report half.json --checkpoint half.checkpoint";
+  for (int resumed_at = 0; resumed_at <= 2; resumed_at += 2) {
+    test_cli (0, "%s %s --devices %s", command, METHODS[1], device);
+    g_autoptr (JsonNode) report = test_json ("half.json");
+    gboolean is_card = !g_str_equal (device, "cpu");
+    g_assert_cmpstr (test_json_text (report, "settings.precision"), ==, is_card ? "half" : "float");
+    g_assert_cmpstr (test_json_text (report, "plan.placement"), ==, is_card ? "resident" : "streamed");
+    g_assert_cmpfloat (test_json_number (report, "resumed-at"), ==, resumed_at);
+    g_assert_cmpfloat (test_files_difference ("half.tif", "alone.tif"), <, 0.003);
+  }
+  test_command (0, "rm half.checkpoint");
+}
+
 static void test_spilled (void) {
   reconstruct_alone (METHODS[1], "cpu");
   json_node_unref (reconstruct_placed ("spilled", "--memory 6M --host-memory 16M"));
@@ -97,6 +113,7 @@ int main (int argc, char **argv) {
   test_cli_init (&argc, &argv);
   test_add_for_devices ("/placement/several-devices", test_several_devices);
   test_add_for_devices ("/placement/streamed", test_streamed);
+  test_add_for_devices ("/placement/halves", test_halves_stay_on_the_card);
   g_test_add_func ("/placement/spilled", test_spilled);
   g_test_add_func ("/placement/ranks", test_ranks);
   return test_cli_run_tests ();

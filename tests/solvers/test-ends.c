@@ -88,9 +88,31 @@ static void test_ray (const char *device) {
     check_case (device, &CASES[i], CONIFER_PROJECTOR_RAY);
 }
 
+/* In so wide a cone, a third of the slices are missed by some views, and FDK leaves them far too faint. */
+static void test_deep (const char *device) {
+  enum { ROWS = 84 };
+  ConiferOrbit orbit = test_orbit (CONIFER_BEAM_CONE, WIDTH + 4, ROWS);
+  orbit.source_axis_mm /= 2.5;
+  orbit.source_detector_mm /= 2.5;
+  g_autoptr (ConiferGeometry) geometry = conifer_geometry_new_orbit (&orbit, NULL, VIEWS);
+  g_autoptr (ConiferPhantom) phantom = long_sample_new ();
+  for (ConiferPrecision precision = CONIFER_PRECISION_FLOAT; precision <= CONIFER_PRECISION_HALF;
+       precision += 2) {
+    g_autoptr (TestRig) rig = test_rig_new (&(TestScene){
+        device, precision, .geometry = geometry, .grid = test_grid (WIDTH, ROWS), .phantom = phantom });
+    g_autofree float *fdk = test_rig_fdk (rig);
+    g_autofree float *image = test_rig_solve (rig, conifer_solver_options_default (CONIFER_METHOD_MBIR), 4);
+    g_test_message ("worst slice %.1f %%, and FDK's %.1f %%", 100 * worst_slice (rig, image),
+                    100 * worst_slice (rig, fdk));
+    g_assert_cmpfloat (worst_slice (rig, fdk), >, 0.2);
+    g_assert_cmpfloat (worst_slice (rig, image), <, 0.05);
+  }
+}
+
 int main (int argc, char **argv) {
   g_test_init (&argc, &argv, NULL);
   test_add_for_devices ("/ends/shear", test_shear);
   test_add_for_devices ("/ends/ray", test_ray);
+  test_add_for_devices ("/ends/deep", test_deep);
   return g_test_run ();
 }

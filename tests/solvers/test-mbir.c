@@ -1,6 +1,6 @@
 /* mbir's accuracy and speed of convergence. */
 #include "support/devices.h"
-#include "support/solver-rig.h"
+#include "support/fine-samples.h"
 
 enum { WIDTH = 64, SLICES = 32 };
 
@@ -53,9 +53,24 @@ static void test_converges (const char *device) {
   check_convergence (dense, 3);
 }
 
+static void test_stops_in_noise (const char *device) {
+  for (TestSample sample = TEST_FOAM; sample <= TEST_ROCK; sample++) {
+    g_autoptr (TestRig) rig = test_sample_rig_new (sample, device, 48, 12, 48, 400);
+    ConiferSolverOptions options = defaults ();
+    options.prior = CONIFER_PRIOR_DIRECTIONAL;
+    options.stops_in_noise = TRUE;
+    g_autoptr (ConiferSolver) solver = test_rig_solver_new (rig, options);
+    g_assert_cmpint (test_solver_run (solver, 0).iteration, <=, 5);
+    double early = test_sample_error (rig, conifer_solver_image (solver));
+    test_solver_run (solver, 15);
+    g_assert_cmpfloat (early, <=, 1.01 * test_sample_error (rig, conifer_solver_image (solver)));
+  }
+}
+
 int main (int argc, char **argv) {
   g_test_init (&argc, &argv, NULL);
   test_add_for_devices ("/mbir/beats-fdk", test_beats_fdk);
   test_add_for_devices ("/mbir/converges", test_converges);
+  test_add_for_devices ("/mbir/stops-in-noise", test_stops_in_noise);
   return g_test_run ();
 }

@@ -71,7 +71,7 @@ static const double CLEAR_FALL = 0.9;
 static const double CALM_CHANGE = 7e-4, CALM_CHANGE_IN_HALF = 1.2e-3;
 /* Changes fall at least as fast as 1 / n^2, so n times the nth bounds all that are to come. The run also ends
  * when that is this share of a voxel's uncertainty, which is far below the picture's own error. */
-static const double UNSEEN_SHARE = 0.12;
+static const double UNSEEN_SHARE = 0.16;
 /* The objective is summed as the subsets go by, so only a clear rise, with the image's, counts as growth. The
  * leak starts too small to see, and widens until it holds. */
 static const double RISEN_OBJECTIVE = 1.1, GROWN_IMAGE = 1.001;
@@ -90,11 +90,14 @@ static double natural_tau (const ConiferSurvey *survey) {
   return 1 / (conifer_survey_curvature (survey) * survey->mean_weight);
 }
 
+static double slowing_of (const ConiferProblem *problem) {
+  return sqrt (CLAMP (problem->penalty.strength, 1, STRONGEST_COUNTED));
+}
+
 static StepSizes choose_step_sizes (const ConiferProblem *problem) {
   const ConiferModel *model = &problem->model;
   int n_subsets = conifer_problem_subsets (problem);
-  double balance = MAX (1 / (1 + problem->memory.steps / TAU_HALVING_STEPS), 0.5)
-                   / sqrt (CLAMP (problem->penalty.strength, 1, STRONGEST_COUNTED));
+  double balance = MAX (1 / (1 + problem->memory.steps / TAU_HALVING_STEPS), 0.5) / slowing_of (problem);
   double tau = balance * natural_tau (&model->survey) / n_subsets;
   double caution = 1 + CAUTION_A_SETBACK * problem->memory.setbacks, least_stiffness = INFINITY;
 
@@ -213,7 +216,9 @@ static void step (ConiferProblem *problem, ConiferProgress *progress) {
     progress->objective += visit_subset (problem, &sizes, conifer_subset_at (i, sizes.n_subsets));
   g_free ((float *) sizes.root_of_f.response);
 
-  progress->change = conifer_problem_change (problem);
+  /* Shorter steps make smaller changes at the same distance from the limit. */
+  progress->change =
+      conifer_problem_change (problem) * (problem->options.stops_in_noise ? slowing_of (problem) : 1);
   /* From zero the dual has just built the whole image, and would take many steps to forget that. */
   if (problem->origin == CONIFER_IMAGE_ZERO) {
     conifer_array_fill (problem->arrays[Y], 0);
