@@ -131,7 +131,8 @@ gboolean conifer_array_sample (ConiferArray *self, const ConiferSample *samples,
 float conifer_preview_unit (const ConiferGrid *grid);
 
 /* Filtered backprojection, as a pipeline over batches of views: no filtered copy of the scan exists. */
-typedef struct {
+typedef struct ConiferFilteredBackprojection ConiferFilteredBackprojection;
+struct ConiferFilteredBackprojection {
   ConiferArray *volume;
   ConiferArray *projections; /* or NULL, and each slab reads just its rows from the source */
   ConiferSource source;
@@ -141,6 +142,11 @@ typedef struct {
   ConiferSink sink;              /* optional: takes the slabs as they finish */
   gboolean discard;              /* only the sink needs the result, so it need not go to a scratch file */
   const ConiferMonitor *monitor; /* optional: is told the progress, one call at a time */
-} ConiferFilteredBackprojection;
+  /* Optional, where slices differ in the views that they take. Sets those, and a weight for every view in
+   * place of the filter's. Returns how many slices from this one on take the same. */
+  int (*choose_views) (const ConiferFilteredBackprojection *job, int slice, ConiferRange *views,
+                       ConiferRayWeights *weights);
+  const void *chooser; /* for that function */
+};
 
 gboolean conifer_filtered_backproject (const ConiferFilteredBackprojection *job, GError **error);

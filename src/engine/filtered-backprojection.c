@@ -22,6 +22,16 @@ typedef struct {
   Progress *progress;
 } Operation;
 
+/* Slices that take the same views with the same weights. */
+typedef struct {
+  ConiferRange slices;
+  ConiferBlock shadow;
+  ConiferRowFilter filter;
+} Section;
+
+/* On a helix a section's shadow crosses the whole detector, but only a band of it in each of this many. */
+enum { MOVING_BATCHES = 8 };
+
 static ConiferBlock reach_into_scan (const ConiferOperation *operation, ConiferBlock slab) {
   const Operation *self = (const Operation *) operation;
   return conifer_visibility_crop_to_shadow (&self->job->volume->engine->visibility, self->views,
@@ -62,11 +72,11 @@ static ConiferBlock some_rows (ConiferBlock block, int first, int count) {
                              conifer_block_span (&block));
 }
 
-static void filter_batch (const Operation *self, ConiferWorker *worker, ConiferBlock shape,
-                          ConiferBlock filtered) {
+static void filter_batch (const Operation *self, ConiferWorker *worker, const ConiferRowFilter *filter,
+                          ConiferBlock shape, ConiferBlock filtered) {
   ConiferBlock inner = some_rows (filtered, self->repeats, shape.rows);
   inner.first_row = shape.first_row;
-  conifer_worker_filter (worker, &self->job->filter, obtain (self, worker, shape), inner);
+  conifer_worker_filter (worker, filter, obtain (self, worker, shape), inner);
   conifer_worker_release_stages (worker, CONIFER_QUEUE_COMPUTE);
   for (int i = 0; i < 2 * self->repeats; i++) {
     gboolean above = i < self->repeats;
@@ -85,32 +95,71 @@ static void report (const Operation *self, double done) {
                           self->progress->done / self->progress->total, NULL);
 }
 
-static void add_batch (const Operation *self, ConiferSum *sum, ConiferBlock shape) {
+static void add_batch (const Operation *self, ConiferSum *sum, const Section *section, ConiferBlock shape) {
   ConiferWorker *worker = sum->worker;
   ConiferBlock filtered = widened (self, shape, conifer_worker_get_stage (worker, 2));
-  filter_batch (self, worker, shape, filtered);
+  filter_batch (self, worker, &section->filter, shape, filtered);
   if (sum->block->element == CONIFER_ELEMENT_HALF)
     conifer_sum_expect (sum, self->norm * shape.planes * conifer_worker_measure (worker, filtered));
+  ConiferBlock slices = conifer_block_crop (*sum->block, conifer_block_rows (sum->block), section->slices);
   conifer_worker_project (
       worker, self->geometry,
-      (ConiferProjection){ CONIFER_BACKPROJECT_FDK, *sum->block, filtered, 1, conifer_sum_take_keep (sum) });
+      (ConiferProjection){ CONIFER_BACKPROJECT_FDK, slices, filtered, 1, conifer_sum_take_keep (sum) });
+}
+
+/* The part of a batch that lies in the slices' shadow in its own views. */
+static ConiferBlock crop_to_own_shadow (const ConiferPlan *plan, ConiferBlock shape, ConiferRange slices) {
+  const ConiferGeometry *scan = plan->geometry;
+  g_autoptr (ConiferGeometry) own =
+      conifer_geometry_new (scan->beam, scan->columns, scan->rows, shape.planes);
+  for (int plane = 0; plane < shape.planes; plane++)
+    own->views[plane] = scan->views[shape.first_plane + plane * shape.plane_step];
+  ConiferProjectorInfo info = conifer_plan_projector_info (plan);
+  info.geometry = own;
+  return conifer_block_crop (shape, conifer_projector_rows_of_slices (&info, slices),
+                             conifer_block_span (&shape));
+}
+
+static void add_section (const Operation *self, ConiferSum *sum, const Section *section) {
+  ConiferWorker *worker = sum->worker;
+  ConiferBlock shadow = section->shadow, wide = widened (self, shadow, NULL);
+  size_t most = worker->share->staging_bytes / MAX (conifer_block_plane_bytes (&wide), 1);
+  g_assert (most > 0);
+  gboolean moves = self->job->choose_views != NULL;
+  int batch = conifer_even_length (shadow.planes,
+                                   moves ? MIN (most, (size_t) shadow.planes / MOVING_BATCHES + 1) : most);
+  for (int first = 0; first < shadow.planes && !conifer_worker_has_stopped (worker); first += batch) {
+    ConiferBlock shape = conifer_block_cut (shadow, first, batch);
+    ConiferBlock lit = moves ? crop_to_own_shadow (worker->engine->plan, shape, section->slices) : shape;
+    if (!conifer_block_is_empty (&lit))
+      add_batch (self, sum, section, lit);
+    report (self, (double) section->slices.count * shape.planes / shadow.planes);
+  }
+}
+
+static void add_chosen_sections (const Operation *self, ConiferSum *sum, const Section *whole) {
+  g_autofree ConiferRayWeights *weights = g_new (ConiferRayWeights, (size_t) self->geometry->n_views);
+  Section section = { .filter = whole->filter };
+  section.filter.views = weights;
+  conifer_sum_settle (sum);
+  for (int slice = whole->slices.first, end = conifer_range_end (whole->slices); slice < end;
+       slice += section.slices.count) {
+    ConiferRange views;
+    int count = self->job->choose_views (self->job, slice, &views, weights);
+    section.slices = (ConiferRange){ slice, MIN (count, end - slice) };
+    section.shadow = conifer_block_crop (whole->shadow, conifer_block_rows (&whole->shadow), views);
+    sum->bound = 0; /* these slices have had nothing so far */
+    add_section (self, sum, &section);
+  }
 }
 
 static void reconstruct_slab (const ConiferOperation *operation, ConiferWorker *worker,
                               ConiferBlock *const *blocks) {
   const Operation *self = (const Operation *) operation;
-  ConiferBlock shadow = reach_into_scan (operation, *blocks[0]), wide = widened (self, shadow, NULL);
-  size_t most = worker->share->staging_bytes / MAX (conifer_block_plane_bytes (&wide), 1);
-  g_assert (most > 0);
-  int batch = conifer_even_length (shadow.planes, most);
-
+  Section whole = { conifer_block_span (blocks[0]), reach_into_scan (operation, *blocks[0]),
+                    self->job->filter };
   ConiferSum sum = conifer_sum_begin (worker, blocks[0], 0);
-  for (int first = 0; first < shadow.planes && !conifer_worker_has_stopped (worker); first += batch) {
-    ConiferBlock shape = conifer_block_cut (shadow, first, batch);
-    if (shape.rows > 0)
-      add_batch (self, &sum, shape);
-    report (self, (double) blocks[0]->planes * shape.planes / shadow.planes);
-  }
+  (self->job->choose_views != NULL ? add_chosen_sections : add_section) (self, &sum, &whole);
   conifer_sum_end (&sum);
 }
 
