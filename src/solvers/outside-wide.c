@@ -176,7 +176,7 @@ static double cupping (const Search *self, const ConiferWideBody *body, float *v
 
 gboolean conifer_wide_body_find (const ConiferModel *model, ConiferWideBody **body, GError **error) {
   g_auto (Search) self = { 0 };
-  if (conifer_fdk_obstacle (model->plan->geometry) != NULL)
+  if (!conifer_course_is_circle (model->plan->geometry))
     return TRUE;
   if (!sample_scan (&self, model, error))
     return FALSE;
@@ -186,7 +186,7 @@ gboolean conifer_wide_body_find (const ConiferModel *model, ConiferWideBody **bo
   double at_sides =
       attenuation_in_row (&self, geometry->rows / 2, 2 * self.field_mm) * 2 * sqrt (3) * self.field_mm;
   if (at_sides < LEAST_AT_SIDES * model->survey.level || high_mm <= low_mm
-      || conifer_fdk_obstacle (geometry) != NULL || conifer_fdk_caveat (model->plan->geometry) != NULL)
+      || !conifer_course_is_circle (geometry) || conifer_fdk_caveat (model->plan->geometry) != NULL)
     return TRUE;
   if (!make_engine (&self, model, error))
     return FALSE;

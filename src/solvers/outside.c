@@ -22,8 +22,8 @@ typedef struct {
 static Iterations iterations_for (const ConiferModel *model, gboolean truncated) {
   const ConiferGeometry *geometry = model->plan->geometry;
   gboolean sparse = 4 * geometry->n_views < geometry->columns / model->survey.voxel_pixels;
-  gboolean starts_well = !truncated && !sparse && conifer_fdk_obstacle (geometry) == NULL
-                         && conifer_fdk_caveat (geometry) == NULL;
+  gboolean starts_well =
+      !truncated && !sparse && conifer_course_is_circle (geometry) && conifer_fdk_caveat (geometry) == NULL;
   return starts_well ? (Iterations){ 3, 6 } : (Iterations){ 5, 10 };
 }
 
@@ -82,7 +82,7 @@ static gboolean add_end_slab (Outside *outside, const ConiferModel *model, Conif
 static void plan_slabs (Outside *outside, const ConiferModel *model, const ConiferEnd ends[2]) {
   const ConiferPlan *plan = model->plan;
   ConiferRange rows[2] = { rows_near (plan, 0, 0), rows_near (plan, plan->grid.size[2], 0) };
-  gboolean circular = conifer_fdk_obstacle (plan->geometry) == NULL;
+  gboolean circular = conifer_course_is_circle (plan->geometry);
   gboolean shared = circular && ends[0] == CONIFER_END_CROSSED && ends[1] == CONIFER_END_CROSSED
                     && conifer_range_overlap (rows[0], rows[1]).count > 0;
   if (shared) {

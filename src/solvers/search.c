@@ -1,7 +1,7 @@
 /* Finds the prior and the strength that best predict views held back. */
 #include "solvers/held-out.h"
 
-#include "solvers/fdk-weights.h"
+#include "geometry/course.h"
 
 #include <stdlib.h>
 
@@ -143,6 +143,6 @@ double conifer_search_iterations (const ConiferSolverOptions *options, const Con
                                   const ConiferGrid *grid) {
   enum { USUAL_TRIALS = 4 };
   int trials = USUAL_TRIALS + (conifer_searches_prior (options) ? (int) G_N_ELEMENTS (RIVALS) : 0);
-  double share = conifer_fdk_obstacle (geometry) == NULL ? conifer_slab_share (grid) : 1;
+  double share = conifer_course_is_circle (geometry) ? conifer_slab_share (grid) : 1;
   return share * trials * conifer_method_class (options->method)->trial.steps;
 }

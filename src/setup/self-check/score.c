@@ -148,7 +148,8 @@ static gboolean fit (Half *fitted, const ConiferGrid *grid, gboolean is_thorough
       || !conifer_array_set_values (fitted->projections, fitted->values, error))
     return FALSE;
   /* Where FDK gives a poor start, what is left of it would count against the reading. */
-  gboolean starts_well = !conifer_fdk_obstacle (fitted->geometry) && !conifer_fdk_caveat (fitted->geometry);
+  gboolean starts_well =
+      conifer_course_is_circle (fitted->geometry) && !conifer_fdk_caveat (fitted->geometry);
   int iterations = starts_well && !is_thorough ? ITERATIONS : ITERATIONS_FROM_POOR_START;
   g_autoptr (ConiferSolver) solver =
       conifer_solver_new (fitted->engine, fitted->projections, &options, error);

@@ -18,7 +18,7 @@ CONIFER_STEP (examine_unsaturate, (measured, data), "ru", 0, float saturation) {
 #include "base/error.h"
 #include "base/quantile.h"
 #include "base/rounding.h"
-#include "solvers/fdk-weights.h"
+#include "geometry/course.h"
 #include "solvers/fdk.h"
 #include "solvers/scanner/scanner.h"
 
@@ -235,6 +235,6 @@ gboolean conifer_scanner_examine (ConiferProblem *problem, GError **error) {
     return TRUE;
   model->scanner.gains = model->scanner.robust = forced;
   return find_bad_rays (model, error) && find_gains_and_levels (model, error)
-         && (conifer_fdk_obstacle (geometry) != NULL || mend_with_fdk (problem, error));
+         && (!conifer_course_is_circle (geometry) || mend_with_fdk (problem, error));
 }
 #endif

@@ -49,7 +49,7 @@ CONIFER_STENCIL (wild_mend, 2, (g, mended), "nu", 1, Judging by; float spared_fr
 }
 
 #ifndef CONIFER_STEPS_ONLY
-#include "solvers/fdk-weights.h"
+#include "geometry/course.h"
 #include "solvers/fdk.h"
 #include "solvers/scanner/scanner.h"
 
@@ -82,7 +82,7 @@ static gboolean predict_spikes (ConiferModel *model, ConiferArray *predicted, fl
 gboolean conifer_mend_wild_rays (ConiferModel *model, const ConiferRayCensus *census, GError **error) {
   const ConiferGeometry *geometry = model->plan->geometry;
   float most = (float) (LIMITED_SPIKE * model->survey.level);
-  if (conifer_fdk_obstacle (geometry) != NULL || geometry->n_views < 2)
+  if (!conifer_course_is_circle (geometry) || geometry->n_views < 2)
     return TRUE;
   g_autoptr (ConiferArray) mended = conifer_array_new (model->engine, CONIFER_SPACE_PROJECTIONS, error);
   if (mended == NULL || !predict_spikes (model, mended, most, error))
