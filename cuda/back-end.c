@@ -197,8 +197,8 @@ static gboolean sample (ConiferDevice *self, const ConiferSampleCall *call, GErr
 static ConiferProjector *projector_new (ConiferDevice *self, const ConiferProjectorInfo *info,
                                         GError **error) {
   ConiferCudaContext *context = &((ConiferCudaState *) self->state)->context;
-  return info->kind == CONIFER_PROJECTOR_RAY ? conifer_cuda_ray_new (context, info, error)
-                                             : conifer_cuda_shear_new (context, info, error);
+  return info->kind != CONIFER_PROJECTOR_SHEAR ? conifer_cuda_ray_new (context, info, error)
+                                               : conifer_cuda_shear_new (context, info, error);
 }
 
 const ConiferBackEnd conifer_cuda_back_end = {

@@ -1,4 +1,6 @@
-/* Both directions make one texture fetch for each update, and the texture units are what limits them. */
+/* Both directions of the ray pair make one texture fetch for each update, and the texture units are what
+ * limits them. The matched pairs are limited by arithmetic. */
+#include "device/resampling.h"
 #include "ray-kernels.h"
 #include "storage.cuh"
 
@@ -167,6 +169,59 @@ cudaError_t backproject_weighted (const ConiferRayLaunch &launch, const ConiferR
                                                : backproject_runs<1, WEIGHTING> (launch, cameras);
 }
 
+/* A thread for each element of the output. */
+template <ConiferInterpolation KERNEL, ConiferDirection DIRECTION>
+__global__ void __launch_bounds__ (THREADS) resample (ConiferRayLaunch launch, const ConiferRayFan *fans,
+                                                      const ConiferRayCamera *cameras, size_t first_tile) {
+  const ConiferBlock volume = launch.volume, projections = launch.projections;
+  const ConiferBlock &output = DIRECTION == CONIFER_PROJECT ? projections : volume;
+  int3 tile = tile_at (first_tile + blockIdx.x, tiles_over (output.width, blockDim.x),
+                       tiles_over (output.rows, blockDim.y));
+  int x = tile.x * blockDim.x + threadIdx.x, y = tile.y * blockDim.y + threadIdx.y;
+  if (x >= output.width || y >= output.rows)
+    return;
+  float sum = 0;
+  if constexpr (DIRECTION == CONIFER_PROJECT) {
+    const ConiferRayFan fan = fans[projections.first_plane + tile.z * projections.plane_step];
+    sum = conifer_resampling_project (KERNEL, &fan, &volume, x, projections.first_row + y);
+  } else {
+    const float voxel[3] = { static_cast<float> (x), static_cast<float> (y),
+                             static_cast<float> (volume.first_plane + tile.z) };
+    for (int plane = 0; plane < projections.planes; plane++) {
+      int view = projections.first_plane + plane * projections.plane_step;
+      const ConiferRayCamera camera = cameras[view];
+      if constexpr (DIRECTION == CONIFER_BACKPROJECT_FDK) {
+        sum += conifer_resampling_land (KERNEL, &camera, &projections, plane, voxel);
+      } else {
+        const ConiferRayFan fan = fans[view];
+        sum += conifer_resampling_gather (KERNEL, &fan, &camera, &projections, plane, voxel);
+      }
+    }
+  }
+  deliver (output, conifer_block_offset (&output, x, y, tile.z), launch.keep, launch.scale * sum);
+}
+
+template <ConiferInterpolation KERNEL>
+cudaError_t resample_with (const ConiferRayLaunch &launch, ConiferDirection direction,
+                           const ConiferRayFan *fans, const ConiferRayCamera *cameras) {
+  constexpr size_t FETCHES_A_SAMPLE = KERNEL == CONIFER_CUBIC ? 16 : 4; /* that would take as long */
+  const ConiferBlock &volume = launch.volume;
+  bool forward = direction == CONIFER_PROJECT;
+  const ConiferBlock &output = forward ? launch.projections : volume;
+  int height = output.rows > 1 ? THREADS / WARP : 1;
+  dim3 threads (THREADS / height, height);
+  size_t tiles = static_cast<size_t> (tiles_over (output.width, threads.x))
+                 * tiles_over (output.rows, threads.y) * output.planes;
+  size_t samples = forward ? std::max ({ volume.width, volume.rows, volume.planes })
+                           : launch.projections.planes * (direction == CONIFER_BACKPROJECT ? 4 : 1);
+  auto kernel = forward                            ? resample<KERNEL, CONIFER_PROJECT>
+                : direction == CONIFER_BACKPROJECT ? resample<KERNEL, CONIFER_BACKPROJECT>
+                                                   : resample<KERNEL, CONIFER_BACKPROJECT_FDK>;
+  return launch_in_pieces (launch, tiles, samples * FETCHES_A_SAMPLE, [&] (size_t first, unsigned count) {
+    kernel<<<count, threads, 0, launch.stream>>> (launch, fans, cameras, first);
+  });
+}
+
 } // namespace
 
 cudaError_t conifer_ray_fill_texture (const ConiferRayTexture *texture, const ConiferBlock *block,
@@ -203,4 +258,14 @@ cudaError_t conifer_ray_backproject (const ConiferRayLaunch *launch, const Conif
   if (weighting == CONIFER_RAY_WEIGHT_PARALLEL)
     return backproject_weighted<CONIFER_RAY_WEIGHT_PARALLEL> (*launch, cameras);
   return backproject_weighted<CONIFER_RAY_WEIGHT_FDK> (*launch, cameras);
+}
+
+cudaError_t conifer_ray_resample (const ConiferRayLaunch *launch, ConiferInterpolation kernel,
+                                  ConiferDirection direction, const ConiferRayFan *fans,
+                                  const ConiferRayCamera *cameras) {
+  if (kernel == CONIFER_NEAREST)
+    return resample_with<CONIFER_NEAREST> (*launch, direction, fans, cameras);
+  if (kernel == CONIFER_LINEAR)
+    return resample_with<CONIFER_LINEAR> (*launch, direction, fans, cameras);
+  return resample_with<CONIFER_CUBIC> (*launch, direction, fans, cameras);
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "device/block.h"
+#include "device/interpolation.h"
+#include "device/projector-direction.h"
 #include "device/ray-model.h"
 
 #include <cuda_runtime_api.h>
@@ -38,6 +40,11 @@ cudaError_t conifer_ray_project (const ConiferRayLaunch *launch, const ConiferRa
                                  ConiferRayBox box);
 cudaError_t conifer_ray_backproject (const ConiferRayLaunch *launch, const ConiferRayCamera *cameras,
                                      ConiferRayWeighting weighting);
+
+/* A pair of device/resampling.h. It reads the input where it lies, and uses no texture. */
+cudaError_t conifer_ray_resample (const ConiferRayLaunch *launch, ConiferInterpolation kernel,
+                                  ConiferDirection direction, const ConiferRayFan *fans,
+                                  const ConiferRayCamera *cameras);
 
 #ifdef __cplusplus
 }

@@ -1,4 +1,5 @@
-/* The ray pair on a GPU: the input passes through a texture, in batches of planes that fit the scratch. */
+/* The ray pair on a GPU: the input passes through a texture, in batches of planes that fit the scratch.
+ * The pairs of device/resampling.h share its tables. */
 #include "base/rounding.h"
 #include "context.h"
 #include "device/ray-views.h"
@@ -10,6 +11,7 @@
 typedef struct {
   ConiferProjector base;
   ConiferCudaContext *context;
+  ConiferProjectorKind kind;
   ConiferBeam beam;
   float voxel_mm;
   ConiferRayFan *fans; /* both tables are on the device */
@@ -146,6 +148,25 @@ static gboolean apply (ConiferProjector *projector, const ConiferProjection *cal
   return TRUE;
 }
 
+static gboolean apply_matched (ConiferProjector *projector, const ConiferProjection *call, GError **error) {
+  RayProjector *self = (RayProjector *) projector;
+  ConiferRayLaunch launch = {
+    .stream = self->context->stream,
+    .multiprocessors = self->context->properties.multiProcessorCount,
+    .volume = call->volume,
+    .projections = call->projections,
+    .scale = conifer_resampling_scale (call, self->voxel_mm),
+    .keep = call->keep,
+    .may_go_on = may_go_on,
+    .data = self,
+  };
+  self->cancellable = call->cancellable;
+  return conifer_cuda_check (conifer_ray_resample (&launch, conifer_resampling_kernel (self->kind),
+                                                   call->direction, self->fans, self->cameras),
+                             _ ("running the ray projector"), error)
+         && !g_cancellable_set_error_if_cancelled (call->cancellable, error);
+}
+
 static void free_projector (ConiferProjector *projector) {
   RayProjector *self = (RayProjector *) projector;
   drop_texture (self, &self->slices);
@@ -180,11 +201,16 @@ ConiferProjector *conifer_cuda_ray_new (ConiferCudaContext *context, const Conif
   *self = (RayProjector){
     .base = { .apply = apply, .free = free_projector, .form = "ray-texture" },
     .context = context,
+    .kind = info->kind,
     .beam = info->geometry->beam,
     .voxel_mm = (float) info->grid.voxel_mm,
     .fans = upload_table (context, fans, views * sizeof *fans, error),
     .texture_budget_bytes = info->scratch_bytes - MIN (table_bytes, info->scratch_bytes),
   };
+  if (info->kind != CONIFER_PROJECTOR_RAY) {
+    self->base.apply = apply_matched;
+    self->base.form = conifer_resampling_form (info->kind);
+  }
   if (self->fans != NULL)
     self->cameras = upload_table (context, cameras, views * sizeof *cameras, error);
   if (self->cameras != NULL)

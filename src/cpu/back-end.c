@@ -62,6 +62,8 @@ static gboolean retrieve_phase (ConiferDevice *self, const ConiferPhaseRetrieval
 
 static ConiferProjector *projector_new (ConiferDevice *self, const ConiferProjectorInfo *info,
                                         GError **error) {
+  if (info->kind >= CONIFER_PROJECTOR_NEAREST)
+    return conifer_cpu_resampling_new (info, error);
   return info->kind == CONIFER_PROJECTOR_RAY ? conifer_cpu_ray_new (info, error)
                                              : conifer_cpu_shear_new (info, error);
 }

@@ -4,6 +4,7 @@ core_sources += files(
   'correct.c',
   'filter.c',
   'ray.c',
+  'resampling.c',
   'row-storage.c',
   'sample.c',
   'shear-kernel.c',

@@ -5,3 +5,4 @@
 
 ConiferProjector *conifer_cpu_shear_new (const ConiferProjectorInfo *info, GError **error);
 ConiferProjector *conifer_cpu_ray_new (const ConiferProjectorInfo *info, GError **error);
+ConiferProjector *conifer_cpu_resampling_new (const ConiferProjectorInfo *info, GError **error);

@@ -47,7 +47,10 @@ ConiferRange conifer_projector_rows_of_slices (const ConiferProjectorInfo *info,
   /* The shear spreads a voxel over the cells that it touches, and the warp over three more cells or pixels. A
    * leaning sheet row adds to the pixels. */
   gboolean shear = info->kind == CONIFER_PROJECTOR_SHEAR;
-  double voxels = shear ? 0.5 + 3 * CONIFER_SHEET_MAX_SCALE : 1.5, pixels = shear ? 6 : 2;
+  double voxels = shear                                   ? 0.5 + 3 * CONIFER_SHEET_MAX_SCALE
+                  : info->kind == CONIFER_PROJECTOR_CUBIC ? 2.5
+                                                          : 1.5,
+         pixels = shear ? 6 : 2;
   const double box[3][2] = { { -voxels, info->grid.size[0] - 1 + voxels },
                              { -voxels, info->grid.size[1] - 1 + voxels },
                              { slices.first - voxels, slices.first + slices.count - 1 + voxels } };
@@ -70,12 +73,15 @@ ConiferScratch conifer_projector_scratch (const ConiferProjectorInfo *info, int 
   if (info->kind == CONIFER_PROJECTOR_SHEAR)
     return conifer_shear_scratch (info, slices);
 
+  size_t table_bytes = (size_t) info->geometry->n_views * 256;
+  if (info->kind != CONIFER_PROJECTOR_RAY)
+    return (ConiferScratch){ table_bytes + 1024, table_bytes + 1024 };
+
   /* The ray pair copies its input into a texture, a few slices or views at a time. */
   size_t slice_bytes =
       (size_t) (info->grid.size[0] + 64) * (size_t) (info->grid.size[1] + 64) * sizeof (float);
   size_t view_bytes =
       (size_t) (info->geometry->columns + 64) * (size_t) (info->geometry->rows + 64) * sizeof (float);
-  size_t table_bytes = (size_t) info->geometry->n_views * 256;
   return (ConiferScratch){
     .least_bytes = table_bytes + MAX (4 * slice_bytes, view_bytes),
     .ample_bytes =

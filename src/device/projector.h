@@ -11,7 +11,14 @@
 
 #include <gio/gio.h>
 
-typedef enum { CONIFER_PROJECTOR_SHEAR, CONIFER_PROJECTOR_RAY } ConiferProjectorKind;
+typedef enum {
+  CONIFER_PROJECTOR_SHEAR,
+  CONIFER_PROJECTOR_RAY,
+  /* The matched pairs of device/resampling.h. */
+  CONIFER_PROJECTOR_NEAREST,
+  CONIFER_PROJECTOR_LINEAR,
+  CONIFER_PROJECTOR_CUBIC,
+} ConiferProjectorKind;
 typedef enum { CONIFER_PRECISION_FLOAT, CONIFER_PRECISION_MIXED, CONIFER_PRECISION_HALF } ConiferPrecision;
 
 typedef struct {

@@ -92,3 +92,17 @@ ConiferRayBox conifer_ray_box_of (const ConiferBlock *volume) {
     .end = { volume->width, volume->rows, volume->first_plane + volume->planes },
   };
 }
+
+ConiferInterpolation conifer_resampling_kernel (ConiferProjectorKind kind) {
+  return (ConiferInterpolation) (kind - CONIFER_PROJECTOR_NEAREST);
+}
+
+const char *conifer_resampling_form (ConiferProjectorKind kind) {
+  static const char *const forms[] = { "ray-nearest", "ray-linear", "ray-cubic" };
+  return forms[conifer_resampling_kernel (kind)];
+}
+
+float conifer_resampling_scale (const ConiferProjection *call, float voxel_mm) {
+  const ConiferBlock *input = call->direction == CONIFER_PROJECT ? &call->volume : &call->projections;
+  return call->gain * input->unit * (call->direction == CONIFER_BACKPROJECT_FDK ? 1 : voxel_mm);
+}

@@ -108,7 +108,7 @@ static ConiferScratch find_scratch (const ConiferPlan *plan, int slices) {
 }
 
 static Want want_projector (const ConiferPlanner *planner, const ConiferShare *share, int slices) {
-  if (!share->device.is_gpu && planner->plan->projector == CONIFER_PROJECTOR_RAY)
+  if (!share->device.is_gpu && planner->plan->projector != CONIFER_PROJECTOR_SHEAR)
     return (Want){ 0 };
   ConiferScratch *scratch = g_hash_table_lookup (planner->scratch, GINT_TO_POINTER (slices));
   if (scratch == NULL) {

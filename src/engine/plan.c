@@ -38,7 +38,7 @@ ConiferGeometry *conifer_widen_detector (const ConiferGeometry *geometry, int be
 }
 
 int conifer_plan_repeated_rows (const ConiferPlan *plan) {
-  return plan->projector == CONIFER_PROJECTOR_RAY ? CONIFER_FDK_REPEATED_ROWS : 0;
+  return plan->projector != CONIFER_PROJECTOR_SHEAR ? CONIFER_FDK_REPEATED_ROWS : 0;
 }
 
 ConiferRange conifer_plan_shadow (const ConiferPlan *plan, ConiferRange slices) {

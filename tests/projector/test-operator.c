@@ -1,4 +1,7 @@
 /* Each projector against analytic truths, its own transpose, and its own parts. */
+#include "device/ray-views.h"
+#include "device/resampling.h"
+#include "geometry/ray.h"
 #include "phantom/phantom.h"
 #include "projector/cases.h"
 #include "projector/harness.h"
@@ -18,6 +21,23 @@ static const Variant variants[] = {
   { "shear-float", "cuda:0", CONIFER_PROJECTOR_SHEAR, CONIFER_PRECISION_FLOAT },
   { "shear-tensor", "cuda:0", CONIFER_PROJECTOR_SHEAR, CONIFER_PRECISION_MIXED, "shear-tensor" },
   { "ray-cuda", "cuda:0", CONIFER_PROJECTOR_RAY, CONIFER_PRECISION_FLOAT },
+};
+
+static const Variant resampling_variants[] = {
+  { "nearest-cpu", "cpu", CONIFER_PROJECTOR_NEAREST },
+  { "nearest-cuda", "cuda:0", CONIFER_PROJECTOR_NEAREST },
+  { "linear-cpu", "cpu", CONIFER_PROJECTOR_LINEAR },
+  { "linear-cuda", "cuda:0", CONIFER_PROJECTOR_LINEAR },
+  { "cubic-cpu", "cpu", CONIFER_PROJECTOR_CUBIC },
+  { "cubic-cuda", "cuda:0", CONIFER_PROJECTOR_CUBIC },
+};
+
+/* Small, since these pairs are slow. The second has rays midway between voxels, and views at 45 degrees. */
+static const TestCase resampling_cases[] = {
+  { "tilted", { 52, 30, 21 }, 1.2, 1.1, 5, .tilt_deg = 7, .centre_offset_px = -2.6 },
+  { "parallel", { 24, 25, 20 }, 0, 1, 4 },
+  { "from-above", { 20, 20, 20 }, 3, 0.7, 5, .lean_deg = 42 },
+  { "source-inside", { 20, 20, 8 }, 0.4, 2, 3, .rows = 9 },
 };
 
 typedef struct {
@@ -185,6 +205,55 @@ static void check_against_cpu (Rig *rig) {
   }
 }
 
+/* The CPU follows each ray, and a card gathers for each voxel. This runs a card's arithmetic on the host. */
+static void check_gathering (Rig *rig) {
+  const ConiferGeometry *geometry = rig->geometry;
+  const int *size = rig->info.grid.size;
+  g_autofree float *input = test_noise_new (rig->pixels, 5);
+  g_autofree float *expected = test_projector_apply (rig->projector, CONIFER_BACKPROJECT, input);
+  g_autofree float *found = g_new0 (float, rig->voxels);
+  g_autofree ConiferRayFan *fans = conifer_ray_fans_new (geometry, &rig->info.grid);
+  g_autofree ConiferRayCamera *cameras = conifer_ray_cameras_new (geometry, &rig->info.grid);
+  ConiferBlock views = { input, .width = geometry->columns, .rows = geometry->rows,
+                         .plane_stride = (size_t) geometry->columns * (size_t) geometry->rows };
+  for (int k = 0; k < (int) rig->voxels; k++) {
+    const int index[3] = { k % size[0], k / size[0] % size[1], k / size[0] / size[1] };
+    const float voxel[3] = { (float) index[0], (float) index[1], (float) index[2] };
+    for (int view = 0; view < geometry->n_views; view++)
+      found[k] += (float) rig->info.grid.voxel_mm
+                  * conifer_resampling_gather (conifer_resampling_kernel (rig->info.kind), &fans[view],
+                                               &cameras[view], &views, view, voxel);
+  }
+  assert_below ("gathered against spread", test_relative_error (found, expected, rig->voxels), 1e-4);
+}
+
+/* A Gaussian's line integrals are known, and each kernel has an order of its own. */
+static void check_smooth (Rig *rig) {
+  static const double BOUNDS[] = { 0.1, 0.03, 0.003 };
+  const ConiferGeometry *geometry = rig->geometry;
+  const ConiferGrid *grid = &rig->info.grid;
+  const ConiferVec3 middle_mm = conifer_vec3_scale ((ConiferVec3){ 1.3, -0.8, 0.4 }, grid->voxel_mm);
+  double sigma_mm = 2.2 * grid->voxel_mm;
+  g_autofree float *volume = g_new (float, rig->voxels);
+  g_autofree float *exact = g_new (float, rig->pixels);
+  for (int k = 0; k < (int) rig->voxels; k++) {
+    div_t in_row = div (k, grid->size[0]), in_slice = div (in_row.quot, grid->size[1]);
+    ConiferVec3 off_mm =
+        conifer_vec3_sub (conifer_grid_voxel_mm (grid, in_row.rem, in_slice.rem, in_slice.quot), middle_mm);
+    volume[k] = (float) exp (-pow (conifer_vec3_length (off_mm) / sigma_mm, 2) / 2);
+  }
+  for (int k = 0; k < (int) rig->pixels; k++) {
+    div_t in_row = div (k, geometry->columns), in_view = div (in_row.quot, geometry->rows);
+    ConiferVec3 pixel_mm = conifer_geometry_pixel_mm (geometry, in_view.quot, in_row.rem, in_view.rem);
+    ConiferVec3 way = conifer_vec3_unit (conifer_geometry_ray (geometry, in_view.quot, pixel_mm));
+    double miss_mm = conifer_vec3_length (conifer_vec3_cross (conifer_vec3_sub (pixel_mm, middle_mm), way));
+    exact[k] = (float) (sqrt (2 * G_PI) * sigma_mm * exp (-pow (miss_mm / sigma_mm, 2) / 2));
+  }
+  g_autofree float *projected = test_projector_apply (rig->projector, CONIFER_PROJECT, volume);
+  assert_below ("error on a Gaussian", test_relative_error (projected, exact, rig->pixels),
+                BOUNDS[conifer_resampling_kernel (rig->info.kind)]);
+}
+
 static bool suits_shear (const TestCase *test_case) {
   ConiferGrid grid = test_case_grid (test_case);
   g_autoptr (ConiferGeometry) geometry = test_case_geometry (test_case);
@@ -231,6 +300,23 @@ static void add (const char *name, void (*check) (Rig *rig), const Variant *vari
                              run_trial, g_free);
 }
 
+static void add_resampling (const Variant *variant) {
+  bool on_cpu = g_str_equal (variant->device, "cpu");
+  for (size_t k = 0; k < G_N_ELEMENTS (resampling_cases); k++) {
+    const TestCase *test_case = &resampling_cases[k];
+    add ("adjoint", check_adjoint, variant, test_case);
+    add (on_cpu ? "gathering" : "against-cpu", on_cpu ? check_gathering : check_against_cpu, variant,
+         test_case);
+    if (k < 2) {
+      add ("smooth", check_smooth, variant, test_case);
+      add ("parts", check_parts, variant, test_case);
+    }
+  }
+  add ("storage", check_storage, variant, &resampling_cases[1]);
+  if (variant->kind != CONIFER_PROJECTOR_NEAREST) /* which is not exact on a ramp */
+    add ("fdk-sum", check_fdk_sum, variant, &resampling_cases[0]);
+}
+
 int main (int argc, char **argv) {
   g_test_init (&argc, &argv, NULL);
   g_test_set_nonfatal_assertions ();
@@ -261,5 +347,7 @@ int main (int argc, char **argv) {
     add ("storage", check_storage, variant, test_case_named ("tilted"));
     add ("storage", check_storage, variant, test_case_named ("wide"));
   }
+  for (size_t k = 0; k < G_N_ELEMENTS (resampling_variants); k++)
+    add_resampling (&resampling_variants[k]);
   return g_test_run ();
 }
