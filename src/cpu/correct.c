@@ -38,7 +38,7 @@ static void finish_rows (size_t task, void *context) {
 static void finish_plain_rows (size_t task, void *context) {
   ConiferCorrection call = *(const ConiferCorrection *) context;
   call.map.bin = 1;
-  call.zinger_threshold = 0;
+  call.zinger_threshold = call.flattening.radius_columns = 0;
   finish_rows_of (&call, task);
 }
 
@@ -47,7 +47,7 @@ void conifer_cpu_normalise (const ConiferCorrection *call, int planes) {
 }
 
 void conifer_cpu_correct (const ConiferCorrection *call) {
-  gboolean plain = call->map.bin == 1 && call->zinger_threshold == 0;
+  gboolean plain = call->map.bin == 1 && call->zinger_threshold == 0 && call->flattening.radius_columns == 0;
   conifer_cpu_normalise (call, call->output.planes);
   conifer_parallel_for (tasks_per_plane (call->output.rows) * call->output.planes,
                         plain ? finish_plain_rows : finish_rows, (void *) call);

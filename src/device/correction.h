@@ -5,7 +5,9 @@
 #pragma once
 
 #include "device/block.h"
+#include "device/flattening.h"
 #include "device/frame-map.h"
+#include "device/interpolation.h"
 
 #include <math.h>
 
@@ -29,8 +31,10 @@ typedef struct {
   float open_beam;
   int attenuation;
   float zinger_threshold; /* 0: off */
-  const float *rings;     /* for the output's rows, or NULL */
+  const float *rings;     /* prepared rows from first_ring_row on, or NULL */
+  int first_ring_row;
   float beam_hardening;
+  ConiferFlattening flattening;
   ConiferBlock output;    /* floats */
   unsigned int *repaired; /* added to, for each row of each plane of the output */
 } ConiferCorrection;
@@ -124,24 +128,47 @@ CONIFER_PORTABLE float conifer_correction_signal (const ConiferCorrection *call,
   return lost || zinger ? conifer_correction_mend (call, frame, plane, x, y) : signal;
 }
 
-/* The second pass. Returns how many stored pixels it repaired. Binning averages transmission, as a larger
- * pixel would. */
-CONIFER_PORTABLE unsigned int conifer_correction_finish (const ConiferCorrection *call, int column, int row,
-                                                         int plane) {
+/* Binning averages transmission, as a larger pixel would. The row counts in the whole image. */
+CONIFER_PORTABLE float conifer_correction_line_integral (const ConiferCorrection *call, int column, int row,
+                                                         int plane, unsigned int *repaired) {
   const ConiferFrameMap *map = &call->map;
-  int left = column * map->bin, top = (call->output.first_row + row) * map->bin;
-  unsigned int repaired = 0;
+  int left = column * map->bin, top = row * map->bin;
   float sum = 0;
   for (int j = top; j < top + map->bin; j++)
     for (int i = left; i < left + map->bin; i++)
       sum += conifer_correction_signal (call, plane, conifer_frame_map_stored (map, 0, i, j),
                                         conifer_frame_map_stored (map, 1, i, j) - call->first_stored_row,
-                                        &repaired);
+                                        repaired);
   float mean = sum / (float) (map->bin * map->bin);
   float p = -(call->attenuation ? mean : logf (mean > 1e-30f ? mean : 1e-30f)) - call->exposures[plane].drift;
   if (call->rings)
-    p -= call->rings[conifer_block_offset (&call->output, column, row, 0)];
-  ((float *) call->output.data)[conifer_block_offset (&call->output, column, row, plane)] =
-      p + call->beam_hardening * p * p;
+    p -= call->rings[conifer_block_offset (&call->output, column, row - call->first_ring_row, 0)];
+  return p + call->beam_hardening * p * p;
+}
+
+/* Last, because a detector's faults belong to its own pixels. */
+CONIFER_PORTABLE float conifer_correction_flattened (const ConiferCorrection *call, int column, int row,
+                                                     int plane) {
+  ConiferCurvedPlace at = conifer_flattening_source (call->flattening, column, row);
+  int left = (int) floorf (at.column) - 1, top = (int) floorf (at.row) - 1;
+  unsigned int uncounted = 0;
+  float sum = 0;
+  CONIFER_ROLLED for (int tap = 0; tap < 16; tap++) {
+    int i = left + tap % 4, j = top + tap / 4;
+    sum += conifer_kernel_cubic (at.column - (float) i) * conifer_kernel_cubic (at.row - (float) j)
+           * conifer_correction_line_integral (call, conifer_index_within (i, call->map.columns),
+                                               conifer_index_within (j, call->map.rows), plane, &uncounted);
+  }
+  return sum;
+}
+
+/* The second pass. Returns how many stored pixels it repaired. */
+CONIFER_PORTABLE unsigned int conifer_correction_finish (const ConiferCorrection *call, int column, int row,
+                                                         int plane) {
+  unsigned int repaired = 0;
+  float p = conifer_correction_line_integral (call, column, call->output.first_row + row, plane, &repaired);
+  if (call->flattening.radius_columns > 0)
+    p = conifer_correction_flattened (call, column, call->output.first_row + row, plane);
+  ((float *) call->output.data)[conifer_block_offset (&call->output, column, row, plane)] = p;
   return repaired;
 }

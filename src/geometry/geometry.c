@@ -26,20 +26,57 @@ static ConiferView view_at_zero (const ConiferOrbit *orbit) {
   return view;
 }
 
+double conifer_orbit_usual_arc_deg (const ConiferOrbit *orbit) {
+  gboolean repeats =
+      orbit->beam == CONIFER_BEAM_PARALLEL && orbit->helix_pitch_mm == 0 && orbit->laminography_deg == 0;
+  return repeats ? 180 : 360;
+}
+
+double *conifer_orbit_progress_deg (const double *angles_deg, int n_views) {
+  double low_deg = angles_deg[0], high_deg = angles_deg[0];
+  for (int v = 1; v < n_views; v++) {
+    low_deg = MIN (low_deg, angles_deg[v]);
+    high_deg = MAX (high_deg, angles_deg[v]);
+  }
+  double *progress_deg = g_new0 (double, n_views);
+  for (int v = 1; v < n_views; v++) {
+    double step_deg = angles_deg[v] - angles_deg[v - 1];
+    progress_deg[v] = progress_deg[v - 1] + (high_deg - low_deg > 361 ? step_deg : remainder (step_deg, 360));
+  }
+  double whole_deg = progress_deg[n_views - 1];
+  for (int v = 0; v < n_views; v++)
+    progress_deg[v] = copysign (1, whole_deg) * (progress_deg[v] - whole_deg / 2);
+  return progress_deg;
+}
+
+/* Seen from the sample, the scanner turns the other way. */
+static ConiferVec3 carry (ConiferVec3 at_zero, const ConiferOrbit *orbit, double angle_deg) {
+  double c = cos (orbit->laminography_deg * G_PI / 180), s = sin (orbit->laminography_deg * G_PI / 180);
+  ConiferVec3 dipped = { at_zero.x, c * at_zero.y + s * at_zero.z, c * at_zero.z - s * at_zero.y };
+  return conifer_vec3_turn_about_z (dipped, -angle_deg * G_PI / 180);
+}
+
 ConiferGeometry *conifer_geometry_new_orbit (const ConiferOrbit *orbit, const double *angles_deg,
                                              int n_views) {
   ConiferGeometry *geometry = conifer_geometry_new (orbit->beam, orbit->columns, orbit->rows, n_views);
+  if (n_views < 1)
+    return geometry;
+  g_autofree double *used_deg = g_new (double, n_views);
+  for (int v = 0; v < n_views; v++)
+    used_deg[v] = angles_deg != NULL ? angles_deg[v] : conifer_orbit_usual_arc_deg (orbit) * v / n_views;
+  g_autofree double *progress_deg = conifer_orbit_progress_deg (used_deg, n_views);
   ConiferView zero = view_at_zero (orbit);
-  double turn_deg = orbit->beam == CONIFER_BEAM_CONE ? 360 : 180;
   for (int v = 0; v < n_views; v++) {
-    /* Seen from the sample, the scanner turns the other way. */
-    double angle_rad = -(angles_deg != NULL ? angles_deg[v] : turn_deg * v / n_views) * G_PI / 180;
-    geometry->views[v] = (ConiferView){
-      .source_mm = conifer_vec3_turn_about_z (zero.source_mm, angle_rad),
-      .detector_mm = conifer_vec3_turn_about_z (zero.detector_mm, angle_rad),
-      .column_step_mm = conifer_vec3_turn_about_z (zero.column_step_mm, angle_rad),
-      .row_step_mm = conifer_vec3_turn_about_z (zero.row_step_mm, angle_rad),
+    ConiferView *view = &geometry->views[v];
+    *view = (ConiferView){
+      .source_mm = carry (zero.source_mm, orbit, used_deg[v]),
+      .detector_mm = carry (zero.detector_mm, orbit, used_deg[v]),
+      .column_step_mm = carry (zero.column_step_mm, orbit, used_deg[v]),
+      .row_step_mm = carry (zero.row_step_mm, orbit, used_deg[v]),
     };
+    double height_mm = orbit->helix_pitch_mm * progress_deg[v] / 360;
+    view->detector_mm.z += height_mm;
+    view->source_mm.z += orbit->beam == CONIFER_BEAM_CONE ? height_mm : 0;
   }
   return geometry;
 }

@@ -30,7 +30,7 @@ typedef struct {
   ConiferView views[];
 } ConiferGeometry;
 
-/* A circular scan as people describe it. */
+/* A scan that turns about the axis, as people describe it. */
 typedef struct {
   ConiferBeam beam;
   int columns, rows;
@@ -38,6 +38,8 @@ typedef struct {
   double pixel_width_mm, pixel_height_mm;
   double centre_column, centre_row; /* where the ray that meets the axis squarely lands */
   double tilt_deg;                  /* positive with the axis's top toward higher columns */
+  double helix_pitch_mm;            /* the scanner's rise for each turn that the scan goes on */
+  double laminography_deg;          /* by which the beam points down */
 } ConiferOrbit;
 
 typedef struct {
@@ -53,9 +55,14 @@ typedef struct {
 
 /* With all vectors zero, for the caller to fill. */
 ConiferGeometry *conifer_geometry_new (ConiferBeam beam, int columns, int rows, int n_views);
-/* Without angles_deg the views are spread evenly from 0 over a turn (parallel beam: half a turn). */
+/* Without angles_deg the views are spread evenly from 0 over conifer_orbit_usual_arc_deg (). */
 ConiferGeometry *conifer_geometry_new_orbit (const ConiferOrbit *orbit, const double *angles_deg,
                                              int n_views);
+/* A turn; or half of one, where parallel rays see the same from either side. */
+double conifer_orbit_usual_arc_deg (const ConiferOrbit *orbit);
+/* How far a scan has gone on at each view, from midway between its first and its last. A list that stays
+ * within one turn is taken to wrap round wherever it jumps back. For g_free (). */
+double *conifer_orbit_progress_deg (const double *angles_deg, int n_views);
 ConiferGeometry *conifer_geometry_ref (const ConiferGeometry *geometry);
 void conifer_geometry_unref (ConiferGeometry *geometry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferGeometry, conifer_geometry_unref)

@@ -36,13 +36,21 @@ static void add_phase (ConiferBand *band, const ConiferPreparation *self, const 
   band->view_bytes = band->unfiltered_floats * sizeof (float) + conifer_phase_plane_bytes (&band->phase);
 }
 
+/* Rows move furthest at the corners. The kernel reaches two more, and one allows for rounding. */
+static int flattening_margin (const ConiferPreparation *self, ConiferFlattening map) {
+  if (map.radius_columns == 0)
+    return 0;
+  int row = 2 * map.level_row < (float) self->map.rows ? self->map.rows - 1 : 0;
+  float moved = fabsf (conifer_flattening_source (map, 0, row).row - (float) row);
+  return (int) ceilf (fminf (moved, (float) self->map.rows)) + 3;
+}
+
 static void add_stored_rows (ConiferBand *band, const ConiferPreparation *self, const ConiferRecipe *recipe,
                              ConiferRange stored_rows) {
   band->stored_rows = stored_rows;
   band->frame_floats = (size_t) self->raw.columns * stored_rows.count;
-  band->table_floats =
-      band->frame_floats * (self->n_flats + (recipe->dark != NULL))
-      + (recipe->rings != NULL ? (size_t) self->map.columns * band->corrected_rows.count : 0);
+  band->table_floats = band->frame_floats * (self->n_flats + (recipe->dark != NULL))
+                       + (recipe->rings != NULL ? (size_t) self->map.columns * band->curved_rows.count : 0);
   band->staged_floats = conifer_band_counts_offset (1) + band->corrected_rows.count + band->frame_floats;
   band->view_bytes += 2 * band->staged_floats * sizeof (float);
 }
@@ -52,7 +60,9 @@ ConiferBand conifer_band_of_rows (const ConiferPreparation *self, const ConiferR
   ConiferBand band = { .rows = rows, .corrected_rows = rows };
   if (recipe->phase_length[0] > 0)
     add_phase (&band, self, recipe->phase_length);
-  add_stored_rows (&band, self, recipe, stored_rows_of (self, band.corrected_rows));
+  band.curved_rows =
+      widen (band.corrected_rows, flattening_margin (self, recipe->flattening), self->map.rows);
+  add_stored_rows (&band, self, recipe, stored_rows_of (self, band.curved_rows));
   return band;
 }
 
@@ -77,7 +87,7 @@ void conifer_band_pack_tables (const ConiferBand *band, const ConiferPreparation
   if (recipe->dark != NULL)
     tables = append_rows (tables, recipe->dark, self->raw.columns, band->stored_rows);
   if (recipe->rings != NULL)
-    append_rows (tables, recipe->rings, self->map.columns, band->corrected_rows);
+    append_rows (tables, recipe->rings, self->map.columns, band->curved_rows);
 }
 
 static size_t frames_offset (const ConiferBand *band, int count) {
@@ -122,7 +132,9 @@ gboolean conifer_band_describe (const ConiferBand *band, const ConiferPreparatio
     .attenuation = self->options.attenuation,
     .zinger_threshold = recipe->zinger_threshold,
     .rings = recipe->rings != NULL ? memory->tables + rings_offset : NULL,
+    .first_ring_row = band->curved_rows.first,
     .beam_hardening = recipe->beam_hardening,
+    .flattening = recipe->flattening,
     .output = *output,
     .repaired = (unsigned int *) (memory->staged + conifer_band_counts_offset (output->planes)),
   };

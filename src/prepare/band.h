@@ -7,6 +7,7 @@
 typedef struct {
   ConiferRange rows;
   ConiferRange corrected_rows; /* with phase retrieval's margin */
+  ConiferRange curved_rows;    /* and with those that flattening draws on */
   ConiferRange stored_rows;    /* with the margin for mending */
   size_t frame_floats;         /* of one view's stored rows */
   size_t table_floats;         /* the dark, the flats and the rings */

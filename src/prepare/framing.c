@@ -1,6 +1,7 @@
 #include "prepare/framing.h"
 
 #include "base/setting-error.h"
+#include "geometry/cylinder.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -115,6 +116,19 @@ void conifer_framing_restore_axis (const ConiferFraming *framing, const ConiferO
   stored->tilt_deg = prepared->tilt_deg * handedness (framing);
 }
 
+ConiferFlattening conifer_framing_flattening (const ConiferFraming *framing, int columns, int rows) {
+  if (!(framing->cylinder_radius > 0))
+    return (ConiferFlattening){ 0 };
+  double middle_row = ((framing->quarter_turns % 2 ? columns : rows) - 1) / 2.0;
+  ConiferOrbit stored = { .columns = columns,
+                          .rows = rows,
+                          .centre_row = isnan (framing->cylinder_row) ? middle_row : framing->cylinder_row };
+  ConiferOrbit prepared = conifer_framing_apply_to_orbit (framing, &stored);
+  double radius = framing->cylinder_radius / MAX (1, framing->bin), half = prepared.columns / 2.0;
+  return (ConiferFlattening){ (float) radius, (float) (tan (half / radius) / half), (float) (half - 0.5),
+                              (float) prepared.centre_row };
+}
+
 static ConiferVec3 combine (const ConiferView *view, double columns, double rows) {
   return conifer_vec3_step (conifer_vec3_scale (view->column_step_mm, columns), rows, view->row_step_mm);
 }
@@ -159,6 +173,8 @@ ConiferGeometry *conifer_framing_apply_to_geometry (const ConiferFraming *framin
       .column_step_mm = combine (view, map.per_column[0] * map.bin, map.per_column[1] * map.bin),
       .row_step_mm = combine (view, upright.per_row[0] * map.bin, upright.per_row[1] * map.bin),
     };
+    if (framing->cylinder_radius > 0)
+      geometry->views[v] = conifer_cylinder_flatten (&geometry->views[v], map.columns);
   }
   return geometry;
 }

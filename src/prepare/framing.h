@@ -4,6 +4,7 @@
  * right and the bottom. A framing of all zeros changes nothing. Pure functions, for any thread. */
 #pragma once
 
+#include "device/flattening.h"
 #include "device/frame-map.h"
 #include "geometry/geometry.h"
 
@@ -14,6 +15,9 @@ typedef struct {
   int bin, view_stride;                 /* 0 counts as 1 */
   const int *skipped_views;             /* as stored, in any order; the stride counts them too */
   int n_skipped_views;
+  /* A curved detector's images are last resampled onto a plane; see geometry/cylinder.h. Both are in stored
+   * pixels: the radius, 0 for a flat detector, and the orbit's centre_row, NaN for the middle. */
+  double cylinder_radius, cylinder_row;
 } ConiferFraming;
 
 /* Whether it is not empty, and within 0 .. size - 1. */
@@ -51,7 +55,9 @@ ConiferGeometry *conifer_framing_orbit_geometry (const ConiferFraming *framing, 
 ConiferGeometry *conifer_framing_apply_to_geometry (const ConiferFraming *framing,
                                                     const ConiferGeometry *stored);
 
-/* An orbit in the pixels of the prepared projections. */
+ConiferFlattening conifer_framing_flattening (const ConiferFraming *framing, int columns, int rows);
+
+/* An orbit in the pixels of the prepared projections, before any flattening. */
 ConiferOrbit conifer_framing_apply_to_orbit (const ConiferFraming *framing, const ConiferOrbit *stored);
 /* The inverse, for the centre and the tilt, which it sets in `stored`. */
 void conifer_framing_restore_axis (const ConiferFraming *framing, const ConiferOrbit *prepared,

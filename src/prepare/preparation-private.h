@@ -13,6 +13,7 @@ typedef struct {
   float zinger_threshold, beam_hardening;
   float isolated_threshold; /* the same for zingers that the neighbouring views must lack */
   float phase_length[2];    /* in columns and in rows; 0: off */
+  ConiferFlattening flattening;
 } ConiferRecipe;
 
 struct ConiferPreparation {

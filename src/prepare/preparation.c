@@ -123,6 +123,8 @@ static gboolean calibrate (ConiferPreparation *self, const ConiferGeometry *geom
     set_zinger_threshold (self);
   if (options->rings.mode != CONIFER_AMOUNT_OFF && !conifer_measure_rings (self, cancellable, error))
     return FALSE;
+  self->recipes[CONIFER_STAGE_CORRECTED].flattening =
+      conifer_framing_flattening (&options->framing, self->raw.columns, self->raw.rows);
   if (options->beam_hardening.mode == CONIFER_AMOUNT_GIVEN)
     self->calibration.beam_hardening = options->beam_hardening.value;
   if (options->beam_hardening.mode == CONIFER_AMOUNT_AUTO

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/setting-error.h"
+#include "geometry/cylinder.h"
 #include "io/import/image-list.h"
 #include "io/import/series.h"
 #include "io/volumes/volume-file.h"
@@ -119,6 +120,22 @@ typedef struct {
   GCancellable *cancellable;
 } Exposure;
 
+/* Each column of a cylinder is straight, so it is the one row of a flat detector that lies on its side. */
+static void project_on_cylinder (const ConiferSimulation *simulation, int view, ConiferRange rows,
+                                 float *pixels) {
+  const ConiferGeometry *whole = simulation->geometry;
+  g_autoptr (ConiferGeometry) strip = conifer_geometry_new (CONIFER_BEAM_CONE, whole->rows, 1, 1);
+  g_autofree float *values = g_new (float, (size_t) whole->rows);
+  for (int column = 0; column < whole->columns; column++) {
+    ConiferView tangent = conifer_cylinder_tangent (&whole->views[view], column - (whole->columns - 1) / 2.0);
+    strip->views[0] =
+        (ConiferView){ tangent.source_mm, tangent.detector_mm, tangent.row_step_mm, tangent.column_step_mm };
+    conifer_phantom_project (simulation->phantom, strip, RAYS_PER_SIDE, values);
+    for (int row = 0; row < rows.count; row++)
+      pixels[(size_t) row * (size_t) whole->columns + (size_t) column] = values[rows.first + row];
+  }
+}
+
 static void expose_view (size_t index, void *data) {
   const Exposure *exposure = data;
   const ConiferSimulation *simulation = exposure->simulation;
@@ -128,8 +145,11 @@ static void expose_view (size_t index, void *data) {
   int view = exposure->views[index];
   size_t count = (size_t) geometry->columns * (size_t) exposure->rows.count;
   float *pixels = exposure->pixels + index * count;
-  conifer_phantom_project_part (simulation->phantom, geometry, (ConiferRange){ view, 1 }, exposure->rows,
-                                RAYS_PER_SIDE, pixels);
+  if (conifer_settings_is (simulation->scanner, CONIFER_KEY_DETECTOR_SHAPE, "cylinder"))
+    project_on_cylinder (simulation, view, exposure->rows, pixels);
+  else
+    conifer_phantom_project_part (simulation->phantom, geometry, (ConiferRange){ view, 1 }, exposure->rows,
+                                  RAYS_PER_SIDE, pixels);
   ConiferPhotonNoise noise = simulation->noise;
   noise.first_index = ((guint64) view * (guint64) geometry->rows + (guint64) exposure->rows.first)
                       * (guint64) geometry->columns;

@@ -101,7 +101,8 @@ static void take_scanners_angles (ConiferTrajectory *self, ConiferSettings *sett
 
 static void spread_angles (ConiferTrajectory *self, ConiferSettings *settings) {
   int n_views = self->stored.n_views;
-  double arc_deg = conifer_settings_is (settings, CONIFER_KEY_BEAM, "parallel") ? 180 : 360;
+  ConiferOrbit orbit = conifer_trajectory_orbit (self, settings);
+  double arc_deg = conifer_orbit_usual_arc_deg (&orbit);
   if (!conifer_settings_text (settings, CONIFER_KEY_ANGLE_STEP) && n_views > 0)
     conifer_settings_fill (settings, CONIFER_KEY_ANGLE_STEP, arc_deg / n_views, CONIFER_ORIGIN_DEFAULT);
   double start_deg = conifer_settings_number (settings, CONIFER_KEY_ANGLE_START, 0);
@@ -141,7 +142,26 @@ static gboolean read_shifts (ConiferTrajectory *self, const ConiferSettings *set
   return TRUE;
 }
 
+/* To pass over one of these, as over a distance, would give a wrong volume. */
+static gboolean check_vectors_stand_alone (const ConiferSettings *settings, GError **error) {
+  static const ConiferKey SHAPING[] = { CONIFER_KEY_DETECTOR_SHAPE, CONIFER_KEY_HELIX_PITCH,
+                                        CONIFER_KEY_LAMINOGRAPHY };
+  for (size_t i = 0; i < G_N_ELEMENTS (SHAPING); i++) {
+    const ConiferSettingInfo *info = conifer_setting_info (SHAPING[i]);
+    if (conifer_settings_origin (settings, SHAPING[i])
+            >= conifer_settings_origin (settings, CONIFER_KEY_VECTORS)
+        && g_strcmp0 (conifer_settings_text (settings, SHAPING[i]), info->default_text) != 0)
+      return conifer_set_setting_error (
+          error, info->name,
+          _ ("“vectors” already says where a flat detector is in every view. Give only one of the two"));
+  }
+  return TRUE;
+}
+
 static gboolean read_given_vectors (ConiferTrajectory *self, ConiferSettings *settings, GError **error) {
+  if (!check_vectors_stand_alone (settings, error))
+    return FALSE;
+  self->framing.cylinder_radius = 0;
   self->vectors = load_for_views (settings, CONIFER_KEY_VECTORS, self->stored.n_views, error);
   if (!self->vectors)
     return FALSE;
@@ -162,8 +182,8 @@ static gboolean read_given_vectors (ConiferTrajectory *self, ConiferSettings *se
 /* Another axis or pitch adjusts the scanner's vectors. Other changes leave only their summary as an orbit. */
 static void keep_vectors_unless_overridden (ConiferTrajectory *self, const ConiferSettings *settings) {
   static const ConiferKey OVERRIDING[] = {
-    CONIFER_KEY_BEAM,        CONIFER_KEY_SOURCE_AXIS, CONIFER_KEY_SOURCE_DETECTOR,
-    CONIFER_KEY_ANGLE_START, CONIFER_KEY_ANGLE_STEP,  CONIFER_KEY_ANGLES
+    CONIFER_KEY_BEAM,       CONIFER_KEY_SOURCE_AXIS, CONIFER_KEY_SOURCE_DETECTOR, CONIFER_KEY_ANGLE_START,
+    CONIFER_KEY_ANGLE_STEP, CONIFER_KEY_ANGLES,      CONIFER_KEY_HELIX_PITCH,     CONIFER_KEY_LAMINOGRAPHY
   };
   if (conifer_settings_text (settings, CONIFER_KEY_VECTORS))
     g_clear_pointer (&self->vectors, g_array_unref);

@@ -7,6 +7,8 @@
 
 #include <glib/gi18n-lib.h>
 
+#define WIDEST_CURVED_FAN_DEG 100 /* the plane that takes its place has coarser pixels, the wider it is */
+
 gboolean conifer_trajectory_check_known (const ConiferTrajectory *trajectory, const ConiferSettings *settings,
                                          GError **error) {
   const ConiferStoredScan *stored = &trajectory->stored;
@@ -45,6 +47,8 @@ ConiferOrbit conifer_trajectory_orbit (const ConiferTrajectory *trajectory, cons
     .centre_column = conifer_settings_number (settings, CONIFER_KEY_CENTRE, usual->centre_column),
     .centre_row = conifer_settings_number (settings, CONIFER_KEY_CENTRE_ROW, usual->centre_row),
     .tilt_deg = conifer_settings_number (settings, CONIFER_KEY_TILT, usual->tilt_deg),
+    .helix_pitch_mm = conifer_settings_number (settings, CONIFER_KEY_HELIX_PITCH, 0),
+    .laminography_deg = conifer_settings_number (settings, CONIFER_KEY_LAMINOGRAPHY, 0),
   };
 }
 
@@ -115,9 +119,27 @@ static ConiferGeometry *geometry_of_vectors (const ConiferTrajectory *trajectory
   return check_vectors (geometry, error) ? g_steal_pointer (&geometry) : NULL;
 }
 
+static gboolean check_cylinder (const ConiferTrajectory *trajectory, const ConiferSettings *settings,
+                                GError **error) {
+  if (!conifer_settings_is (settings, CONIFER_KEY_DETECTOR_SHAPE, "cylinder"))
+    return TRUE;
+  if (conifer_settings_is (settings, CONIFER_KEY_BEAM, "parallel"))
+    return conifer_set_setting_error (
+        error, "detector-shape", _ ("a cylinder is curved about the source, which a parallel beam lacks"));
+  const ConiferFraming *framing = &trajectory->framing;
+  int columns = framing->quarter_turns % 2 ? trajectory->stored.rows : trajectory->stored.columns;
+  double fan_deg = columns / framing->cylinder_radius * 180 / G_PI;
+  return fan_deg <= WIDEST_CURVED_FAN_DEG
+         || conifer_set_setting_error (
+             error, "detector-shape",
+             _ ("this cylinder would span %.0f degrees, and the most is %d. Check pixel and source-detector"),
+             fan_deg, WIDEST_CURVED_FAN_DEG);
+}
+
 ConiferGeometry *conifer_trajectory_geometry (const ConiferTrajectory *trajectory,
                                               const ConiferSettings *settings, GError **error) {
-  if (!conifer_trajectory_check_known (trajectory, settings, error))
+  if (!conifer_trajectory_check_known (trajectory, settings, error)
+      || !check_cylinder (trajectory, settings, error))
     return NULL;
   ConiferGeometry *geometry =
       (trajectory->vectors ? geometry_of_vectors : geometry_of_orbit) (trajectory, settings, error);

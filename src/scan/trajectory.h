@@ -40,7 +40,7 @@ gboolean conifer_trajectory_check_known (const ConiferTrajectory *trajectory, co
 ConiferOrbit conifer_trajectory_orbit (const ConiferTrajectory *trajectory, const ConiferSettings *settings);
 /* The angles after any reversal, for g_free (). */
 double *conifer_trajectory_angles (const ConiferTrajectory *trajectory, const ConiferSettings *settings);
-/* Of the stored frames. Refuses what is missing or impossible. */
+/* Of the stored frames, a curved detector unrolled. Refuses what is missing or impossible. */
 ConiferGeometry *conifer_trajectory_geometry (const ConiferTrajectory *trajectory,
                                               const ConiferSettings *settings, GError **error);
 

@@ -44,7 +44,9 @@ static gboolean depends_on (ConiferKey found, ConiferKey key, gboolean simulated
   case CONIFER_GROUP_SIMULATION:
     return simulated;
   default:
-    return stage == CONIFER_GROUP_METHOD && (key == CONIFER_KEY_PROJECTOR || key == CONIFER_KEY_PRECISION);
+    return stage == CONIFER_GROUP_METHOD
+           && (key == CONIFER_KEY_PROJECTOR || key == CONIFER_KEY_INTERPOLATION
+               || key == CONIFER_KEY_PRECISION);
   }
 }
 

@@ -47,6 +47,13 @@ gboolean conifer_options_framing (const ConiferSettings *settings, const GArray 
     .bin = (int) conifer_settings_number (settings, CONIFER_KEY_BIN, 1),
     .view_stride = (int) conifer_settings_number (settings, CONIFER_KEY_VIEW_STRIDE, 1),
   };
+  double pitch_mm[2];
+  int n_pitches = conifer_settings_numbers (settings, CONIFER_KEY_PIXEL, pitch_mm);
+  if (conifer_settings_is (settings, CONIFER_KEY_DETECTOR_SHAPE, "cylinder") && n_pitches > 0) {
+    framing->cylinder_radius = conifer_settings_number (settings, CONIFER_KEY_SOURCE_DETECTOR, 0)
+                               / pitch_mm[n_pitches == 2 && framing->quarter_turns % 2 == 1];
+    framing->cylinder_row = conifer_settings_number (settings, CONIFER_KEY_CENTRE_ROW, NAN);
+  }
   return list_skipped_views (settings, missing_views, n_views, framing, error);
 }
 
@@ -65,6 +72,17 @@ gboolean conifer_options_mend_scan (const ConiferSettings *settings, const Conif
   if (rows)
     *mended = conifer_mended_scan_new (stored, &mending);
   return rows != NULL;
+}
+
+gboolean conifer_options_may_climb (const ConiferSettings *settings) {
+  return conifer_settings_number (settings, CONIFER_KEY_HELIX_PITCH, 0) != 0
+         || !conifer_settings_applies (settings, CONIFER_KEY_HELIX_PITCH);
+}
+
+ConiferProjectorKind conifer_options_projector (const ConiferSettings *settings) {
+  int interpolation = conifer_settings_choice (settings, CONIFER_KEY_INTERPOLATION);
+  return interpolation >= 0 ? CONIFER_PROJECTOR_NEAREST + interpolation
+                            : conifer_settings_choice (settings, CONIFER_KEY_PROJECTOR);
 }
 
 static ConiferAmount amount_of (const ConiferSettings *settings, ConiferKey key) {

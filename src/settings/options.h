@@ -1,6 +1,7 @@
 /* Between settings and the option structures of the layers below. Pure functions. */
 #pragma once
 
+#include "device/projector.h"
 #include "prepare/preparation.h"
 #include "settings/settings.h"
 #include "solvers/options.h"
@@ -24,6 +25,9 @@ ConiferPrepareOptions conifer_options_prepare (const ConiferSettings *settings,
 void conifer_options_note_calibration (ConiferSettings *settings, const ConiferCalibration *calibration);
 
 /* Takes the user's settings, or complete ones: values of CONIFER_ORIGIN_DEFAULT are ignored. */
+/* Whether the scan is a helix, or has vectors from the user that may describe one. */
+gboolean conifer_options_may_climb (const ConiferSettings *settings);
+ConiferProjectorKind conifer_options_projector (const ConiferSettings *settings);
 ConiferSolverOptions conifer_options_solver (const ConiferSettings *settings);
 /* For a command line: refuses the typed choices that conifer_options_solver () would pass over. */
 gboolean conifer_options_check_typed (const ConiferSettings *settings, GError **error);

@@ -16,6 +16,7 @@ static const char *const FORMAT_1[][2] = {
   { "reading", "0.1.0" },
   { "self-check", "off" }, { "references", "named" }, { "flat-exposure", "1" },
   { "beam", "cone" }, { "angle-start", "0" }, { "tilt", "0" },
+  { "detector-shape", "flat" }, { "helix-pitch", "0" }, { "laminography", "0" },
   { "rings", "off" }, { "beam-hardening", "off" }, { "drift", "off" }, { "dead-pixels", "off" },
   { "zingers", "off" }, { "delta-beta", "0" },
   { "outside", "auto" }, { "method", "fdk" }, { "filter", "ram-lak" }, { "strength", "1" },

@@ -30,6 +30,7 @@ static ConiferEngine *engine_new (const ConiferGeometry *geometry, const Conifer
   const Alignment *self = data;
   g_autoptr (ConiferSetup) small = conifer_setup_new (conifer_settings_copy (self->setup->settings));
   conifer_settings_reset (small->settings, CONIFER_KEY_PROJECTOR);
+  conifer_settings_reset (small->settings, CONIFER_KEY_INTERPOLATION);
   conifer_settings_reset (small->settings, CONIFER_KEY_PRECISION);
   small->geometry = conifer_geometry_ref (geometry);
   small->grid = *grid;

@@ -44,7 +44,15 @@ static void check_host_memory (ConiferSetup *setup, gboolean with_card) {
                         (int) (least_bytes >> 20));
 }
 
+static void check_projector (ConiferSetup *setup) {
+  if (!conifer_settings_applies (setup->settings, CONIFER_KEY_PROJECTOR)
+      && conifer_settings_origin (setup->settings, CONIFER_KEY_PROJECTOR) == CONIFER_ORIGIN_TYPED)
+    conifer_setup_warn (setup, "projector", _ ("“%s” has no effect, because “%s” replaces it."), "projector",
+                        "interpolation");
+}
+
 void conifer_setup_add_cautions (ConiferSetup *setup, gboolean with_card) {
+  check_projector (setup);
   check_pixel (setup);
   check_volume_is_in_view (setup);
   check_host_memory (setup, with_card);

@@ -43,7 +43,8 @@ void conifer_check_angles (const ConiferTrajectory *trajectory, ConiferSetup *se
         setup, NULL, "angle-step", conifer_text_from_number (value, conifer_round_to_digits (meant_deg, 9)),
         _ ("The views span only %.3g degrees. If “angle-step” was given in radians, set it to %g."), span_deg,
         meant_deg);
-  } else if (typed && setup->explained < CONFIRMED && fabs (step_deg) < WIDEST_ORDINARY_STEP_DEG
+  } else if (typed && conifer_settings_number (setup->settings, CONIFER_KEY_HELIX_PITCH, 0) == 0
+             && setup->explained < CONFIRMED && fabs (step_deg) < WIDEST_ORDINARY_STEP_DEG
              && span_deg > 370 + 2 * fabs (step_deg)) {
     double meant_deg = copysign (360.0 / n_views, step_deg);
     conifer_setup_advise (

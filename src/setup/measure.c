@@ -39,8 +39,10 @@ ConiferPreparation *conifer_measure_preparation (ConiferDataset *dataset, const 
   g_autofree int *skipped_views = (int *) framing.skipped_views;
   ConiferPrepareOptions options = conifer_options_prepare (settings, &framing);
   gboolean needs_geometry = options.delta_over_beta > 0 || options.beam_hardening.mode == CONIFER_AMOUNT_AUTO;
-  g_autofree char *signature =
+  g_autofree char *values =
       conifer_cache_signature (settings, needs_geometry ? CONIFER_SCAN_GROUPS : CONIFER_PIXEL_GROUPS);
+  g_autofree char *signature =
+      g_strdup_printf ("%s%a %a", values, framing.cylinder_radius, framing.cylinder_row);
   ConiferPreparation *preparation = conifer_cache_find (dataset->preparations, signature);
   if (preparation || !may_read)
     return preparation;

@@ -227,7 +227,7 @@ gboolean conifer_setup_plan (ConiferSetup *setup, const ConiferPurpose *purpose,
   ConiferPlanRequest request = {
     .geometry = setup->geometry,
     .grid = setup->grid,
-    .projector = conifer_settings_choice (setup->settings, CONIFER_KEY_PROJECTOR),
+    .projector = conifer_options_projector (setup->settings),
     .precision = conifer_settings_choice (setup->settings, CONIFER_KEY_PRECISION),
     .needs = purpose->needs,
     .devices = devices,

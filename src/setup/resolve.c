@@ -98,6 +98,7 @@ static gboolean lay_out (const ConiferTrajectory *trajectory, ConiferSetup *setu
   ConiferFraming whole = trajectory->framing;
   if (conifer_settings_origin (setup->settings, CONIFER_KEY_CROP) == CONIFER_ORIGIN_MEASURED)
     whole.crop_columns = whole.crop_rows = (ConiferRange){ 0 };
+  whole.cylinder_radius = 0; /* so that a voxel is a stored pixel, and not one of the plane's */
   g_autoptr (ConiferGeometry) framed = conifer_framing_apply_to_geometry (&whole, *stored_geometry);
   return conifer_grid_choose (framed, setup->settings, &setup->grid, error);
 }

@@ -1,16 +1,11 @@
 #include "solvers/fdk-weights.h"
 
+#include "solvers/fdk-helix.h"
+
 #include <glib/gi18n-lib.h>
 #include <stdlib.h>
 
 static const double degree = G_PI / 180;
-
-/* The horizontal direction in which a view looks at the axis. */
-static ConiferVec3 forward_of (const ConiferGeometry *geometry, int view) {
-  ConiferVec3 source = geometry->views[view].source_mm;
-  double sign = geometry->beam == CONIFER_BEAM_CONE ? -1 : 1;
-  return conifer_vec3_unit ((ConiferVec3){ sign * source.x, sign * source.y, 0 });
-}
 
 static ConiferVec3 sideways_of (ConiferVec3 forward) {
   return (ConiferVec3){ -forward.y, forward.x, 0 };
@@ -20,54 +15,13 @@ static double horizontal_length (ConiferVec3 a) {
   return hypot (a.x, a.y);
 }
 
-static double elevation_rad (ConiferVec3 a) {
-  return atan2 (a.z, horizontal_length (a));
-}
-
-static gboolean looks_obliquely (const ConiferGeometry *geometry, int view) {
-  const ConiferView *vectors = &geometry->views[view];
-  const double limit_rad = 10 * degree;
-  if (geometry->beam == CONIFER_BEAM_PARALLEL)
-    return fabs (elevation_rad (vectors->source_mm)) > limit_rad;
-  /* A detector that reaches the source's plane may lie mostly to one side of it. */
-  ConiferVec3 middle = conifer_vec3_sub (vectors->detector_mm, vectors->source_mm);
-  double top = elevation_rad (conifer_vec3_step (middle, -geometry->rows / 2.0, vectors->row_step_mm));
-  double bottom = elevation_rad (conifer_vec3_step (middle, geometry->rows / 2.0, vectors->row_step_mm));
-  ConiferVec3 normal = conifer_vec3_cross (vectors->column_step_mm, vectors->row_step_mm);
-  return MIN (top, bottom) > limit_rad || MAX (top, bottom) < -limit_rad
-         || fabs (elevation_rad (normal)) > 2 * limit_rad;
-}
-
-/* Whether the views climb by more than drift or jitter would explain. */
-static gboolean climbs (const ConiferGeometry *geometry) {
-  gboolean cone = geometry->beam == CONIFER_BEAM_CONE;
-  double lowest = INFINITY, highest = -INFINITY;
-  for (int v = 0; v < geometry->n_views; v++) {
-    double z = cone ? geometry->views[v].source_mm.z : geometry->views[v].detector_mm.z;
-    lowest = MIN (lowest, z);
-    highest = MAX (highest, z);
-  }
-  const ConiferView *first = &geometry->views[0];
-  double shrink = cone ? horizontal_length (first->source_mm)
-                             / horizontal_length (conifer_vec3_sub (first->detector_mm, first->source_mm))
-                       : 1;
-  double rows = MAX (0.3 * geometry->rows, MAX (12, 0.03 * geometry->columns));
-  return highest - lowest > rows * shrink * conifer_vec3_length (first->row_step_mm);
-}
-
 const char *conifer_fdk_obstacle (const ConiferGeometry *geometry) {
-  double nearest = INFINITY, farthest = 0;
-  for (int v = 0; v < geometry->n_views; v++) {
-    if (looks_obliquely (geometry, v))
-      return _ ("FDK does not apply where the beam meets the axis obliquely, as in laminography");
-    if (fabs (elevation_rad (geometry->views[v].column_step_mm)) > 30 * degree)
-      return _ ("FDK does not apply unless the detector's rows run across the axis");
-    nearest = MIN (nearest, horizontal_length (geometry->views[v].source_mm));
-    farthest = MAX (farthest, horizontal_length (geometry->views[v].source_mm));
-  }
-  if (geometry->beam == CONIFER_BEAM_CONE && !(nearest > 0.75 * farthest))
-    return _ ("FDK does not apply unless the source circles the axis");
-  return climbs (geometry) ? _ ("FDK does not apply to a helical scan") : NULL;
+  if (!conifer_course_has_level_rows (geometry))
+    return _ ("FDK does not apply unless the detector's rows run across the axis");
+  if (conifer_course_of (geometry).kind == CONIFER_COURSE_OTHER)
+    return _ ("FDK does not apply unless the source follows a circle about the axis, or a helix with a level "
+              "beam");
+  return NULL;
 }
 
 /* The directions of the views, in order round a circle. */
@@ -96,7 +50,7 @@ static Circuit circuit_new (const ConiferGeometry *geometry, double period_rad) 
   int count = geometry->n_views, start = 0;
   g_autofree Stop *sorted = g_new (Stop, count);
   for (int v = 0; v < count; v++) {
-    ConiferVec3 forward = forward_of (geometry, v);
+    ConiferVec3 forward = conifer_course_forward (geometry, v);
     sorted[v] = (Stop){ fmod (atan2 (forward.y, forward.x) + 2 * G_PI, period_rad), v };
   }
   qsort (sorted, (size_t) count, sizeof (Stop), compare_stops);
@@ -162,20 +116,23 @@ static void set_affine (float terms[3], ConiferVec3 direction, ConiferVec3 first
 /* With the gain for one radian of the orbit. */
 static ConiferRayWeights rays_of (const ConiferGeometry *geometry, int view) {
   const ConiferView *vectors = &geometry->views[view];
-  ConiferVec3 forward = forward_of (geometry, view), sideways = sideways_of (forward);
+  ConiferVec3 forward = conifer_course_forward (geometry, view), sideways = sideways_of (forward);
   ConiferVec3 first_pixel = conifer_geometry_pixel_mm (geometry, view, 0, 0);
+  double dip_rad = conifer_course_dip_rad (geometry, view);
   ConiferRayWeights rays = { .forward = { 1 }, .cone = geometry->beam == CONIFER_BEAM_CONE };
   if (!rays.cone) {
     set_affine (rays.sideways, sideways, first_pixel, vectors);
-    rays.gain = (float) cos (elevation_rad (vectors->source_mm)) / fabsf (rays.sideways[1]);
+    rays.gain = (float) cos (dip_rad) / fabsf (rays.sideways[1]);
     return rays;
   }
   ConiferVec3 first_ray = conifer_vec3_sub (first_pixel, vectors->source_mm);
+  /* The frame dips with the detector. The weight then depends on the ray alone, as it must. */
+  forward = conifer_vec3_step ((ConiferVec3){ 0, 0, -sin (dip_rad) }, cos (dip_rad), forward);
   set_affine (rays.forward, forward, first_ray, vectors);
   set_affine (rays.sideways, sideways, first_ray, vectors);
-  set_affine (rays.upward, (ConiferVec3){ 0, 0, 1 }, first_ray, vectors);
+  set_affine (rays.upward, conifer_vec3_cross (forward, sideways), first_ray, vectors);
   ConiferVec3 normal = conifer_vec3_cross (vectors->column_step_mm, vectors->row_step_mm);
-  double distance_mm = fabs (conifer_vec3_dot (first_ray, normal)) / horizontal_length (normal);
+  double distance_mm = fabs (conifer_vec3_dot (first_ray, normal)) / conifer_vec3_length (normal);
   rays.gain = (float) (horizontal_length (vectors->source_mm)
                        / (distance_mm * horizontal_length (vectors->column_step_mm)));
   return rays;
@@ -233,21 +190,25 @@ static void widen_to_field (ConiferFdkWeights *weights, int columns, const Reach
   }
 }
 
-ConiferFdkWeights *conifer_fdk_weights_new (const ConiferGeometry *geometry) {
-  gboolean cone = geometry->beam == CONIFER_BEAM_CONE;
-  ConiferFdkWeights *weights =
-      g_malloc0 (sizeof (ConiferFdkWeights) + (size_t) geometry->n_views * sizeof (ConiferRayWeights));
-  for (int v = 0; v < geometry->n_views; v++)
-    weights->views[v] = rays_of (geometry, v);
+static gboolean is_offset (const Reach *reach) {
+  double wide = MAX (reach->mean[0], reach->mean[1]), narrow = MIN (reach->mean[0], reach->mean[1]);
+  return wide - narrow > MAX (0.04 * wide, 3 * fabs (reach->pixel));
+}
 
-  Reach reach = reach_of (geometry, weights->views);
-  double wide = MAX (reach.mean[0], reach.mean[1]), narrow = MIN (reach.mean[0], reach.mean[1]);
+static gboolean is_far_offset (const Reach *reach) {
+  return MAX (reach->mean[0], reach->mean[1]) > 1.5 * MIN (reach->mean[0], reach->mean[1]);
+}
+
+static void weight_circle (ConiferFdkWeights *weights, const ConiferGeometry *geometry, const Reach *reach) {
+  gboolean cone = geometry->beam == CONIFER_BEAM_CONE;
+  gboolean oblique = weights->course.kind == CONIFER_COURSE_OBLIQUE;
   Circuit circuit = circuit_new (geometry, 2 * G_PI);
-  /* A far offset detector needs the whole turn, and does better to bridge a small gap than to do without. */
-  if (wide > 1.5 * narrow && circuit.gap_rad < 20 * degree)
+  /* A far offset detector needs the whole turn, and does better to bridge a small gap than to do without. So
+   * does an oblique beam, whose opposite views differ. */
+  if ((is_far_offset (reach) || oblique) && circuit.gap_rad < 20 * degree)
     circuit.open = FALSE;
-  gboolean offset = !circuit.open && wide - narrow > MAX (0.04 * wide, 3 * fabs (reach.pixel));
-  if (!cone && !offset) {
+  gboolean offset = !circuit.open && is_offset (reach);
+  if (!cone && !offset && (circuit.open || !oblique)) {
     g_free (circuit.stops);
     circuit = circuit_new (geometry, G_PI);
   }
@@ -255,18 +216,40 @@ ConiferFdkWeights *conifer_fdk_weights_new (const ConiferGeometry *geometry) {
   g_free (circuit.stops);
 
   weights->arc_deg = arc_rad / degree;
-  weights->needed_arc_deg = cone ? 180 + 2 * atan (MAX (narrow, 0)) / degree : 180;
+  if (oblique)
+    weights->needed_arc_deg = 360;
   for (int v = 0; v < geometry->n_views; v++) {
     weights->views[v].short_scan = cone && circuit.open;
     weights->views[v].excess_rad = (float) (arc_rad - G_PI);
     weights->views[v].gain *= circuit.period_rad > G_PI && !circuit.open ? 0.5f : 1;
   }
   if (offset)
-    weight_offset (weights, geometry, &reach);
+    weight_offset (weights, geometry, reach);
+}
+
+static void weight_helix (ConiferFdkWeights *weights, const ConiferGeometry *geometry, const Reach *reach) {
+  if (is_far_offset (reach))
+    weights->needed_arc_deg = 360;
+  if (is_offset (reach))
+    weight_offset (weights, geometry, reach);
+  conifer_fdk_helix_share_out (weights, geometry);
+}
+
+ConiferFdkWeights *conifer_fdk_weights_new (const ConiferGeometry *geometry) {
+  gboolean cone = geometry->beam == CONIFER_BEAM_CONE;
+  ConiferFdkWeights *weights =
+      g_malloc0 (sizeof (ConiferFdkWeights) + (size_t) geometry->n_views * sizeof (ConiferRayWeights));
+  weights->course = conifer_course_of (geometry);
+  for (int v = 0; v < geometry->n_views; v++)
+    weights->views[v] = rays_of (geometry, v);
+
+  Reach reach = reach_of (geometry, weights->views);
+  double edge = MAX (reach.most[0], reach.most[1]), narrow = MIN (reach.mean[0], reach.mean[1]);
+  double source_mm = horizontal_length (geometry->views[0].source_mm) / cos (weights->course.dip_rad);
+  weights->field_radius_mm = cone ? source_mm * sin (atan (edge)) : edge;
+  weights->needed_arc_deg = cone ? 180 + 2 * atan (MAX (narrow, 0)) / degree : 180;
+  (weights->course.kind == CONIFER_COURSE_HELIX ? weight_helix : weight_circle) (weights, geometry, &reach);
   widen_to_field (weights, geometry->columns, &reach);
-  double edge = MAX (reach.most[0], reach.most[1]);
-  weights->field_radius_mm =
-      cone ? horizontal_length (geometry->views[0].source_mm) * sin (atan (edge)) : edge;
   return weights;
 }
 
@@ -276,5 +259,9 @@ const char *conifer_fdk_caveat (const ConiferGeometry *geometry) {
   g_autofree ConiferFdkWeights *weights = conifer_fdk_weights_new (geometry);
   if (weights->arc_deg > weights->needed_arc_deg - 1)
     return NULL;
+  if (weights->course.kind == CONIFER_COURSE_HELIX)
+    return _ ("The helix passes each slice in too short an arc, so FDK will be shaded; mbir does better");
+  if (weights->course.kind == CONIFER_COURSE_OBLIQUE)
+    return _ ("The oblique views cover less than a turn, so FDK will be shaded; mbir does better");
   return _ ("The views cover less than half a turn plus the fan, so FDK will be shaded; mbir does better");
 }

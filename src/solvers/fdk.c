@@ -9,7 +9,7 @@ CONIFER_STEP (fdk_keep_cylinder, (x), "u", 0, float column, row, radius) {
 #ifndef CONIFER_STEPS_ONLY
 #include "solvers/fdk.h"
 
-#include "solvers/fdk-weights.h"
+#include "solvers/fdk-helix.h"
 
 static double window_gain (ConiferFilterWindow window, double cycles_per_pixel) {
   double phase = G_PI * cycles_per_pixel;
@@ -68,6 +68,13 @@ static ConiferFdkWeights *weights_holding_out (const ConiferGeometry *geometry, 
   return weights;
 }
 
+static int choose_views (const ConiferFilteredBackprojection *job, int slice, ConiferRange *views,
+                         ConiferRayWeights *weights) {
+  const ConiferPlan *plan = conifer_engine_get_plan (conifer_array_get_engine (job->volume));
+  return conifer_fdk_helix_section (job->chooser, plan->geometry->n_views, &plan->grid, slice, views,
+                                    weights);
+}
+
 gboolean conifer_fdk_holding_out (const ConiferFilteredBackprojection *job, ConiferFilterWindow window,
                                   int period, GError **error) {
   const ConiferPlan *plan = conifer_engine_get_plan (conifer_array_get_engine (job->volume));
@@ -84,6 +91,8 @@ gboolean conifer_fdk_holding_out (const ConiferFilteredBackprojection *job, Coni
                                         .taper = columns / 2,
                                         .before = weights->before,
                                         .after = weights->after };
+  filtered.choose_views = weights->course.kind == CONIFER_COURSE_HELIX ? choose_views : NULL;
+  filtered.chooser = weights;
   filtered.finish =
       CONIFER_BIND (fdk_keep_cylinder, .x = job->volume, .column = (float) axis.x, .row = (float) axis.y,
                     .radius = (float) (weights->field_radius_mm / plan->grid.voxel_mm));

@@ -1,4 +1,5 @@
 core_sources += files(
+  'fdk-helix.c',
   'fdk-weights.c',
   'model.c',
   'operators/projection.c',

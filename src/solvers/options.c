@@ -121,7 +121,7 @@ gboolean conifer_solver_options_check (const ConiferSolverOptions *options, cons
     return TRUE;
   const char *reason = options->method == CONIFER_METHOD_FDK ? conifer_fdk_obstacle (geometry) : NULL;
   if (reason != NULL)
-    /* Translators: %s is a reason such as "FDK does not apply to a helical scan". */
+    /* Translators: %s is a reason such as "FDK does not apply unless …". */
     return conifer_set_setting_error (error, "method", _ ("%s; choose an iterative method such as mbir"),
                                       reason);
   return TRUE;

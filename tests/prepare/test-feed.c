@@ -84,6 +84,14 @@ static void test_turned (const char *device) {
                             FAULTS + VIEWS);
 }
 
+static void test_cylinder (const char *device) {
+  ConiferPrepareOptions options = {
+    .framing = { .cylinder_radius = 70, .cylinder_row = 20.5, .view_stride = 2 },
+    .rings = { CONIFER_AMOUNT_GIVEN, 3 }
+  };
+  assert_any_split_matches (device, options, 2e-5, FAULTS + VIEWS / 2);
+}
+
 static void test_phase_retrieval (const char *device) {
   ConiferPrepareOptions options = { .delta_over_beta = 1e6, .energy_kev = 10 }; /* about two pixels */
   assert_any_split_matches (device, options, 1e-4, FAULTS + VIEWS);
@@ -94,6 +102,7 @@ int main (int argc, char **argv) {
   test_add_for_devices ("/fill/plain", test_plain);
   test_add_for_devices ("/fill/every-correction", test_every_correction);
   test_add_for_devices ("/fill/turned", test_turned);
+  test_add_for_devices ("/fill/cylinder", test_cylinder);
   test_add_for_devices ("/fill/phase-retrieval", test_phase_retrieval);
   return g_test_run ();
 }

@@ -170,6 +170,40 @@ static void test_windows (void) {
   }
 }
 
+static float *helix_image_new (TestScene scene, double *error) {
+  g_autoptr (TestRig) rig = test_rig_new (&scene);
+  float *image = test_rig_fdk (rig);
+  *error = test_rig_distance (rig, image, rig->truth, 0);
+  return image;
+}
+
+/* Its sections are fixed in space, so no split and no choice of slices may show. */
+static void test_helix (const char *device) {
+  enum { SIDE = 32, HEIGHT = 24, SKIPPED = 7 };
+  g_autoptr (ConiferPhantom) phantom = test_inclusions_new (SIDE, HEIGHT);
+  g_autoptr (ConiferGeometry) circle = test_even_scan_new (CONIFER_BEAM_CONE, SIDE, HEIGHT + 8, 50);
+  g_autoptr (ConiferGeometry) helix = test_helix_new (SIDE, 16, 150, 12);
+  TestScene scene = { device, .geometry = circle, .grid = test_grid (SIDE, HEIGHT), .phantom = phantom };
+  double of_circle, of_helix;
+  g_free (helix_image_new (scene, &of_circle));
+  scene.geometry = helix;
+  g_autofree float *whole = helix_image_new (scene, &of_helix);
+  g_test_message ("%.2f times a circle's error", of_helix / of_circle);
+  g_assert_cmpfloat (of_helix, <, 1.5 * of_circle);
+
+  g_autofree char *three = g_strjoin (",", device, device, device, NULL);
+  scene.devices = three;
+  scene.grid.size[2] -= SKIPPED;
+  scene.grid.centre_mm.z = -SKIPPED / 2.0;
+  for (int is_half = 0; is_half < 2; is_half++) {
+    scene.precision = is_half ? CONIFER_PRECISION_HALF : CONIFER_PRECISION_FLOAT;
+    g_autoptr (TestRig) rig = test_rig_new (&scene);
+    g_autofree float *part = test_rig_fdk (rig);
+    g_assert_cmpfloat (test_rig_distance (rig, part, whole + (size_t) SKIPPED * SIDE * SIDE, 0), <,
+                       is_half ? 3e-3 : 1e-4);
+  }
+}
+
 static void assert_refused (const ConiferGeometry *geometry, const char *word) {
   g_autoptr (GError) error = NULL;
   ConiferSolverOptions options = conifer_solver_options_default (CONIFER_METHOD_FDK);
@@ -180,10 +214,16 @@ static void assert_refused (const ConiferGeometry *geometry, const char *word) {
 }
 
 static void test_says_when_it_does_not_apply (void) {
-  g_autoptr (ConiferGeometry) helix = test_helix_new (WIDTH, 24, 90, 20);
-  assert_refused (helix, "helical");
-  g_autoptr (ConiferGeometry) oblique = test_laminography_new (WIDTH, 90);
-  assert_refused (oblique, "laminography");
+  g_autoptr (ConiferGeometry) saddle = test_even_scan_new (CONIFER_BEAM_CONE, WIDTH, 24, 90);
+  for (int v = 0; v < saddle->n_views; v++)
+    saddle->views[v].detector_mm.z = saddle->views[v].source_mm.z = 20 * sin (4 * G_PI * v / saddle->n_views);
+  assert_refused (saddle, "a circle about the axis, or a helix");
+  g_autoptr (ConiferGeometry) steep = test_helix_new (WIDTH, 24, 90, 60);
+  g_assert_nonnull (strstr (conifer_fdk_caveat (steep), "helix"));
+  ConiferOrbit oblique = tall_orbit (CONIFER_BEAM_CONE);
+  oblique.laminography_deg = 30;
+  g_autoptr (ConiferGeometry) part_turn = stepped_scan_new (oblique, 0, 4, 60);
+  g_assert_nonnull (strstr (conifer_fdk_caveat (part_turn), "oblique"));
   ConiferOrbit turned = tall_orbit (CONIFER_BEAM_CONE);
   turned.tilt_deg = 90;
   g_autoptr (ConiferGeometry) upright = stepped_scan_new (turned, 0, 2, VIEWS);
@@ -204,6 +244,7 @@ int main (int argc, char **argv) {
   test_add_for_devices ("/fdk/truncated-rows", test_truncated_rows);
   test_add_for_devices ("/fdk/other-scales", test_other_scales);
   test_add_for_devices ("/fdk/end-slices", test_end_slices);
+  test_add_for_devices ("/fdk/helix", test_helix);
   g_test_add_func ("/fdk/repeated-rows-reach-every-device", test_repeated_rows_reach_every_device);
   g_test_add_func ("/fdk/windows", test_windows);
   g_test_add_func ("/fdk/says-when-it-does-not-apply", test_says_when_it_does_not_apply);

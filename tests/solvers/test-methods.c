@@ -35,14 +35,14 @@ static void test_true_values_parallel (const char *device) {
   check_true_values (device, CONIFER_BEAM_PARALLEL);
 }
 
-static void check_without_fdk (const char *device, const ConiferGeometry *geometry, double bound) {
+static void check_from_fdk (const char *device, const ConiferGeometry *geometry, double bound) {
   g_autoptr (ConiferPhantom) phantom = test_inclusions_new (32, 24);
   g_autoptr (TestRig) rig = test_rig_new (&(TestScene){
       .devices = device, .geometry = geometry, .grid = test_grid (32, 24), .phantom = phantom });
   g_autoptr (ConiferSolver) solver =
       test_rig_solver_new (rig, conifer_solver_options_default (CONIFER_METHOD_MBIR));
   ConiferProgress progress = test_solver_run (solver, 0);
-  g_assert_cmpint (conifer_solver_options_used (solver).start, ==, CONIFER_START_ZERO);
+  g_assert_cmpint (conifer_solver_options_used (solver).start, ==, CONIFER_START_FDK);
   g_autofree float *image = test_array_values (conifer_solver_image (solver));
   double error = test_rig_distance (rig, image, rig->truth, 0);
   g_test_message ("%.1f %% from the truth after %d iterations", 100 * error, progress.iteration);
@@ -51,9 +51,9 @@ static void check_without_fdk (const char *device, const ConiferGeometry *geomet
 
 static void test_helix_and_laminography (const char *device) {
   g_autoptr (ConiferGeometry) helix = test_helix_new (32, 12, 121, 9);
-  check_without_fdk (device, helix, 0.06);
+  check_from_fdk (device, helix, 0.06);
   g_autoptr (ConiferGeometry) oblique = test_laminography_new (32, 60);
-  check_without_fdk (device, oblique, 0.2);
+  check_from_fdk (device, oblique, 0.2);
 }
 
 /* An empty scan, and one view of one pixel, have no scales to take a weight from. */

@@ -173,7 +173,7 @@ static void test_findings (void) {
   }
 }
 
-/* FDK does not apply, so there is no first image, and nothing but the loss to deal with wild rays. */
+/* Only a circle's first image is mended, so there is nothing but the loss to deal with wild rays. */
 static void test_helix (void) {
   enum { SIDE = 24, TURNS_VIEWS = 96, AREA = SIDE * 12 };
   g_autoptr (ConiferGeometry) helix = test_helix_new (SIDE, AREA / SIDE, TURNS_VIEWS, 6);

@@ -1,16 +1,22 @@
-/* A scanner's position for every view, and the plain circle that sums them up. */
+/* A scanner's position for every view, and the plain orbit that sums them up. */
+#include "geometry/course.h"
 #include "io/file-error.h"
 #include "io/import/import.h"
 
 #include <glib/gi18n-lib.h>
 
+#define LEAST_LAMINOGRAPHY_DEG 2 /* less is misalignment */
+
 static gboolean has_setting (const ConiferImport *import, const char *key) {
   return g_hash_table_contains (import->scan->settings, key);
 }
 
+static gboolean is_parallel (const ConiferImport *import) {
+  return g_strcmp0 (g_hash_table_lookup (import->scan->settings, "beam"), "parallel") == 0;
+}
+
 static ConiferVec3 beam_direction (const ConiferImport *import, const ConiferView *view) {
-  gboolean parallel = g_strcmp0 (g_hash_table_lookup (import->scan->settings, "beam"), "parallel") == 0;
-  return parallel ? view->source_mm : conifer_vec3_scale (view->source_mm, -1);
+  return is_parallel (import) ? view->source_mm : conifer_vec3_scale (view->source_mm, -1);
 }
 
 /* The flip and the turn that show the sample as the source sees it. They do not change the volume. */
@@ -38,12 +44,33 @@ static double *find_angles (const ConiferImport *import) {
   return angles_deg;
 }
 
+/* Returns the angle of laminography, in radians. The steps may still lack their pitch, so a helix is told by
+ * how steadily it climbs. */
+static double summarise_course (ConiferImport *import) {
+  const ConiferScan *scan = import->scan;
+  if (import->options.as_in_0_1)
+    return 0;
+  g_autoptr (ConiferGeometry) geometry = conifer_geometry_new (
+      is_parallel (import) ? CONIFER_BEAM_PARALLEL : CONIFER_BEAM_CONE, 1, 1, scan->n_views);
+  memcpy (geometry->views, scan->vectors, (size_t) scan->n_views * sizeof (ConiferView));
+  ConiferCourse course = conifer_course_of (geometry);
+  if (course.is_climbing_steadily)
+    conifer_import_set_number (import, "helix-pitch", round (course.pitch_mm * 1e4) / 1e4);
+  double dip_deg = course.dip_rad * 180 / G_PI;
+  if (course.kind == CONIFER_COURSE_OTHER
+      || !(fabs (dip_deg) >= LEAST_LAMINOGRAPHY_DEG && fabs (dip_deg) <= 89))
+    return 0;
+  conifer_import_set_number (import, "laminography", round (dip_deg * 1e4) / 1e4);
+  return course.dip_rad;
+}
+
 static void summarise_vectors (ConiferImport *import, const ConiferView *view) {
   ConiferScan *scan = import->scan;
   ConiferVec3 normal = conifer_vec3_unit (conifer_vec3_cross (view->column_step_mm, view->row_step_mm));
   ConiferVec3 to_detector = conifer_vec3_sub (view->detector_mm, view->source_mm);
+  double dip_rad = summarise_course (import);
   if (!has_setting (import, "beam"))
-    conifer_import_set_distances (import, hypot (view->source_mm.x, view->source_mm.y),
+    conifer_import_set_distances (import, hypot (view->source_mm.x, view->source_mm.y) / cos (dip_rad),
                                   fabs (conifer_vec3_dot (normal, to_detector)));
   if (!scan->vectors_lack_pitch && !has_setting (import, "pixel"))
     conifer_import_set_pixel (import, conifer_vec3_length (view->column_step_mm) / import->binning,

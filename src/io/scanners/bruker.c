@@ -104,7 +104,8 @@ static gboolean check_trajectory (ConiferImport *import, ConiferFields *fields, 
   const char *trajectory = conifer_fields_text (fields, "Acquisition", "Scanning Trajectory", "ROUND");
   if (g_ascii_strcasecmp (trajectory, "ROUND") != 0)
     conifer_import_warn (
-        import, _ ("%s has the trajectory “%.60s”, but only a circle is read from it; give vectors."),
+        import,
+        _ ("%s has the trajectory “%.60s”, but only a circle is read from it; give helix-pitch or vectors."),
         import->path, trajectory);
   if (acquired (fields, "Number Of Horizontal Offset Positions") > 1)
     conifer_import_warn (import, _ ("The images are stitched from several camera positions; check centre."));

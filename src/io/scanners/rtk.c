@@ -38,7 +38,7 @@ static const char *const parameter_names[N_PARAMETERS] = {
 typedef struct {
   const char *path;
   double shared[N_PARAMETERS], current[N_PARAMETERS];
-  gboolean parallel;
+  gboolean parallel, curved;
   GArray *views;
 } Reading;
 
@@ -59,9 +59,13 @@ static ConiferVec3 place (const double *parameters, double x, double y, double z
 static gboolean add_view (Reading *reading, GError **error) {
   const double *at = reading->current;
   gboolean parallel = at[SOURCE_DETECTOR] == 0;
-  if (at[CYLINDER_RADIUS] != 0)
+  gboolean curved = at[CYLINDER_RADIUS] != 0;
+  double off_source_mm = hypot (at[CYLINDER_RADIUS] - at[SOURCE_DETECTOR], at[SOURCE_X]);
+  if (curved && !(off_source_mm < 1e-4 * at[SOURCE_DETECTOR]))
     return conifer_fail_input (error, reading->path,
-                               _ ("its detector is curved, and only flat ones are supported"));
+                               _ ("its detector is curved about another point than the source"));
+  if (reading->views->len > 0 && curved != reading->curved)
+    return conifer_fail_input (error, reading->path, _ ("lacks %s"), parameter_names[CYLINDER_RADIUS]);
   if (reading->views->len > 0 && parallel != reading->parallel)
     return conifer_fail_input (error, reading->path, _ ("lacks %s"), parameter_names[SOURCE_DETECTOR]);
   if (reading->views->len == CONIFER_MAX_VIEWS)
@@ -75,6 +79,7 @@ static gboolean add_view (Reading *reading, GError **error) {
   };
   g_array_append_val (reading->views, view);
   reading->parallel = parallel;
+  reading->curved = curved;
   memcpy (reading->current, reading->shared, sizeof reading->current);
   return TRUE;
 }
@@ -127,6 +132,8 @@ static gboolean read_geometry (ConiferImport *import, GError **error) {
     return conifer_fail_input (error, import->path, _ ("lacks %s"), "<Projection>");
   if (reading.parallel)
     conifer_import_set_text (import, "beam", "parallel");
+  if (reading.curved)
+    conifer_import_set_text (import, "detector-shape", "cylinder");
   import->scan->vectors_lack_pitch = TRUE;
   if (!conifer_import_images (import, &(ConiferExpected){ .first_number = 1, .n_views = (int) views->len },
                               error))

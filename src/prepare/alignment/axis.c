@@ -87,7 +87,8 @@ gboolean conifer_find_axis (const ConiferPreparation *preparation, const Conifer
   gboolean seek_tilt = search->find_tilt && stack.orbit.rows >= LEAST_ROWS_FOR_TILT;
   ConiferAxisFit fit = fit_either_way (&stack, search, seek_tilt, &axis->direction, cancellable);
   gboolean rough = seek_tilt && fit.error.tilt_deg > TILT_BAR_DEG / 5 && fit.error.tilt_deg < 2;
-  if (rough && stack.orbit.beam == CONIFER_BEAM_PARALLEL && search->shifts == NULL
+  if (rough && stack.orbit.beam == CONIFER_BEAM_PARALLEL && search->shifts == NULL && !stack.is_mean
+      && stack.orbit.helix_pitch_mm == 0
       && !conifer_refine_tilt_by_row_sums (preparation, &stack.orbit, &fit, cancellable, error))
     return FALSE;
   double tilt_error = tilt_error_deg (&fit, &stack);

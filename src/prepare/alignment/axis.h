@@ -1,4 +1,4 @@
-/* Measuring a circular scan's axis from its projections. Reads frames: not for the main thread. */
+/* Measuring a scan's axis from its projections. Reads frames: not for the main thread. */
 #pragma once
 
 #include "prepare/preparation.h"

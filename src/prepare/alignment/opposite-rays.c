@@ -12,6 +12,7 @@ enum { MARGIN = 2 }; /* pixels at the edges, which smoothing has spoilt */
 typedef struct {
   ConiferViewBlend sides[2];
   gboolean measured;
+  double sunk_rows; /* midway between the sides: on a helix, lines count from that height */
 } Pair;
 
 typedef struct {
@@ -28,18 +29,25 @@ typedef struct {
 /* A level line on the detector, in the level's pixels. */
 typedef struct {
   float column, row, columns_per_pair, rows_per_pair;
-  int nearest; /* to the axis, of the pairs that are used */
+  float columns_per_row; /* along the axis */
+  int nearest;           /* to the axis, of the pairs that are used */
 } Line;
 
 static Pair pair_at (const Work *work, double heading_deg, int index) {
   const ConiferViewStack *stack = work->comparison->stack;
   double fan_deg = 0;
-  if (stack->orbit.beam == CONIFER_BEAM_CONE)
-    fan_deg = work->comparison->direction * atan (index * work->spacing_mm / stack->orbit.source_detector_mm)
-              * 180 / G_PI;
+  if (stack->orbit.beam == CONIFER_BEAM_CONE) {
+    double aside = index * work->spacing_mm / stack->orbit.source_detector_mm;
+    fan_deg = work->comparison->direction * (stack->is_curved ? aside : atan (aside)) * 180 / G_PI;
+  }
   Pair pair = { 0 };
   pair.measured = conifer_view_stack_blend (stack, heading_deg - fan_deg, &pair.sides[0])
                   && conifer_view_stack_blend (stack, heading_deg + 180 + fan_deg, &pair.sides[1]);
+  for (int side = 0; pair.measured && side < 2; side++) {
+    const ConiferViewBlend *blend = &pair.sides[side];
+    double first = stack->views[blend->first].sunk_rows, second = stack->views[blend->second].sunk_rows;
+    pair.sunk_rows += (first + blend->share * (second - first)) / 2;
+  }
   return pair;
 }
 
@@ -56,6 +64,8 @@ static Line line_for (const Work *work, ConiferTrialAxis axis, int line) {
     (float) row,
     (float) (work->spacing_mm * cos (tilt_rad) / (orbit->pixel_width_mm * level->column_bin)),
     (float) (work->spacing_mm * sin (tilt_rad) / (orbit->pixel_height_mm * level->row_bin)),
+    (float) (-tan (tilt_rad) * orbit->pixel_height_mm * level->row_bin
+             / (orbit->pixel_width_mm * level->column_bin)),
     work->comparison->near_plane && level->rows > 1 ? (int) MIN (4 * fabs (below_mm) / work->spacing_mm, 1e6)
                                                     : 0,
   };
@@ -100,18 +110,33 @@ static inline float interpolate (const ConiferStackLevel *level, int view, const
   return sum;
 }
 
-static inline float sample (const ConiferComparison *comparison, const ConiferViewBlend *blend, Line line,
+/* In the level's rows: how far below its line a view of a helix shows the same height. */
+static inline float sinking (const ConiferComparison *comparison, const Pair *pair, int view) {
+  return (float) ((comparison->stack->views[view].sunk_rows - pair->sunk_rows) / comparison->level->row_bin);
+}
+
+static inline gboolean is_in_sight (const ConiferComparison *comparison, const Pair *pair, Line line) {
+  if (comparison->stack->orbit.helix_pitch_mm == 0)
+    return TRUE;
+  float apart = fabsf (sinking (comparison, pair, pair->sides[0].first));
+  return line.row - apart >= MARGIN && line.row + apart <= (float) (comparison->level->rows - 1 - MARGIN);
+}
+
+static inline float sample (const ConiferComparison *comparison, const Pair *pair, int side, Line line,
                             int index) {
+  const ConiferViewBlend *blend = &pair->sides[side];
   const ConiferStackLevel *level = comparison->level;
   float column = line.column + (float) index * line.columns_per_pair;
   float row = line.row + (float) index * line.rows_per_pair, values[2];
   Taps across = taps_at (column, level->columns), down = taps_at (row, level->rows);
   for (int i = 0; i < 2; i++) {
     int view = i == 0 ? blend->first : blend->second;
-    if (comparison->stack->has_shifts) {
+    if (comparison->stack->has_shifts || comparison->stack->orbit.helix_pitch_mm != 0) {
       const double *shift = comparison->stack->views[view].shift;
-      across = taps_at (column + (float) (shift[0] / level->column_bin), level->columns);
-      down = taps_at (row + (float) (shift[1] / level->row_bin), level->rows);
+      float sunk = sinking (comparison, pair, view);
+      across = taps_at (column + sunk * line.columns_per_row + (float) (shift[0] / level->column_bin),
+                        level->columns);
+      down = taps_at (row + sunk + (float) (shift[1] / level->row_bin), level->rows);
     }
     values[i] = interpolate (level, view, &across, &down);
   }
@@ -125,12 +150,15 @@ static void compare_line (const Work *work, const Pair *pairs, Line line, int re
   float per_scale = comparison->scale > 0 ? (float) (1 / comparison->scale) : 0;
   float recent[2][2] = { { 0 } }; /* two pairs back, and one */
   for (int index = -reach, run = 0; index <= reach; index++) {
-    run = pairs[index].measured && ABS (index) >= line.nearest ? run + 1 : 0;
+    run =
+        pairs[index].measured && ABS (index) >= line.nearest && is_in_sight (comparison, &pairs[index], line)
+            ? run + 1
+            : 0;
     if (run == 0)
       continue;
     float slopes[2];
     for (int side = 0; side < 2; side++) {
-      float value = sample (comparison, &pairs[index].sides[side], line, side == 0 ? index : -index);
+      float value = sample (comparison, &pairs[index], side, line, side == 0 ? index : -index);
       slopes[side] = value - recent[side][0];
       recent[side][0] = recent[side][1];
       recent[side][1] = value;

@@ -2,7 +2,8 @@
  *
  * The ray at fan angle g in the view at angle b is met again at -g in the view at b + 180 + 2 g: exactly in
  * the source's plane, and nearly beside it. Slopes along the row are compared rather than values, so uneven
- * lighting and drift do not count. Private to this folder. */
+ * lighting and drift do not count. On a helix the two rays are those that pass the axis at one height.
+ * Private to this folder. */
 #pragma once
 
 #include "prepare/alignment/view-stack.h"

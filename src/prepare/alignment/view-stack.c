@@ -5,9 +5,14 @@
 #include "prepare/preparation-private.h"
 #include "prepare/statistics.h"
 
-enum { MOST_VIEWS = 240, MOST_VALUES = 12 << 20, COARSE_COLUMNS = 128 };
+enum { MOST_VIEWS = 240, MOST_AVERAGED_VIEWS = 720, MOST_VALUES = 12 << 20, COARSE_COLUMNS = 128 };
+
+/* Of laminography. The mean view serves from the first, and opposite rays up to the second. */
+#define LEAST_OBLIQUE_DEG 2
+#define MOST_OBLIQUE_DEG 10
 
 #define WIDEST_GAP_STEPS 2.5
+#define HELIX_TURNS 0.95 /* its ends lie a pitch apart, and must not pass for neighbours */
 #define REACH_STEPS 0.75
 #define BLUR_PIXELS 1.1
 #define BLUR_BANDS 0.5 /* little: a blur that is not round stays upright, and draws the tilt to 0 */
@@ -49,6 +54,24 @@ static void list_views (ConiferViewStack *self, const ConiferPreparation *prepar
       self->views[view].shift[1] += search->shifts[2 * stored + axis] * map->per_row[axis] / map->bin;
     }
   }
+}
+
+/* Every turn of a helix shows the axis, and the middle one is likeliest to show the sample. */
+static void keep_middle_turn (ConiferViewStack *self, const ConiferPreparation *preparation,
+                              const ConiferAxisSearch *search) {
+  const ConiferOrbit *orbit = &self->orbit;
+  g_autofree double *progress_deg = conifer_orbit_progress_deg (search->angles_deg, preparation->raw.n_views);
+  double magnification =
+      orbit->beam == CONIFER_BEAM_CONE ? orbit->source_detector_mm / orbit->source_axis_mm : 1;
+  double middle_deg = progress_deg[preparation->stored_views[self->n_views / 2]];
+  int kept = 0;
+  for (int view = 0; view < self->n_views; view++) {
+    double turns = (progress_deg[preparation->stored_views[view]] - middle_deg) / 360;
+    self->views[view].sunk_rows = turns * orbit->helix_pitch_mm * magnification / orbit->pixel_height_mm;
+    if (fabs (turns) < HELIX_TURNS / 2)
+      self->views[kept++] = self->views[view];
+  }
+  self->n_views = kept;
 }
 
 /* Starts after the widest gap, and drops views that repeat an angle. */
@@ -159,6 +182,68 @@ static gboolean allocate_levels (ConiferViewStack *self, GError **error) {
   return TRUE;
 }
 
+/* Resampling onto a plane would turn the detector, unless the axis met its middle. */
+static gboolean pass_over_views (const ConiferViewStack *self, const ConiferPreparation *preparation,
+                                 ConiferFramePass pass, GCancellable *cancellable, GError **error) {
+  g_autofree int *views = g_new (int, self->n_views);
+  for (int i = 0; i < self->n_views; i++)
+    views[i] = self->views[i].prepared_view;
+  pass.views = views;
+  pass.n_views = self->n_views;
+  pass.rows = (ConiferRange){ 0, self->orbit.rows };
+  ConiferRecipe recipe = preparation->recipes[CONIFER_STAGE_CORRECTED];
+  recipe.flattening = (ConiferFlattening){ 0 };
+  return conifer_preparation_pass (preparation, &recipe, &pass, cancellable, error);
+}
+
+typedef struct {
+  const ConiferViewStack *stack;
+  float *picture;
+} Mean;
+
+/* Shifts are undone to the nearest pixel; over a turn, what is left of them cancels. */
+static void add_to_mean (const float *frames, int first, int count, void *data) {
+  const Mean *mean = data;
+  const ConiferViewStack *stack = mean->stack;
+  int columns = stack->orbit.columns, rows = stack->orbit.rows;
+  for (int view = first; view < first + count; view++, frames += (size_t) columns * rows) {
+    double gaps_deg =
+        gap_after (stack, view) + gap_after (stack, (view + stack->n_views - 1) % stack->n_views);
+    float share = (float) (gaps_deg / 720), *to = mean->picture;
+    int across = (int) lround (CLAMP (stack->views[view].shift[0], -columns, columns));
+    int down = (int) lround (CLAMP (stack->views[view].shift[1], -rows, rows));
+    for (int y = 0; y < rows; y++)
+      for (int x = 0; x < columns; x++)
+        *to++ +=
+            share
+            * frames[(size_t) CLAMP (y + down, 0, rows - 1) * columns + CLAMP (x + across, 0, columns - 1)];
+  }
+}
+
+static gboolean read_mean (ConiferViewStack *self, const ConiferPreparation *preparation,
+                           GCancellable *cancellable, GError **error) {
+  self->n_views = keep_evenly (self->views, self->views, self->n_views, MOST_AVERAGED_VIEWS);
+  size_t pixels = (size_t) self->orbit.columns * self->orbit.rows;
+  g_autofree float *picture = conifer_allocate (pixels, sizeof (float), error);
+  if (picture == NULL)
+    return FALSE;
+  memset (picture, 0, pixels * sizeof (float));
+  ConiferFramePass pass = { .take = add_to_mean, .data = &(Mean){ self, picture } };
+  if (!pass_over_views (self, preparation, pass, cancellable, error))
+    return FALSE;
+  self->orbit.beam = CONIFER_BEAM_PARALLEL;
+  self->n_views = 2;
+  self->step_deg = 180;
+  self->has_shifts = FALSE;
+  if (!allocate_levels (self, error))
+    return FALSE;
+  for (int view = 0; view < self->n_views; view++) {
+    self->views[view] = (ConiferStackedView){ 180.0 * view };
+    stack_frame (picture, view, self);
+  }
+  return TRUE;
+}
+
 gboolean conifer_view_stack_read (ConiferViewStack *self, const ConiferPreparation *preparation,
                                   const ConiferAxisSearch *search, GCancellable *cancellable,
                                   GError **error) {
@@ -166,20 +251,26 @@ gboolean conifer_view_stack_read (ConiferViewStack *self, const ConiferPreparati
       (ConiferViewStack){ conifer_framing_apply_to_orbit (&preparation->options.framing, &search->orbit) };
   if (preparation->n_views < 4 || self->orbit.columns < 16)
     return TRUE;
+  self->is_curved = preparation->options.framing.cylinder_radius > 0;
   list_views (self, preparation, search);
+  if (self->orbit.helix_pitch_mm != 0)
+    keep_middle_turn (self, preparation, search);
   sort_views (self);
+  double oblique_deg = fabs (self->orbit.laminography_deg);
+  self->is_mean = oblique_deg >= LEAST_OBLIQUE_DEG && self->full_turn && self->n_views >= 4
+                  && self->orbit.helix_pitch_mm == 0;
+  if (self->is_mean)
+    return read_mean (self, preparation, cancellable, error);
+  if (oblique_deg > MOST_OBLIQUE_DEG) {
+    self->n_views = 0;
+    return TRUE;
+  }
   thin_views (self);
   if (self->n_views == 0)
     return TRUE;
-  int views[MOST_VIEWS];
-  for (int i = 0; i < self->n_views; i++)
-    views[i] = self->views[i].prepared_view;
-  ConiferFramePass pass = {
-    views, self->n_views, { 0, self->orbit.rows }, .each = stack_frame, .data = self
-  };
   return allocate_levels (self, error)
-         && conifer_preparation_pass (preparation, &preparation->recipes[CONIFER_STAGE_CORRECTED], &pass,
-                                      cancellable, error);
+         && pass_over_views (self, preparation, (ConiferFramePass){ .each = stack_frame, .data = self },
+                             cancellable, error);
 }
 
 void conifer_view_stack_clear (ConiferViewStack *self) {

@@ -1,4 +1,4 @@
-/* The views of a circular scan that face one another, in order of angle and with their rows averaged in
+/* The views of a scan that face one another, in order of angle and with their rows averaged in
  * bands: all that finding the axis needs, in a few tens of megabytes. Private to this folder. */
 #pragma once
 
@@ -7,6 +7,7 @@
 typedef struct {
   double angle_deg; /* ascending, within a turn of the first */
   double shift[2];  /* in prepared columns and rows */
+  double sunk_rows; /* on a helix: how much lower the axis's points appear than from the middle of the scan */
   int prepared_view;
 } ConiferStackedView;
 
@@ -24,6 +25,10 @@ typedef struct {
   ConiferStackedView *views;
   double step_deg;
   gboolean full_turn, has_shifts;
+  gboolean is_curved; /* the detector is, and its pictures are not flattened */
+  /* In laminography no rays face each other, but the mean of a turn is its own mirror image. The stack then
+   * holds that picture twice, as two opposite views of a parallel beam. */
+  gboolean is_mean;
   int n_levels;
   ConiferStackLevel levels[CONIFER_STACK_LEVELS]; /* from every column to about a hundred */
 } ConiferViewStack;

@@ -4,7 +4,7 @@
 #include "base/parallel.h"
 #include "prepare/statistics.h"
 
-enum { BAND_ROWS = 8, CELLS = 24, LEAST_VIEWS = 8 };
+enum { BAND_ROWS = 8, CELLS = 24, LEAST_VIEWS = 8, NEIGHBOURS = 3 };
 
 #define BLANK_SHARE 0.1f /* of the usual brightness, or of the usual contrast */
 
@@ -72,8 +72,8 @@ static gboolean is_blank (Look look, Look usual) {
 }
 
 gboolean conifer_find_blank_views (const ConiferRawScan *raw, const ConiferFraming *framing,
-                                   const ConiferLineSurvey *survey, gboolean attenuation, guint8 *marks,
-                                   GCancellable *cancellable, GError **error) {
+                                   const ConiferLineSurvey *survey, gboolean attenuation, gboolean may_pass,
+                                   guint8 *marks, GCancellable *cancellable, GError **error) {
   int count;
   g_autofree int *views = conifer_framing_list_views (framing, raw->n_views, &count);
   ConiferRange all = survey->region.rows, rows = { .count = MIN (BAND_ROWS, all.count) };
@@ -96,7 +96,10 @@ gboolean conifer_find_blank_views (const ConiferRawScan *raw, const ConiferFrami
         &(Batch){ survey, attenuation, raw->columns, rows.count, dark, frames, looks + first });
   }
   Look usual = usual_look (looks, count);
-  for (int i = 0; i < count; i++)
+  for (int i = 0; i < count; i++) {
+    if (may_pass)
+      usual = usual_look (looks + CLAMP (i - NEIGHBOURS, 0, count - 2 * NEIGHBOURS - 1), 2 * NEIGHBOURS + 1);
     marks[views[i]] = is_blank (looks[i], usual);
+  }
   return frames != NULL;
 }

@@ -25,7 +25,7 @@ Scan = str | os.PathLike[str] | Any
 Denoiser = Callable[[Any, float], Any]
 
 # What a projector made for a scan takes over from that scan's settings.
-_COMPUTING = ("projector", "precision", "devices", "memory", "host_memory", "scratch")
+_COMPUTING = ("projector", "interpolation", "precision", "devices", "memory", "host_memory", "scratch")
 
 _log = logging.getLogger("conifer")
 

@@ -57,6 +57,8 @@ class Settings(TypedDict, total=False):
     """The distance from the source to the detector. In mm."""
     pixel: float | tuple[float, float] | None
     """The pitch of the stored pixels, on the detector. As WIDTH[,HEIGHT]. In mm."""
+    detector_shape: Literal["flat", "cylinder"] | None
+    """A cylinder is curved about the source, and its pixels’ width is measured along the arc. Default: flat."""
     angle_start: float | None
     """The angle of the first view. In degrees. Default: 0."""
     angle_step: float | None
@@ -65,6 +67,10 @@ class Settings(TypedDict, total=False):
     """A text file with an angle in degrees for each view."""
     angles_column: int | str | Sequence[int | str] | None
     """The column of the angle list that holds the angles: its name, or its number from 1. Default: from the heading."""
+    helix_pitch: float | None
+    """How far the scanner rises for every 360 degrees that the scan goes on; negative if it sinks. In mm. Default: 0."""
+    laminography: float | None
+    """The angle by which the beam points down; 0 is square to the axis. In degrees. Default: 0."""
     centre: float | Literal["auto"] | None
     """The stored column onto which the axis projects, at the centre row. In pixels. Default: found in the scan."""
     centre_row: float | None
@@ -133,6 +139,8 @@ class Settings(TypedDict, total=False):
     """How an automatic strength is found. A project of release 0.1.0 keeps that release’s way. Default: current."""
     projector: Literal["shear", "ray"] | None
     """The fast matched shear-warp pair, or the classic ray-driven and voxel-driven pair. Default: shear."""
+    interpolation: Literal["nearest", "linear", "cubic"] | None
+    """Replaces the projector by a slower matched pair that samples each ray in this way. Default: the projector’s own."""
     precision: Literal["float", "mixed", "half"] | None
     """Mixed uses half floats inside the projector; half also stores them, in half the memory. Default: mixed on a GPU, else float."""
     devices: int | str | Sequence[int | str] | Literal["auto"] | None
