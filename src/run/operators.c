@@ -49,6 +49,13 @@ ConiferSetup *conifer_operator_setup (const ConiferSettings *settings, const Con
       || !conifer_trajectory_read (&trajectory, &stored, setup->settings, error)
       || !conifer_framing_check (&trajectory.framing, stored.columns, stored.rows, stored.n_views, error))
     return NULL;
+  if (conifer_settings_is (setup->settings, CONIFER_KEY_DETECTOR_SHAPE, "cylinder")) {
+    conifer_set_setting_error (
+        error, "detector-shape",
+        _ ("the projector itself takes only flat detectors; a reconstruction resamples "
+           "a cylinder onto one"));
+    return NULL;
+  }
   g_autoptr (ConiferGeometry) geometry = conifer_trajectory_geometry (&trajectory, setup->settings, error);
   if (!geometry || (grid && !take_grid (setup->settings, grid, error)))
     return NULL;
