@@ -19,6 +19,7 @@ static void clear_request (Request *request) {
   g_free (request->cases);
   g_free (request->options.devices);
   g_free (request->options.projector);
+  g_free (request->options.interpolation);
   g_free (request->options.precision);
   g_free (request->options.memory);
   g_free (request->options.host_memory);
@@ -39,6 +40,8 @@ static gboolean parse (Request *request, int argc, char **argv, GError **error) 
     { "devices", 0, 0, G_OPTION_ARG_STRING, &options->devices,
       N_ ("Where to compute (default: the first card, or the CPU)"), "LIST" },
     { "projector", 0, 0, G_OPTION_ARG_STRING, &options->projector, N_ ("The projector pair"), "shear|ray" },
+    { "interpolation", 0, 0, G_OPTION_ARG_STRING, &options->interpolation, N_ ("A matched pair in its place"),
+      "nearest|linear|cubic" },
     { "precision", 0, 0, G_OPTION_ARG_STRING, &options->precision, N_ ("Default: mixed on a GPU, else float"),
       "float|mixed|half" },
     { "memory", 0, 0, G_OPTION_ARG_STRING, &options->memory, N_ ("A cap for each device, such as 4G"),

@@ -1,6 +1,7 @@
 #include "cli/bench/scene.h"
 
 #include "cli/bench/truth.h"
+#include "settings/options.h"
 
 enum { SMALLEST_ON_A_CARD = 256, CPU_SHRINKS_BY = 8 };
 
@@ -37,6 +38,7 @@ static gboolean choose_settings (ConiferBenchScene *scene, const ConiferBenchOpt
   } values[] = {
     { CONIFER_KEY_DEVICES, names },
     { CONIFER_KEY_PROJECTOR, first_given (options->projector, spec->projector, "shear") },
+    { CONIFER_KEY_INTERPOLATION, first_given (options->interpolation, NULL, "") },
     { CONIFER_KEY_PRECISION, first_given (options->precision, spec->precision, on_card ? "mixed" : "float") },
     { CONIFER_KEY_MEMORY, first_given (options->memory, spec->memory, "") },
     { CONIFER_KEY_HOST_MEMORY, first_given (options->host_memory, spec->host_memory, "") },
@@ -104,7 +106,7 @@ ConiferEngine *conifer_bench_scene_engine (const ConiferBenchScene *scene, Conif
   ConiferPlanRequest request = {
     .geometry = scene->geometry,
     .grid = scene->scan.grid,
-    .projector = (ConiferProjectorKind) conifer_settings_choice (settings, CONIFER_KEY_PROJECTOR),
+    .projector = conifer_options_projector (settings),
     .precision = (ConiferPrecision) conifer_settings_choice (settings, CONIFER_KEY_PRECISION),
     .needs = needs,
     .devices = scene->devices,

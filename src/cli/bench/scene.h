@@ -9,7 +9,7 @@
 typedef struct {
   int size;    /* N; 0 chooses */
   int repeats; /* timed runs after the checked one; negative chooses */
-  char *devices, *projector, *precision, *memory, *host_memory; /* NULL: the case's own */
+  char *devices, *projector, *interpolation, *precision, *memory, *host_memory; /* NULL: the case's own */
   GCancellable *cancellable;
 } ConiferBenchOptions;
 
