@@ -36,6 +36,9 @@ typedef enum {
   CONIFER_WINDOW_HANN,
 } ConiferFilterWindow;
 
+/* Of `detector-blur`, in pixels. Its cost grows with the square. */
+#define CONIFER_WIDEST_DETECTOR_BLUR 16
+
 typedef enum { CONIFER_START_FDK, CONIFER_START_ZERO } ConiferStart;
 
 /* How the sample outside the volume is modelled. Coarse and ends both have end slabs where it runs on above
@@ -70,6 +73,7 @@ typedef struct {
   double recalled_strength;   /* above 0: that search's answer, known from an earlier run */
   ConiferPrior recalled_prior; /* likewise, unless it is none */
   gboolean searches_as_0_1;    /* search 0.1.0: stored projects hold "auto", and must give their old volume */
+  gboolean stops_in_noise;     /* mbir leaves undone what the picture's noise would hide */
   double lambda;               /* lambda: the raw multiplier; negative takes it from the strength */
   double huber_threshold;      /* huber-threshold: in multiples of the one taken from the noise; above 0 */
   gboolean non_negative;       /* non-negative */
@@ -77,6 +81,7 @@ typedef struct {
   ConiferStart start;          /* start: fdk becomes zero where FDK does not apply */
   ConiferOutside outside;      /* outside: for the iterative methods */
   ConiferScannerUse scanner;   /* scanner-model: off here, whatever the setting's default */
+  double detector_blur; /* detector-blur: a Gaussian's standard deviation, in the pixels in use; 0 for none */
 
   /* A caller's own parts, borrowed; each may be NULL. */
   const ConiferPriorClass *own_prior;  /* in place of `prior` */
