@@ -80,9 +80,9 @@ gboolean conifer_options_may_climb (const ConiferSettings *settings) {
 }
 
 ConiferProjectorKind conifer_options_projector (const ConiferSettings *settings) {
-  int interpolation = conifer_settings_choice (settings, CONIFER_KEY_INTERPOLATION);
-  return interpolation >= 0 ? CONIFER_PROJECTOR_NEAREST + interpolation
-                            : conifer_settings_choice (settings, CONIFER_KEY_PROJECTOR);
+  if (conifer_settings_applies (settings, CONIFER_KEY_PROJECTOR))
+    return conifer_settings_choice (settings, CONIFER_KEY_PROJECTOR);
+  return CONIFER_PROJECTOR_NEAREST + conifer_settings_choice (settings, CONIFER_KEY_INTERPOLATION);
 }
 
 static ConiferAmount amount_of (const ConiferSettings *settings, ConiferKey key) {

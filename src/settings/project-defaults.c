@@ -22,7 +22,7 @@ static const char *const FORMAT_1[][2] = {
   { "outside", "auto" }, { "method", "fdk" }, { "filter", "ram-lak" }, { "strength", "1" },
   { "huber-threshold", "1" },
   { "search", "0.1.0" }, { "scanner-model", "off" }, { "detector-blur", "0" },
-  { "projector", "shear" }, { "devices", "auto" }, { "checkpoint-seconds", "300" },
+  { "projector", "shear" }, { "interpolation", "auto" }, { "devices", "auto" }, { "checkpoint-seconds", "300" },
   { "output-type", "float32" }, { "grey-range", "auto" },
   { "phantom", "shepp-logan" }, { "photons", "0" }, { "seed", "1" },
   { "gradient.prior", "quadratic" }, { "gradient.non-negative", "off" }, { "gradient.start", "fdk" },

@@ -65,7 +65,7 @@ gboolean conifer_settings_applies (const ConiferSettings *settings, ConiferKey k
   case CONIFER_KEY_PROPAGATION:
     return conifer_settings_number (settings, CONIFER_KEY_DELTA_BETA, 0) > 0;
   case CONIFER_KEY_PROJECTOR:
-    return conifer_settings_text (settings, CONIFER_KEY_INTERPOLATION) == NULL;
+    return conifer_settings_is (settings, CONIFER_KEY_INTERPOLATION, "auto");
   case CONIFER_KEY_CHECKPOINT_SECONDS:
     return conifer_settings_text (settings, CONIFER_KEY_CHECKPOINT) != NULL;
   case CONIFER_KEY_GREY_RANGE:

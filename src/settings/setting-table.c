@@ -245,9 +245,9 @@ static const ConiferSettingInfo TABLE[CONIFER_N_KEYS] = {
     CHOICE (WORDS ("shear", "ray")), .default_text = "shear",
     .tooltip = N_ ("The fast matched shear-warp pair, or the classic ray-driven and voxel-driven pair") },
   [CONIFER_KEY_INTERPOLATION] = { "interpolation", IN (COMPUTING, SOLVER), ADVANCED,
-    .label = N_ ("Interpolation"), CHOICE (WORDS ("nearest", "linear", "cubic")),
-    .default_hint = N_ ("the projector’s own"),
-    .tooltip = N_ ("Replaces the projector by a slower matched pair that samples each ray in this way") },
+    .label = N_ ("Interpolation"), CHOICE (WORDS ("nearest", "linear", "cubic", "auto")), .default_text = "auto",
+    .tooltip = N_ ("Replaces the projector by a slower matched pair that samples each ray in this way. Auto "
+                   "keeps the projector") },
   [CONIFER_KEY_PRECISION] = { "precision", IN (COMPUTING, SOLVER), ADVANCED, .label = N_ ("Precision"),
     CHOICE (WORDS ("float", "mixed", "half")), .default_hint = N_ ("mixed on a GPU, else float"),
     .tooltip = N_ ("Mixed uses half floats inside the projector; half also stores them, in half the "

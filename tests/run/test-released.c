@@ -69,7 +69,7 @@ static const char *const SETTINGS[][3] = {
   { "start", NULL, "fdk zero" },
   { "search", "current", "current 0.1.0" },
   { "projector", "shear", "shear ray" },
-  { "interpolation", NULL, "nearest linear cubic" },
+  { "interpolation", "auto", "nearest linear cubic auto" },
   { "precision", NULL, "float mixed half" },
   { "devices", "auto", "cpu,cpu auto" },
   { "memory", NULL, "512M 8G" },

@@ -141,8 +141,8 @@ class Settings(TypedDict, total=False):
     """How an automatic strength is found. A project of release 0.1.0 keeps that release’s way. Default: current."""
     projector: Literal["shear", "ray"] | None
     """The fast matched shear-warp pair, or the classic ray-driven and voxel-driven pair. Default: shear."""
-    interpolation: Literal["nearest", "linear", "cubic"] | None
-    """Replaces the projector by a slower matched pair that samples each ray in this way. Default: the projector’s own."""
+    interpolation: Literal["nearest", "linear", "cubic", "auto"] | None
+    """Replaces the projector by a slower matched pair that samples each ray in this way. Auto keeps the projector. Default: auto."""
     precision: Literal["float", "mixed", "half"] | None
     """Mixed uses half floats inside the projector; half also stores them, in half the memory. Default: mixed on a GPU, else float."""
     devices: int | str | Sequence[int | str] | Literal["auto"] | None
