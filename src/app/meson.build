@@ -59,6 +59,7 @@ app_sources = files(
   'sidebar/diagnosis-list.c',
   'sidebar/finding-window.c',
   'sidebar/geometry-drawing.c',
+  'sidebar/geometry-side-view.c',
   'sidebar/preset-menu.c',
   'sidebar/run-bar.c',
   'sidebar/section.c',

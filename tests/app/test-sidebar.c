@@ -97,6 +97,15 @@ static void test_drawing_follows_the_typing (Fixture *fixture) {
   driver_press ("ctrl+a");
   driver_type ("150");
   WAIT_UNTIL (is_described_as (drawing, "Magnified 5× · 10° fan · 360° scan"));
+  driver_click (driver_find (steps_show_setting (fixture, "laminography"), "control"));
+  driver_press ("ctrl+a");
+  driver_type ("30");
+  WAIT_UNTIL (is_described_as (drawing, "Magnified 5× · 10° fan · 360° scan · Beam 30° down"));
+  driver_click (driver_find (steps_show_setting (fixture, "helix-pitch"), "control"));
+  driver_press ("ctrl+a");
+  driver_type ("-12");
+  WAIT_UNTIL (
+      is_described_as (drawing, "Magnified 5× · 10° fan · 360° scan · Sinks 12 mm a turn · Beam 30° down"));
 }
 
 static void test_preferences_fill_the_gaps (Fixture *fixture) {

@@ -1,17 +1,19 @@
 #include "app/sidebar/geometry-drawing.h"
 
+#include "app/sidebar/geometry-side-view.h"
 #include "app/support/drawing.h"
 
 #include <glib/gi18n.h>
 
-enum { MARGIN = 10, TEXT_HEIGHT = 17 };
+enum { MARGIN = 10, TEXT_HEIGHT = 17, PLAN_HEIGHT = 76, SIDE_HEIGHT = 112, ARC_POINTS = 16 };
 
 /* In mm, from the axis: along the beam of the first view, and across it toward higher columns. */
 typedef struct {
-  gboolean known, parallel;
+  gboolean known, parallel, curved;
   double source_along, source_across, detector_along, detector_across[2];
   double volume_along, volume_across, volume_radius;
   double turn_rad; /* from the first view to the last; positive when the sample turns anticlockwise */
+  ConiferSideView side;
 } Sketch;
 
 struct _ConiferGeometryDrawing {
@@ -36,7 +38,9 @@ static double total_turn_rad (const ConiferGeometry *geometry) {
   return fabs (fabs (turn_rad) - 2 * G_PI) < fabs (step_rad) / 2 ? turn_rad : turn_rad + step_rad;
 }
 
-static Sketch sketch_of (const ConiferGeometry *geometry, const ConiferGrid *grid) {
+static Sketch sketch_of (const ConiferSetup *setup) {
+  const ConiferGeometry *geometry = setup->geometry;
+  const ConiferGrid *grid = &setup->grid;
   const ConiferView *view = &geometry->views[0];
   ConiferVec3 across = conifer_vec3_unit ((ConiferVec3){ view->column_step_mm.x, view->column_step_mm.y, 0 });
   ConiferVec3 along = { -across.y, across.x, 0 };
@@ -48,6 +52,7 @@ static Sketch sketch_of (const ConiferGeometry *geometry, const ConiferGrid *gri
   return (Sketch){
     .known = TRUE,
     .parallel = parallel,
+    .curved = conifer_settings_is (setup->settings, CONIFER_KEY_DETECTOR_SHAPE, "cylinder"),
     .source_along = parallel ? -4 * half_width : conifer_vec3_dot (view->source_mm, along),
     .source_across = parallel ? 0 : conifer_vec3_dot (view->source_mm, across),
     .detector_along = parallel ? 3 * half_width : conifer_vec3_dot (view->detector_mm, along),
@@ -56,6 +61,7 @@ static Sketch sketch_of (const ConiferGeometry *geometry, const ConiferGrid *gri
     .volume_across = conifer_vec3_dot (grid->centre_mm, across),
     .volume_radius = MAX (grid->size[0], grid->size[1]) * grid->voxel_mm / 2,
     .turn_rad = total_turn_rad (geometry),
+    .side = conifer_side_view_of (geometry, grid),
   };
 }
 
@@ -73,16 +79,27 @@ static void draw_turn (cairo_t *cr, double radius, double turn_rad) {
   cairo_restore (cr);
 }
 
+/* Adds it to the path. The geometry holds the plane that touches a curved one and spans the same fan. */
+static void trace_detector (cairo_t *cr, const Sketch *sketch, double x_scale, double y_scale) {
+  const double *edges = sketch->detector_across;
+  double length = sketch->detector_along - sketch->source_along;
+  for (int point = 0; point <= ARC_POINTS; point++) {
+    double aside = edges[0] + (edges[1] - edges[0]) * point / ARC_POINTS - sketch->source_across;
+    double reach = sketch->curved ? length / hypot (length, aside) : 1;
+    cairo_line_to (cr, (sketch->source_along + reach * length) * x_scale,
+                   (sketch->source_across + reach * aside) * y_scale);
+  }
+}
+
 static void draw_apparatus (GtkWidget *widget, cairo_t *cr, const Sketch *sketch, double x_scale,
                             double y_scale) {
   double alpha = sketch->known ? 1 : 0.35;
-  double source_x = sketch->source_along * x_scale, detector_x = sketch->detector_along * x_scale;
+  double source_x = sketch->source_along * x_scale;
   double edges[2] = { sketch->detector_across[0] * y_scale, sketch->detector_across[1] * y_scale };
 
   conifer_sketch_set_colour (cr, widget, "warning_bg_color", 0.25 * alpha);
   cairo_move_to (cr, source_x, sketch->parallel ? edges[0] : sketch->source_across * y_scale);
-  cairo_line_to (cr, detector_x, edges[0]);
-  cairo_line_to (cr, detector_x, edges[1]);
+  trace_detector (cr, sketch, x_scale, y_scale);
   cairo_line_to (cr, source_x, sketch->parallel ? edges[1] : sketch->source_across * y_scale);
   cairo_fill (cr);
   conifer_sketch_set_colour (cr, widget, "warning_color", alpha);
@@ -98,7 +115,8 @@ static void draw_apparatus (GtkWidget *widget, cairo_t *cr, const Sketch *sketch
   if (sketch->known)
     draw_turn (cr, MAX (radius + 4, 9), sketch->turn_rad);
   cairo_set_line_width (cr, 3);
-  conifer_sketch_line (cr, detector_x, edges[0], detector_x, edges[1]);
+  trace_detector (cr, sketch, x_scale, y_scale);
+  cairo_stroke (cr);
 }
 
 static char *describe (const Sketch *sketch) {
@@ -108,15 +126,19 @@ static char *describe (const Sketch *sketch) {
     return g_strdup (_ ("The geometry is not complete"));
   if (sketch->parallel)
     return g_strdup_printf (_ ("Parallel beam · %.0f° scan"), turn_deg);
-  double cone_deg =
-      2 * atan2 ((sketch->detector_across[1] - sketch->detector_across[0]) / 2, length) * 180 / G_PI;
-  return g_strdup_printf (_ ("Magnified %.3g× · %.0f° fan · %.0f° scan"), length / -sketch->source_along,
-                          cone_deg, turn_deg);
+  double cone_deg = 2
+                    * atan2 ((sketch->detector_across[1] - sketch->detector_across[0]) / 2,
+                             length / cos (sketch->side.dip_rad))
+                    * 180 / G_PI;
+  return g_strdup_printf (sketch->curved ? _ ("Magnified %.3g× · %.0f° arc · %.0f° scan")
+                                         : _ ("Magnified %.3g× · %.0f° fan · %.0f° scan"),
+                          length / -sketch->source_along, cone_deg, turn_deg);
 }
 
 static void conifer_geometry_drawing_snapshot (GtkWidget *widget, GtkSnapshot *snapshot) {
   const Sketch *sketch = &CONIFER_GEOMETRY_DRAWING (widget)->sketch;
-  double width = gtk_widget_get_width (widget), height = gtk_widget_get_height (widget) - TEXT_HEIGHT;
+  double width = gtk_widget_get_width (widget), bottom = gtk_widget_get_height (widget);
+  double height = bottom - (sketch->side.is_needed ? SIDE_HEIGHT : 0) - TEXT_HEIGHT;
   double reach = MAX (MAX (fabs (sketch->detector_across[0]), fabs (sketch->detector_across[1])),
                       1.25 * sketch->volume_radius);
   /* Distances along the beam have a scale of their own, or a narrow cone would be a line. */
@@ -125,10 +147,16 @@ static void conifer_geometry_drawing_snapshot (GtkWidget *widget, GtkSnapshot *s
   if (!isfinite (x_scale) || !isfinite (y_scale))
     return;
 
-  g_autofree char *caption = describe (sketch);
+  g_autofree char *caption = describe (sketch), *side_caption = conifer_side_view_describe (&sketch->side);
   cairo_t *cr = conifer_sketch_begin (snapshot, widget);
   conifer_sketch_set_colour (cr, widget, NULL, 0.7);
   conifer_sketch_text (cr, widget, caption, width / 2, height + TEXT_HEIGHT, 0.5, 1);
+  if (sketch->side.is_needed) {
+    conifer_sketch_text (cr, widget, side_caption, width / 2, bottom, 0.5, 1);
+    conifer_side_view_draw (&sketch->side, widget, cr,
+                            &GRAPHENE_RECT_INIT (MARGIN, (float) bottom - SIDE_HEIGHT + 6,
+                                                 (float) width - 2 * MARGIN, SIDE_HEIGHT - TEXT_HEIGHT - 8));
+  }
   cairo_translate (cr, MARGIN - sketch->source_along * x_scale, height / 2);
   draw_apparatus (widget, cr, sketch, x_scale, y_scale);
   cairo_destroy (cr);
@@ -141,13 +169,14 @@ static void conifer_geometry_drawing_class_init (ConiferGeometryDrawingClass *kl
 }
 
 static void conifer_geometry_drawing_init (ConiferGeometryDrawing *self) {
-  self->sketch = placeholder;
+  conifer_geometry_drawing_set (self, NULL);
 }
 
-void conifer_geometry_drawing_set (ConiferGeometryDrawing *self, const ConiferGeometry *geometry,
-                                   const ConiferGrid *grid) {
-  self->sketch = geometry ? sketch_of (geometry, grid) : placeholder;
-  g_autofree char *caption = describe (&self->sketch);
+void conifer_geometry_drawing_set (ConiferGeometryDrawing *self, const ConiferSetup *setup) {
+  self->sketch = setup && setup->geometry ? sketch_of (setup) : placeholder;
+  g_autofree char *plan = describe (&self->sketch), *side = conifer_side_view_describe (&self->sketch.side);
+  g_autofree char *caption = g_strjoin (" · ", plan, side, NULL);
+  gtk_widget_set_size_request (GTK_WIDGET (self), -1, PLAN_HEIGHT + (side ? SIDE_HEIGHT : 0));
   gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL, caption, -1);
   gtk_widget_queue_draw (GTK_WIDGET (self));
 }

@@ -45,7 +45,7 @@ static void on_outlook_changed (ConiferSidebar *self) {
   const GError *problem = conifer_document_get_problem (self->document);
   const char *name = problem ? conifer_setting_error_get_key (problem) : NULL;
   ConiferKey key = 0;
-  conifer_geometry_drawing_set (self->drawing, setup ? setup->geometry : NULL, setup ? &setup->grid : NULL);
+  conifer_geometry_drawing_set (self->drawing, setup);
   if (name && conifer_setting_find (name, &key))
     conifer_section_reveal (section_of (self, key), key);
 }
