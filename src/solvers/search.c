@@ -1,7 +1,7 @@
 /* Finds the prior and the strength that best predict views held back. */
 #include "solvers/held-out.h"
 
-#include "solvers/fdk-weights.h"
+#include "geometry/course.h"
 
 #include <stdlib.h>
 
@@ -140,7 +140,7 @@ gboolean conifer_solver_search (ConiferSolver *solver, GError **error) {
 }
 
 double conifer_search_share (const ConiferGeometry *geometry, const ConiferGrid *grid) {
-  return conifer_fdk_obstacle (geometry) == NULL ? conifer_slab_share (grid) : 1;
+  return conifer_course_is_circle (geometry) ? conifer_slab_share (grid) : 1;
 }
 
 double conifer_search_iterations (const ConiferSolverOptions *options, const ConiferGeometry *geometry,
