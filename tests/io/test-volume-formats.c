@@ -67,6 +67,10 @@ static void test_every_format_comes_back (void) {
   for (const ConiferVolumeFormat *const *format = conifer_volume_formats (); *format != NULL; format++) {
     if ((*format)->only_16_bit)
       continue; /* DICOM needs its module, and has tests of its own */
+    if ((*format)->only_values) {
+      write_and_read (*format, (ConiferGrid){ { 4, 3, 2 }, .in_pixels = TRUE }, CONIFER_DEPTH_FLOAT);
+      continue;
+    }
     for (ConiferDepth depth = CONIFER_DEPTH_FLOAT; depth <= CONIFER_DEPTH_8_BIT; depth++)
       write_and_read (*format, small, depth);
     write_and_read (*format, (ConiferGrid){ { 2, 3, 2 }, 2, { 1, -2, 3 }, TRUE }, CONIFER_DEPTH_FLOAT);

@@ -57,11 +57,19 @@ gboolean conifer_is_saved_volume (const char *path);
 typedef struct ConiferVolumeReader ConiferVolumeReader;
 
 ConiferVolumeReader *conifer_volume_reader_new (const char *path, GError **error);
+/* For an array of any kind: also a table in text, and voxels that are not cubes, whose size is then not
+ * given. If the file names no axes, it is taken to be stored as `like` is, which may be NULL. */
+ConiferVolumeReader *conifer_volume_reader_new_array (const char *path, const ConiferVolumeReader *like,
+                                                      GError **error);
 void conifer_volume_reader_free (ConiferVolumeReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferVolumeReader, conifer_volume_reader_free)
 
 /* voxel_mm is 0 where the file does not give it. */
 const ConiferGrid *conifer_volume_reader_get_grid (const ConiferVolumeReader *reader);
+/* Whether an array's voxels are not cubes. */
+gboolean conifer_volume_reader_is_stretched (const ConiferVolumeReader *reader);
+/* Its path, and every file that it reads. To be freed. */
+GStrv conifer_volume_reader_list_files (const ConiferVolumeReader *reader);
 /* Decodes on all cores, and undoes a recorded grey scale. */
 gboolean conifer_volume_reader_read (const ConiferVolumeReader *reader, ConiferRange slices, float *values,
                                      GCancellable *cancellable, GError **error);

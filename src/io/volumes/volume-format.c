@@ -11,9 +11,19 @@
 enum { PIECE_VALUES = 1 << 18 };
 
 static const ConiferVolumeFormat *const formats[] = {
-  &conifer_tiff_volume,  &conifer_tiff_slices,       &conifer_nrrd_volume,  &conifer_hdf5_volume,
-  &conifer_nifti_volume, &conifer_nifti_gzip_volume, &conifer_mha_volume,   &conifer_mhd_volume,
-  &conifer_vgi_volume,   &conifer_zarr_volume,       &conifer_dicom_volume, NULL,
+  &conifer_tiff_volume,
+  &conifer_tiff_slices,
+  &conifer_nrrd_volume,
+  &conifer_hdf5_volume,
+  &conifer_nifti_volume,
+  &conifer_nifti_gzip_volume,
+  &conifer_mha_volume,
+  &conifer_mhd_volume,
+  &conifer_vgi_volume,
+  &conifer_zarr_volume,
+  &conifer_npy_volume,
+  &conifer_dicom_volume,
+  NULL,
 };
 
 const ConiferVolumeFormat *const *conifer_volume_formats (void) {

@@ -24,6 +24,7 @@ typedef struct {
   const char *endings[4]; /* in any case; the first is the usual one */
   gboolean volumes_only;  /* not for stacks of projections */
   gboolean only_16_bit;   /* has no other depth */
+  gboolean only_values;   /* floats, with no voxel size or place */
   gboolean shows_range;   /* for floats, `finish` gets the least and the greatest value as black and white */
 
   /* A format is one file, unless it sets one of these. */
@@ -42,7 +43,7 @@ typedef struct {
 
 extern const ConiferVolumeFormat conifer_tiff_volume, conifer_tiff_slices, conifer_nrrd_volume,
     conifer_hdf5_volume, conifer_nifti_volume, conifer_nifti_gzip_volume, conifer_mha_volume,
-    conifer_mhd_volume, conifer_vgi_volume, conifer_zarr_volume, conifer_dicom_volume;
+    conifer_mhd_volume, conifer_vgi_volume, conifer_zarr_volume, conifer_npy_volume, conifer_dicom_volume;
 
 /* NULL-terminated, in the order to offer them. */
 const ConiferVolumeFormat *const *conifer_volume_formats (void);

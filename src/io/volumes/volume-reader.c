@@ -5,7 +5,8 @@
 #include "io/import/image-list.h"
 #include "io/import/series.h"
 #include "io/parallel-try.h"
-#include "io/volumes/volume-file.h"
+#include "io/volumes/text-array.h"
+#include "io/volumes/volume-format.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -13,8 +14,10 @@
 static const double TOLERANCE = 2e-3;
 
 struct ConiferVolumeReader {
+  char *path;
   ConiferFrames *pages;
   ConiferGrid grid;
+  gboolean may_be_stretched, is_stretched;
   /* For the stored columns, rows and pages: which of ours each is, and whether it runs the other way. */
   int axis[3];
   gboolean reversed[3];
@@ -128,7 +131,9 @@ static gboolean place_in_space (ConiferVolumeReader *reader, const char *path, G
   for (int i = 0; i < 3; i++) {
     if (!(spacing_mm[i] >= 0 && isfinite (spacing_mm[i])))
       return conifer_fail_input (error, path, _ ("a voxel cannot be %g mm long"), spacing_mm[i]);
-    if (size[i] > 1 && spacing_mm[i] != 0 && !(fabs (spacing_mm[i] / spacing_mm[0] - 1) < TOLERANCE))
+    reader->is_stretched |=
+        size[i] > 1 && spacing_mm[i] != 0 && !(fabs (spacing_mm[i] / spacing_mm[0] - 1) < TOLERANCE);
+    if (reader->is_stretched && !reader->may_be_stretched)
       return conifer_fail_input (error, path,
                                  _ ("its voxels of %g × %g × %g mm are not cubes; resample it first"),
                                  spacing_mm[0], spacing_mm[1], spacing_mm[2]);
@@ -138,13 +143,26 @@ static gboolean place_in_space (ConiferVolumeReader *reader, const char *path, G
   return TRUE;
 }
 
-ConiferVolumeReader *conifer_volume_reader_new (const char *path, GError **error) {
+static gboolean names_axes (const ConiferFrames *pages) {
+  return pages->file != NULL && conifer_vec3_length (pages->file (pages, 0)->axes[0]) > 0;
+}
+
+static ConiferVolumeReader *reader_new (const char *path, gboolean any_array, const ConiferVolumeReader *like,
+                                        GError **error) {
   if (!conifer_draft_recover (path, error))
     return NULL;
-  g_autoptr (ConiferVolumeReader) reader = g_new0 (ConiferVolumeReader, 1);
-  reader->pages = open_pages (path, error);
-  if (reader->pages == NULL || !place_in_space (reader, path, error))
+  g_autoptr (ConiferVolumeReader) reader = g_new (ConiferVolumeReader, 1);
+  *reader = (ConiferVolumeReader){ g_strdup (path), .may_be_stretched = any_array, .axis = { 0, 1, 2 } };
+  gboolean is_text = any_array && conifer_is_text_array (path);
+  reader->pages = is_text ? conifer_text_array_open (path, error) : open_pages (path, error);
+  if (reader->pages == NULL || (!is_text && !place_in_space (reader, path, error)))
     return NULL;
+  if (is_text || reader->is_stretched)
+    reader->grid = (ConiferGrid){ .in_pixels = TRUE };
+  if (like != NULL && !names_axes (reader->pages)) {
+    memcpy (reader->axis, like->axis, sizeof reader->axis);
+    memcpy (reader->reversed, like->reversed, sizeof reader->reversed);
+  }
   int *size = reader->grid.size;
   size[reader->axis[0]] = reader->pages->columns;
   size[reader->axis[1]] = reader->pages->rows;
@@ -152,10 +170,37 @@ ConiferVolumeReader *conifer_volume_reader_new (const char *path, GError **error
   return conifer_check_image_size (path, size[0], size[1], error) ? g_steal_pointer (&reader) : NULL;
 }
 
+ConiferVolumeReader *conifer_volume_reader_new (const char *path, GError **error) {
+  return reader_new (path, FALSE, NULL, error);
+}
+
+ConiferVolumeReader *conifer_volume_reader_new_array (const char *path, const ConiferVolumeReader *like,
+                                                      GError **error) {
+  return reader_new (path, TRUE, like, error);
+}
+
 void conifer_volume_reader_free (ConiferVolumeReader *reader) {
-  if (reader != NULL)
-    g_clear_pointer (&reader->pages, conifer_frames_free);
+  if (reader == NULL)
+    return;
+  g_clear_pointer (&reader->pages, conifer_frames_free);
+  g_free (reader->path);
   g_free (reader);
+}
+
+gboolean conifer_volume_reader_is_stretched (const ConiferVolumeReader *reader) {
+  return reader->is_stretched;
+}
+
+GStrv conifer_volume_reader_list_files (const ConiferVolumeReader *reader) {
+  const ConiferFrames *pages = reader->pages;
+  g_autoptr (GStrvBuilder) paths = g_strv_builder_new ();
+  g_strv_builder_add (paths, reader->path);
+  for (int page = 0; pages->file != NULL && page < pages->count; page++) {
+    const ConiferImageFile *file = pages->file (pages, page);
+    if (page == 0 || file != pages->file (pages, page - 1))
+      g_strv_builder_add_many (paths, file->path, file->data_path, NULL);
+  }
+  return g_strv_builder_end (paths);
 }
 
 const ConiferGrid *conifer_volume_reader_get_grid (const ConiferVolumeReader *reader) {
@@ -174,7 +219,8 @@ static gboolean read_page (size_t index, void *data, GError **error) {
   const Slab *slab = data;
   const ConiferFrames *pages = slab->reader->pages;
   int page = slab->box[2].first + (int) index;
-  ConiferGreyScale scale = pages->file (pages, page)->scale;
+  ConiferGreyScale scale =
+      pages->file != NULL ? pages->file (pages, page)->scale : (ConiferGreyScale){ 0, 1 };
   ptrdiff_t columns = pages->columns, rows = slab->box[1].count;
   float *target = slab->corner + (ptrdiff_t) index * slab->strides[2];
   gboolean in_place = slab->strides[0] == 1 && slab->strides[1] == columns && slab->box[0].count == columns;
