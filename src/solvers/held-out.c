@@ -12,6 +12,8 @@ CONIFER_STEP (weigh_residual, (r, g, exponent), "urr", 0, float hardness, most_w
 #include "solvers/held-out.h"
 
 #include "base/error.h"
+#include "solvers/blurred.h"
+#include "solvers/excerpt.h"
 #include "solvers/fdk.h"
 #include "solvers/subscan.h"
 
@@ -45,7 +47,9 @@ static ConiferSolver trial_solver (const ConiferProblem *whole, const ConiferSla
   }
   problem->options.auto_strength = problem->options.auto_prior = FALSE;
   problem->options.start = CONIFER_START_FDK;
-  problem->model.held_out_period = held_out_period (whole->model.plan->geometry->n_views);
+  problem->model.held_out_period = whole->options.kernel != NULL
+                                       ? CONIFER_HOLD_OUT_SCATTERED
+                                       : held_out_period (whole->model.plan->geometry->n_views);
   problem->model.passes = 0;
   return trial;
 }
@@ -94,6 +98,8 @@ static double held_out_error (ConiferProblem *problem, ConiferRange rows) {
   int period = held_out_period (problem->model.plan->geometry->n_views);
   ConiferViews views = { period / 2, period };
   ConiferArray *predicted = conifer_work_scratch (&problem->work, CONIFER_SPACE_PROJECTIONS);
+  if (problem->options.kernel != NULL)
+    return conifer_blurred_held_out_error (&problem->model, problem->image, predicted);
   conifer_array_fill (predicted, 0);
   double whole = squared_residual (&problem->model, predicted, views, rows);
   conifer_model_forward (&problem->model, predicted, problem->image, views);
@@ -110,11 +116,20 @@ gboolean conifer_solver_held_back_error (ConiferSolver *solver, ConiferRange row
   return conifer_engine_check (solver->problem.model.engine, error);
 }
 
+gboolean conifer_can_rehearse (const ConiferSolver *solver) {
+  enum { FEWEST_VIEWS = 4, FEWEST_ELEMENTS = 32 };
+  const ConiferGeometry *data = solver->problem.model.plan->geometry;
+  return solver->problem.options.kernel != NULL
+             ? (double) data->columns * data->rows * data->n_views >= FEWEST_ELEMENTS
+             : data->n_views >= FEWEST_VIEWS;
+}
+
 gboolean conifer_rehearsal_init (ConiferRehearsal *self, ConiferSolver *whole, GError **error) {
   const ConiferProblem *problem = &whole->problem;
   *self = (ConiferRehearsal){ .whole = whole };
   conifer_solver_drop_work (whole);
-  if (!conifer_slab_init (&self->slab, problem, error))
+  if (!(problem->options.kernel != NULL ? conifer_excerpt_init : conifer_slab_init) (&self->slab, problem,
+                                                                                     error))
     return FALSE;
   self->solver = trial_solver (problem, &self->slab);
   if (self->slab.engine != NULL || problem->origin != CONIFER_IMAGE_OTHER)
@@ -135,6 +150,7 @@ gboolean conifer_rehearsal_run (ConiferRehearsal *self, ConiferPrior prior, doub
   const ConiferMethodClass *method = conifer_method_class (options.method);
   int care = trial->state.iteration == 0 || (options.searches_as_0_1 && self->slab.engine != NULL) ? 2 : 1;
   care *= options.detector_blur > 0 ? 2 : 1; /* what a blur hides comes slowly */
+  care *= options.kernel != NULL ? conifer_blurred_patience (trial->problem.model.data) : 1;
   int most_steps = care * method->trial.steps;
   double near_enough = method->trial.change / (care * care);
   ConiferProgress progress = { 0 };

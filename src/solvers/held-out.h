@@ -13,6 +13,9 @@ typedef struct {
   float *parked; /* the whole's image meanwhile, where it is borrowed and cannot be made again */
 } ConiferRehearsal;
 
+/* Whether it has enough data to hold some back. */
+gboolean conifer_can_rehearse (const ConiferSolver *solver);
+
 /* For a solver that has started, whose work is dropped to make room. The trial must not move afterwards. */
 gboolean conifer_rehearsal_init (ConiferRehearsal *self, ConiferSolver *whole, GError **error);
 /* Goes on from the last trial's image under this prior, until it is near enough to its limit to compare. */

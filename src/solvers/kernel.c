@@ -4,6 +4,8 @@
 
 /* In standard deviations. */
 static const double GAUSSIAN_RADIUS = 3;
+/* Of a kernel's sum: what its border may hold along each axis, and be dropped. */
+static const double NEGLIGIBLE_SHARE = 3e-5;
 
 static double gaussian_at (int offset, double width) {
   return exp (-0.5 * offset * offset / (width * width));
@@ -61,4 +63,43 @@ double *conifer_kernel_row_spectrum_new (const ConiferKernel *kernel, int length
     spectrum[k] = gain * gain;
   }
   return spectrum;
+}
+
+double conifer_kernel_magnitude (const ConiferKernel *kernel) {
+  double sum = 0;
+  for (size_t i = 0; i < conifer_kernel_count (kernel); i++)
+    sum += fabsf (kernel->taps[i]);
+  return sum;
+}
+
+static int index_along (const ConiferKernel *kernel, size_t tap, int axis) {
+  for (int before = 0; before < axis; before++)
+    tap /= (size_t) kernel->size[before];
+  return (int) (tap % (size_t) kernel->size[axis]);
+}
+
+static int radius_needed (const ConiferKernel *kernel, int axis) {
+  int radius = kernel->size[axis] / 2;
+  g_autofree double *layers = g_new0 (double, radius + 1);
+  for (size_t i = 0; i < conifer_kernel_count (kernel); i++)
+    layers[abs (index_along (kernel, i, axis) - radius)] += fabsf (kernel->taps[i]);
+  for (double spare = NEGLIGIBLE_SHARE * conifer_kernel_moments (kernel).sum;
+       radius > 0 && layers[radius] <= spare;)
+    spare -= layers[radius--];
+  return radius;
+}
+
+ConiferKernel *conifer_kernel_new_trimmed (const ConiferKernel *kernel) {
+  int size[3];
+  for (int axis = 0; axis < 3; axis++)
+    size[axis] = 2 * radius_needed (kernel, axis) + 1;
+  ConiferKernel *trimmed = conifer_kernel_new (size);
+  for (size_t i = 0; i < conifer_kernel_count (trimmed); i++) {
+    size_t from = 0;
+    for (int axis = 2; axis >= 0; axis--)
+      from = from * (size_t) kernel->size[axis]
+             + (size_t) (index_along (trimmed, i, axis) + (kernel->size[axis] - size[axis]) / 2);
+    trimmed->taps[i] = kernel->taps[from];
+  }
+  return trimmed;
 }

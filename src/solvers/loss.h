@@ -18,3 +18,14 @@ CONIFER_PORTABLE float conifer_statistical_weight (float g, float hardness) {
 CONIFER_PORTABLE float conifer_view_kept (int view, int period) {
   return period > 0 && view % (period > 0 ? period : 1) == period / 2 ? 0.0f : 1.0f;
 }
+
+/* In place of a period, for data that have no views: one element in eight is held out, as if at random. */
+enum { CONIFER_HOLD_OUT_SCATTERED = -1 };
+
+CONIFER_PORTABLE float conifer_element_kept (const ConiferPoint *p, int period) {
+  unsigned bits = (unsigned) p->column * 0x9e3779b1U + (unsigned) p->row * 0x85ebca77U
+                  + (unsigned) p->plane * 0xc2b2ae3dU;
+  bits = (bits ^ bits >> 15) * 0x846ca68bU;
+  unsigned eighth = (bits >> 29) + (period < 0 ? 0U : 1U); /* without a branch, which would not vectorise */
+  return conifer_view_kept (p->plane, period) * (float) (int) ((eighth + 7) >> 3);
+}

@@ -1,7 +1,9 @@
 core_sources += files(
+  'excerpt.c',
   'fdk-weights.c',
   'kernel.c',
   'model.c',
+  'operators/convolution.c',
   'operators/projection.c',
   'options.c',
   'outside-blur.c',
@@ -22,6 +24,7 @@ core_sources += files(
   'work.c',
 )
 step_sources += files(
+  'blurred.c',
   'fdk.c',
   'held-out.c',
   'method.c',

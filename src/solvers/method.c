@@ -64,6 +64,7 @@ double conifer_problem_change (ConiferProblem *problem) {
       sketch[first + i] = totals.sum[i];
     }
   }
-  return conifer_relative_norm (moved, conifer_array_moments (problem->image, CONIFER_ALL_VIEWS).squares);
+  return (1 + problem->model.survey.graver_change)
+         * conifer_relative_norm (moved, conifer_array_moments (problem->image, CONIFER_ALL_VIEWS).squares);
 }
 #endif

@@ -1,12 +1,20 @@
 #include "solvers/model.h"
 
 #include "base/rounding.h"
+#include "solvers/blurred.h"
 #include "solvers/fdk.h"
 #include "solvers/scanner/scanner.h"
 
 #define ADDRESS(name) &conifer_##name##_operator,
 static const ConiferOperator *const OPERATORS[] = { CONIFER_OPERATORS (ADDRESS) };
 G_STATIC_ASSERT (G_N_ELEMENTS (OPERATORS) < CONIFER_MOST_OPERATORS);
+
+gboolean conifer_model_survey (ConiferModel *self, const ConiferSolverOptions *options, GError **error) {
+  if (options->kernel != NULL)
+    return conifer_blurred_survey (self->measured, options->kernel, &self->survey, error);
+  self->survey = conifer_survey (self->measured);
+  return conifer_engine_check (self->engine, error);
+}
 
 void conifer_model_declare (ConiferModel *self, const ConiferSolverOptions *options, ConiferWork *work) {
   self->options = options;
@@ -146,8 +154,16 @@ static double *projector_spectrum_new (const ConiferModel *self, int n_subsets, 
   return spectrum;
 }
 
+static double *flat_spectrum_new (int length) {
+  double *spectrum = g_new (double, length / 2 + 1);
+  for (int k = 0; k <= length / 2; k++)
+    spectrum[k] = 1;
+  return spectrum;
+}
+
 double *conifer_model_spectrum_new (const ConiferModel *self, int n_subsets, int length) {
-  double *spectrum = projector_spectrum_new (self, n_subsets, length);
+  double *spectrum = self->options->kernel != NULL ? flat_spectrum_new (length)
+                                                   : projector_spectrum_new (self, n_subsets, length);
   for (int i = 0; i < self->n_operators; i++) {
     if (self->chain[i]->row_spectrum_new == NULL)
       continue;

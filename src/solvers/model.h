@@ -27,7 +27,7 @@ typedef struct {
   ConiferArray *data; /* to be fitted: the same, or that mended and less the share of what is outside */
   ConiferSurvey survey;
   ConiferScannerModel scanner;
-  int held_out_period; /* the middle view of every so many is left out of the fit; 0 for none */
+  int held_out_period; /* the middle view of every so many is left out of the fit; see solvers/loss.h */
   double passes;       /* spent so far */
 
   /* From conifer_model_declare (). */
@@ -51,6 +51,9 @@ struct ConiferUnknowns {
   void (*explain) (const ConiferUnknowns *self, ConiferModel *model, ConiferArray *predicted,
                    ConiferViews views);
 };
+
+/* Sets the survey, from the measured data. */
+gboolean conifer_model_survey (ConiferModel *self, const ConiferSolverOptions *options, GError **error);
 
 /* Chooses the chain for these options, which it borrows, and declares the arrays. */
 void conifer_model_declare (ConiferModel *self, const ConiferSolverOptions *options, ConiferWork *work);

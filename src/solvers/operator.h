@@ -29,7 +29,7 @@ struct ConiferOperator {
 };
 
 /* The chain, from the image to the data: the NAME of each conifer_NAME_operator in operators/. */
-#define CONIFER_OPERATORS(X) X (sharpening) X (projection) X (detector_blur)
+#define CONIFER_OPERATORS(X) X (sharpening) X (projection) X (convolution) X (detector_blur)
 
 #define CONIFER_DECLARE_OPERATOR(name) extern const ConiferOperator conifer_##name##_operator;
 CONIFER_OPERATORS (CONIFER_DECLARE_OPERATOR)

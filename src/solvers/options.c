@@ -49,6 +49,14 @@ ConiferSolverOptions conifer_solver_options_default (ConiferMethod method) {
   };
 }
 
+void conifer_solver_options_deconvolve (ConiferSolverOptions *options, const ConiferKernel *kernel) {
+  options->kernel = kernel;
+  options->subsets = 1;
+  options->outside = CONIFER_OUTSIDE_NONE;
+  options->scanner = CONIFER_SCANNER_OFF;
+  options->detector_blur = 0;
+}
+
 gboolean conifer_solver_options_are_statistical (const ConiferSolverOptions *options) {
   return conifer_method_class (options->method)->statistical;
 }

@@ -25,6 +25,7 @@ typedef enum {
 typedef enum { CONIFER_PRIORS (CONIFER_PRIOR_CONSTANT) CONIFER_N_PRIORS } ConiferPrior;
 
 typedef struct ConiferPriorClass ConiferPriorClass;
+typedef struct ConiferKernel ConiferKernel;
 typedef struct ConiferOperator ConiferOperator;
 typedef struct ConiferUnknowns ConiferUnknowns;
 
@@ -83,6 +84,7 @@ typedef struct {
   double detector_blur; /* detector-blur: a Gaussian's standard deviation, in the pixels in use; 0 for none */
 
   /* A caller's own parts, borrowed; each may be NULL. */
+  const ConiferKernel *kernel; /* in place of the projector; see conifer_solver_options_deconvolve () */
   const ConiferPriorClass *own_prior;  /* in place of `prior` */
   const ConiferOperator *own_operator; /* on projections, at the end of the model's chain */
   const ConiferUnknowns *unknowns;
@@ -90,6 +92,10 @@ typedef struct {
 
 /* The defaults, of which `prior` and `non_negative` depend on the method. */
 ConiferSolverOptions conifer_solver_options_default (ConiferMethod method);
+
+/* Makes them the options for data that are the volume convolved with this kernel, which they borrow. What
+ * only a scan has is switched off. solvers/excerpt.h says how to plan. */
+void conifer_solver_options_deconvolve (ConiferSolverOptions *options, const ConiferKernel *kernel);
 
 /* Refuses, as a setting error with the reason, a value out of range, a pairing that makes no sense, and the
  * method fdk on a scan that it cannot do. With a NULL geometry the last is not looked at. */

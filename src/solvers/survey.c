@@ -128,12 +128,14 @@ ConiferSurvey conifer_survey (ConiferArray *measured) {
 }
 
 double conifer_survey_curvature (const ConiferSurvey *survey) {
+  if (survey->kernel_squares > 0)
+    return survey->kernel_squares;
   return survey->views_per_voxel * survey->rays_per_voxel * survey->voxel_mm * survey->voxel_mm;
 }
 
 double conifer_survey_uncertainty (const ConiferSurvey *survey) {
   double from_noise = survey->noise / sqrt (survey->mean_weight * conifer_survey_curvature (survey));
   double from_voxels = VOXEL_ERROR * survey->attenuation_per_mm / sqrt (survey->views_per_voxel);
-  return hypot (from_noise, from_voxels);
+  return survey->kernel_squares > 0 ? from_noise : hypot (from_noise, from_voxels);
 }
 #endif

@@ -16,6 +16,11 @@ typedef struct {
   double noise;              /* the standard deviation of a line integral of weight 1 */
   double width_mm;           /* of the sample, roughly */
   double attenuation_per_mm; /* of the sample, roughly */
+
+  /* Where the data are a blurred array; all 0 for a scan. */
+  double kernel_squares; /* their sum */
+  double longer_steps;   /* mbir's are longer by this share */
+  double graver_change;  /* and a change of the image counts for more by this one */
 } ConiferSurvey;
 
 /* Errors are left in the engine. */

@@ -5,19 +5,19 @@
 
 /* r holds A x. It is 0 in the views that are held out, and stays so. */
 CONIFER_STEP (descent_residual, (r, g), "ur", 0, int period) {
-  v->r = conifer_view_kept (p->plane, a->period) * (v->g - v->r);
+  v->r = conifer_element_kept (p, a->period) * (v->g - v->r);
 }
 
 /* With q = A d, the misfit along d is |r - t q|^2. */
 CONIFER_STEP (descent_along, (r, q), "rr", 3, int period) {
-  float q = conifer_view_kept (p->plane, a->period) * v->q;
+  float q = conifer_element_kept (p, a->period) * v->q;
   p->sum[0] = v->r * v->r;
   p->sum[1] = v->r * q;
   p->sum[2] = q * q;
 }
 
 CONIFER_STEP (descent_move_residual, (r, q), "ur", 0, float t; int period) {
-  v->r -= conifer_view_kept (p->plane, a->period) * a->t * v->q;
+  v->r -= conifer_element_kept (p, a->period) * a->t * v->q;
 }
 
 CONIFER_STEP (descent_move_image, (x, d), "ur", 2, float t) {
@@ -104,7 +104,8 @@ static void move_along_direction (ConiferProblem *problem, ConiferProgress *prog
 
   double residual_squared = MAX (height_at (misfit, t), 0);
   progress->objective = residual_squared + penalty;
-  progress->change = conifer_relative_norm (totals.sum[0], totals.sum[1]);
+  progress->change =
+      (1 + problem->model.survey.graver_change) * conifer_relative_norm (totals.sum[0], totals.sum[1]);
   progress->converged = has_converged (problem, progress);
 
   problem->memory.drift += rounding_of (problem->model.plan->precision) * fabs (t) * sqrt (misfit.curvature);

@@ -15,9 +15,9 @@ void conifer_sharpen (ConiferArray *output, ConiferArray *input, ConiferSharpeni
   CONIFER_APPLY (sharpen, .x = input, .y = output, .s = amounts);
 }
 
-/* Level parallel rays do not mix slices. */
+/* Level parallel rays do not mix slices, and a convolution takes voxels as they are. */
 ConiferSharpening conifer_sharpening_for (const ConiferPlan *plan) {
-  const float half_variance = 1 / 12.0f;
+  const float half_variance = plan->needs.only_convolves ? 0 : 1 / 12.0f;
   return (ConiferSharpening){ half_variance, plan->geometry->beam == CONIFER_BEAM_CONE ? half_variance : 0 };
 }
 
