@@ -117,14 +117,13 @@ static gboolean search (ConiferSolver *solver, Ladder *leader, GError **error) {
 }
 
 gboolean conifer_solver_search (ConiferSolver *solver, GError **error) {
-  enum { FEWEST_VIEWS = 4 };
   ConiferSolverOptions *options = &solver->problem.options;
   gboolean chooses_prior = conifer_searches_prior (options);
   Ladder leader = { chooses_prior ? CONIFER_PRIOR_DIRECTIONAL : options->prior, .strength = 1 };
   conifer_solver_drop_work (solver);
   gboolean recalls =
       options->recalled_strength > 0 && (!chooses_prior || options->recalled_prior != CONIFER_PRIOR_NONE);
-  if ((!recalls || options->searches_as_0_1) && solver->problem.model.plan->geometry->n_views >= FEWEST_VIEWS
+  if ((!recalls || options->searches_as_0_1) && conifer_can_rehearse (solver)
       && !search (solver, &leader, error))
     return FALSE;
   if (recalls) {

@@ -1,3 +1,4 @@
+#include "solvers/blurred.h"
 #include "solvers/fdk-weights.h"
 #include "solvers/fdk.h"
 #include "solvers/scanner/scanner.h"
@@ -74,6 +75,10 @@ void conifer_solver_take_fdk (ConiferSolver *solver, ConiferArray *image) {
 gboolean conifer_solver_make_start (ConiferSolver *solver, GError **error) {
   const ConiferProblem *problem = &solver->problem;
   const ConiferModel *model = &problem->model;
+  if (problem->options.kernel != NULL) {
+    note_start (solver, CONIFER_START_FDK); /* which it resembles: near the data, and not yet denoised */
+    return conifer_blurred_start (model, problem->options.kernel, problem->image, error);
+  }
   ConiferStart start =
       conifer_fdk_obstacle (model->plan->geometry) == NULL ? problem->options.start : CONIFER_START_ZERO;
   ConiferFilteredBackprojection job = { .volume = problem->image,
@@ -91,8 +96,7 @@ gboolean conifer_solver_make_first_image (ConiferSolver *solver, GError **error)
   ConiferProblem *problem = &solver->problem;
   ConiferSolverState *state = &solver->state;
   if (!state->surveyed) {
-    problem->model.survey = conifer_survey (problem->model.measured);
-    if (!conifer_engine_check (problem->model.engine, error))
+    if (!conifer_model_survey (&problem->model, &problem->options, error))
       return FALSE;
     state->surveyed = TRUE;
   }

@@ -21,13 +21,13 @@ typedef struct {
 
 CONIFER_PORTABLE float damping_factor (const ConiferPoint *p, Damping damping, float w) {
   float squared = (damping.stiffness + 1 / damping.mean_weight) * w / (damping.stiffness * w + 1);
-  return conifer_view_kept (p->plane, damping.held_out_period) * sqrtf (squared < 1 ? squared : 1);
+  return conifer_element_kept (p, damping.held_out_period) * sqrtf (squared < 1 ? squared : 1);
 }
 
 /* d holds A x, and becomes what F acts on. Sums the misfit. */
 CONIFER_STEP (mbir_before_filter, (d, exponent, g, y), "urrr", 1, Damping damping) {
   float w = conifer_statistical_weight (v->exponent, a->damping.hardness), residual = v->d - v->g;
-  p->sum[0] = conifer_view_kept (p->plane, a->damping.held_out_period) * w * residual * residual;
+  p->sum[0] = conifer_element_kept (p, a->damping.held_out_period) * w * residual * residual;
   v->d = damping_factor (p, a->damping, w) * (residual - v->y / w);
 }
 
@@ -92,7 +92,7 @@ static StepSizes choose_step_sizes (const ConiferProblem *problem) {
   int n_subsets = conifer_problem_subsets (problem);
   double balance = MAX (1 / (1 + problem->memory.steps / TAU_HALVING_STEPS), 0.5)
                    / sqrt (CLAMP (problem->penalty.strength, 1, STRONGEST_COUNTED));
-  double tau = balance * natural_tau (&model->survey) / n_subsets;
+  double tau = balance * (1 + model->survey.longer_steps) * natural_tau (&model->survey) / n_subsets;
   double caution = 1 + CAUTION_A_SETBACK * problem->memory.setbacks, least_stiffness = INFINITY;
 
   int length = conifer_row_filter_length (model->plan->geometry->columns * 3 / 2);
