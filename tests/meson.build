@@ -26,7 +26,7 @@ if get_option('b_sanitize').contains('address')
                          dependencies: [core_dep, quick_kernels_dep])
 endif
 repeats_kernels = [
-  'solvers/detector-blur',
+  'solvers/detector-blur', 'run/deconvolution',
   'solvers/ends', 'solvers/mbir', 'solvers/measured', 'solvers/methods', 'solvers/outside', 'solvers/stability',
   'solvers/scanner', 'run/scanner-model', 'prepare/axis', 'run/replay', 'cli/outputs', 'cli/bad-input',
   'solvers/strength', 'prepare/diagnosis', 'prepare/odd-scans', 'prepare/rings', 'io/vendor-scans', 'run/checkpoint',

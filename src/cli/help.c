@@ -28,17 +28,27 @@ static void append_option (GString *help, const char *option, const char *meanin
   append_wrapped (help, meaning);
 }
 
-static void append_setting (GString *help, ConiferKey key) {
+const ConiferCommandKey *conifer_command_find_key (const ConiferCommand *command, ConiferKey key) {
+  for (const ConiferCommandKey *own = command->keys; own && own->key != CONIFER_N_KEYS; own++)
+    if (own->key == key)
+      return own;
+  return NULL;
+}
+
+static void append_setting (GString *help, const ConiferCommand *command, ConiferKey key) {
   const ConiferSettingInfo *info = conifer_setting_info (key);
+  const ConiferCommandKey *own = conifer_command_find_key (command, key);
+  if (command->keys && !own)
+    return;
+  const char *hint = own && own->default_hint ? own->default_hint : info->default_hint;
   g_autofree char *syntax = conifer_setting_syntax (key);
   g_autofree char *option = g_strdup_printf ("--%s %s", info->name, syntax);
   g_autoptr (GString) meaning = g_string_new (_ (info->tooltip));
   if (info->unit)
     g_string_append_printf (meaning, " (%s)", _ (info->unit));
   g_string_append_c (meaning, '.');
-  if (info->default_text || info->default_hint)
-    g_string_append_printf (meaning, _ (" Default: %s."),
-                            info->default_hint ? _ (info->default_hint) : info->default_text);
+  if (info->default_text || hint)
+    g_string_append_printf (meaning, _ (" Default: %s."), hint ? _ (hint) : info->default_text);
   append_option (help, option, meaning->str);
 }
 
@@ -76,6 +86,13 @@ static void append_own_options (GString *help, const ConiferCommand *command) {
     append_analysis_options (help);
   if (command->takes & (CONIFER_TAKES_OUTPUT | CONIFER_TAKES_ANALYSIS))
     append_option (help, "--overwrite", _ ("Replace files that Conifer did not write. Inputs never are."));
+  if (command->takes & CONIFER_TAKES_KERNEL) {
+    append_option (help, "--kernel FILE",
+                   _ ("What the array was convolved with: an image, a stack, a .npy or a table in text. Its "
+                      "sizes are odd, and its middle element is its origin."));
+    append_option (help, "--normalise-kernel",
+                   _ ("Scale the kernel to a sum of 1, so that the result keeps the array’s level."));
+  }
   if (command->takes & CONIFER_TAKES_RECIPE)
     append_option (
         help, "--recipe PROJECT",
@@ -103,7 +120,7 @@ char *conifer_cli_help (const ConiferCommand *command) {
     g_string_append_printf (help, "\n%s:\n", conifer_group_label (group));
     for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++)
       if (conifer_setting_info (key)->group == group)
-        append_setting (help, key);
+        append_setting (help, command, key);
   }
   return g_string_free (help, FALSE);
 }

@@ -8,6 +8,24 @@
 #define GROUP(name) CONIFER_GROUP_BIT (CONIFER_GROUP_##name)
 #define READING (GROUP (SCAN) | GROUP (GEOMETRY) | GROUP (CORRECTIONS) | GROUP (VOLUME) | GROUP (COMPUTING))
 
+static const ConiferCommandKey DECONVOLVING[] = {
+  { CONIFER_KEY_METHOD, "mbir" },
+  { CONIFER_KEY_PRIOR },
+  { CONIFER_KEY_STRENGTH, "auto" },
+  { CONIFER_KEY_LAMBDA },
+  { CONIFER_KEY_HUBER_THRESHOLD },
+  { CONIFER_KEY_NON_NEGATIVE, N_ ("depends on the method; off for an array with negative values") },
+  { CONIFER_KEY_ITERATIONS },
+  { CONIFER_KEY_PRECISION },
+  { CONIFER_KEY_DEVICES },
+  { CONIFER_KEY_MEMORY },
+  { CONIFER_KEY_HOST_MEMORY },
+  { CONIFER_KEY_SCRATCH },
+  { CONIFER_KEY_OUTPUT_TYPE },
+  { CONIFER_KEY_GREY_RANGE },
+  { CONIFER_N_KEYS },
+};
+
 static const ConiferCommand COMMANDS[] = {
   { "reconstruct", "INPUT... [--recipe PROJECT] [settings] -o OUT [--report FILE]",
     N_ ("Reconstruct a scan, or several with one set of settings"), conifer_cli_reconstruct, 0, G_MAXINT,
@@ -26,6 +44,9 @@ static const ConiferCommand COMMANDS[] = {
     CONIFER_TAKES_OUTPUT | CONIFER_TAKES_RANKS, GROUP (GEOMETRY) | GROUP (VOLUME) | GROUP (COMPUTING) },
   { "backproject", "INPUT [settings] -o OUT", N_ ("Apply the transpose of “project”"),
     conifer_cli_backproject, 1, 1, CONIFER_TAKES_OUTPUT | CONIFER_TAKES_RANKS, READING },
+  { "deconvolve", "INPUT --kernel FILE [settings] -o OUT", N_ ("Undo a convolution of a 1D, 2D or 3D array"),
+    conifer_cli_deconvolve, 1, 1, CONIFER_TAKES_OUTPUT | CONIFER_TAKES_KERNEL | CONIFER_TAKES_RANKS,
+    GROUP (METHOD) | GROUP (COMPUTING) | GROUP (OUTPUT), DECONVOLVING },
   { "devices", "[--json]", N_ ("List what can compute here"), conifer_cli_devices, 0, 0, CONIFER_TAKES_JSON },
   { "bench", "[options]", N_ ("Measure how fast it computes") },
 };
@@ -36,6 +57,7 @@ static void arguments_clear (ConiferArguments *arguments) {
   g_free (arguments->output);
   g_free (arguments->report);
   g_free (arguments->recipe_path);
+  g_free (arguments->kernel);
   conifer_project_free (arguments->recipe);
   g_free (arguments->analysis.threshold);
   g_free (arguments->analysis.smallest);
@@ -63,6 +85,9 @@ static gboolean parse_options (const ConiferCommand *command, int argc, char **a
     { CONIFER_TAKES_REPORT, { { "held-back", 0, 0, G_OPTION_ARG_NONE, &arguments->held_back } } },
     { CONIFER_TAKES_REPORT, { { "resolution", 0, 0, G_OPTION_ARG_NONE, &arguments->resolution } } },
     { CONIFER_TAKES_RECIPE, { { "recipe", 0, 0, G_OPTION_ARG_FILENAME, &arguments->recipe_path } } },
+    { CONIFER_TAKES_KERNEL, { { "kernel", 0, 0, G_OPTION_ARG_FILENAME, &arguments->kernel } } },
+    { CONIFER_TAKES_KERNEL,
+      { { "normalise-kernel", 0, 0, G_OPTION_ARG_NONE, &arguments->normalise_kernel } } },
     { CONIFER_TAKES_JSON, { { "json", 0, 0, G_OPTION_ARG_NONE, &arguments->json } } },
   };
   ConiferAnalysisFlags *analysis = &arguments->analysis;
@@ -91,6 +116,17 @@ static gboolean parse_options (const ConiferCommand *command, int argc, char **a
   return TRUE;
 }
 
+static gboolean check_keys (const ConiferCommand *command, const ConiferSettings *settings, GError **error) {
+  for (ConiferKey key = 0; command->keys && key < CONIFER_N_KEYS; key++)
+    if (conifer_settings_origin (settings, key) && !conifer_command_find_key (command, key)) {
+      g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
+                   _ ("“%s” is a setting for scans, and “%s” does not take it"),
+                   conifer_setting_info (key)->name, command->name);
+      return FALSE;
+    }
+  return TRUE;
+}
+
 static gboolean check_arguments (const ConiferCommand *command, const ConiferArguments *arguments,
                                  GError **error) {
   gboolean simulated =
@@ -104,8 +140,11 @@ static gboolean check_arguments (const ConiferCommand *command, const ConiferArg
     g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, _ ("the input is missing"));
   else if ((command->takes & CONIFER_TAKES_OUTPUT) && (!arguments->output || !*arguments->output))
     g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, _ ("the output is missing: give -o"));
+  else if ((command->takes & CONIFER_TAKES_KERNEL) && (!arguments->kernel || !*arguments->kernel))
+    g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
+                         _ ("the kernel is missing: give --kernel"));
   else
-    return TRUE;
+    return check_keys (command, arguments->settings, error);
   return FALSE;
 }
 

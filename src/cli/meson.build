@@ -1,7 +1,7 @@
 subdir('bench')
 conifer_cli = executable('conifer-cli',
   files('batch.c', 'bench.c', 'console.c', 'devices.c', 'help.c', 'info.c', 'main.c', 'operators.c', 'reconstruct.c'),
-  files('analyse.c'),
+  files('analyse.c', 'deconvolve.c'),
   bench_sources,
   dependencies: core_dep,
   install: true,
