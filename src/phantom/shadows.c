@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { BAND_ROWS = 64 };
+enum { BAND_ROWS = 64, MANY_ELLIPSOIDS = 10000 };
 
 /* A vector that is linear in the column u and the row v. */
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
   const ConiferPhantom *phantom;
   const ConiferGeometry *geometry;
   ConiferRange views, rows;
-  int rays_per_side, bands;
+  int rays_per_side, bands, band_rows;
   float *line_integrals;
 } Work;
 
@@ -119,8 +119,9 @@ CONIFER_VECTORISED static void add_run (const Shadow *shadow, double v, double u
 static void project_band (size_t index, void *context) {
   const Work *work = context;
   int columns = work->geometry->columns, rays = work->rays_per_side;
-  int plane = (int) (index / (size_t) work->bands), top = (int) (index % (size_t) work->bands) * BAND_ROWS;
-  ConiferRange band = { work->rows.first + top, MIN (BAND_ROWS, work->rows.count - top) };
+  int plane = (int) (index / (size_t) work->bands),
+      top = (int) (index % (size_t) work->bands) * work->band_rows;
+  ConiferRange band = { work->rows.first + top, MIN (work->band_rows, work->rows.count - top) };
   float *pixels = work->line_integrals + ((size_t) plane * work->rows.count + top) * columns;
   memset (pixels, 0, sizeof (float) * band.count * columns);
   for (guint e = 0; e < work->phantom->ellipsoids->len; e++) {
@@ -139,7 +140,10 @@ void conifer_phantom_project_part (const ConiferPhantom *phantom, const ConiferG
                                    ConiferRange views, ConiferRange rows, int rays_per_side,
                                    float *line_integrals) {
   g_return_if_fail (rays_per_side > 0);
-  Work work = { phantom, geometry, views, rows, rays_per_side, CONIFER_DIVIDE_UP (rows.count, BAND_ROWS) };
+  /* Each band casts every shadow again, which is most of the work where they are many and small. */
+  int band_rows = phantom->ellipsoids->len > MANY_ELLIPSOIDS ? MAX (rows.count, 1) : BAND_ROWS;
+  Work work = { phantom,  geometry, views, rows, rays_per_side, CONIFER_DIVIDE_UP (rows.count, band_rows),
+                band_rows };
   work.line_integrals = line_integrals;
   conifer_parallel_for ((size_t) views.count * work.bands, project_band, &work);
 }

@@ -87,11 +87,12 @@ ConiferSettings *conifer_checkpoint_recall_measured (const ConiferRunLoop *loop)
   g_autoptr (GHashTable) old_defaults = is_of_0_1 ? conifer_defaults_of_format_1 (FALSE) : NULL;
   if (is_of_0_1)
     conifer_settings_set_defaults (settings, old_defaults);
-  if (file && !is_of_this_release (file))
+  if (file)
     g_variant_lookup (conifer_checkpoint_file_description (file), "measured", "a{ss}", &measured);
   ConiferKey key = 0;
   for (const char *name, *text; measured && g_variant_iter_next (measured, "{&s&s}", &name, &text);)
     if (conifer_setting_find (name, &key) && conifer_checkpoint_binds_setting (key)
+        && (key == CONIFER_KEY_PRECISION || !is_of_this_release (file)) /* that follows the free memory */
         && (conifer_settings_is (settings, key, "auto") || !conifer_settings_origin (settings, key)))
       conifer_settings_set (settings, key, text, CONIFER_ORIGIN_MEASURED, NULL);
   return settings;

@@ -368,6 +368,7 @@ gboolean conifer_run_loop_advance (ConiferRunLoop *self, GError **error) {
     return FALSE;
   }
   self->needs_full_plan = TRUE;
+  g_clear_pointer (&self->output, conifer_output_free);
   conifer_run_loop_restart (self, NULL);
   return TRUE;
 }

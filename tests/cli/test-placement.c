@@ -69,6 +69,20 @@ static void test_halves_stay_on_the_card (const char *device) {
   test_command (0, "rm half.checkpoint");
 }
 
+/* The cap holds the volumes of `directional`, and not those of `tv`. A project says which the search found.
+ */
+static void test_likely_prior (void) {
+  test_cli (0, "simulate --detector 104,104 --views 3 -o large");
+  test_cli (0, "reconstruct large --method mbir --iterations 1 --self-check off --outside none --devices cpu "
+               "--memory 22M -o lean.tif --report lean.json");
+  test_command (0, "sh -c 'sed s/^prior=directional/prior=tv/ lean.conifer > tv.conifer'");
+  test_cli (0, "reconstruct tv.conifer --memory 22M -o full.tif --report full.json");
+  g_autoptr (JsonNode) lean = test_json ("lean.json"), full = test_json ("full.json");
+  g_assert_cmpstr (test_json_text (lean, "plan.placement"), ==, "resident");
+  g_assert_cmpstr (test_json_text (full, "settings.prior"), ==, "tv");
+  g_assert_cmpstr (test_json_text (full, "plan.placement"), ==, "streamed");
+}
+
 static void test_spilled (void) {
   reconstruct_alone (METHODS[1], "cpu");
   json_node_unref (reconstruct_placed ("spilled", "--memory 6M --host-memory 16M"));
@@ -114,6 +128,7 @@ int main (int argc, char **argv) {
   test_add_for_devices ("/placement/several-devices", test_several_devices);
   test_add_for_devices ("/placement/streamed", test_streamed);
   test_add_for_devices ("/placement/halves", test_halves_stay_on_the_card);
+  g_test_add_func ("/placement/likely-prior", test_likely_prior);
   g_test_add_func ("/placement/spilled", test_spilled);
   g_test_add_func ("/placement/ranks", test_ranks);
   return test_cli_run_tests ();
