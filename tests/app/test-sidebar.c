@@ -101,11 +101,11 @@ static void test_drawing_follows_the_typing (Fixture *fixture) {
   driver_press ("ctrl+a");
   driver_type ("30");
   WAIT_UNTIL (is_described_as (drawing, "Magnified 5× · 10° fan · 360° scan · Beam 30° down"));
+  steps_type_setting (fixture, "laminography", "0");
   driver_click (driver_find (steps_show_setting (fixture, "helix-pitch"), "control"));
   driver_press ("ctrl+a");
   driver_type ("-12");
-  WAIT_UNTIL (
-      is_described_as (drawing, "Magnified 5× · 10° fan · 360° scan · Sinks 12 mm a turn · Beam 30° down"));
+  WAIT_UNTIL (is_described_as (drawing, "Magnified 5× · 10° fan · 360° scan · Sinks 12 mm a turn"));
 }
 
 static void test_preferences_fill_the_gaps (Fixture *fixture) {

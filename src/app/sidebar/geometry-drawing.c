@@ -2,6 +2,7 @@
 
 #include "app/sidebar/geometry-side-view.h"
 #include "app/support/drawing.h"
+#include "geometry/course.h"
 
 #include <glib/gi18n.h>
 
@@ -38,10 +39,24 @@ static double total_turn_rad (const ConiferGeometry *geometry) {
   return fabs (fabs (turn_rad) - 2 * G_PI) < fabs (step_rad) / 2 ? turn_rad : turn_rad + step_rad;
 }
 
+/* The first view, swung about the origin until its beam is level, so that distances keep their ratios. */
+static ConiferView without_dip (const ConiferGeometry *geometry) {
+  ConiferView view = geometry->views[0];
+  double dip_rad = conifer_course_dip_rad (geometry, 0);
+  ConiferVec3 forward = conifer_course_forward (geometry, 0);
+  ConiferVec3 *const vectors[] = { &view.source_mm, &view.detector_mm, &view.column_step_mm };
+  for (size_t i = 0; i < G_N_ELEMENTS (vectors); i++) {
+    double along = conifer_vec3_dot (*vectors[i], forward), up = vectors[i]->z;
+    *vectors[i] = conifer_vec3_step (*vectors[i], along * (cos (dip_rad) - 1) - up * sin (dip_rad), forward);
+    vectors[i]->z = up * cos (dip_rad) + along * sin (dip_rad);
+  }
+  return view;
+}
+
 static Sketch sketch_of (const ConiferSetup *setup) {
   const ConiferGeometry *geometry = setup->geometry;
   const ConiferGrid *grid = &setup->grid;
-  const ConiferView *view = &geometry->views[0];
+  const ConiferView level = without_dip (geometry), *view = &level;
   ConiferVec3 across = conifer_vec3_unit ((ConiferVec3){ view->column_step_mm.x, view->column_step_mm.y, 0 });
   ConiferVec3 along = { -across.y, across.x, 0 };
   gboolean parallel = geometry->beam == CONIFER_BEAM_PARALLEL;
@@ -126,10 +141,8 @@ static char *describe (const Sketch *sketch) {
     return g_strdup (_ ("The geometry is not complete"));
   if (sketch->parallel)
     return g_strdup_printf (_ ("Parallel beam · %.0f° scan"), turn_deg);
-  double cone_deg = 2
-                    * atan2 ((sketch->detector_across[1] - sketch->detector_across[0]) / 2,
-                             length / cos (sketch->side.dip_rad))
-                    * 180 / G_PI;
+  double cone_deg =
+      2 * atan2 ((sketch->detector_across[1] - sketch->detector_across[0]) / 2, length) * 180 / G_PI;
   return g_strdup_printf (sketch->curved ? _ ("Magnified %.3g× · %.0f° arc · %.0f° scan")
                                          : _ ("Magnified %.3g× · %.0f° fan · %.0f° scan"),
                           length / -sketch->source_along, cone_deg, turn_deg);
