@@ -150,16 +150,20 @@ CONIFER_PORTABLE float conifer_correction_line_integral (const ConiferCorrection
 CONIFER_PORTABLE float conifer_correction_flattened (const ConiferCorrection *call, int column, int row,
                                                      int plane) {
   ConiferCurvedPlace at = conifer_flattening_source (call->flattening, column, row);
-  int left = (int) floorf (at.column) - 1, top = (int) floorf (at.row) - 1;
+  ConiferTaps rows = conifer_taps_at (CONIFER_CUBIC, at.row);
   unsigned int uncounted = 0;
-  float sum = 0;
-  CONIFER_ROLLED for (int tap = 0; tap < 16; tap++) {
-    int i = left + tap % 4, j = top + tap / 4;
-    sum += conifer_kernel_cubic (at.column - (float) i) * conifer_kernel_cubic (at.row - (float) j)
-           * conifer_correction_line_integral (call, conifer_index_within (i, call->map.columns),
-                                               conifer_index_within (j, call->map.rows), plane, &uncounted);
+  float sum = 0, weights = 0;
+  CONIFER_ROLLED for (int tap = 0; tap < 6; tap++) {
+    int i = (int) floorf (at.column) - 2 + tap;
+    float weight = conifer_kernel_lanczos (at.column - (float) i);
+    weights += weight;
+    CONIFER_ROLLED for (int j = 0; j < 4; j++) sum +=
+        weight * rows.weights[j]
+        * conifer_correction_line_integral (call, conifer_index_within (i, call->map.columns),
+                                            conifer_index_within (rows.first + j, call->map.rows), plane,
+                                            &uncounted);
   }
-  return sum;
+  return sum / weights;
 }
 
 /* The second pass. Returns how many stored pixels it repaired. */

@@ -1,4 +1,4 @@
-/* Interpolation kernels, for any device. Each takes a distance in samples, and its values sum to 1. */
+/* Interpolation kernels, for any device. Each takes a distance in samples. */
 #pragma once
 
 #include "base/portable.h"
@@ -24,6 +24,12 @@ CONIFER_PORTABLE float conifer_kernel_cubic (float distance) {
   float d = fabsf (distance);
   float inner = (1.5f * d - 2.5f) * d * d + 1, outer = -0.5f * (d - 1) * (d - 2) * (d - 2);
   return d < 1 ? inner : d < 2 ? outer : 0;
+}
+
+/* Lanczos's, of three lobes. It keeps more of the finest detail, but its values sum only nearly to 1. */
+CONIFER_PORTABLE float conifer_kernel_lanczos (float distance) {
+  float phase = 3.14159265f * fabsf (distance), third = sinf (phase / 3);
+  return phase < 1e-3f ? 1 : 3 * third * third * (3 - 4 * third * third) / (phase * phase);
 }
 
 typedef enum { CONIFER_NEAREST, CONIFER_LINEAR, CONIFER_CUBIC } ConiferInterpolation;
