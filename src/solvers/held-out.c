@@ -12,12 +12,16 @@ CONIFER_STEP (weigh_residual, (r, g, exponent), "urr", 0, float hardness, most_w
 #include "solvers/held-out.h"
 
 #include "base/error.h"
+#include "solvers/blurred.h"
+#include "solvers/excerpt.h"
 #include "solvers/fdk.h"
 #include "solvers/subscan.h"
 
 /* Odd, so that the views held out are spread over the subsets. */
 enum { HELD_OUT_PERIOD = 9, LEAST_TRIAL_STEPS = 3 };
 
+/* A trial's steps times a voxel's relative uncertainty, where its ranking stops changing on foam and rock. */
+static const double STEPS_TIMES_UNCERTAINTY = 1.4;
 /* The gain added at the finest detail that voxels hold: about what averaging over a voxel takes from it. */
 static const double PREDICTION_SHARPENING = 0.35;
 /* In cycles a voxel. Beyond this, the residual of mbir's images tells more of the views' noise than of their
@@ -45,7 +49,9 @@ static ConiferSolver trial_solver (const ConiferProblem *whole, const ConiferSla
   }
   problem->options.auto_strength = problem->options.auto_prior = FALSE;
   problem->options.start = CONIFER_START_FDK;
-  problem->model.held_out_period = held_out_period (whole->model.plan->geometry->n_views);
+  problem->model.held_out_period = whole->options.kernel != NULL
+                                       ? CONIFER_HOLD_OUT_SCATTERED
+                                       : held_out_period (whole->model.plan->geometry->n_views);
   problem->model.passes = 0;
   return trial;
 }
@@ -94,6 +100,8 @@ static double held_out_error (ConiferProblem *problem, ConiferRange rows) {
   int period = held_out_period (problem->model.plan->geometry->n_views);
   ConiferViews views = { period / 2, period };
   ConiferArray *predicted = conifer_work_scratch (&problem->work, CONIFER_SPACE_PROJECTIONS);
+  if (problem->options.kernel != NULL)
+    return conifer_blurred_held_out_error (&problem->model, problem->image, predicted);
   conifer_array_fill (predicted, 0);
   double whole = squared_residual (&problem->model, predicted, views, rows);
   conifer_model_forward (&problem->model, predicted, problem->image, views);
@@ -110,17 +118,44 @@ gboolean conifer_solver_held_back_error (ConiferSolver *solver, ConiferRange row
   return conifer_engine_check (solver->problem.model.engine, error);
 }
 
+gboolean conifer_can_rehearse (const ConiferSolver *solver) {
+  enum { FEWEST_VIEWS = 4, FEWEST_ELEMENTS = 32 };
+  const ConiferGeometry *data = solver->problem.model.plan->geometry;
+  return solver->problem.options.kernel != NULL
+             ? (double) data->columns * data->rows * data->n_views >= FEWEST_ELEMENTS
+             : data->n_views >= FEWEST_VIEWS;
+}
+
 gboolean conifer_rehearsal_init (ConiferRehearsal *self, ConiferSolver *whole, GError **error) {
   const ConiferProblem *problem = &whole->problem;
   *self = (ConiferRehearsal){ .whole = whole };
   conifer_solver_drop_work (whole);
-  if (!conifer_slab_init (&self->slab, problem, error))
+  if (!(problem->options.kernel != NULL ? conifer_excerpt_init : conifer_slab_init) (&self->slab, problem,
+                                                                                     error))
     return FALSE;
   self->solver = trial_solver (problem, &self->slab);
-  if (self->slab.engine != NULL || problem->origin != CONIFER_IMAGE_OTHER)
+  if (self->slab.engine != NULL || (problem->origin != CONIFER_IMAGE_OTHER && !whole->state.start_has_ends))
     return TRUE;
   self->parked = conifer_allocate (conifer_grid_voxels (&problem->model.plan->grid), sizeof (float), error);
   return self->parked != NULL && conifer_array_get_values (problem->image, self->parked, error);
+}
+
+/* A slab's edges never come to rest, so its trials take all the steps that they may. With views enough, the
+ * noisier the scan the fewer it needs; but a strong prior acts slowly, and detail comes back more slowly than
+ * it goes. */
+static int trial_steps (const ConiferRehearsal *self, const ConiferSolverOptions *next) {
+  const ConiferProblem *problem = &self->solver.problem;
+  const ConiferSurvey *survey = &problem->model.survey;
+  int usual = conifer_method_class (next->method)->trial.steps;
+  if (self->slab.engine == NULL || !next->stops_in_noise || !conifer_solver_options_are_statistical (next)
+      || survey->views_per_voxel < survey->width_mm / survey->voxel_mm)
+    return usual;
+  gboolean weakens = self->solver.state.iteration > 0 && next->prior == problem->options.prior
+                     && next->strength < problem->options.strength;
+  double steps = round (STEPS_TIMES_UNCERTAINTY
+                        * sqrt (MAX (next->prior == problem->options.prior ? next->strength : 1, 1))
+                        / MAX (conifer_survey_relative_uncertainty (survey), 0.01));
+  return (int) MIN (MAX (steps, LEAST_TRIAL_STEPS) + 2 * weakens, usual);
 }
 
 gboolean conifer_rehearsal_run (ConiferRehearsal *self, ConiferPrior prior, double strength,
@@ -129,13 +164,15 @@ gboolean conifer_rehearsal_run (ConiferRehearsal *self, ConiferPrior prior, doub
   ConiferSolverOptions options = trial->problem.options;
   options.prior = prior;
   options.strength = strength;
+  int steps = trial_steps (self, &options);
   if (!conifer_solver_set_options (trial, &options, error))
     return FALSE;
   /* The first has the furthest to go, and would lose for that alone. */
   const ConiferMethodClass *method = conifer_method_class (options.method);
   int care = trial->state.iteration == 0 || (options.searches_as_0_1 && self->slab.engine != NULL) ? 2 : 1;
   care *= options.detector_blur > 0 ? 2 : 1; /* what a blur hides comes slowly */
-  int most_steps = care * method->trial.steps;
+  care *= options.kernel != NULL ? conifer_blurred_patience (trial->problem.model.data) : 1;
+  int most_steps = care * steps;
   double near_enough = method->trial.change / (care * care);
   ConiferProgress progress = { 0 };
   for (int step = 0; step < most_steps && (step < LEAST_TRIAL_STEPS || progress.change > near_enough); step++)

@@ -1,8 +1,10 @@
 core_sources += files(
+  'excerpt.c',
   'fdk-helix.c',
   'fdk-weights.c',
   'kernel.c',
   'model.c',
+  'operators/convolution.c',
   'operators/projection.c',
   'options.c',
   'outside-blur.c',
@@ -23,6 +25,7 @@ core_sources += files(
   'work.c',
 )
 step_sources += files(
+  'blurred.c',
   'fdk.c',
   'held-out.c',
   'method.c',

@@ -49,6 +49,14 @@ ConiferSolverOptions conifer_solver_options_default (ConiferMethod method) {
   };
 }
 
+void conifer_solver_options_deconvolve (ConiferSolverOptions *options, const ConiferKernel *kernel) {
+  options->kernel = kernel;
+  options->subsets = 1;
+  options->outside = CONIFER_OUTSIDE_NONE;
+  options->scanner = CONIFER_SCANNER_OFF;
+  options->detector_blur = 0;
+}
+
 gboolean conifer_solver_options_are_statistical (const ConiferSolverOptions *options) {
   return conifer_method_class (options->method)->statistical;
 }
@@ -149,6 +157,13 @@ ConiferArraysNeeded conifer_solver_arrays_needed (const ConiferSolverOptions *op
     needed.projections += problem.work.declared[i].space == CONIFER_SPACE_PROJECTIONS;
   }
   return needed;
+}
+
+ConiferArraysNeeded conifer_solver_arrays_likely (const ConiferSolverOptions *options) {
+  ConiferSolverOptions likely = *options;
+  likely.prior = conifer_searches_prior (options) ? CONIFER_PRIOR_DIRECTIONAL : options->prior;
+  likely.auto_prior = FALSE;
+  return conifer_solver_arrays_needed (&likely);
 }
 
 ConiferArraysNeeded conifer_solver_arrays_needed_by_any (void) {
