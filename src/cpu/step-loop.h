@@ -59,8 +59,8 @@ CONIFER_PORTABLE void conifer_cpu_store_point (const ConiferPoint *point, Conife
                                                float *const *written, int i, const char *access, int n_arrays,
                                                int n_sums) {
 #pragma GCC unroll 8
-  for (int a = 0; a < n_arrays; a++)
-    if (conifer_access_writes (access[a]))
+  for (int a = 0; a < CONIFER_STEP_ARRAYS; a++) /* GCC would leave a loop of one round, and not vectorise */
+    if (a < n_arrays && conifer_access_writes (access[a]))
       written[a][i] = point->value[a];
 #pragma GCC unroll 4
   for (int s = 0; s < n_sums; s++)

@@ -16,7 +16,9 @@ CONIFER_PORTABLE float conifer_statistical_weight (float g, float hardness) {
 
 /* 0 for the middle view of every `period`, which is held out; else 1. A period of 0 keeps all. */
 CONIFER_PORTABLE float conifer_view_kept (int view, int period) {
-  return period > 0 && view % (period > 0 ? period : 1) == period / 2 ? 0.0f : 1.0f;
+  /* A division under a condition would keep the CPU's loop from vectorising. */
+  unsigned phase = (unsigned) view % ((unsigned) period + (period == 0));
+  return (period > 0) & (phase == (unsigned) period / 2) ? 0.0f : 1.0f;
 }
 
 /* In place of a period, for data that have no views: one element in eight is held out, as if at random. */
