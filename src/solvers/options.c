@@ -55,6 +55,7 @@ void conifer_solver_options_deconvolve (ConiferSolverOptions *options, const Con
   options->outside = CONIFER_OUTSIDE_NONE;
   options->scanner = CONIFER_SCANNER_OFF;
   options->detector_blur = 0;
+  options->stops_in_noise = FALSE; /* which counts on a scan's quick convergence */
 }
 
 gboolean conifer_solver_options_are_statistical (const ConiferSolverOptions *options) {

@@ -122,7 +122,7 @@ typedef struct {
 
 static Result reconstruct (const TestRig *rig, const Scan *scan, double detector_blur) {
   ConiferSolverOptions options = conifer_solver_options_default (CONIFER_METHOD_MBIR);
-  options.auto_strength = options.auto_prior = TRUE;
+  options.auto_strength = options.auto_prior = options.stops_in_noise = TRUE;
   options.scanner = CONIFER_SCANNER_AUTO;
   options.detector_blur = detector_blur;
   g_autoptr (ConiferSolver) solver = test_rig_solver_new (rig, options);
