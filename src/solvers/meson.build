@@ -1,5 +1,6 @@
 core_sources += files(
   'excerpt.c',
+  'fdk-helix.c',
   'fdk-weights.c',
   'kernel.c',
   'model.c',
