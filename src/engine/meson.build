@@ -3,7 +3,7 @@ core_sources += files(
   'load.c', 'project.c', 'pass.c', 'plan.c', 'plan-budget.c', 'project-by-slabs.c', 'queue.c', 'region.c',
   'sample.c', 'scaling.c', 'scratch-file.c', 'step.c', 'store.c', 'visibility.c', 'transfer.c', 'worker.c',
 )
-step_sources += files('basic-steps.c', 'convolution.c')
+step_sources += files('basic-steps.c', 'convolution/convolution.c')
 
 # A module, so that a machine without MPI runs the same programs.
 mpi_dep = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')

@@ -8,9 +8,9 @@
 #include "settings/options.h"
 #include "settings/paths.h"
 #include "setup/planning.h"
-#include "solvers/blurred.h"
-#include "solvers/excerpt.h"
-#include "solvers/kernel.h"
+#include "solvers/blur/blurred.h"
+#include "solvers/blur/excerpt.h"
+#include "solvers/blur/kernel.h"
 #include "volume/output.h"
 
 #include <glib/gi18n-lib.h>

@@ -1,7 +1,7 @@
 #include "run/kernel-file.h"
 
 #include "io/file-error.h"
-#include "solvers/kernel.h"
+#include "solvers/blur/kernel.h"
 
 #include <glib/gi18n-lib.h>
 

@@ -1,7 +1,7 @@
 /* A convolution's kernel, from a file. Any thread. */
 #pragma once
 
-#include "engine/convolution.h"
+#include "engine/convolution/convolution.h"
 #include "io/volumes/volume-file.h"
 
 /* Reads it without its negligible border, and refuses one that cannot be undone on an array of this size.

@@ -12,8 +12,8 @@ CONIFER_STEP (weigh_residual, (r, g, exponent), "urr", 0, float hardness, most_w
 #include "solvers/held-out.h"
 
 #include "base/error.h"
-#include "solvers/blurred.h"
-#include "solvers/excerpt.h"
+#include "solvers/blur/blurred.h"
+#include "solvers/blur/excerpt.h"
 #include "solvers/fdk.h"
 #include "solvers/subscan.h"
 

@@ -1,8 +1,8 @@
 core_sources += files(
-  'excerpt.c',
+  'blur/excerpt.c',
+  'blur/kernel.c',
   'fdk-helix.c',
   'fdk-weights.c',
-  'kernel.c',
   'model.c',
   'operators/convolution.c',
   'operators/projection.c',
@@ -25,7 +25,7 @@ core_sources += files(
   'work.c',
 )
 step_sources += files(
-  'blurred.c',
+  'blur/blurred.c',
   'fdk.c',
   'held-out.c',
   'method.c',

@@ -1,7 +1,7 @@
 #include "solvers/model.h"
 
 #include "base/rounding.h"
-#include "solvers/blurred.h"
+#include "solvers/blur/blurred.h"
 #include "solvers/fdk.h"
 #include "solvers/scanner/scanner.h"
 

@@ -95,7 +95,7 @@ typedef struct {
 ConiferSolverOptions conifer_solver_options_default (ConiferMethod method);
 
 /* Makes them the options for data that are the volume convolved with this kernel, which they borrow. What
- * only a scan has is switched off. solvers/excerpt.h says how to plan. */
+ * only a scan has is switched off. solvers/blur/excerpt.h says how to plan. */
 void conifer_solver_options_deconvolve (ConiferSolverOptions *options, const ConiferKernel *kernel);
 
 /* Refuses, as a setting error with the reason, a value out of range, a pairing that makes no sense, and the

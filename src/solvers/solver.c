@@ -1,4 +1,4 @@
-#include "solvers/blurred.h"
+#include "solvers/blur/blurred.h"
 #include "solvers/fdk-weights.h"
 #include "solvers/fdk.h"
 #include "solvers/scanner/scanner.h"

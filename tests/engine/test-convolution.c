@@ -1,5 +1,5 @@
 /* Convolutions and their transposes, in every placement, against sums taken as the definition has them. */
-#include "engine/convolution.h"
+#include "engine/convolution/convolution.h"
 #include "support/devices.h"
 #include "support/layouts.h"
 #include "support/solver-rig.h"

@@ -1,7 +1,7 @@
 /* In place of the projector: the data are the volume convolved with the options' kernel. The volume is larger
  * by the kernel's reach, so nothing is assumed of what lay beyond the data's edges (Almeida and Figueiredo,
  * 2013). */
-#include "solvers/kernel.h"
+#include "solvers/blur/kernel.h"
 #include "solvers/operator.h"
 
 static void forward (const ConiferOperator *self, const ConiferOperands *operands) {

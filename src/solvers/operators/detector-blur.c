@@ -8,7 +8,7 @@ CONIFER_STEP (add_own_share, (y, x, share), "urb", 0, ) {
 }
 
 #ifndef CONIFER_STEPS_ONLY
-#include "solvers/kernel.h"
+#include "solvers/blur/kernel.h"
 #include "solvers/operator.h"
 
 /* For each place along an axis, the share of the Gaussian that falls within it; to be freed. */

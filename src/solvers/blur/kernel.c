@@ -1,4 +1,4 @@
-#include "solvers/kernel.h"
+#include "solvers/blur/kernel.h"
 
 #include <complex.h>
 

@@ -1,7 +1,7 @@
-#include "solvers/excerpt.h"
+#include "solvers/blur/excerpt.h"
 
 #include "base/error.h"
-#include "engine/convolution.h"
+#include "engine/convolution/convolution.h"
 
 /* A box has at most so many elements, unless that would leave it fewer than so many kernels long. */
 enum { MOST_ELEMENTS = 1 << 17, FEWEST_KERNELS = 3, PLACES_AN_AXIS = 3 };

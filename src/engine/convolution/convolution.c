@@ -25,7 +25,7 @@ CONIFER_STENCIL (convolve_patch, 2, (x, y), "nu", 0, ConiferPatch patch) {
 }
 
 #ifndef CONIFER_STEPS_ONLY
-#include "engine/convolution.h"
+#include "engine/convolution/convolution.h"
 
 #include "base/rounding.h"
 #include "engine/operation.h"

@@ -33,9 +33,9 @@ CONIFER_STEP (blurred_misfit, (predicted, g), "rr", 2, float level) {
 }
 
 #ifndef CONIFER_STEPS_ONLY
-#include "solvers/blurred.h"
+#include "solvers/blur/blurred.h"
 
-#include "solvers/kernel.h"
+#include "solvers/blur/kernel.h"
 #include "solvers/method.h"
 
 enum { CLIPPING_ROUNDS = 5 };

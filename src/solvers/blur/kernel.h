@@ -1,7 +1,7 @@
 /* Making and measuring convolution kernels. Pure functions; any thread. */
 #pragma once
 
-#include "engine/convolution.h"
+#include "engine/convolution/convolution.h"
 
 /* Of one plane, with a sum of 1 and this standard deviation along the columns and the rows. */
 ConiferKernel *conifer_kernel_new_gaussian (double deviation_pixels);
