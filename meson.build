@@ -19,7 +19,8 @@ add_project_arguments(
   '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74',
   '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74',
   cc.get_supported_arguments(
-    '-fno-math-errno', '-Wno-unused-parameter', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes',
+    '-fno-math-errno', '-fno-trapping-math', # or no loop with a root or a choice would vectorise
+    '-Wno-unused-parameter', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes',
     '-Wformat=2', '-Wvla', '-Wundef', '-Wpointer-arith', '-Wwrite-strings', '-Wfloat-conversion',
     '-Wimplicit-fallthrough', '-Wlogical-op', '-Wduplicated-cond', '-Wno-missing-field-initializers',
   ),

@@ -13,7 +13,7 @@ quick_cli = conifer_cli
 if get_option('b_sanitize').contains('address')
   cpu_sources = []
   foreach source : core_sources
-    cpu_sources += '@0@'.format(source).contains('src/cpu/') ? source : []
+    cpu_sources += '@0@'.format(source).contains('src/cpu/') or '@0@'.format(source).endswith('/opposite-rays.c') ? source : []
   endforeach
   # Steps stand beside their solvers, which stay instrumented.
   quick_kernels_dep = declare_dependency(link_whole: [

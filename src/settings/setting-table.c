@@ -239,7 +239,7 @@ static const ConiferSettingInfo TABLE[CONIFER_N_KEYS] = {
     .tooltip = N_ ("The first image of an iterative method; for MLEM, zero means a constant") },
   [CONIFER_KEY_SEARCH] = { "search", IN (METHOD, SOLVER), ADVANCED, .label = N_ ("Search"),
     CHOICE (WORDS ("current", "0.1.0")), .default_text = "current",
-    .tooltip = N_ ("How an automatic strength is found. A project of release 0.1.0 keeps that release’s way") },
+    .tooltip = N_ ("How an automatic strength is found, and when mbir stops. A project of release 0.1.0 keeps that release’s way") },
 
   [CONIFER_KEY_PROJECTOR] = { "projector", IN (COMPUTING, SOLVER), ADVANCED, .label = N_ ("Projector"),
     CHOICE (WORDS ("shear", "ray")), .default_text = "shear",
@@ -249,7 +249,7 @@ static const ConiferSettingInfo TABLE[CONIFER_N_KEYS] = {
     .tooltip = N_ ("Replaces the projector by a slower matched pair that samples each ray in this way. Auto "
                    "keeps the projector") },
   [CONIFER_KEY_PRECISION] = { "precision", IN (COMPUTING, SOLVER), ADVANCED, .label = N_ ("Precision"),
-    CHOICE (WORDS ("float", "mixed", "half")), .default_hint = N_ ("mixed on a GPU, else float"),
+    CHOICE (WORDS ("float", "mixed", "half")), .default_hint = N_ ("mixed on a GPU, or half to fit; else float"),
     .tooltip = N_ ("Mixed uses half floats inside the projector; half also stores them, in half the "
                    "memory") },
   [CONIFER_KEY_DEVICES] = { "devices", IN (COMPUTING, SOLVER), ADVANCED, .label = N_ ("Devices"),

@@ -64,7 +64,8 @@ static ConiferPhantom *fibres_new (GRand *random, int width, int slices) {
 }
 
 /* A field of about unit variance, smooth over so many voxels: a sum of waves of random length and phase. */
-static float *field_new (GRand *random, const ConiferGrid *grid, double smoothness) {
+__attribute__ ((no_sanitize ("address", "undefined"), optimize ("O3"))) static float *
+field_new (GRand *random, const ConiferGrid *grid, double smoothness) {
   enum { WAVES = 96 };
   size_t columns = (size_t) grid->size[0], lines = (size_t) grid->size[1] * (size_t) grid->size[2];
   float *field = g_new0 (float, columns *lines);

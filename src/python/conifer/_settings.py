@@ -138,13 +138,13 @@ class Settings(TypedDict, total=False):
     start: Literal["fdk", "zero"] | None
     """The first image of an iterative method; for MLEM, zero means a constant. Default: fdk where it applies."""
     search: Literal["current", "0.1.0"] | None
-    """How an automatic strength is found. A project of release 0.1.0 keeps that release’s way. Default: current."""
+    """How an automatic strength is found, and when mbir stops. A project of release 0.1.0 keeps that release’s way. Default: current."""
     projector: Literal["shear", "ray"] | None
     """The fast matched shear-warp pair, or the classic ray-driven and voxel-driven pair. Default: shear."""
     interpolation: Literal["nearest", "linear", "cubic", "auto"] | None
     """Replaces the projector by a slower matched pair that samples each ray in this way. Auto keeps the projector. Default: auto."""
     precision: Literal["float", "mixed", "half"] | None
-    """Mixed uses half floats inside the projector; half also stores them, in half the memory. Default: mixed on a GPU, else float."""
+    """Mixed uses half floats inside the projector; half also stores them, in half the memory. Default: mixed on a GPU, or half to fit; else float."""
     devices: int | str | Sequence[int | str] | Literal["auto"] | None
     """Such as cuda:0,cuda:1 or cpu. A repeated name makes separate logical devices. Default: auto."""
     memory: int | str | None
