@@ -18,7 +18,7 @@
 #define MOST_BLOCK_BYTES (2048 * MIB)
 
 /* Volumes stay while projections stream only if that leaves room for blocks of a useful size. */
-#define ROOM_BESIDE_VOLUMES 1.3
+#define ROOM_BESIDE_VOLUMES 1.15
 
 /* A scan passes through a stage in about this many batches: enough to overlap, and few enough that adding
  * into the volume costs little. */
@@ -114,7 +114,7 @@ static ConiferScratch find_scratch (const ConiferPlan *plan, int slices) {
 
 static Want want_projector (const ConiferPlanner *planner, const ConiferShare *share, int slices) {
   if (planner->plan->needs.only_convolves
-      || (!share->device.is_gpu && planner->plan->projector == CONIFER_PROJECTOR_RAY))
+      || (!share->device.is_gpu && planner->plan->projector != CONIFER_PROJECTOR_SHEAR))
     return (Want){ 0 };
   ConiferScratch *scratch = g_hash_table_lookup (planner->scratch, GINT_TO_POINTER (slices));
   if (scratch == NULL) {

@@ -1,7 +1,10 @@
 core_sources += files(
+  'blur/excerpt.c',
+  'blur/kernel.c',
+  'fdk-helix.c',
   'fdk-weights.c',
-  'kernel.c',
   'model.c',
+  'operators/convolution.c',
   'operators/projection.c',
   'options.c',
   'outside-blur.c',
@@ -22,6 +25,7 @@ core_sources += files(
   'work.c',
 )
 step_sources += files(
+  'blur/blurred.c',
   'fdk.c',
   'held-out.c',
   'method.c',

@@ -49,6 +49,15 @@ ConiferSolverOptions conifer_solver_options_default (ConiferMethod method) {
   };
 }
 
+void conifer_solver_options_deconvolve (ConiferSolverOptions *options, const ConiferKernel *kernel) {
+  options->kernel = kernel;
+  options->subsets = 1;
+  options->outside = CONIFER_OUTSIDE_NONE;
+  options->scanner = CONIFER_SCANNER_OFF;
+  options->detector_blur = 0;
+  options->stops_in_noise = FALSE; /* which counts on a scan's quick convergence */
+}
+
 gboolean conifer_solver_options_are_statistical (const ConiferSolverOptions *options) {
   return conifer_method_class (options->method)->statistical;
 }
@@ -127,7 +136,7 @@ gboolean conifer_solver_options_check (const ConiferSolverOptions *options, cons
     return TRUE;
   const char *reason = options->method == CONIFER_METHOD_FDK ? conifer_fdk_obstacle (geometry) : NULL;
   if (reason != NULL)
-    /* Translators: %s is a reason such as "FDK does not apply to a helical scan". */
+    /* Translators: %s is a reason such as "FDK does not apply unless …". */
     return conifer_set_setting_error (error, "method", _ ("%s; choose an iterative method such as mbir"),
                                       reason);
   return TRUE;
@@ -149,6 +158,13 @@ ConiferArraysNeeded conifer_solver_arrays_needed (const ConiferSolverOptions *op
     needed.projections += problem.work.declared[i].space == CONIFER_SPACE_PROJECTIONS;
   }
   return needed;
+}
+
+ConiferArraysNeeded conifer_solver_arrays_likely (const ConiferSolverOptions *options) {
+  ConiferSolverOptions likely = *options;
+  likely.prior = conifer_searches_prior (options) ? CONIFER_PRIOR_DIRECTIONAL : options->prior;
+  likely.auto_prior = FALSE;
+  return conifer_solver_arrays_needed (&likely);
 }
 
 ConiferArraysNeeded conifer_solver_arrays_needed_by_any (void) {
