@@ -101,6 +101,7 @@ def test_two_types_of_number():
 
 def test_refusals_name_the_cause():
     assert_refused(spoiled("shuffled"), "angles", "out of order")
+    assert_refused(spoiled("clockwise", "sideways"), "turn", "which of its ends is the top")
     assert_refused(spoiled("integer_logarithms"), "values", "unknown factor")
     holes = np.random.default_rng(1).random(counts().shape) < 0.6
     assert_refused(views(np.where(holes, 0, counts())), "values", "most of the scan would be made up")
@@ -147,7 +148,7 @@ def test_any_arc_from_half_a_turn_is_found():
         scan = small_scan(**changes)
         used = describe(scan)["settings"]
         assert abs(used["angle-step"] * scan.views / scan.arc - 1) < 0.005, (changes, used["angle-step"])
-        assert used["direction"] == "given"
+        assert (used["direction"], used["rings"], used["drift"]) == ("given", "off", "off"), changes
 
 
 def test_an_arc_under_half_a_turn_is_said_to_be_rough():
@@ -241,6 +242,7 @@ def test_measured_scans_need_only_their_distances():
             -0.5,
             "layout values direction",
         ),
+        ("glass_fuse", (70, 112, 0.044), 60.6, 1.6, "angle-step rings"),
         ("neutron_beads", None, 119.25, 0.96, "zingers rings"),
         ("tooth_dxchange/tooth.h5", None, 295.8, 180 / 181, ""),
     ]:
@@ -258,6 +260,15 @@ def test_measured_scans_need_only_their_distances():
             info["findings"],
         )
         assert "unexplained" not in [fault["fault"] for fault in info["diagnosis"]], path
+
+
+def test_air_that_ribs_pass_through_shows_the_exposure():
+    scan = small_scan(width=0.5, seed=3, fan=0, arc=180)
+    for x, y in [(19, 8), (-17, 12)]:
+        scan.balls.append((np.array([x, y, 0]), np.array([1.5, 1.5, 99]), 0.1))
+    flat = {"flat.tif": np.full((scan.rows, scan.columns), scan.white, "u2")}
+    write("ribs", views(scan.counts() / 2) | flat)
+    assert abs(float(reconstruct(CLI, "ribs", scan.distances()).found()["flat-exposure"]) - 2) < 0.02
 
 
 def test_few_beads_in_a_round_body_show_the_arc():

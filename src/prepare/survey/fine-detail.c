@@ -9,13 +9,14 @@ enum { PATTERN_VIEWS = 96, PATTERN_ROWS = 48, MOST_COLUMNS = 256 };
 
 #define FAINTEST_PATTERN 0.001
 #define LEAST_CORRELATION 0.2
+#define LEAST_CORRELATION_IN_SHADOW 0.7 /* where the tracks of grains agree a little too */
 #define LEVEL_SHARE 0.6
-#define CALM_SHARE 0.3
+#define CALM_SHARE 0.5
 
 typedef struct {
   int columns, rows, n_views;
   float *halves[2], *squares; /* the mean roughness in each half of the views; the mean of its square */
-  float *slopes;              /* the mean rise across the pixels that the roughness takes in */
+  float *means;               /* of the line integrals */
 } Pattern;
 
 /* A fourth difference, scaled to keep the variance of a white pattern. */
@@ -27,35 +28,52 @@ static void add_frames (const float *frames, int first, int count, void *data) {
   const Pattern *pattern = data;
   size_t pixels = (size_t) pattern->columns * pattern->rows;
   for (int view = first; view < first + count; view++, frames += pixels)
-    for (size_t i = 3; i + 3 < pixels; i++) {
+    for (size_t i = 2; i + 2 < pixels; i++) {
       float value = roughness (frames + i);
       pattern->halves[view * 4 / pattern->n_views % 2][i] += 2 * value / (float) pattern->n_views;
       pattern->squares[i] += value * value / (float) pattern->n_views;
-      pattern->slopes[i] += (frames[i + 3] - frames[i - 3]) / (float) pattern->n_views;
+      pattern->means[i] += frames[i] / (float) pattern->n_views;
     }
+}
+
+/* Keeps this share of the pixels: those with the least keys. Returns how many. */
+static size_t keep_least (size_t *pixels, size_t count, const float *keys, double share) {
+  g_autofree float *sorted = g_new (float, count);
+  for (size_t i = 0; i < count; i++)
+    sorted[i] = keys[pixels[i]];
+  float most = conifer_quantile (sorted, count, share);
+  size_t kept = 0;
+  for (size_t i = 0; i < count; i++)
+    if (keys[pixels[i]] <= most)
+      pixels[kept++] = pixels[i];
+  return kept;
 }
 
 /* Both halves hold the pattern, and each its own noise. The edge of a round body stands still too, so only
  * level places count, and of those the ones where little moves. */
-static gboolean has_pattern (const Pattern *pattern) {
-  size_t pixels = (size_t) pattern->columns * pattern->rows, n_calm = 0, n_agreeing = 0;
-  g_autofree float *unrest = g_new (float, pixels), *sizes = g_new (float, pixels);
-  for (size_t i = 0; i < pixels; i++)
-    sizes[i] = fabsf (pattern->slopes[i]);
-  float level = conifer_quantile (sizes, pixels, LEVEL_SHARE);
-  for (size_t i = 0; i < pixels; i++) {
-    float still = 0.5f * (powf (pattern->halves[0][i], 2) + powf (pattern->halves[1][i], 2));
-    unrest[i] = sizes[i] = fabsf (pattern->slopes[i]) <= level ? pattern->squares[i] - still : G_MAXFLOAT;
+static gboolean has_pattern (const Pattern *pattern, double darkest_share, double least_correlation) {
+  size_t all = (size_t) pattern->columns * pattern->rows, count = 0, n_agreeing = 0;
+  g_autofree size_t *pixels = g_new (size_t, all);
+  g_autofree float *memory = g_new0 (float, 3 * all);
+  float *brightness = memory, *slopes = memory + all, *unrest = memory + 2 * all;
+  for (size_t i = 3; i + 3 < all; i++) {
+    pixels[count++] = i;
+    brightness[i] = -pattern->means[i];
+    slopes[i] = fabsf (pattern->means[i + 3] - pattern->means[i - 3]);
+    unrest[i] =
+        pattern->squares[i] - 0.5f * (powf (pattern->halves[0][i], 2) + powf (pattern->halves[1][i], 2));
   }
-  float calm = conifer_quantile (sizes, pixels, CALM_SHARE);
-  for (size_t i = 0; i < pixels; i++)
-    if (unrest[i] <= calm) {
-      sizes[n_calm++] = fabsf (pattern->halves[0][i]);
-      n_agreeing += pattern->halves[0][i] * pattern->halves[1][i] > 0;
-    }
-  double correlation = sin (G_PI * ((double) n_agreeing / (double) n_calm - 0.5));
-  return correlation > MAX (LEAST_CORRELATION, 8 / sqrt ((double) n_calm))
-         && sqrt (correlation) * conifer_median (sizes, n_calm) / 0.6745 > FAINTEST_PATTERN;
+  count = keep_least (pixels, count, brightness, darkest_share);
+  count = keep_least (pixels, count, slopes, LEVEL_SHARE);
+  count = keep_least (pixels, count, unrest, CALM_SHARE);
+  float *sizes = memory;
+  for (size_t i = 0; i < count; i++) {
+    sizes[i] = fabsf (pattern->halves[0][pixels[i]]);
+    n_agreeing += pattern->halves[0][pixels[i]] * pattern->halves[1][pixels[i]] > 0;
+  }
+  double correlation = sin (G_PI * ((double) n_agreeing / (double) MAX (count, 1) - 0.5));
+  return correlation > MAX (least_correlation, 8 / sqrt ((double) count))
+         && sqrt (correlation) * conifer_median (sizes, count) / 0.6745 > FAINTEST_PATTERN;
 }
 
 gboolean conifer_look_for_pattern (const ConiferPreparation *preparation, gboolean *found,
@@ -68,7 +86,7 @@ gboolean conifer_look_for_pattern (const ConiferPreparation *preparation, gboole
   pattern.halves[0] = memory;
   pattern.halves[1] = memory + pixels;
   pattern.squares = memory + 2 * pixels;
-  pattern.slopes = memory + 3 * pixels;
+  pattern.means = memory + 3 * pixels;
   int views[PATTERN_VIEWS];
   for (int i = 0; i < pattern.n_views; i++)
     views[i] = (int) ((gint64) i * preparation->n_views / pattern.n_views);
@@ -78,7 +96,10 @@ gboolean conifer_look_for_pattern (const ConiferPreparation *preparation, gboole
   if (!conifer_preparation_pass (preparation, &preparation->recipes[CONIFER_STAGE_CORRECTED], &pass,
                                  cancellable, error))
     return FALSE;
-  *found = pattern.n_views >= 12 && has_pattern (&pattern);
+  /* Saturated air hides the gains, and offsets show only in the sample's shadow. */
+  *found = pattern.n_views >= 12
+           && (has_pattern (&pattern, 1, LEAST_CORRELATION)
+               || has_pattern (&pattern, 0.5, LEAST_CORRELATION_IN_SHADOW));
   return TRUE;
 }
 

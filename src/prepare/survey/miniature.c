@@ -194,6 +194,21 @@ static double side_depth (const ConiferMiniature *self, const float *means, int 
   return conifer_quantile (depths, (size_t) self->rows, 0.8);
 }
 
+/* How far the cells stray from their own medians for most of the time, as a standard deviation. */
+static double usual_unrest (const ConiferMiniature *self, const GArray *cells) {
+  size_t n_views = (size_t) self->n_views;
+  g_autofree float *strays = g_new (float, cells->len *n_views);
+  for (guint i = 0; i < cells->len; i++) {
+    float *values = strays + i * n_views;
+    for (size_t view = 0; view < n_views; view++)
+      values[view] = self->values[view * cells_of (self) + g_array_index (cells, size_t, i)];
+    float median = conifer_median (values, n_views);
+    for (size_t view = 0; view < n_views; view++)
+      values[view] = fabsf (values[view] - median);
+  }
+  return conifer_median (strays, cells->len * n_views) / 0.6745;
+}
+
 ConiferAir conifer_miniature_find_air (const ConiferMiniature *self) {
   size_t cells = cells_of (self), n_views = (size_t) self->n_views;
   g_autofree float *levels = g_new0 (float, n_views), *means = g_new0 (float, cells),
@@ -216,8 +231,11 @@ ConiferAir conifer_miniature_find_air (const ConiferMiniature *self) {
          variance = 0;
   for (size_t view = 0; view < n_views; view++)
     variance += pow (levels[view] - found.level, 2) / (double) n_views;
-  found.is_steady = unrest < 1.5 * noise + 0.004 * found.depth;
-  found.is_even = found.is_steady && slope < 0.025 * found.depth + noise / sqrt ((double) n_views);
+  double most_unrest = 1.5 * noise + 0.004 * found.depth;
+  gboolean is_level = slope < 0.025 * found.depth + noise / sqrt ((double) n_views);
+  found.is_steady = unrest < most_unrest;
+  found.is_even = found.is_steady && is_level;
+  found.is_air = found.is_even || (is_level && usual_unrest (self, air) < most_unrest);
   found.flicker = sqrt (MAX (variance - 9 * unrest * unrest / air->len, 0));
   double sides = MIN (side_depth (self, means, 0), side_depth (self, means, self->columns - 1));
   found.is_cut = !found.is_even || sides > 0.1 * found.depth;

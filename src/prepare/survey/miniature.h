@@ -32,6 +32,7 @@ static inline float *conifer_miniature_row (const ConiferMiniature *self, int vi
 typedef struct {
   gboolean is_steady; /* nothing passes through it as the sample turns */
   gboolean is_even;   /* and it is level, as air is and the rim of a wide sample is not */
+  gboolean is_air;    /* it is even, or would be but for ribs or a holder that pass now and then */
   double level;       /* in a typical view */
   double flicker;     /* how much that varies from view to view, beyond its noise */
   double depth;       /* of the sample's thickest part beneath it */

@@ -189,7 +189,7 @@ static gboolean set_exposure (ConiferCandidate *self) {
   double photons = conifer_preparation_get_calibration (self->preparation)->photons;
   double level =
       self->air.level - (photons > 0 ? 0.5 * exp (self->air.level) / photons : 0); /* the logarithm's bias */
-  if (holds_attenuation (self) || (level > 0 && !self->air.is_even))
+  if (holds_attenuation (self) || (level > 0 && !self->air.is_air))
     return FALSE;
   if (self->lines.flats->n_frames == 0)
     return fabs (level) > NOTABLE_WHITE_LEVEL

@@ -88,7 +88,7 @@ static ConiferCandidate *work_out_negative (const ConiferCandidate *start, GErro
     return NULL;
   gboolean are_floats = conifer_frame_store_raw (start->dataset->frames)->full_scale == 0;
   gboolean like_counts = !are_floats || is_scaled (linear);
-  if (like_counts && !linear->air.is_even)
+  if (like_counts && !linear->air.is_air)
     return work_out_as (start, "counts", error);
   double air_share = fabsf (conifer_line_means_quantile (
                          start->lines.views, -1, (ConiferRange){ 0, start->lines.views->lines }, 0.01))
@@ -166,12 +166,24 @@ static gboolean contest_flats (const Search *search, ConiferCandidate **best, GE
   return TRUE;
 }
 
-/* Either quarter turn stands the axis up. The one that keeps the angles as given is taken. */
+static gboolean states_direction (const ConiferCandidate *self, const ConiferSettings *given) {
+  return conifer_is_users_value (given, CONIFER_KEY_DIRECTION)
+         || (self->dataset->scan && self->dataset->scan->angles_deg)
+         || conifer_settings_origin (given, CONIFER_KEY_ANGLE_STEP) == CONIFER_ORIGIN_SCANNER;
+}
+
+/* Either quarter turn stands the axis up. If the usual one does not suit the angles, then either the other is
+ * right or the angles are not, and the two volumes stand on each other's heads. */
 static void choose_top (ConiferCandidate *self, const ConiferSettings *given) {
   if (conifer_settings_origin (self->settings, CONIFER_KEY_DIRECTION) != CONIFER_ORIGIN_MEASURED)
     return;
   conifer_settings_assign (self->settings, given, CONIFER_KEY_DIRECTION);
   conifer_candidate_set (self, CONIFER_KEY_TURN, "270");
+  if (!self->tie && !states_direction (self, given))
+    conifer_set_setting_error (&self->tie, "turn",
+                               _ ("the axis lies sideways in the images, and they cannot show which of its "
+                                  "ends is the top. Set turn to "
+                                  "90 if the top is on the left, or to 270 if it is on the right"));
 }
 
 static gboolean fits_together_better (const ConiferScore *rival, const ConiferScore *first) {
