@@ -98,7 +98,7 @@ def test_axis_is_found_on_each():
 
 
 def test_wrong_direction_is_found_on_each():
-    for orbit in HELIX, replace(CIRCLE, dip=30):
+    for orbit in HELIX, replace(CIRCLE, dip=30, distance=0):
         scan = store(replace(orbit, step=-orbit.step), photons=20000)[:3]
         assert reconstruct(*scan, *orbit.path(), "--direction", "auto")[1]["direction"] == "reversed"
 

@@ -137,9 +137,12 @@ static ConiferGuess at_row (ConiferGuess guess, double row) {
 gboolean conifer_orbits_find_cone (const ConiferOrbits *self, ConiferGuess *guess, GError **error) {
   const ConiferMiniature *fine = &self->candidate->miniature;
   gboolean *shows = &self->candidate->shows_handedness;
-  gboolean seeks_row = !conifer_orbits_is_stated (self, CONIFER_KEY_CENTRE_ROW) && fine->rows >= FEWEST_ROWS;
-  if (self->trajectory.vectors || conifer_orbits_is_parallel (self) || !guess->score.has_signal
-      || (*shows && !seeks_row))
+  gboolean is_oblique = conifer_settings_number (self->complete, CONIFER_KEY_LAMINOGRAPHY, 0) != 0;
+  gboolean seeks_row = conifer_orbits_is_plane (self)
+                       && !conifer_orbits_is_stated (self, CONIFER_KEY_CENTRE_ROW)
+                       && fine->rows >= FEWEST_ROWS;
+  if (self->trajectory.vectors || (conifer_orbits_is_parallel (self) && !is_oblique)
+      || !guess->score.has_signal || (*shows && !seeks_row))
     return TRUE;
   double reach = 0.3 * fine->rows * fine->row_bin;
   int n_rows = seeks_row ? 3 : 1, n_ways = *shows ? 1 : 2;

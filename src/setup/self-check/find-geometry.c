@@ -11,7 +11,7 @@ static gboolean has_even_steps (const ConiferOrbits *orbits) {
          && !(scan && scan->angles_deg) && orbits->given.step_deg != 0;
 }
 
-static gboolean is_circular (const ConiferOrbits *orbits) {
+static gboolean turns_about_axis (const ConiferOrbits *orbits) {
   g_autoptr (ConiferGeometry) geometry =
       conifer_trajectory_geometry (&orbits->trajectory, orbits->complete, NULL);
   return !orbits->trajectory.vectors
@@ -24,10 +24,11 @@ gboolean conifer_candidate_find_geometry (ConiferCandidate *self, GError **error
     return FALSE;
   self->shows_handedness = TRUE;
   self->has_geometry = conifer_trajectory_check_known (&orbits.trajectory, orbits.complete, NULL);
-  if (!self->has_geometry || !is_circular (&orbits))
+  if (!self->has_geometry || !turns_about_axis (&orbits))
     return TRUE;
   ConiferGuess guess = orbits.given;
-  gboolean finds_arc = has_even_steps (&orbits) && self->miniature.n_views >= CONIFER_FEWEST_SCORED_VIEWS;
+  gboolean finds_arc = has_even_steps (&orbits) && conifer_orbits_is_plane (&orbits)
+                       && self->miniature.n_views >= CONIFER_FEWEST_SCORED_VIEWS;
   if (!(finds_arc ? conifer_orbits_find_arc : conifer_orbits_find_axis) (&orbits, &guess, error)
       || !conifer_orbits_find_cone (&orbits, &guess, error))
     return FALSE;

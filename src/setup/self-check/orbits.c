@@ -40,6 +40,11 @@ gboolean conifer_orbits_is_stated (const ConiferOrbits *self, ConiferKey key) {
          && !conifer_settings_is (self->complete, key, "auto");
 }
 
+gboolean conifer_orbits_is_plane (const ConiferOrbits *self) {
+  return conifer_settings_number (self->complete, CONIFER_KEY_HELIX_PITCH, 0) == 0
+         && conifer_settings_number (self->complete, CONIFER_KEY_LAMINOGRAPHY, 0) == 0;
+}
+
 gboolean conifer_orbits_is_parallel (const ConiferOrbits *self) {
   return conifer_settings_is (self->complete, CONIFER_KEY_BEAM, "parallel");
 }

@@ -36,6 +36,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (ConiferOrbits, conifer_orbits_clear)
 /* Whether the user or the scanner gave it a value other than `auto`. */
 gboolean conifer_orbits_is_stated (const ConiferOrbits *self, ConiferKey key);
 gboolean conifer_orbits_is_parallel (const ConiferOrbits *self);
+/* Neither a helix nor a laminography, in which no rays recur to show the arc, and no row marks a plane. */
+gboolean conifer_orbits_is_plane (const ConiferOrbits *self);
 
 /* In stored pixels. */
 ConiferOrbit conifer_orbits_orbit (const ConiferOrbits *self, const ConiferGuess *guess);
