@@ -11,6 +11,8 @@ static const ConiferBenchCase cases[] = {
     CONIFER_BENCH_OPERATORS, 1024 },
   { "ray", N_ ("The same with the ray projector"),
     CONIFER_BENCH_OPERATORS, 1024, .projector = "ray" },
+  { "parallel", N_ ("The same voxels and views in parallel beam"),
+    CONIFER_BENCH_OPERATORS, 1024, { CONIFER_BEAM_PARALLEL } },
   { "odd", N_ ("Sizes that are no multiple of a tile: 515 views of 1075 x 896"),
     CONIFER_BENCH_OPERATORS, 1024, { .width = 1075 / 1024.0, .height = 896 / 1024.0,
                                      .columns = 1075 / 1024.0, .rows = 896 / 1024.0, .views = 515 / 1024.0 } },

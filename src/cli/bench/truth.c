@@ -1,5 +1,6 @@
 #include "cli/bench/truth.h"
 
+#include "geometry/ray.h"
 enum { CHECKED_VIEWS = 5, POINTS_ON_A_LINE = 24, PATCHES_ACROSS = 16 };
 
 static const double OPERATOR_TOLERANCE = 0.015, RECONSTRUCTION_TOLERANCE = 0.03;
@@ -97,16 +98,15 @@ static double rays_per_mm2 (const ConiferGeometry *geometry, int view, ConiferVe
   if (column < -0.5 || column > geometry->columns - 0.5 || row < -0.5 || row > geometry->rows - 0.5)
     return 0;
   const ConiferView *vectors = &geometry->views[view];
-  ConiferVec3 along = conifer_vec3_unit (conifer_vec3_sub (point_mm, vectors->source_mm));
+  ConiferVec3 along = conifer_vec3_unit (conifer_geometry_ray (geometry, view, point_mm));
   ConiferVec3 pixel_area = conifer_vec3_cross (vectors->column_step_mm, vectors->row_step_mm);
   return 1 / (depth * depth * fabs (conifer_vec3_dot (pixel_area, along)));
 }
 
-/* In cone beam: the exact line integral through the point from each source, times the density of rays there.
- */
+/* The exact line integral through the point in each view, times the density of rays there. */
 static double exact_backprojection (const ConiferBenchScene *scene, ConiferVec3 point_mm) {
   const ConiferGeometry *geometry = scene->geometry;
-  g_autoptr (ConiferGeometry) one_ray = conifer_geometry_new (CONIFER_BEAM_CONE, 1, 1, 1);
+  g_autoptr (ConiferGeometry) one_ray = conifer_geometry_new (geometry->beam, 1, 1, 1);
   double sum = 0;
   for (int view = 0; view < geometry->n_views; view += scene->scan.view_step) {
     float integral = 0;
