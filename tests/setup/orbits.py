@@ -98,6 +98,8 @@ class Orbit:
                 miss = np.float32(np.hstack([np.cross(seen, np.eye(3)), np.eye(3)])) @ moments
                 near = np.flatnonzero(np.einsum("ij,ij->j", miss, miss) < radii.max() ** 2)
                 point, way = (points[near] - seen) @ (frame.T / radii), ways[near] @ (frame.T / radii)
-                a, b, c = (np.einsum("ij,ij->i", *pair) for pair in ((way, way), (way, point), (point, point)))
+                a, b, c = (
+                    np.einsum("ij,ij->i", *pair) for pair in ((way, way), (way, point), (point, point))
+                )
                 view[near] += 2 * density * np.sqrt(np.maximum(b * b - a * (c - 1), 0)) / a
         return views.reshape(self.views, self.rows, 2, self.columns, 2).mean((2, 4))

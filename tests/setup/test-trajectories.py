@@ -43,7 +43,11 @@ def reconstruct(scan, *flags):
     """Returns the volume, the settings as used, and the self-check's findings."""
     run("reconstruct", scan, *GRID, *flags, "-o", "volume.tif", "--report", "report.json")
     report = json.loads(Path("report.json").read_text())
-    return tifffile.imread("volume.tif"), report["settings"], {finding["setting"] for finding in report["findings"]}
+    return (
+        tifffile.imread("volume.tif"),
+        report["settings"],
+        {finding["setting"] for finding in report["findings"]},
+    )
 
 
 def store(orbit, photons=0):
@@ -135,12 +139,16 @@ def test_rtk_records_a_helix_and_a_cylinder():
         tifffile.imwrite(f"scan/view_{index:03d}.tif", view[::-1])
         rise = orbit.pitch * orbit.step * (index - (orbit.views - 1) / 2) / 360
         text += f"<Projection><GantryAngle>{-index * orbit.step % 360}</GantryAngle>"
-        text += f"<SourceOffsetY>{rise}</SourceOffsetY><ProjectionOffsetY>{rise}</ProjectionOffsetY></Projection>"
+        text += (
+            f"<SourceOffsetY>{rise}</SourceOffsetY><ProjectionOffsetY>{rise}</ProjectionOffsetY></Projection>"
+        )
     Path("scan/geometry.xml").write_text(text + "</RTKThreeDCircularGeometry>")
     volume, used, _ = reconstruct("scan", "--pixel", 2, "--white-level", WHITE)
     assert (used["helix-pitch"], used["detector-shape"]) == (orbit.pitch, "cylinder")
     assert error(volume, truth()) < 0.1
-    Path("scan/geometry.xml").write_text(text.replace("140</Radius", "200</Radius") + "</RTKThreeDCircularGeometry>")
+    Path("scan/geometry.xml").write_text(
+        text.replace("140</Radius", "200</Radius") + "</RTKThreeDCircularGeometry>"
+    )
     assert "another point than the source" in run("info", "scan", status=2)
 
 
