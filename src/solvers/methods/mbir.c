@@ -63,6 +63,9 @@ static const double STEP_MARGIN = 0.7;
 /* Long steps move the image, and short ones the dual. The dual is what lags late in a run and under a strong
  * prior, so tau falls to half over so many iterations, and with the root of the strength up to this one. */
 static const double TAU_HALVING_STEPS = 24, STRONGEST_COUNTED = 25;
+/* What few views miss is filled in by the prior alone. One that lets go of edges is slow at that when it is
+ * weak, so tau then grows as the strength falls, down to this one. */
+static const double WEAKEST_COUNTED = 0.3;
 /* Each setback shortens the dual's steps by this much more. */
 static const double CAUTION_A_SETBACK = 0.25;
 /* A change counts as falling below this share of the least so far. */
@@ -91,7 +94,12 @@ static double natural_tau (const ConiferSurvey *survey) {
 }
 
 static double slowing_of (const ConiferProblem *problem) {
-  return sqrt (CLAMP (problem->penalty.strength, 1, STRONGEST_COUNTED));
+  const ConiferSurvey *survey = &problem->model.survey;
+  double strength = problem->penalty.strength;
+  gboolean is_sparse = 2 * survey->views_per_voxel < survey->width_mm / survey->voxel_mm;
+  if (strength < 1 && is_sparse && problem->penalty.prior->is_nonconvex)
+    return MAX (strength, WEAKEST_COUNTED);
+  return sqrt (CLAMP (strength, 1, STRONGEST_COUNTED));
 }
 
 static StepSizes choose_step_sizes (const ConiferProblem *problem) {
@@ -217,8 +225,8 @@ static void step (ConiferProblem *problem, ConiferProgress *progress) {
   g_free ((float *) sizes.root_of_f.response);
 
   /* Shorter steps make smaller changes at the same distance from the limit. */
-  progress->change =
-      conifer_problem_change (problem) * (problem->options.stops_in_noise ? slowing_of (problem) : 1);
+  progress->change = conifer_problem_change (problem)
+                     * (problem->options.stops_in_noise ? MAX (slowing_of (problem), 1) : 1);
   /* From zero the dual has just built the whole image, and would take many steps to forget that. */
   if (problem->origin == CONIFER_IMAGE_ZERO) {
     conifer_array_fill (problem->arrays[Y], 0);
