@@ -17,7 +17,7 @@ ConiferVec3 conifer_course_forward (const ConiferGeometry *geometry, int view) {
 }
 
 double *conifer_course_headings_rad (const ConiferGeometry *geometry) {
-  double *headings_rad = g_new (double, geometry->n_views), last_rad = 0;
+  double *headings_rad = g_new0 (double, geometry->n_views), last_rad = 0;
   for (int v = 0; v < geometry->n_views; v++) {
     ConiferVec3 forward = conifer_course_forward (geometry, v);
     last_rad += remainder (atan2 (forward.y, forward.x) - last_rad, 2 * G_PI);

@@ -255,6 +255,8 @@ gboolean conifer_view_stack_read (ConiferViewStack *self, const ConiferPreparati
   list_views (self, preparation, search);
   if (self->orbit.helix_pitch_mm != 0)
     keep_middle_turn (self, preparation, search);
+  if (self->n_views == 0)
+    return TRUE;
   sort_views (self);
   double oblique_deg = fabs (self->orbit.laminography_deg);
   self->is_mean = oblique_deg >= LEAST_OBLIQUE_DEG && self->full_turn && self->n_views >= 4

@@ -139,17 +139,21 @@ static ConiferGuess at_row (ConiferGuess guess, double row) {
   return guess;
 }
 
+static gboolean hides_direction (const ConiferOrbits *self) {
+  return conifer_orbits_is_parallel (self)
+         && conifer_settings_number (self->complete, CONIFER_KEY_LAMINOGRAPHY, 0) == 0;
+}
+
 /* What is nearer the source moves further up or down, away from its row. A wrong direction and a wrong row
  * can therefore pass for each other, and only a tall band of rows tells them apart. */
 gboolean conifer_orbits_find_cone (const ConiferOrbits *self, ConiferGuess *guess, GError **error) {
   const ConiferMiniature *fine = &self->candidate->miniature;
   gboolean *shows = &self->candidate->shows_handedness;
-  gboolean is_oblique = conifer_settings_number (self->complete, CONIFER_KEY_LAMINOGRAPHY, 0) != 0;
   gboolean seeks_row = conifer_orbits_is_plane (self)
                        && !conifer_orbits_is_stated (self, CONIFER_KEY_CENTRE_ROW)
                        && fine->rows >= FEWEST_ROWS;
-  if (self->trajectory.vectors || (conifer_orbits_is_parallel (self) && !is_oblique)
-      || !guess->score.has_signal || (*shows && !seeks_row))
+  if (self->trajectory.vectors || hides_direction (self) || !guess->score.has_signal
+      || (*shows && !seeks_row))
     return TRUE;
   double reach = 0.3 * fine->rows * fine->row_bin;
   int n_rows = seeks_row ? 3 : 1, n_ways = *shows ? 1 : 2;
