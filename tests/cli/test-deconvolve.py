@@ -76,19 +76,23 @@ def error_left(truth, kernel, flags="", **blurring):
     return share
 
 
-def test_defaults_halve_the_error_of_a_volume():
+def test_gain_on_a_volume_by_default():
     assert error_left(grains((14, 18, 22), 25), comet((3, 5, 7)), edges="constant") < 0.5
 
 
-def test_any_edges_and_any_level():
+def test_gain_with_any_edges_and_any_level():
     truth = grains((36, 44), 30)
     for edges, level in (("wrap", 0), ("nearest", -0.5), ("mirror", 1000)):
         assert error_left(truth + level, comet((5, 7)), edges=edges) < 0.5
 
 
-def test_signal_in_text():
-    truth, kernel = grains((200,), 14, 12), comet((9,))
-    assert error_left(truth, kernel) < 0.5
+def test_gain_on_a_signal():
+    assert error_left(grains((200,), 14, 12), comet((9,))) < 0.5
+
+
+def test_files_of_text():
+    kernel = comet((9,))
+    blur(grains((200,), 14, 12), kernel)
     np.savetxt(
         "signal.csv",
         np.load("blurred.npy"),
@@ -97,11 +101,11 @@ def test_signal_in_text():
         newline="\r\n",
     )
     Path("kernel.txt").write_text(";".join(map(repr, kernel.tolist())).replace(".", ",") + ";", "utf-8-sig")
-    cli("signal.csv --kernel kernel.txt -o text.npy")
-    assert np.array_equal(np.load("text.npy"), np.load("out.npy"))
+    cli(f"signal.csv --kernel kernel.txt -o text.npy {QUICK}")
+    assert np.array_equal(np.load("text.npy"), deconvolve(QUICK))
 
 
-def test_every_method_gains():
+def test_gain_by_every_method():
     for flags in (
         "cg",
         "cg --prior huber",
@@ -114,13 +118,13 @@ def test_every_method_gains():
         assert error_left(grains((30, 34), 20), comet((5, 7)), f"--method {flags}") < 0.8
 
 
-def test_large_array_is_searched_in_a_part():
+def test_gain_on_an_array_that_is_searched_in_part():
     truth = np.zeros((520, 520))
     truth[180:340, 200:360] = grains((160, 160), 200, 8)
     assert error_left(truth, comet((5, 5)), "--prior tv --iterations 40") < 0.5
 
 
-def test_kernel_is_used_as_it_is():
+def test_files_of_kernels_are_used_as_they_are():
     kernel = comet((5, 7))
     blur(grains((20, 24), 10), kernel)
     expected = deconvolve(QUICK)
@@ -144,7 +148,7 @@ def test_files_with_axes_and_long_voxels():
     assert np.allclose(found.get_fdata().T, deconvolve(f"{QUICK} --prior quadratic"), atol=1e-3)
 
 
-def test_refusals_name_the_cause():
+def test_files_and_settings_that_are_refused():
     blurred = blur(grains((12, 14), 6) - 0.5, comet((3, 3)))
     for kernel, flags, cause in (
         (np.ones((2, 3)), "", "no middle element"),
@@ -175,7 +179,7 @@ def test_refusals_name_the_cause():
     }
 
 
-def test_replaces_only_its_own_results():
+def test_files_of_others_are_spared():
     blur(grains((4, 12, 14), 6), comet((3, 3, 3)))
     np.save("out.npy", [1, 2])
     assert "--overwrite" in cli(f"blurred.npy --kernel kernel.npy -o out.npy {QUICK}", 2)
@@ -191,7 +195,7 @@ def test_replaces_only_its_own_results():
         assert "is an input" in cli(f"{source} --kernel kernel.npy -o {output} --overwrite", 2)
 
 
-def test_table():
+def test_gain_table():
     if not os.getenv("CONIFER_THOROUGH"):
         raise unittest.SkipTest("CONIFER_THOROUGH is not set")
     truth, kernel = grains((32, 36, 40), 120), comet((5, 7, 9))
