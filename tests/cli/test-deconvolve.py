@@ -119,9 +119,9 @@ def test_gain_by_every_method():
 
 
 def test_gain_on_an_array_that_is_searched_in_part():
-    truth = np.zeros((520, 520))
-    truth[180:340, 200:360] = grains((160, 160), 200, 8)
-    assert error_left(truth, comet((5, 5)), "--prior tv --iterations 40") < 0.5
+    truth = np.zeros((60, 66, 70))
+    truth[10:40, 20:50, 25:60] = grains((30, 30, 35), 40)
+    assert error_left(truth, comet((3, 5, 5)), "--prior tv --iterations 40 --memory 6M", noise=0.002) < 0.5
 
 
 def test_files_of_kernels_are_used_as_they_are():

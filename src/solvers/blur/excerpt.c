@@ -49,8 +49,8 @@ static double variance_of (const float *values, size_t count) {
 }
 
 /* A few boxes are evenly spread, and read together, in one pass. */
-static gboolean load_liveliest_box (ConiferArray *box, ConiferArray *whole, GError **error) {
-  const int *size = conifer_array_get_size (box), *whole_size = conifer_array_get_size (whole);
+static float *liveliest_box_new (ConiferArray *whole, const int size[3], GError **error) {
+  const int *whole_size = conifer_array_get_size (whole);
   int places[3], n_boxes = 1;
   for (int axis = 0; axis < 3; axis++) {
     places[axis] = MIN (2 * whole_size[axis] / size[axis] - 1, PLACES_AN_AXIS);
@@ -68,7 +68,7 @@ static gboolean load_liveliest_box (ConiferArray *box, ConiferArray *whole, GErr
           (2 * (rest % places[axis]) + 1) * (whole_size[axis] - size[axis]) / (2 * places[axis]);
   }
   if (values == NULL || !conifer_array_sample (whole, samples, n_boxes, error))
-    return FALSE;
+    return NULL;
   const float *liveliest = values;
   double most = 0;
   for (const float *one = values; one < values + (size_t) n_boxes * count; one += count) {
@@ -76,7 +76,8 @@ static gboolean load_liveliest_box (ConiferArray *box, ConiferArray *whole, GErr
     liveliest = variance > most ? one : liveliest;
     most = MAX (most, variance);
   }
-  return conifer_array_set_values (box, liveliest, error);
+  memmove (values, liveliest, count * sizeof *values);
+  return g_steal_pointer (&values);
 }
 
 gboolean conifer_excerpt_init (ConiferSlab *slab, const ConiferProblem *problem, GError **error) {
@@ -94,7 +95,11 @@ gboolean conifer_excerpt_init (ConiferSlab *slab, const ConiferProblem *problem,
   slab->engine = conifer_engine_new_like (problem->model.engine, geometry, &grid, needs, NULL);
   if (slab->engine == NULL)
     return TRUE;
+  /* Before its arrays are made, since they take the memory that the whole's engine works in. */
+  g_autofree float *box = liveliest_box_new (problem->model.data, size, error);
+  if (box == NULL)
+    return FALSE;
   slab->measured = conifer_array_new (slab->engine, CONIFER_SPACE_PROJECTIONS, error);
   slab->image = slab->measured != NULL ? conifer_array_new (slab->engine, CONIFER_SPACE_VOLUME, error) : NULL;
-  return slab->image != NULL && load_liveliest_box (slab->measured, problem->model.data, error);
+  return slab->image != NULL && conifer_array_set_values (slab->measured, box, error);
 }
