@@ -219,7 +219,7 @@ static ConiferPlan *plan_in_halves_if_better (ConiferSetup *setup, const Conifer
       conifer_settings_origin (setup->settings, CONIFER_KEY_PRECISION) == CONIFER_ORIGIN_DEFAULT
       && purpose->earlier_devices == NULL;
   if (!is_open || request.precision != CONIFER_PRECISION_MIXED || request.needs.projections == 0
-      || (plan != NULL && plan->placement == CONIFER_PLACEMENT_RESIDENT))
+      || request.needs.only_convolves || (plan != NULL && plan->placement == CONIFER_PLACEMENT_RESIDENT))
     return plan;
   request.precision = CONIFER_PRECISION_HALF;
   ConiferPlan *in_halves = conifer_plan_new (&request, NULL);
