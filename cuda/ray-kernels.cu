@@ -1,8 +1,9 @@
 /* Both directions of the ray pair make one texture fetch for each update, and the texture units are what
  * limits them. The matched pairs are limited by arithmetic. */
-#include "device/resampling.h"
 #include "ray-kernels.h"
 #include "storage.cuh"
+
+#include "device/resampling.h"
 
 #include <algorithm>
 #include <climits>

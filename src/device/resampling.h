@@ -9,8 +9,7 @@
 #include "device/interpolation.h"
 #include "device/ray-model.h"
 
-#if defined(__CUDACC__)
-#include <cuda_fp16.h>
+#if defined(__CUDACC__) /* after CUDA's header of half floats */
 #define CONIFER_LOAD_HALF(data, at) __half2float (((const __half *) (data))[at])
 #define CONIFER_LOAD_FLOAT(data, at) (((const float *) (data))[at])
 #elif defined(__OPENCL_VERSION__)
