@@ -54,10 +54,12 @@ __global__ void filter_phase (const __grid_constant__ ConiferPhaseRetrieval call
 }
 
 __global__ void store_phase (const __grid_constant__ ConiferPhaseRetrieval call, const float *images) {
-  for_each_pixel (
-      call.output.width, call.output.rows, call.output.planes, [&] (int column, int row, int plane) {
-        conifer_phase_store (&call, images + plane * conifer_phase_padded_pixels (&call), column, row, plane);
-      });
+  for_each_pixel (call.output.width, call.output.rows, call.output.planes,
+                  [&] (int column, int row, int plane) {
+                    const float *padded = images + plane * conifer_phase_padded_pixels (&call);
+                    conifer_phase_store (&call, padded[conifer_phase_padded_offset (&call, column, row)],
+                                         column, row, plane);
+                  });
 }
 
 dim3 grid_of (const ConiferBlock &block) {

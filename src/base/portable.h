@@ -1,17 +1,26 @@
-/* For arithmetic written once and compiled both as C and inside CUDA kernels. Such headers include no GLib.
- */
+/* For arithmetic written once and compiled as C, as CUDA and as OpenCL C. Such headers include no GLib. */
 #pragma once
 
 #ifdef __CUDACC__
 #define CONIFER_PORTABLE static __host__ __device__ __forceinline__
-#elif !defined(__OPTIMIZE__)
+#elif !defined(__OPTIMIZE__) && !defined(__OPENCL_VERSION__)
 #define CONIFER_PORTABLE static inline __attribute__ ((unused))
 #else
 #define CONIFER_PORTABLE static inline __attribute__ ((always_inline, unused))
 #endif
 
+/* OpenCL C must be told which pointers lead to a device's memory, and which to a work-group's. The rest lead
+ * to variables. */
+#ifdef __OPENCL_VERSION__
+#define CONIFER_GLOBAL __global
+#define CONIFER_LOCAL __local
+#else
+#define CONIFER_GLOBAL
+#define CONIFER_LOCAL
+#endif
+
 /* Before a loop that mostly runs once or twice, which nvcc would otherwise unroll. */
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) || defined(__OPENCL_VERSION__)
 #define CONIFER_ROLLED _Pragma ("unroll 1")
 #else
 #define CONIFER_ROLLED

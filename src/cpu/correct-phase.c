@@ -44,7 +44,8 @@ static void filter_plane (const ConiferPhaseRetrieval *call, const Transforms *t
     size_t padded_row = (size_t) row + (size_t) (call->output.first_row - call->input.first_row);
     kiss_fftri (t->rows_inverse, t->spectrum + padded_row * width, t->image + padded_row * columns);
     for (int column = 0; column < call->output.width; column++)
-      conifer_phase_store (call, t->image, column, row, plane);
+      conifer_phase_store (call, t->image[conifer_phase_padded_offset (call, column, row)], column, row,
+                           plane);
   }
 }
 

@@ -10,7 +10,7 @@ typedef enum { CONIFER_ELEMENT_FLOAT, CONIFER_ELEMENT_HALF } ConiferElement;
 /* Planes of rows of whole width. A volume's planes are slices, and it has all its rows. A projection block's
  * planes are views: plane p is view first_plane + p x plane_step, and row r is detector row first_row + r. */
 typedef struct {
-  void *data;
+  CONIFER_GLOBAL void *data;
   ConiferElement element;
   float unit; /* value = stored x unit: a power of two that keeps halves in range, and 1 for floats */
   int width, rows, planes;

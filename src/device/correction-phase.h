@@ -38,7 +38,7 @@ CONIFER_PORTABLE float conifer_phase_load (const ConiferPhaseRetrieval *call, in
   size_t offset = conifer_block_offset (
       &call->input, conifer_phase_unpad (column, call->input.width, call->padded_columns),
       conifer_phase_unpad (row, call->input.rows, call->padded_rows), plane);
-  return expf (fminf (-((const float *) call->input.data)[offset], 20));
+  return expf (fminf (-((CONIFER_GLOBAL const float *) call->input.data)[offset], 20));
 }
 
 /* Includes the inverse transform's scale. */
@@ -50,11 +50,14 @@ CONIFER_PORTABLE float conifer_phase_gain (const ConiferPhaseRetrieval *call, in
   return 1 / ((1 + u * u + v * v) * (float) conifer_phase_padded_pixels (call));
 }
 
-/* From one plane's filtered, padded image. */
-CONIFER_PORTABLE void conifer_phase_store (const ConiferPhaseRetrieval *call, const float *padded, int column,
-                                           int row, int plane) {
+/* Where a pixel of the output lies in its plane's padded image. */
+CONIFER_PORTABLE size_t conifer_phase_padded_offset (const ConiferPhaseRetrieval *call, int column, int row) {
   size_t padded_row = (size_t) row + (size_t) (call->output.first_row - call->input.first_row);
-  float transmission = padded[padded_row * (size_t) call->padded_columns + (size_t) column];
-  ((float *) call->output.data)[conifer_block_offset (&call->output, column, row, plane)] =
+  return padded_row * (size_t) call->padded_columns + (size_t) column;
+}
+
+CONIFER_PORTABLE void conifer_phase_store (const ConiferPhaseRetrieval *call, float transmission, int column,
+                                           int row, int plane) {
+  ((CONIFER_GLOBAL float *) call->output.data)[conifer_block_offset (&call->output, column, row, plane)] =
       -logf (fmaxf (transmission, 1e-6f));
 }

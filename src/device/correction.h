@@ -22,17 +22,17 @@ typedef struct {
 typedef struct {
   ConiferFrameMap map;
   int stored_columns, first_stored_row, stored_rows;
-  float *frames; /* one for each plane of the output; overwritten */
-  const ConiferExposure *exposures;
-  const float *dark;  /* or NULL; NaN marks a dead pixel */
-  const float *flats; /* less the dark; or NULL, and open_beam stands in */
+  CONIFER_GLOBAL float *frames; /* one for each plane of the output; overwritten */
+  CONIFER_GLOBAL const ConiferExposure *exposures;
+  CONIFER_GLOBAL const float *dark;  /* or NULL; NaN marks a dead pixel */
+  CONIFER_GLOBAL const float *flats; /* less the dark; or NULL, and open_beam stands in */
   float open_beam;
   int attenuation;
-  float zinger_threshold; /* 0: off */
-  const float *rings;     /* for the output's rows, or NULL */
+  float zinger_threshold;            /* 0: off */
+  CONIFER_GLOBAL const float *rings; /* for the output's rows, or NULL */
   float beam_hardening;
-  ConiferBlock output;    /* floats */
-  unsigned int *repaired; /* added to, for each row of each plane of the output */
+  ConiferBlock output;                   /* floats */
+  CONIFER_GLOBAL unsigned int *repaired; /* added to, for each row of each plane of the output */
 } ConiferCorrection;
 
 CONIFER_PORTABLE size_t conifer_correction_frame_pixels (const ConiferCorrection *call) {
@@ -50,7 +50,8 @@ CONIFER_PORTABLE float conifer_correction_open_beam (const ConiferCorrection *ca
 
 /* The first pass. NaN stands for whatever says nothing about the sample. */
 CONIFER_PORTABLE void conifer_correction_normalise (const ConiferCorrection *call, int plane, size_t pixel) {
-  float *value = call->frames + (size_t) plane * conifer_correction_frame_pixels (call) + pixel;
+  CONIFER_GLOBAL float *value =
+      call->frames + (size_t) plane * conifer_correction_frame_pixels (call) + pixel;
   float open_beam = conifer_correction_open_beam (call, plane, pixel);
   float counts = *value - (call->dark ? call->dark[pixel] : 0);
   float signal = call->attenuation ? -counts : counts / open_beam;
@@ -63,8 +64,8 @@ CONIFER_PORTABLE int conifer_reflect_index (int index, int count) {
 }
 
 /* Of the pixels around (x, y) that are not NaN; NaN if there is none. */
-CONIFER_PORTABLE float conifer_median_around (const float *image, int columns, int rows, int x, int y,
-                                              int reach) {
+CONIFER_PORTABLE float conifer_median_around (CONIFER_GLOBAL const float *image, int columns, int rows, int x,
+                                              int y, int reach) {
   float sorted[(2 * CONIFER_MEND_REACH + 1) * (2 * CONIFER_MEND_REACH + 1)];
   int count = 0;
   for (int j = y - reach; j <= y + reach; j++)
@@ -83,12 +84,12 @@ CONIFER_PORTABLE float conifer_median_around (const float *image, int columns, i
 }
 
 /* How many of the eight neighbours of (x, y) lie on one side of a level: -1 for below, 1 for above. */
-CONIFER_PORTABLE int conifer_neighbours_beyond (const float *image, int columns, int rows, int x, int y,
-                                                float level, float side) {
+CONIFER_PORTABLE int conifer_neighbours_beyond (CONIFER_GLOBAL const float *image, int columns, int rows,
+                                                int x, int y, float level, float side) {
   int left = conifer_reflect_index (x - 1, columns), right = conifer_reflect_index (x + 1, columns);
   int count = 0;
   for (int j = -1; j <= 1; j++) {
-    const float *row = image + (size_t) conifer_reflect_index (y + j, rows) * (size_t) columns;
+    CONIFER_GLOBAL const float *row = image + (size_t) conifer_reflect_index (y + j, rows) * (size_t) columns;
     count += (side * (row[left] - level) > 0) + (side * (row[right] - level) > 0)
              + (j != 0 && side * (row[x] - level) > 0);
   }
@@ -96,8 +97,8 @@ CONIFER_PORTABLE int conifer_neighbours_beyond (const float *image, int columns,
 }
 
 /* A signal for a pixel that has none: its neighbours', or half a count where they too are starved. */
-CONIFER_PORTABLE float conifer_correction_mend (const ConiferCorrection *call, const float *frame, int plane,
-                                                int x, int y) {
+CONIFER_PORTABLE float conifer_correction_mend (const ConiferCorrection *call,
+                                                CONIFER_GLOBAL const float *frame, int plane, int x, int y) {
   float median = NAN;
   for (int reach = 1; reach <= CONIFER_MEND_REACH && isnan (median); reach++)
     median = conifer_median_around (frame, call->stored_columns, call->stored_rows, x, y, reach);
@@ -113,7 +114,7 @@ CONIFER_PORTABLE float conifer_correction_mend (const ConiferCorrection *call, c
 
 CONIFER_PORTABLE float conifer_correction_signal (const ConiferCorrection *call, int plane, int x, int y,
                                                   unsigned int *repaired) {
-  const float *frame = call->frames + (size_t) plane * conifer_correction_frame_pixels (call);
+  CONIFER_GLOBAL const float *frame = call->frames + (size_t) plane * conifer_correction_frame_pixels (call);
   float signal = frame[(size_t) y * (size_t) call->stored_columns + (size_t) x];
   int lost = call->attenuation ? isnan (signal) : !(signal > 0);
   int zinger = call->zinger_threshold > 0
@@ -141,7 +142,7 @@ CONIFER_PORTABLE unsigned int conifer_correction_finish (const ConiferCorrection
   float p = -(call->attenuation ? mean : logf (mean > 1e-30f ? mean : 1e-30f)) - call->exposures[plane].drift;
   if (call->rings)
     p -= call->rings[conifer_block_offset (&call->output, column, row, 0)];
-  ((float *) call->output.data)[conifer_block_offset (&call->output, column, row, plane)] =
+  ((CONIFER_GLOBAL float *) call->output.data)[conifer_block_offset (&call->output, column, row, plane)] =
       p + call->beam_hardening * p * p;
   return repaired;
 }

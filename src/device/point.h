@@ -15,7 +15,8 @@
  *            shares the pixel or the view, or given the sum of what those elements write
  *
  * Values are true floats, whatever the storage. In half precision a step runs twice, first only to find the
- * range of what it writes, so it must have no other effect. Loops over neighbours need constant bounds. */
+ * range of what it writes, so it must have no other effect. Loops over neighbours need constant bounds.
+ * OpenCL compiles it too, so it has no doubles, and no tables outside its functions. */
 #pragma once
 
 #include "base/portable.h"
@@ -31,11 +32,11 @@ enum {
 };
 
 typedef struct {
-  float value[CONIFER_STEP_ARRAYS]; /* what `v` names */
-  float sum[CONIFER_STEP_SUMS];     /* set: this element's terms, which are added up in double */
-  int column, row, plane;           /* in the whole array; a plane is a slice or a view */
-  int columns, rows, planes;        /* of the whole array */
-  const float *neighbourhood;       /* these four are for conifer_near () */
+  float value[CONIFER_STEP_ARRAYS];         /* what `v` names */
+  float sum[CONIFER_STEP_SUMS];             /* set: this element's terms, which are added up in double */
+  int column, row, plane;                   /* in the whole array; a plane is a slice or a view */
+  int columns, rows, planes;                /* of the whole array */
+  CONIFER_LOCAL const float *neighbourhood; /* these four are for conifer_near () */
   int row_stride, plane_stride, array_stride;
 } ConiferPoint;
 

@@ -1,4 +1,4 @@
-/* Filtering detector rows by FFT. Compiled for the CPU and for CUDA. */
+/* Filtering detector rows by FFT. Compiled for every device. */
 #pragma once
 
 #include "device/block.h"
@@ -6,11 +6,11 @@
 
 /* Each row is weighted, padded as conifer_filter_source () says, and multiplied by the response. */
 typedef struct {
-  int length;                     /* of the FFT; see conifer_row_filter_length () */
-  const float *response;          /* length / 2 + 1 gains; all ones changes nothing */
-  const ConiferRayWeights *views; /* one for each view of the scan, or NULL for no weighting */
-  int taper;                      /* 0 pads with zeros */
-  int before, after;              /* columns that the filtered row keeps beyond the detector's */
+  int length;                                    /* of the FFT; see conifer_row_filter_length () */
+  CONIFER_GLOBAL const float *response;          /* length / 2 + 1 gains; all ones changes nothing */
+  CONIFER_GLOBAL const ConiferRayWeights *views; /* one for each view of the scan, or NULL for no weighting */
+  int taper;                                     /* 0 pads with zeros */
+  int before, after; /* columns that the filtered row keeps beyond the detector's */
 } ConiferRowFilter;
 
 /* The least quick FFT length that is no less than this. */

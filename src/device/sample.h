@@ -1,4 +1,4 @@
-/* Reading out part of a block, reduced: previews, slices, and floats from halves. For the CPU and CUDA. */
+/* Reading out part of a block, reduced: previews, slices, and floats from halves. For every device. */
 #pragma once
 
 #include "device/block.h"

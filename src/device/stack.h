@@ -4,7 +4,7 @@
 #include "device/block.h"
 
 typedef struct {
-  void *data;
+  CONIFER_GLOBAL void *data;
   ConiferElement element;
   float unit;          /* as in a block */
   int size[3];         /* u, w, planes */
@@ -16,8 +16,8 @@ CONIFER_PORTABLE ptrdiff_t conifer_stack_offset (const ConiferStack *stack, int 
 }
 
 CONIFER_PORTABLE ConiferStack conifer_stack_planes (ConiferStack stack, int first, int count) {
-  stack.data =
-      (char *) stack.data + first * stack.stride[2] * (ptrdiff_t) conifer_element_bytes (stack.element);
+  stack.data = (CONIFER_GLOBAL char *) stack.data
+               + first * stack.stride[2] * (ptrdiff_t) conifer_element_bytes (stack.element);
   stack.size[2] = count;
   return stack;
 }

@@ -4,16 +4,6 @@
 #include "device/block.h"
 #include "device/point.h"
 
-typedef struct ConiferStepRow ConiferStepRow;
-
-/* What CONIFER_STEP makes on the host. A module finds its own kernel by the name. */
-typedef struct {
-  const char *name, *access;
-  int n_arrays, radius, n_sums;
-  size_t argument_bytes;
-  void (*run_row) (ConiferStepRow *row); /* the CPU's loop */
-} ConiferStepKind;
-
 CONIFER_PORTABLE int conifer_clamp_index (int index, int count) {
   return index < 0 ? 0 : index < count ? index : count - 1;
 }
@@ -35,6 +25,17 @@ CONIFER_PORTABLE int conifer_broadcast_index (const ConiferBroadcast *broadcast,
   return broadcast->offset + p->column * broadcast->column_stride + p->row * broadcast->row_stride
          + p->plane * broadcast->plane_stride;
 }
+
+#ifndef __OPENCL_VERSION__ /* which has no pointers to functions, and takes a shorter call */
+typedef struct ConiferStepRow ConiferStepRow;
+
+/* What CONIFER_STEP makes on the host. A module finds its own kernel by the name. */
+typedef struct {
+  const char *name, *access;
+  int n_arrays, radius, n_sums;
+  size_t argument_bytes;
+  void (*run_row) (ConiferStepRow *row); /* the CPU's loop */
+} ConiferStepKind;
 
 /* The blocks cover the same elements, and may differ in storage. An array marked b has no block, and for one
  * marked s the block receives the terms. */
@@ -80,3 +81,4 @@ CONIFER_PORTABLE void conifer_totals_add (ConiferTotals *totals, const ConiferTo
   for (int i = 0; i < CONIFER_STEP_ARRAYS; i++)
     totals->peak[i] = fmaxf (totals->peak[i], part->peak[i]);
 }
+#endif

@@ -17,20 +17,20 @@
 
 /* Elements first to last of a line. The input repeats its end values for `before` and `after` more. */
 typedef struct {
-  const void *data; /* at element `first` */
+  CONIFER_GLOBAL const void *data; /* at element `first` */
   ptrdiff_t stride;
   int first, last, before, after;
   bool is_half; /* on a GPU only */
 } ConiferLineInput;
 
 typedef struct {
-  float *data; /* at element `first` */
+  CONIFER_LOCAL float *data; /* at element `first` */
   int stride, first, last;
 } ConiferLineOutput;
 
 /* Reads an input in order, from any index. Outside it reads zeros. */
 typedef struct {
-  const char *element; /* the nearest to the index */
+  CONIFER_GLOBAL const char *element; /* the nearest to the index */
   ptrdiff_t stride_bytes;
   int index; /* from the input's first */
   unsigned steps, readable;
@@ -42,10 +42,13 @@ CONIFER_PORTABLE ConiferLineReader conifer_line_reader (const ConiferLineInput *
   int steps = input->last - input->first, from_first = index - input->first;
   int nearest = from_first < 0 ? 0 : from_first > steps ? steps : from_first;
   ptrdiff_t stride_bytes = input->stride * (input->is_half ? 2 : 4);
-  ConiferLineReader reader = {
-    (const char *) input->data + nearest * stride_bytes,   stride_bytes,  from_first,    (unsigned) steps,
-    (unsigned) (steps + 1 + input->before + input->after), input->before, input->is_half
-  };
+  ConiferLineReader reader = { (CONIFER_GLOBAL const char *) input->data + nearest * stride_bytes,
+                               stride_bytes,
+                               from_first,
+                               (unsigned) steps,
+                               (unsigned) (steps + 1 + input->before + input->after),
+                               input->before,
+                               input->is_half };
   return reader;
 }
 
@@ -55,6 +58,9 @@ CONIFER_PORTABLE float conifer_line_next (ConiferLineReader *reader) {
 #ifdef __CUDA_ARCH__
     value = reader->is_half ? __half2float (__ldg ((const __half *) reader->element))
                             : __ldg ((const float *) reader->element);
+#elif defined(__OPENCL_VERSION__)
+    value = reader->is_half ? vload_half (0, (__global const ConiferHalf *) reader->element)
+                            : *(__global const float *) reader->element;
 #else
     value = *(const float *) (const void *) reader->element;
 #endif
@@ -160,9 +166,13 @@ CONIFER_PORTABLE void conifer_warp_line (const ConiferWarpPass *pass, int line, 
     to_parabolas.r = -to_parabolas.r;
     if (direction == CONIFER_BACKPROJECT) {
       ptrdiff_t bytes = (input.last - input.first) * input.stride * (input.is_half ? 2 : 4);
-      ConiferLineInput mirrored = {
-        (const char *) input.data + bytes, -input.stride, -input.last, -input.first, 0, 0, input.is_half
-      };
+      ConiferLineInput mirrored = { (CONIFER_GLOBAL const char *) input.data + bytes,
+                                    -input.stride,
+                                    -input.last,
+                                    -input.first,
+                                    0,
+                                    0,
+                                    input.is_half };
       input = mirrored;
     } else {
       ConiferLineOutput mirrored = { output.data + (ptrdiff_t) (output.last - output.first) * output.stride,
