@@ -4,7 +4,7 @@
 
 #include <glib/gi18n.h>
 
-static char *describe (const GArray *devices, const char *why_no_gpu) {
+static char *describe (const GArray *devices) {
   GString *text = g_string_new (NULL);
   for (guint i = 0; i < devices->len; i++) {
     const ConiferDeviceInfo *device = &g_array_index (devices, ConiferDeviceInfo, i);
@@ -13,15 +13,16 @@ static char *describe (const GArray *devices, const char *why_no_gpu) {
     g_string_append_printf (text, _ ("%-8s %s, %s free of %s\n"), device->name, device->description,
                             free_size, total_size);
   }
-  if (why_no_gpu)
-    g_string_append_printf (text, "%s\n", why_no_gpu);
+  const char *problems[] = { conifer_devices_why_no_cuda (), conifer_devices_opencl_problems () };
+  for (size_t i = 0; i < G_N_ELEMENTS (problems); i++)
+    if (problems[i] != NULL)
+      g_string_append_printf (text, "%s\n", problems[i]);
   return g_string_free (text, FALSE);
 }
 
 int conifer_cli_devices (const ConiferArguments *arguments) {
   g_autoptr (GError) error = NULL;
   g_autoptr (GArray) devices = conifer_devices_list ();
-  g_autofree char *text =
-      (arguments->json ? conifer_report_of_devices : describe) (devices, conifer_devices_why_no_gpu ());
+  g_autofree char *text = (arguments->json ? conifer_report_of_devices : describe) (devices);
   return conifer_console_print (text, &error) ? 0 : conifer_console_fail (NULL, error);
 }

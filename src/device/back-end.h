@@ -1,4 +1,4 @@
-/* The table that the CPU and the CUDA module each fill in. Only device/device.c calls it, after checking the
+/* The table that the CPU and each module fill in. Only device/device.c calls it, after checking the
  * arguments, counting memory and entering the device. device/device.h says what the operations mean. */
 #pragma once
 
@@ -23,6 +23,7 @@ typedef struct {
 
   /* The rest are NULL on a device that works as it is called. */
   gboolean (*enter) (ConiferDevice *self, GError **error);
+  /* NULL where copies between cards must go through the host. */
   gboolean (*connect) (ConiferDevice *self, ConiferDevice *other);
   /* A copy between this device and the host that any thread may make, and that returns when it is done. */
   gboolean (*copy_now) (ConiferDevice *self, const ConiferCopy *copy, GError **error);
@@ -53,15 +54,13 @@ struct ConiferDevice {
 
 extern const ConiferBackEnd conifer_cpu_back_end;
 
-/* What the module exports, through a function of this name. */
-#define CONIFER_MODULE_ENTRY "conifer_cuda_module"
-
+/* What a module's one export returns. */
 typedef struct {
   const char *version; /* CONIFER_VERSION */
   size_t layout;       /* CONIFER_MODULE_LAYOUT */
   const ConiferBackEnd *back_end;
-  const ConiferInterop *interop;
-  /* Appends the usable cards. Where there is none, the error says why in plain words. */
+  const ConiferInterop *interop; /* may be NULL */
+  /* Appends the usable cards. Where there is none, or one is unusable, the error says why in plain words. */
   gboolean (*list) (GArray *infos, GError **error);
   /* Apart from the list, because asking wakes the card. */
   size_t (*free_bytes) (int ordinal);
@@ -71,7 +70,5 @@ typedef struct {
 } ConiferModule;
 
 /* Tells a module of another build of the same version. */
-#define CONIFER_MODULE_LAYOUT (sizeof (ConiferBackEnd) + (sizeof (ConiferStepCall) << 10))
-
-/* NULL, with the reason in conifer_devices_why_no_gpu (), where it is missing or finds no card. */
-const ConiferModule *conifer_module_get (void);
+#define CONIFER_MODULE_LAYOUT                                                                                \
+  (sizeof (ConiferBackEnd) + (sizeof (ConiferStepCall) << 10) + (sizeof (ConiferDeviceInfo) << 24))

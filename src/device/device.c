@@ -2,6 +2,7 @@
 #include "device/device.h"
 
 #include "base/error.h"
+#include "device/drivers.h"
 #include "device/faults.h"
 #include "device/ledger.h"
 #include "device/peers.h"
@@ -17,12 +18,13 @@ static void clear (void *data) {
 
 static ConiferDevice *open_device (const ConiferDeviceInfo *info, size_t cap_bytes, gboolean is_guest,
                                    GError **error) {
-  if (info->is_gpu && conifer_module_get () == NULL) {
-    g_set_error_literal (error, CONIFER_ERROR, CONIFER_ERROR_DEVICE, conifer_devices_why_no_gpu ());
+  const ConiferDriver *driver = info->is_gpu ? conifer_driver_of (info) : NULL;
+  if (driver != NULL && driver->module == NULL) {
+    g_set_error_literal (error, CONIFER_ERROR, CONIFER_ERROR_DEVICE, driver->problem);
     return NULL;
   }
   g_autoptr (ConiferDevice) self = g_atomic_rc_box_new0 (ConiferDevice);
-  self->back_end = info->is_gpu ? conifer_module_get ()->back_end : &conifer_cpu_back_end;
+  self->back_end = driver != NULL ? driver->module->back_end : &conifer_cpu_back_end;
   self->info = *info;
   conifer_ledger_init (self, cap_bytes);
   self->is_guest = is_guest;

@@ -1,6 +1,7 @@
 core_sources += files(
   'device-list.c',
   'device.c',
+  'drivers.c',
   'faults.c',
   'host.c',
   'ledger.c',

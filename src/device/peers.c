@@ -7,7 +7,7 @@
 
 enum { PATTERN_SIDE = 512, PATTERN_WORDS = PATTERN_SIDE * PATTERN_SIDE, RELAY_BYTES = 4 << 20 };
 
-typedef enum { UNTESTED, TRUSTED, FAULTY } Verdict;
+typedef enum { UNTESTED, TRUSTED, FAULTY, APART } Verdict;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static GHashTable *verdicts; /* of the hardware, so they outlast the logical devices */
@@ -17,8 +17,10 @@ static void *pair_key (const ConiferDevice *to, const ConiferDevice *from) {
 }
 
 static Verdict look_up (const ConiferDevice *to, const ConiferDevice *from) {
-  if (to->info.ordinal == from->info.ordinal)
+  if (to->back_end == from->back_end && to->info.ordinal == from->info.ordinal)
     return TRUSTED;
+  if (to->back_end != from->back_end || to->back_end->connect == NULL)
+    return APART;
   return verdicts != NULL ? GPOINTER_TO_INT (g_hash_table_lookup (verdicts, pair_key (to, from))) : UNTESTED;
 }
 

@@ -264,7 +264,7 @@ JsonObject *conifer_report_begin (const ConiferDataset *dataset, ConiferRun *run
   return g_steal_pointer (&report);
 }
 
-char *conifer_report_of_devices (const GArray *devices, const char *why_no_gpu) {
+char *conifer_report_of_devices (const GArray *devices) {
   g_autoptr (JsonObject) report = json_object_new ();
   JsonArray *list = add_array (report, "devices");
   for (guint i = 0; i < devices->len; i++) {
@@ -275,6 +275,7 @@ char *conifer_report_of_devices (const GArray *devices, const char *why_no_gpu) 
     set_number (object, "total-bytes", (double) device->total_bytes);
     set_number (object, "free-bytes", (double) device->free_bytes);
   }
-  set_text (report, "why-no-gpu", why_no_gpu);
+  set_text (report, "why-no-gpu", conifer_devices_why_no_gpu ());
+  set_text (report, "opencl-problems", conifer_devices_opencl_problems ());
   return conifer_json_to_text (report);
 }

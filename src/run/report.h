@@ -15,4 +15,4 @@ char *conifer_report_of_run (const ConiferDataset *dataset, ConiferRun *run);
 JsonObject *conifer_report_begin (const ConiferDataset *dataset, ConiferRun *run);
 char *conifer_report_finish (JsonObject *report, const ConiferAssessment *assessment);
 /* For an array of ConiferDeviceInfo. The reason may be NULL. */
-char *conifer_report_of_devices (const GArray *devices, const char *why_no_gpu);
+char *conifer_report_of_devices (const GArray *devices);

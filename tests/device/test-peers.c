@@ -48,8 +48,8 @@ static void check_copy (ConiferDevice *to, ConiferDevice *from,
 }
 
 static void test_pattern_and_relay_on_one_card (void) {
-  if (conifer_devices_why_no_gpu () != NULL) {
-    g_test_skip (conifer_devices_why_no_gpu ());
+  if (conifer_devices_why_no_cuda () != NULL) {
+    g_test_skip (conifer_devices_why_no_cuda ());
     return;
   }
   g_autoptr (ConiferDevice) to = open_card (0);
@@ -62,7 +62,7 @@ static void test_every_pair (void) {
   g_autoptr (GArray) infos = conifer_devices_list ();
   int cards = (int) infos->len - 1;
   if (cards < 2)
-    g_test_skip (cards == 0 ? conifer_devices_why_no_gpu () : "needs two cards");
+    g_test_skip (cards == 0 ? conifer_devices_why_no_cuda () : "needs two cards");
   for (int pair = 0; pair < cards * cards; pair++) {
     int receiver = pair / cards, sender = pair % cards;
     g_autoptr (ConiferDevice) to = open_card (receiver);

@@ -77,6 +77,7 @@ static void test_address_space_limits_the_plan (void) {
 }
 
 static void test_a_full_card_is_passed_over (void) {
+  g_setenv ("CONIFER_OPENCL_MODULE", "/no/such/module.so", TRUE);
   g_autoptr (GArray) all = conifer_devices_list (), chosen = conifer_devices_parse ("auto", NULL);
   g_autoptr (GArray) named = conifer_devices_parse ("cuda:2", NULL);
   g_assert_cmpuint (all->len, ==, 4);
@@ -93,10 +94,12 @@ static void check_falls_back (const char *module_path, const char *reason) {
     return;
   }
   g_setenv ("CONIFER_CUDA_MODULE", module_path, TRUE);
+  g_setenv ("CONIFER_OPENCL_MODULE", module_path, TRUE);
   g_autoptr (GArray) automatic = conifer_devices_parse ("auto", NULL);
   g_assert_cmpuint (automatic->len, ==, 1);
   g_assert_cmpstr (g_array_index (automatic, ConiferDeviceInfo, 0).name, ==, "cpu");
-  g_assert_nonnull (strstr (conifer_devices_why_no_gpu (), reason));
+  g_assert_nonnull (strstr (conifer_devices_why_no_cuda (), reason));
+  g_assert_nonnull (strstr (conifer_devices_opencl_problems (), reason));
 }
 
 static void test_module_is_missing (void) {

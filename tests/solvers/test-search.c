@@ -119,7 +119,7 @@ int main (int argc, char **argv) {
   add_case ((Case){ TEST_FOAM, 48, 12, 48, 400, 0.85, "cpu" });
   add_case ((Case){ TEST_ROCK, 48, 12, 48, 700, 0.92, "cpu" });
   add_case ((Case){ TEST_CLOUD, 48, 12, 48, 3000, 0, "cpu" });
-  const char *fastest = conifer_devices_why_no_gpu () ? "cpu" : "cuda:0";
+  const char *fastest = conifer_devices_why_no_cuda () ? "cpu" : "cuda:0";
   for (TestSample sample = 0; sample <= TEST_ELLIPSOIDS && g_test_thorough (); sample++)
     for (int n_views = 160; n_views >= 40; n_views /= 4)
       for (int photons = 300; photons <= 30000; photons *= 10)

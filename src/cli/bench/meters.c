@@ -98,6 +98,8 @@ ConiferBenchPeak conifer_bench_peak (const ConiferDeviceInfo *device, const char
     return (ConiferBenchPeak){ "scalar", 2 / plain_multiply_adds };
   if (!device->is_gpu)
     return (ConiferBenchPeak){ "avx2", 16 / plain_multiply_adds };
+  if (device->capability == 0)
+    return (ConiferBenchPeak){ NULL, NAN };
   if (strstr (form, "tensor") != NULL)
     return (ConiferBenchPeak){ "tensor", tensor_rate (device) / tensor_multiply_adds };
   return (ConiferBenchPeak){ "float", (device->capability <= 80 ? 64 : 128) / plain_multiply_adds };
