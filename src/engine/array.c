@@ -151,6 +151,8 @@ ConiferLoan conifer_array_lend (ConiferArray *self) {
       || part->home != CONIFER_HOME_DEVICE || part->block.element != CONIFER_ELEMENT_FLOAT)
     return (ConiferLoan){ NULL, -1 };
   const ConiferDeviceInfo *device = conifer_device_get_info (part->device);
+  if (device->is_opencl)
+    return (ConiferLoan){ NULL, -1 };
   return (ConiferLoan){ part->block.data, device->is_gpu ? device->ordinal : -1 };
 }
 

@@ -9,7 +9,7 @@ typedef struct {
   int card; /* as CUDA counts them; negative for the host */
 } ConiferLoan;
 
-/* Runs what is queued. There are no values where the array is split, streamed or in halves. */
+/* Runs what is queued. There are no values where the array is split, streamed, in halves or OpenCL's. */
 ConiferLoan conifer_array_lend (ConiferArray *self);
 
 /* Its work is complete when it returns. */

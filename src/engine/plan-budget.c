@@ -71,6 +71,10 @@ static size_t to_size (double bytes) {
   return (size_t) fmin (fmax (bytes, 0), 0x1p62);
 }
 
+static gboolean fits_one_allocation (const ConiferDeviceInfo *device, double bytes) {
+  return device->largest_bytes == 0 || bytes <= (double) device->largest_bytes;
+}
+
 /* Blocks that stream through: at least a slice, a view, or a row of every view, for each array of a step. */
 static Want want_slots (const ConiferPlan *plan, const ConiferShare *share) {
   if (plan->placement == CONIFER_PLACEMENT_RESIDENT)
@@ -82,6 +86,8 @@ static Want want_slots (const ConiferPlan *plan, const ConiferShare *share) {
   double least = fmax (volumes * slice_elements (plan), projections * plan->geometry->columns * thinnest);
   double ample = fmax (volumes * fmin (slab_bytes (plan, share), MOST_BLOCK_BYTES),
                        projections * fmin (band_bytes (plan, share), MOST_BLOCK_BYTES));
+  if (!fits_one_allocation (&share->device, 1.1 * ample))
+    ample = (double) share->device.largest_bytes / 1.1;
   return (Want){ least * element_bytes (plan) + (volumes + projections) * CONIFER_BLOCK_ALIGNMENT,
                  ample + (volumes + projections) * CONIFER_BLOCK_ALIGNMENT };
 }
@@ -212,6 +218,9 @@ size_t conifer_plan_device_cap (const ConiferPlan *plan, const ConiferPlanReques
   for (int i = 0; i < plan->n_shares; i++)
     sharers += plan->shares[i].device.rank == device->rank
                && g_str_equal (plan->shares[i].device.name, device->name);
+  if (!fits_one_allocation (
+          device, fmax (slab_bytes (plan, &plan->shares[share]), band_bytes (plan, &plan->shares[share]))))
+    cap = MIN (cap, device->largest_bytes);
   return MIN (cap, to_size ((0.97 * (double) device->free_bytes - CARD_MARGIN_BYTES) / sharers));
 }
 
