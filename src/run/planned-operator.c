@@ -55,7 +55,7 @@ static gboolean open_on_host (ConiferPlannedOperator *self, GError **error) {
 static gboolean may_use_card (const ConiferSetup *setup, int card) {
   for (const ConiferShare *share = setup->plan->shares; share < setup->plan->shares + setup->plan->n_shares;
        share++)
-    if (share->device.is_gpu && share->device.ordinal == card)
+    if (conifer_device_is_cuda (&share->device) && share->device.ordinal == card)
       return TRUE;
   return conifer_settings_origin (setup->settings, CONIFER_KEY_DEVICES) == CONIFER_ORIGIN_DEFAULT;
 }

@@ -113,7 +113,8 @@ static size_t preview_room (const ConiferPlanRequest *request) {
   const ConiferDeviceInfo *first = &g_array_index (request->devices, ConiferDeviceInfo, 0);
   ConiferPreview preview = conifer_preview_shape (&request->grid, PREVIEW_EDGE, 1);
   size_t bytes = PREVIEWS_IN_FLIGHT * conifer_preview_bytes (&preview);
-  return first->is_gpu && bytes <= (request->memory_bytes ? request->memory_bytes : first->free_bytes) / 4
+  return conifer_device_is_cuda (first)
+                 && bytes <= (request->memory_bytes ? request->memory_bytes : first->free_bytes) / 4
              ? bytes
              : 0;
 }

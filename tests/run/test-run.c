@@ -107,7 +107,7 @@ static void test_snapshots (const char *device) {
   conifer_run_unref (run);
 
   g_assert_true (first->is_fdk && !last->is_fdk);
-  g_assert_cmpint (last->device_preview.n_slabs, ==, !g_str_equal (device, "cpu"));
+  g_assert_cmpint (last->device_preview.n_slabs, ==, g_str_has_prefix (device, "cuda"));
   assert_shows (first, start, (int[]){ 15, 13, 11 });
   assert_shows (last, end, (int[]){ 15, 13, 11 });
   assert_shows (moved, end, request.position);
@@ -119,10 +119,10 @@ static void test_snapshots (const char *device) {
 
 static void test_snapshots_in_every_placement (const char *device) {
   const char *flags[] = { [CONIFER_PLACEMENT_RESIDENT] = "",
-                          [CONIFER_PLACEMENT_STREAMED] = "--memory 300K",
+                          [CONIFER_PLACEMENT_STREAMED] = "--memory 260K",
                           [CONIFER_PLACEMENT_SPILLED] = g_str_equal (device, "cpu")
                                                             ? "--memory 300K --host-memory 1200K"
-                                                            : "--memory 300K --host-memory 400K" };
+                                                            : "--memory 260K --host-memory 400K" };
   ConiferSnapshotRequest request = { { -1, -1, -1 }, .host_edge = 16 };
   for (ConiferPlacement placement = 0; placement <= CONIFER_PLACEMENT_SPILLED; placement++) {
     g_autoptr (ConiferProject) project = test_project (SCAN " --method cg --iterations 2 --devices %s,%s %s",
