@@ -43,6 +43,7 @@ includes = include_directories('.', 'src')
 
 subdir('src')
 subdir('cuda')
+subdir('src/opencl')
 subdir('src/python')
 subdir('data')
 subdir('data/shell')

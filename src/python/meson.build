@@ -10,7 +10,7 @@ install_subdir('conifer',
 )
 
 custom_target('bundle',
-  input: [conifer_library, cuda_module, dicom_module],
+  input: [conifer_library, cuda_module, opencl_module, dicom_module],
   output: 'bundle',
   command: [python, files('../../build-aux/bundle-libraries.py'), find_program('patchelf'), '@OUTPUT@', '@INPUT@'],
   install: true,

@@ -9,7 +9,7 @@ if get_option('b_sanitize') == 'none'
        depends: [dicom_module, report_module], timeout: 600)
   test('install', python,
     args: [files('test-install.py'), meson.project_build_root(), get_option('prefix')],
-    depends: [conifer_cli, conifer_library, man_pages, cuda_module, mpi_module, dicom_module, report_module],
+    depends: [conifer_cli, conifer_library, man_pages, cuda_module, opencl_module, mpi_module, dicom_module, report_module],
     suite: 'tree',
     protocol: 'tap',
     timeout: 300,

@@ -16,6 +16,7 @@ BELOW = {
     "device": ["geometry"],
     "cpu": ["device"],
     "cuda": ["device"],
+    "opencl": ["device"],
     "engine": ["device", "cpu"],
     "solvers": ["engine"],
     "prepare": ["engine"],
@@ -35,6 +36,7 @@ BELOW = {
 # Libraries that only some layers may see.
 CONFINED = {
     r"(cuda|cufft|nvml)[^/]*": {"cuda"},
+    r"CL/.*|vkFFT\.h": {"opencl"},
     r"(gtk|gdk|gsk)/.*|adwaita\.h": {"app"},
     r"cairo.*|pango/.*": {"analysis", "app"},
     r"epoxy/.*": {"view", "app", "cuda"},
@@ -91,7 +93,7 @@ def main() -> int:
         file
         for folder in ("src", "cuda")
         for file in (ROOT / folder).rglob("*")
-        if file.suffix in (".c", ".cc", ".h", ".cu", ".cuh")
+        if file.suffix in (".c", ".cc", ".h", ".cu", ".cuh", ".cl")
     )
     assert files, f"no sources under {ROOT}"
     rules = [upward_includes, escaped_libraries, crowded_folders]

@@ -1,0 +1,1 @@
+/* Stands in for the C library's header; see ../prelude.cl. */
