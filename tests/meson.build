@@ -58,12 +58,13 @@ foreach entry : core_tests
   cli = repeats ? quick_cli : conifer_cli
   program = executable('test-@0@-@1@'.format(suite, name), suite / 'test-@0@.c'.format(name),
                        dependencies: [test_support_dep, repeats ? quick_kernels_dep : []])
-  test(name, program, args: test_seed, suite: suite, protocol: 'tap', depends: [cuda_module, cli], timeout: 900,
+  test(name, program, args: test_seed, suite: suite, protocol: 'tap', depends: [cuda_module, opencl_module, cli], timeout: 900,
        env: test_variables + {'CONIFER_CLI': cli.full_path()})
   core_programs += {entry: program}
 endforeach
 
 subdir('simulated-cards')
+subdir('opencl')
 
 if have_window
   subdir('view')

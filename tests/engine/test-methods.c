@@ -50,6 +50,12 @@ static void compare_placements (const char *device, const ConiferSolverOptions *
   g_test_message ("%s with %s", conifer_method_names[options->method], conifer_prior_names[options->prior]);
   g_autoptr (ConiferEngine) single = test_engine_new (device, request);
   g_autoptr (GPtrArray) expected = reconstruct (single, options);
+  if (test_card_is_opencl ()) {
+    g_autoptr (ConiferEngine) cpu = test_engine_new ("cpu", request);
+    g_autoptr (GPtrArray) on_cpu = reconstruct (cpu, options);
+    g_test_message ("against the CPU: %.1e", test_workout_difference (expected, on_cpu));
+    g_assert_cmpfloat (test_workout_difference (expected, on_cpu), <=, 1e-3);
+  }
   for (size_t i = 0; i < count; i++) {
     g_autoptr (ConiferEngine) engine = test_layout_engine_new (device, request, layouts[i]);
     g_autoptr (GPtrArray) results = reconstruct (engine, options);

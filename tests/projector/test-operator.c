@@ -2,6 +2,7 @@
 #include "phantom/phantom.h"
 #include "projector/cases.h"
 #include "projector/harness.h"
+#include "support/devices.h"
 
 #include <stdbool.h>
 
@@ -12,12 +13,15 @@ typedef struct {
   const char *form;
 } Variant;
 
-static const Variant variants[] = {
+/* Those with no device are for the OpenCL device that the environment names, and then no others run. */
+static Variant variants[] = {
   { "shear-cpu", "cpu", CONIFER_PROJECTOR_SHEAR, CONIFER_PRECISION_FLOAT },
   { "ray-cpu", "cpu", CONIFER_PROJECTOR_RAY, CONIFER_PRECISION_FLOAT },
   { "shear-float", "cuda:0", CONIFER_PROJECTOR_SHEAR, CONIFER_PRECISION_FLOAT },
   { "shear-tensor", "cuda:0", CONIFER_PROJECTOR_SHEAR, CONIFER_PRECISION_MIXED, "shear-tensor" },
   { "ray-cuda", "cuda:0", CONIFER_PROJECTOR_RAY, CONIFER_PRECISION_FLOAT },
+  { "shear-opencl", NULL, CONIFER_PROJECTOR_SHEAR, CONIFER_PRECISION_FLOAT },
+  { "ray-opencl", NULL, CONIFER_PROJECTOR_RAY, CONIFER_PRECISION_FLOAT },
 };
 
 typedef struct {
@@ -181,7 +185,8 @@ static void check_against_cpu (Rig *rig) {
     g_autofree float *expected = test_projector_apply (reference, direction, input);
     g_autofree float *found = test_projector_apply (rig->projector, direction, input);
     assert_below ("against the CPU",
-                  test_relative_error (found, expected, rig->voxels + rig->pixels - inputs), 3e-3);
+                  test_relative_error (found, expected, rig->voxels + rig->pixels - inputs),
+                  test_card_is_opencl () ? 1e-3 : 3e-3);
   }
 }
 
@@ -203,10 +208,8 @@ static void test_near_source_is_refused (void) {
 static void run_trial (const void *data) {
   const Trial *trial = data;
   const Variant *variant = trial->variant;
-  if (!g_str_equal (variant->device, "cpu") && conifer_devices_why_no_gpu () != NULL) {
-    g_test_skip (conifer_devices_why_no_gpu ());
+  if (!test_device_is_here (variant->device))
     return;
-  }
   g_autoptr (ConiferGeometry) geometry = test_case_geometry (trial->test_case);
   Rig rig = { .variant = variant,
               .test_case = trial->test_case,
@@ -226,6 +229,10 @@ static void run_trial (const void *data) {
 
 static void add (const char *name, void (*check) (Rig *rig), const Variant *variant,
                  const TestCase *test_case) {
+  /* OpenCL may be running on the CPU, so it takes the other scans only with `-m thorough`. */
+  static const char *const brief[] = { "tilted", "wide", "laminography", "fan-fine", "parallel", NULL };
+  if (test_card_is_opencl () && !g_test_thorough () && !g_strv_contains (brief, test_case->name))
+    return;
   g_autofree char *path = g_strdup_printf ("/projector/%s/%s/%s", variant->name, name, test_case->name);
   g_test_add_data_func_full (path, g_memdup2 (&(Trial){ variant, test_case, check }, sizeof (Trial)),
                              run_trial, g_free);
@@ -240,7 +247,10 @@ int main (int argc, char **argv) {
     random_cases[count] = test_case_random (seed);
     count += suits_shear (&random_cases[count]);
   }
-  for (const Variant *variant = variants; variant < variants + G_N_ELEMENTS (variants); variant++) {
+  for (Variant *variant = variants; variant < variants + G_N_ELEMENTS (variants); variant++) {
+    if ((variant->device == NULL) != test_card_is_opencl ())
+      continue;
+    variant->device = variant->device != NULL ? variant->device : test_card ();
     bool shear = variant->kind == CONIFER_PROJECTOR_SHEAR;
     for (const TestCase *test_case = test_cases; test_case < test_cases + n_test_cases; test_case++) {
       if (!shear && test_case->views > 100)

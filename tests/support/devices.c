@@ -5,10 +5,25 @@ static void run_on_cpu (const void *function) {
 }
 
 static void run_on_card (const void *function) {
-  if (conifer_devices_why_no_gpu () != NULL)
-    g_test_skip (conifer_devices_why_no_gpu ());
-  else
-    ((void (*) (const char *)) function) ("cuda:0");
+  if (test_device_is_here (test_card ()))
+    ((void (*) (const char *)) function) (test_card ());
+}
+
+const char *test_card (void) {
+  const char *chosen = g_getenv ("CONIFER_TEST_DEVICE");
+  return chosen != NULL ? chosen : "cuda:0";
+}
+
+gboolean test_card_is_opencl (void) {
+  return g_str_has_prefix (test_card (), "opencl");
+}
+
+gboolean test_device_is_here (const char *name) {
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GArray) found = conifer_devices_parse (name, &error);
+  if (found == NULL)
+    g_test_skip (error->message);
+  return found != NULL;
 }
 
 gboolean test_cards_are_simulated (void) {
@@ -18,8 +33,13 @@ gboolean test_cards_are_simulated (void) {
 
 void test_add_for_devices (const char *path, void (*function) (const char *device)) {
   g_autofree char *cpu_path = g_strconcat (path, "/cpu", NULL);
-  g_autofree char *card_path = g_strconcat (path, test_cards_are_simulated () ? "/simulated" : "/cuda", NULL);
-  if (!test_cards_are_simulated ())
+  gboolean is_opencl = test_card_is_opencl ();
+  g_autofree char *card_path = g_strconcat (path,
+                                            is_opencl                     ? "/opencl"
+                                            : test_cards_are_simulated () ? "/simulated"
+                                                                          : "/cuda",
+                                            NULL);
+  if (!is_opencl && !test_cards_are_simulated ())
     g_test_add_data_func (cpu_path, (const void *) function, run_on_cpu);
   g_test_add_data_func (card_path, (const void *) function, run_on_card);
 }
