@@ -59,9 +59,8 @@ typedef struct {
 
 typedef struct {
   ConiferBlock volume, projections;
-  ConiferRayBox box;
   ConiferRayWeighting weighting;
-  float gain, keep;
+  float scale, keep;
 } ConiferClRays;
 
 enum {

@@ -1,4 +1,4 @@
-/* The ray pair. It takes no scratch memory. */
+/* The ray pair and the matched pairs of device/resampling.h. They take no scratch memory. */
 #include "device/ray-views.h"
 #include "opencl/launch.h"
 
@@ -8,6 +8,7 @@
 typedef struct {
   ConiferProjector parent;
   ConiferClState *state;
+  ConiferProjectorKind kind;
   ConiferBeam beam;
   float voxel_mm;
   ConiferClTable fans, cameras;
@@ -22,24 +23,39 @@ static ConiferBlock planes_of (ConiferBlock block, int first, int count) {
   return block;
 }
 
-/* Each piece makes some planes of the output. */
+static gboolean gathers (const RayProjector *self, const ConiferProjection *call) {
+  return self->kind != CONIFER_PROJECTOR_RAY && call->direction == CONIFER_BACKPROJECT;
+}
+
+/* How many planes of the output make a piece of work. */
+static int planes_at_once (const RayProjector *self, const ConiferProjection *call,
+                           const ConiferBlock *output) {
+  int samples = call->direction == CONIFER_PROJECT ? MAX (call->volume.width, call->volume.rows)
+                                                   : call->projections.planes;
+  double slowdown =
+      SLOWDOWN * (self->kind == CONIFER_PROJECTOR_CUBIC ? 4 : 1) * (gathers (self, call) ? 4 : 1);
+  double updates = slowdown * output->width * output->rows * samples;
+  return (int) CLAMP (conifer_cl_updates_per_piece (self->state) / updates, 1, output->planes);
+}
+
 static gboolean apply (ConiferProjector *projector, const ConiferProjection *call, GError **error) {
   RayProjector *self = (RayProjector *) projector;
-  gboolean forward = call->direction == CONIFER_PROJECT;
-  const ConiferBlock *volume = &call->volume, *output = forward ? &call->projections : volume;
-  ConiferClRays rays = { *volume,
-                         call->projections,
-                         conifer_ray_box_of (volume),
-                         conifer_ray_weighting (self->beam, call->direction),
-                         call->gain * (forward ? self->voxel_mm : 1),
+  gboolean forward = call->direction == CONIFER_PROJECT, matched = self->kind != CONIFER_PROJECTOR_RAY;
+  const ConiferBlock *output = forward ? &call->projections : &call->volume;
+  /* The ray pair's cameras hold the voxel's size in their weights. */
+  ConiferClRays rays = { call->volume, call->projections, conifer_ray_weighting (self->beam, call->direction),
+                         conifer_resampling_scale (call, forward || matched ? self->voxel_mm : 1),
                          call->keep };
-  ConiferClLaunch launch = { "ray.cl", forward ? "project_rays" : "backproject_rays", CONIFER_CL_CALL (&rays),
-                             .buffers = { forward ? self->fans.data : self->cameras.data, volume->data,
+  g_autofree char *options = g_strdup_printf (
+      "-DINTERPOLATION=%d", matched ? conifer_resampling_kernel (self->kind) : CONIFER_LINEAR);
+  ConiferClLaunch launch = { "ray.cl",
+                             forward                ? "project_rays"
+                             : gathers (self, call) ? "gather_rays"
+                                                    : "land_voxels",
+                             options, CONIFER_CL_CALL (&rays),
+                             .buffers = { self->fans.data, self->cameras.data, call->volume.data,
                                           call->projections.data } };
-  double per_plane = (double) output->width * output->rows
-                     * (forward ? MAX (volume->width, volume->rows) : call->projections.planes);
-  int run =
-      (int) CLAMP (conifer_cl_updates_per_piece (self->state) / SLOWDOWN / per_plane, 1, output->planes);
+  int run = planes_at_once (self, call, output);
   for (int first = 0; first < output->planes; first += run) {
     ConiferBlock piece = *(forward ? &rays.projections : &rays.volume) = planes_of (*output, first, run);
     launch.groups[0] = conifer_cl_groups_for (piece.width, piece.rows, piece.planes);
@@ -62,8 +78,12 @@ ConiferProjector *conifer_cl_ray_new (ConiferClState *state, const ConiferProjec
                                       GError **error) {
   RayProjector *self = g_new (RayProjector, 1);
   *self = (RayProjector){
-    .parent = { .apply = apply, .free = free_projector, .form = "ray-opencl" },
+    .parent = { .apply = apply,
+                .free = free_projector,
+                .form = info->kind == CONIFER_PROJECTOR_RAY ? "ray-opencl"
+                                                            : conifer_resampling_form (info->kind) },
     .state = state,
+    .kind = info->kind,
     .beam = info->geometry->beam,
     .voxel_mm = (float) info->grid.voxel_mm,
   };

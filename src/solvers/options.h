@@ -25,6 +25,7 @@ typedef enum {
 typedef enum { CONIFER_PRIORS (CONIFER_PRIOR_CONSTANT) CONIFER_N_PRIORS } ConiferPrior;
 
 typedef struct ConiferPriorClass ConiferPriorClass;
+typedef struct ConiferKernel ConiferKernel;
 typedef struct ConiferOperator ConiferOperator;
 typedef struct ConiferUnknowns ConiferUnknowns;
 
@@ -73,7 +74,7 @@ typedef struct {
   double recalled_strength;   /* above 0: that search's answer, known from an earlier run */
   ConiferPrior recalled_prior; /* likewise, unless it is none */
   gboolean searches_as_0_1;    /* search 0.1.0: stored projects hold "auto", and must give their old volume */
-  gboolean stops_in_noise;     /* mbir leaves undone what the picture's noise would hide */
+  gboolean stops_in_noise;     /* mbir ends once the picture's noise would hide what is left to gain */
   double lambda;               /* lambda: the raw multiplier; negative takes it from the strength */
   double huber_threshold;      /* huber-threshold: in multiples of the one taken from the noise; above 0 */
   gboolean non_negative;       /* non-negative */
@@ -84,6 +85,7 @@ typedef struct {
   double detector_blur; /* detector-blur: a Gaussian's standard deviation, in the pixels in use; 0 for none */
 
   /* A caller's own parts, borrowed; each may be NULL. */
+  const ConiferKernel *kernel; /* in place of the projector; see conifer_solver_options_deconvolve () */
   const ConiferPriorClass *own_prior;  /* in place of `prior` */
   const ConiferOperator *own_operator; /* on projections, at the end of the model's chain */
   const ConiferUnknowns *unknowns;
@@ -91,6 +93,10 @@ typedef struct {
 
 /* The defaults, of which `prior` and `non_negative` depend on the method. */
 ConiferSolverOptions conifer_solver_options_default (ConiferMethod method);
+
+/* Makes them the options for data that are the volume convolved with this kernel, which they borrow. What
+ * only a scan has is switched off. solvers/excerpt.h says how to plan. */
+void conifer_solver_options_deconvolve (ConiferSolverOptions *options, const ConiferKernel *kernel);
 
 /* Refuses, as a setting error with the reason, a value out of range, a pairing that makes no sense, and the
  * method fdk on a scan that it cannot do. With a NULL geometry the last is not looked at. */
@@ -113,6 +119,10 @@ typedef struct {
 
 /* The most arrays alive at once under these options, for the memory plan. */
 ConiferArraysNeeded conifer_solver_arrays_needed (const ConiferSolverOptions *options);
+/* Fewer, if a search of the priors ends as it mostly does. */
+ConiferArraysNeeded conifer_solver_arrays_likely (const ConiferSolverOptions *options);
+/* About the share of the volume that the search tries things on. */
+double conifer_search_share (const ConiferGeometry *geometry, const ConiferGrid *grid);
 /* About what the search for the strength costs, in iterations on the whole volume. */
 double conifer_search_iterations (const ConiferSolverOptions *options, const ConiferGeometry *geometry,
                                   const ConiferGrid *grid);

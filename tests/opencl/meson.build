@@ -20,7 +20,7 @@ opencl_cases = {
   'engine/failures': ['failures/each-operation'],
   'engine/operations': ['operations/steps', 'operations/small-arrays', 'operations/filter-convolves', 'operations/preview'],
   'engine/shares': ['shares/beside-the-cpu', 'shares/half-has-any-range', 'shares/repeats-exactly'],
-  'prepare/feed': ['fill/every-correction', 'fill/phase-retrieval'],
+  'prepare/feed': ['fill/every-correction', 'fill/cylinder', 'fill/phase-retrieval'],
 }
 on_opencl = {
   'suite': 'device', 'protocol': 'tap', 'depends': opencl_module, 'timeout': 900,

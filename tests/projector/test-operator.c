@@ -1,4 +1,7 @@
 /* Each projector against analytic truths, its own transpose, and its own parts. */
+#include "device/ray-views.h"
+#include "device/resampling.h"
+#include "geometry/ray.h"
 #include "phantom/phantom.h"
 #include "projector/cases.h"
 #include "projector/harness.h"
@@ -14,7 +17,7 @@ typedef struct {
 } Variant;
 
 /* Those with no device are for the OpenCL device that the environment names, and then no others run. */
-static Variant variants[] = {
+static const Variant variants[] = {
   { "shear-cpu", "cpu", CONIFER_PROJECTOR_SHEAR, CONIFER_PRECISION_FLOAT },
   { "ray-cpu", "cpu", CONIFER_PROJECTOR_RAY, CONIFER_PRECISION_FLOAT },
   { "shear-float", "cuda:0", CONIFER_PROJECTOR_SHEAR, CONIFER_PRECISION_FLOAT },
@@ -23,6 +26,30 @@ static Variant variants[] = {
   { "shear-opencl", NULL, CONIFER_PROJECTOR_SHEAR, CONIFER_PRECISION_FLOAT },
   { "ray-opencl", NULL, CONIFER_PROJECTOR_RAY, CONIFER_PRECISION_FLOAT },
 };
+
+static const Variant resampling_variants[] = {
+  { "nearest-cpu", "cpu", CONIFER_PROJECTOR_NEAREST },
+  { "nearest-cuda", "cuda:0", CONIFER_PROJECTOR_NEAREST },
+  { "linear-cpu", "cpu", CONIFER_PROJECTOR_LINEAR },
+  { "linear-cuda", "cuda:0", CONIFER_PROJECTOR_LINEAR },
+  { "cubic-cpu", "cpu", CONIFER_PROJECTOR_CUBIC },
+  { "cubic-cuda", "cuda:0", CONIFER_PROJECTOR_CUBIC },
+  { "nearest-opencl", NULL, CONIFER_PROJECTOR_NEAREST },
+  { "linear-opencl", NULL, CONIFER_PROJECTOR_LINEAR },
+  { "cubic-opencl", NULL, CONIFER_PROJECTOR_CUBIC },
+};
+
+/* Small, since these pairs are slow. The second has rays midway between voxels, and views at 45 degrees. */
+static const TestCase resampling_cases[] = {
+  { "tilted", { 52, 30, 21 }, 1.2, 1.1, 5, .tilt_deg = 7, .centre_offset_px = -2.6 },
+  { "parallel", { 24, 25, 20 }, 0, 1, 4 },
+  { "from-above", { 20, 20, 20 }, 3, 0.7, 5, .lean_deg = 42 },
+  { "source-inside", { 20, 20, 8 }, 0.4, 2, 3, .rows = 9 },
+};
+
+static const char *device_of (const Variant *variant) {
+  return variant->device != NULL ? variant->device : test_card ();
+}
 
 typedef struct {
   const Variant *variant;
@@ -123,7 +150,7 @@ static void check_parts (Rig *rig) {
   int slices = rig->info.grid.size[2], cuts[] = { 0, slices / 3, slices / 3 + 1, slices };
   ConiferProjectorInfo tight = rig->info;
   tight.scratch_bytes = conifer_projector_scratch (&tight, slices - cuts[2] + 1).least_bytes * 3;
-  g_autoptr (TestProjector) in_parts = test_projector_new (rig->variant->device, &tight);
+  g_autoptr (TestProjector) in_parts = test_projector_new (device_of (rig->variant), &tight);
 
   for (ConiferDirection direction = CONIFER_PROJECT; direction <= CONIFER_BACKPROJECT_FDK; direction++) {
     bool forward = direction == CONIFER_PROJECT;
@@ -190,6 +217,55 @@ static void check_against_cpu (Rig *rig) {
   }
 }
 
+/* The CPU follows each ray, and a card gathers for each voxel. This runs a card's arithmetic on the host. */
+static void check_gathering (Rig *rig) {
+  const ConiferGeometry *geometry = rig->geometry;
+  const int *size = rig->info.grid.size;
+  g_autofree float *input = test_noise_new (rig->pixels, 5);
+  g_autofree float *expected = test_projector_apply (rig->projector, CONIFER_BACKPROJECT, input);
+  g_autofree float *found = g_new0 (float, rig->voxels);
+  g_autofree ConiferRayFan *fans = conifer_ray_fans_new (geometry, &rig->info.grid);
+  g_autofree ConiferRayCamera *cameras = conifer_ray_cameras_new (geometry, &rig->info.grid);
+  ConiferBlock views = { input, .width = geometry->columns, .rows = geometry->rows,
+                         .plane_stride = (size_t) geometry->columns * (size_t) geometry->rows };
+  for (int k = 0; k < (int) rig->voxels; k++) {
+    const int index[3] = { k % size[0], k / size[0] % size[1], k / size[0] / size[1] };
+    const float voxel[3] = { (float) index[0], (float) index[1], (float) index[2] };
+    for (int view = 0; view < geometry->n_views; view++)
+      found[k] += (float) rig->info.grid.voxel_mm
+                  * conifer_resampling_gather (conifer_resampling_kernel (rig->info.kind), &fans[view],
+                                               &cameras[view], &views, view, voxel);
+  }
+  assert_below ("gathered against spread", test_relative_error (found, expected, rig->voxels), 1e-4);
+}
+
+/* A Gaussian's line integrals are known, and each kernel has an order of its own. */
+static void check_smooth (Rig *rig) {
+  static const double BOUNDS[] = { 0.1, 0.03, 0.003 };
+  const ConiferGeometry *geometry = rig->geometry;
+  const ConiferGrid *grid = &rig->info.grid;
+  const ConiferVec3 middle_mm = conifer_vec3_scale ((ConiferVec3){ 1.3, -0.8, 0.4 }, grid->voxel_mm);
+  double sigma_mm = 2.2 * grid->voxel_mm;
+  g_autofree float *volume = g_new (float, rig->voxels);
+  g_autofree float *exact = g_new (float, rig->pixels);
+  for (int k = 0; k < (int) rig->voxels; k++) {
+    div_t in_row = div (k, grid->size[0]), in_slice = div (in_row.quot, grid->size[1]);
+    ConiferVec3 off_mm =
+        conifer_vec3_sub (conifer_grid_voxel_mm (grid, in_row.rem, in_slice.rem, in_slice.quot), middle_mm);
+    volume[k] = (float) exp (-pow (conifer_vec3_length (off_mm) / sigma_mm, 2) / 2);
+  }
+  for (int k = 0; k < (int) rig->pixels; k++) {
+    div_t in_row = div (k, geometry->columns), in_view = div (in_row.quot, geometry->rows);
+    ConiferVec3 pixel_mm = conifer_geometry_pixel_mm (geometry, in_view.quot, in_row.rem, in_view.rem);
+    ConiferVec3 way = conifer_vec3_unit (conifer_geometry_ray (geometry, in_view.quot, pixel_mm));
+    double miss_mm = conifer_vec3_length (conifer_vec3_cross (conifer_vec3_sub (pixel_mm, middle_mm), way));
+    exact[k] = (float) (sqrt (2 * G_PI) * sigma_mm * exp (-pow (miss_mm / sigma_mm, 2) / 2));
+  }
+  g_autofree float *projected = test_projector_apply (rig->projector, CONIFER_PROJECT, volume);
+  assert_below ("error on a Gaussian", test_relative_error (projected, exact, rig->pixels),
+                BOUNDS[conifer_resampling_kernel (rig->info.kind)]);
+}
+
 static bool suits_shear (const TestCase *test_case) {
   ConiferGrid grid = test_case_grid (test_case);
   g_autoptr (ConiferGeometry) geometry = test_case_geometry (test_case);
@@ -208,7 +284,7 @@ static void test_near_source_is_refused (void) {
 static void run_trial (const void *data) {
   const Trial *trial = data;
   const Variant *variant = trial->variant;
-  if (!test_device_is_here (variant->device))
+  if (!test_device_is_here (device_of (variant)))
     return;
   g_autoptr (ConiferGeometry) geometry = test_case_geometry (trial->test_case);
   Rig rig = { .variant = variant,
@@ -219,7 +295,7 @@ static void run_trial (const void *data) {
   rig.info.scratch_bytes = conifer_projector_scratch (&rig.info, rig.info.grid.size[2]).ample_bytes;
   rig.voxels = conifer_grid_voxels (&rig.info.grid);
   rig.pixels = test_pixel_count (geometry);
-  g_autoptr (TestProjector) projector = test_projector_new (variant->device, &rig.info);
+  g_autoptr (TestProjector) projector = test_projector_new (device_of (variant), &rig.info);
   rig.projector = projector;
   if (variant->form != NULL && !g_str_equal (projector->projector->form, variant->form))
     g_test_skip_printf ("this card cannot run %s", variant->form);
@@ -229,6 +305,8 @@ static void run_trial (const void *data) {
 
 static void add (const char *name, void (*check) (Rig *rig), const Variant *variant,
                  const TestCase *test_case) {
+  if ((variant->device == NULL) != test_card_is_opencl ())
+    return;
   /* OpenCL may be running on the CPU, so it takes the other scans only with `-m thorough`. */
   static const char *const brief[] = { "tilted", "wide", "laminography", "fan-fine", "parallel", NULL };
   if (test_card_is_opencl () && !g_test_thorough () && !g_strv_contains (brief, test_case->name))
@@ -236,6 +314,23 @@ static void add (const char *name, void (*check) (Rig *rig), const Variant *vari
   g_autofree char *path = g_strdup_printf ("/projector/%s/%s/%s", variant->name, name, test_case->name);
   g_test_add_data_func_full (path, g_memdup2 (&(Trial){ variant, test_case, check }, sizeof (Trial)),
                              run_trial, g_free);
+}
+
+static void add_resampling (const Variant *variant) {
+  bool on_cpu = g_str_equal (device_of (variant), "cpu");
+  for (size_t k = 0; k < G_N_ELEMENTS (resampling_cases); k++) {
+    const TestCase *test_case = &resampling_cases[k];
+    add ("adjoint", check_adjoint, variant, test_case);
+    add (on_cpu ? "gathering" : "against-cpu", on_cpu ? check_gathering : check_against_cpu, variant,
+         test_case);
+    if (k < 2) {
+      add ("smooth", check_smooth, variant, test_case);
+      add ("parts", check_parts, variant, test_case);
+    }
+  }
+  add ("storage", check_storage, variant, &resampling_cases[1]);
+  if (variant->kind != CONIFER_PROJECTOR_NEAREST) /* which is not exact on a ramp */
+    add ("fdk-sum", check_fdk_sum, variant, &resampling_cases[0]);
 }
 
 int main (int argc, char **argv) {
@@ -247,10 +342,7 @@ int main (int argc, char **argv) {
     random_cases[count] = test_case_random (seed);
     count += suits_shear (&random_cases[count]);
   }
-  for (Variant *variant = variants; variant < variants + G_N_ELEMENTS (variants); variant++) {
-    if ((variant->device == NULL) != test_card_is_opencl ())
-      continue;
-    variant->device = variant->device != NULL ? variant->device : test_card ();
+  for (const Variant *variant = variants; variant < variants + G_N_ELEMENTS (variants); variant++) {
     bool shear = variant->kind == CONIFER_PROJECTOR_SHEAR;
     for (const TestCase *test_case = test_cases; test_case < test_cases + n_test_cases; test_case++) {
       if (!shear && test_case->views > 100)
@@ -261,7 +353,7 @@ int main (int argc, char **argv) {
         add ("fdk-sum", check_fdk_sum, variant, test_case);
       if (shear)
         add ("adjoint", check_adjoint, variant, test_case);
-      if (!g_str_equal (variant->device, "cpu"))
+      if (!g_str_equal (device_of (variant), "cpu"))
         add ("against-cpu", check_against_cpu, variant, test_case);
     }
     for (size_t k = 0; k < G_N_ELEMENTS (random_cases) && shear; k++) {
@@ -271,5 +363,7 @@ int main (int argc, char **argv) {
     add ("storage", check_storage, variant, test_case_named ("tilted"));
     add ("storage", check_storage, variant, test_case_named ("wide"));
   }
+  for (size_t k = 0; k < G_N_ELEMENTS (resampling_variants); k++)
+    add_resampling (&resampling_variants[k]);
   return g_test_run ();
 }

@@ -1,70 +1,67 @@
-/* The ray pair. It reads the blocks where they lie, and interpolates in float as the CPU does. */
+/* The ray pair and the matched pairs of device/resampling.h. The host sets INTERPOLATION, which is linear for
+ * the ray pair. */
 #include "common.cl"
+#include "device/resampling.h"
 
 DECLARE_WORDS (ConiferClRays)
 
-/* A plane through a block. */
-typedef struct {
-  size_t origin, stride[2];
-  int first[2], count[2];
-} Image;
+#define RAY_ARGUMENTS                                                                                        \
+  ConiferClRaysWords words, __global const ConiferRayFan *fans, __global const ConiferRayCamera *cameras,    \
+      Buffer voxels, Buffer pixels
 
-CONIFER_PORTABLE float load_or_zero (const ConiferBlock *block, const Image *image, int i, int j) {
-  if (i < 0 || i >= image->count[0] || j < 0 || j >= image->count[1])
-    return 0;
-  return LOAD (*block, image->origin + i * image->stride[0] + j * image->stride[1]);
-}
-
-CONIFER_PORTABLE float interpolate (const ConiferBlock *block, const Image *image, float u, float v) {
-  int i = (int) floor (u) - image->first[0], j = (int) floor (v) - image->first[1];
-  float near = mix (load_or_zero (block, image, i, j), load_or_zero (block, image, i + 1, j), u - floor (u));
-  float far =
-      mix (load_or_zero (block, image, i, j + 1), load_or_zero (block, image, i + 1, j + 1), u - floor (u));
-  return mix (near, far, v - floor (v));
-}
-
-KERNEL project_rays (ConiferClRaysWords words, __global const ConiferRayFan *fans, Buffer voxels,
-                     Buffer pixels) {
+CONIFER_PORTABLE ConiferClRays bind_rays (ConiferClRaysWords words, Buffer voxels, Buffer pixels) {
   ConiferClRays call = unpack_ConiferClRays (words);
   BIND (call.volume.data, voxels);
   BIND (call.projections.data, pixels);
-  const size_t strides[3] = { 1, call.volume.width, call.volume.plane_stride };
+  return call;
+}
+
+CONIFER_PORTABLE int view_of (const ConiferBlock *projections, int plane) {
+  return projections->first_plane + plane * projections->plane_step;
+}
+
+KERNEL project_rays (RAY_ARGUMENTS) {
+  const ConiferClRays call = bind_rays (words, voxels, pixels);
   FOR_EACH_IN_BLOCK (call.projections) {
-    ConiferRayFan fan = fans[call.projections.first_plane + plane * call.projections.plane_step];
-    ConiferRay ray = conifer_ray_through (&fan, &call.box, column, call.projections.first_row + row);
-    int a = ray.axis == 0 ? 1 : 0, b = ray.axis == 2 ? 1 : 2;
-    Image image = { 0,
-                    { strides[a], strides[b] },
-                    { call.box.first[a], call.box.first[b] },
-                    { call.box.end[a] - call.box.first[a], call.box.end[b] - call.box.first[b] } };
-    float sum = 0;
-    for (int k = ray.first; k < ray.end; k++) {
-      image.origin = (k - call.box.first[ray.axis]) * strides[ray.axis];
-      sum +=
-          interpolate (&call.volume, &image, ray.base[a] + k * ray.slope[a], ray.base[b] + k * ray.slope[b]);
-    }
+    const ConiferRayFan fan = fans[view_of (&call.projections, plane)];
+    float sum = conifer_resampling_project (INTERPOLATION, &fan, &call.volume, column,
+                                            call.projections.first_row + row);
     BLEND (call.projections, conifer_block_offset (&call.projections, column, row, plane), call.keep,
-           call.gain * ray.step_voxels * sum);
+           call.scale * sum);
   }
 }
 
-KERNEL backproject_rays (ConiferClRaysWords words, __global const ConiferRayCamera *cameras, Buffer voxels,
-                         Buffer pixels) {
-  ConiferClRays call = unpack_ConiferClRays (words);
-  BIND (call.volume.data, voxels);
-  BIND (call.projections.data, pixels);
-  const ConiferBlock views = call.projections;
-  Image image = { 0, { 1, views.width }, { 0, views.first_row }, { views.width, views.rows } };
+/* The exact transpose. */
+KERNEL gather_rays (RAY_ARGUMENTS) {
+  const ConiferClRays call = bind_rays (words, voxels, pixels);
+  FOR_EACH_IN_BLOCK (call.volume) {
+    const float voxel[3] = { column, row, call.volume.first_plane + plane };
+    float sum = 0;
+    for (int k = 0; k < call.projections.planes; k++) {
+      const ConiferRayFan fan = fans[view_of (&call.projections, k)];
+      const ConiferRayCamera camera = cameras[view_of (&call.projections, k)];
+      sum += conifer_resampling_gather (INTERPOLATION, &fan, &camera, &call.projections, k, voxel);
+    }
+    BLEND (call.volume, conifer_block_offset (&call.volume, column, row, plane), call.keep, call.scale * sum);
+  }
+}
+
+/* Each voxel reads the detector where it lands. */
+KERNEL land_voxels (RAY_ARGUMENTS) {
+  const ConiferClRays call = bind_rays (words, voxels, pixels);
+  const ConiferBlock *views = &call.projections;
   FOR_EACH_IN_BLOCK (call.volume) {
     float sum = 0;
-    for (int view = 0; view < views.planes; view++) {
-      ConiferRayCamera camera = cameras[views.first_plane + view * views.plane_step];
+    for (int k = 0; k < views->planes; k++) {
+      const ConiferRayCamera camera = cameras[view_of (views, k)];
       ConiferRayLanding at =
           conifer_ray_land (&camera, call.weighting, column, row, call.volume.first_plane + plane);
-      image.origin = view * views.plane_stride;
-      if (at.column > -1 && at.column < views.width && at.row > -1 && at.row < views.first_row + views.rows)
-        sum += at.weight * interpolate (&views, &image, at.column, at.row);
+      if (fabs (at.column) < 1e8f && fabs (at.row) < 1e8f)
+        sum += at.weight
+               * conifer_resample (INTERPOLATION, views, conifer_block_offset (views, 0, 0, k),
+                                   conifer_block_axis (views, 0), conifer_block_axis (views, 1), at.column,
+                                   at.row);
     }
-    BLEND (call.volume, conifer_block_offset (&call.volume, column, row, plane), call.keep, call.gain * sum);
+    BLEND (call.volume, conifer_block_offset (&call.volume, column, row, plane), call.keep, call.scale * sum);
   }
 }

@@ -41,14 +41,19 @@ static gboolean find_verdict (ConiferDataset *dataset, const ConiferSettings *gi
     *verdict = conifer_cache_find (dataset->verdicts, loose);
   if (*verdict || depth == CONIFER_RESOLVE_QUICK)
     return TRUE;
-  ConiferVerdict *fresh = conifer_verdict_new (dataset, given, monitor, error);
+  /* A window that runs at once also asks in order to show the findings. */
+  if (!conifer_cache_claim (dataset->verdicts, exact, conifer_monitor_cancellable (monitor), error))
+    return FALSE;
   *is_exact = TRUE;
+  *verdict = conifer_cache_find (dataset->verdicts, exact);
+  ConiferVerdict *fresh = *verdict ? NULL : conifer_verdict_new (dataset, given, monitor, error);
   if (fresh) {
     *verdict =
         g_bytes_new_with_free_func (fresh, sizeof *fresh, (GDestroyNotify) conifer_verdict_free, fresh);
     conifer_cache_keep (dataset->verdicts, exact, *verdict);
     conifer_cache_keep (dataset->verdicts, loose, *verdict);
   }
+  conifer_cache_release (dataset->verdicts, exact);
   return *verdict != NULL;
 }
 
@@ -153,6 +158,10 @@ ConiferSetup *conifer_self_check (ConiferDataset *dataset, const ConiferSettings
   conifer_setup_list_findings (setup, given, &laid_out->stored);
   if (is_exact && verdict->has_geometry)
     conifer_setup_advise_on_typed (setup, given, verdict->settings);
+  if (is_judged && verdict->is_arc_rough && !conifer_is_users_value (given, CONIFER_KEY_ANGLE_STEP))
+    conifer_setup_advise (setup, "rough-step", "angle-step", NULL,
+                          _ ("The views span half a turn or less, which shows their step only roughly. "
+                             "Give “angle-step” if you know it."));
   mention_handedness (setup, given);
   return g_steal_pointer (&setup);
 }

@@ -21,13 +21,13 @@ typedef struct {
 
 CONIFER_PORTABLE float damping_factor (const ConiferPoint *p, Damping damping, float w) {
   float squared = (damping.stiffness + 1 / damping.mean_weight) * w / (damping.stiffness * w + 1);
-  return conifer_view_kept (p->plane, damping.held_out_period) * sqrtf (squared < 1 ? squared : 1);
+  return conifer_element_kept (p, damping.held_out_period) * sqrtf (squared < 1 ? squared : 1);
 }
 
 /* d holds A x, and becomes what F acts on. Sums the misfit. */
 CONIFER_STEP (mbir_before_filter, (d, exponent, g, y), "urrr", 1, Damping damping) {
   float w = conifer_statistical_weight (v->exponent, a->damping.hardness), residual = v->d - v->g;
-  p->sum[0] = conifer_view_kept (p->plane, a->damping.held_out_period) * w * residual * residual;
+  p->sum[0] = conifer_element_kept (p, a->damping.held_out_period) * w * residual * residual;
   v->d = damping_factor (p, a->damping, w) * (residual - v->y / w);
 }
 
@@ -71,7 +71,7 @@ static const double CLEAR_FALL = 0.9;
 static const double CALM_CHANGE = 7e-4, CALM_CHANGE_IN_HALF = 1.2e-3;
 /* Changes fall at least as fast as 1 / n^2, so n times the nth bounds all that are to come. The run also ends
  * when that is this share of a voxel's uncertainty, which is far below the picture's own error. */
-static const double UNSEEN_SHARE = 0.12;
+static const double UNSEEN_SHARE = 0.16;
 /* The objective is summed as the subsets go by, so only a clear rise, with the image's, counts as growth. The
  * leak starts too small to see, and widens until it holds. */
 static const double RISEN_OBJECTIVE = 1.1, GROWN_IMAGE = 1.001;
@@ -90,12 +90,15 @@ static double natural_tau (const ConiferSurvey *survey) {
   return 1 / (conifer_survey_curvature (survey) * survey->mean_weight);
 }
 
+static double slowing_of (const ConiferProblem *problem) {
+  return sqrt (CLAMP (problem->penalty.strength, 1, STRONGEST_COUNTED));
+}
+
 static StepSizes choose_step_sizes (const ConiferProblem *problem) {
   const ConiferModel *model = &problem->model;
   int n_subsets = conifer_problem_subsets (problem);
-  double balance = MAX (1 / (1 + problem->memory.steps / TAU_HALVING_STEPS), 0.5)
-                   / sqrt (CLAMP (problem->penalty.strength, 1, STRONGEST_COUNTED));
-  double tau = balance * natural_tau (&model->survey) / n_subsets;
+  double balance = MAX (1 / (1 + problem->memory.steps / TAU_HALVING_STEPS), 0.5) / slowing_of (problem);
+  double tau = balance * (1 + model->survey.longer_steps) * natural_tau (&model->survey) / n_subsets;
   double caution = 1 + CAUTION_A_SETBACK * problem->memory.setbacks, least_stiffness = INFINITY;
 
   int length = conifer_row_filter_length (model->plan->geometry->columns * 3 / 2);
@@ -213,7 +216,9 @@ static void step (ConiferProblem *problem, ConiferProgress *progress) {
     progress->objective += visit_subset (problem, &sizes, conifer_subset_at (i, sizes.n_subsets));
   g_free ((float *) sizes.root_of_f.response);
 
-  progress->change = conifer_problem_change (problem);
+  /* Shorter steps make smaller changes at the same distance from the limit. */
+  progress->change =
+      conifer_problem_change (problem) * (problem->options.stops_in_noise ? slowing_of (problem) : 1);
   /* From zero the dual has just built the whole image, and would take many steps to forget that. */
   if (problem->origin == CONIFER_IMAGE_ZERO) {
     conifer_array_fill (problem->arrays[Y], 0);
