@@ -38,6 +38,9 @@ test_variables = {
   'G_TEST_BUILDDIR': meson.current_build_dir(),
   'G_DEBUG': 'fatal-warnings',
 }
+if get_option('b_sanitize') != 'none' # OpenCL's drivers are not instrumented
+  test_variables += {'CONIFER_OPENCL_MODULE': '/nonexistent'}
+endif
 test_environment = environment(test_variables)
 
 # The same random cases every time. A program run without this draws others, and prints their seed.
@@ -58,7 +61,7 @@ foreach entry : core_tests
   cli = repeats ? quick_cli : conifer_cli
   program = executable('test-@0@-@1@'.format(suite, name), suite / 'test-@0@.c'.format(name),
                        dependencies: [test_support_dep, repeats ? quick_kernels_dep : []])
-  test(name, program, args: test_seed, suite: suite, protocol: 'tap', depends: [cuda_module, opencl_module, cli], timeout: 900,
+  test(name, program, args: test_seed, suite: suite, protocol: 'tap', depends: [cuda_module, cli], timeout: 900,
        env: test_variables + {'CONIFER_CLI': cli.full_path()})
   core_programs += {entry: program}
 endforeach

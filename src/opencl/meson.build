@@ -30,9 +30,9 @@ endforeach
 kernel_resources = gnome.compile_resources('kernels', 'kernels.gresource.xml', dependencies: kernel_texts,
                                            c_name: 'conifer_opencl')
 
-# VkFFT only writes kernels, and optimising it would take a minute.
+# VkFFT only writes kernels, and optimising or instrumenting it would only slow the build.
 opencl_fft = static_library('opencl-fft', 'fft.c',
-  c_args: vkfft_dirs,
+  c_args: vkfft_dirs + '-fno-sanitize=all',
   dependencies: [core_dep, opencl_dep],
   gnu_symbol_visibility: 'hidden',
   override_options: ['optimization=0'],

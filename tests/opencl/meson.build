@@ -8,7 +8,7 @@ mock_drivers = shared_module('mock-drivers', 'mock-drivers.c', c_args: '-DCL_TAR
 test('choosing', executable('test-opencl-choosing', 'test-choosing.c', dependencies: test_support_dep),
      suite: 'device', protocol: 'tap', env: test_environment, depends: [opencl_module, mock_drivers, simulated_cards])
 
-# The drivers are not instrumented, and keep memory at exit.
+# Real drivers are not instrumented.
 if get_option('b_sanitize') != 'none'
   subdir_done()
 endif

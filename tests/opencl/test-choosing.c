@@ -100,6 +100,7 @@ static void run_on (const void *data) {
   g_autofree char *cards = g_test_build_filename (
       G_TEST_BUILT, "simulated-cards", machine->has_cuda ? "libsimulated-cards.so" : "none.so", NULL);
   g_assert_true (g_file_set_contents (entry, driver, -1, NULL));
+  g_unsetenv ("CONIFER_OPENCL_MODULE");
   g_unsetenv ("OCL_ICD_FILENAMES");
   g_setenv ("OCL_ICD_VENDORS", folder, TRUE);
   g_setenv ("OCL_ICD_PLATFORM_SORT", "none", TRUE);
