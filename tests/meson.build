@@ -38,6 +38,9 @@ test_variables = {
   'G_TEST_BUILDDIR': meson.current_build_dir(),
   'G_DEBUG': 'fatal-warnings',
 }
+if get_option('b_sanitize') != 'none' # OpenCL's drivers are not instrumented
+  test_variables += {'CONIFER_OPENCL_MODULE': '/nonexistent'}
+endif
 test_environment = environment(test_variables)
 
 # The same random cases every time. A program run without this draws others, and prints their seed.
@@ -64,6 +67,7 @@ foreach entry : core_tests
 endforeach
 
 subdir('simulated-cards')
+subdir('opencl')
 
 if have_window
   subdir('view')
