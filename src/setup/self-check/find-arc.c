@@ -7,9 +7,9 @@
 #include <glib/gi18n-lib.h>
 
 #define OTHER_VOLUME_RATIO                                                                                   \
-  1.1 /* of two steps: nearer ones lie in one valley, whose floor is then refined                            \
-       */
-#define LEAST_MIMICKED_DEG 250
+  1.1                    /* of two steps: nearer ones lie in one valley, whose floor is then refined         \
+                          */
+#define LONG_ARC_DEG 250 /* well past half a turn */
 
 /* Of two rivals. The rays agree better with the earlier one, but a narrow cone may not show the direction. */
 static gboolean displaces (const ConiferOrbits *orbits, const ConiferGuess *later,
@@ -70,14 +70,16 @@ static const ConiferProposal *contest (const ConiferArcs *arcs, ConiferProposal 
   return proposals + best;
 }
 
-/* Whether the rays, the ends or the user bear out a guess that has its axis. */
+/* Whether the rays, the ends or the user bear out a guess that has its axis. In half a turn only the ends
+ * face each other, and the outline of a sample matches there under any arc. */
 static gboolean is_borne_out (const ConiferArcs *arcs, const ConiferProposal *taken, gboolean is_usual,
                               const ConiferScore *score) {
   const ConiferCandidate *candidate = arcs->orbits->candidate;
   gboolean is_backed = conifer_proposal_is_sure (taken) || arcs->ends >= CONIFER_ENDS_ADJACENT
                        || (is_usual && arcs->is_stated);
   return candidate->is_confirmed || (is_backed && score->explained > CONIFER_FAIRLY_EXPLAINED)
-         || (is_usual && candidate->centre_confidence >= 0.5 && score->explained > CONIFER_WELL_EXPLAINED);
+         || (is_usual && conifer_arcs_span_deg (arcs, taken->guess.step_deg) > LONG_ARC_DEG
+             && candidate->centre_confidence >= 0.5 && score->explained > CONIFER_WELL_EXPLAINED);
 }
 
 static gboolean contest_short_arcs (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
@@ -93,7 +95,7 @@ static gboolean contest_short_arcs (const ConiferArcs *arcs, ConiferGuess *guess
 /* In half a parallel turn no ray recurs, unless the sample is symmetric. It then passes for a longer arc. */
 static gboolean contest_half_turn (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
   if (!conifer_orbits_is_parallel (arcs->orbits) || arcs->is_stated
-      || conifer_arcs_span_deg (arcs, guess->step_deg) < LEAST_MIMICKED_DEG)
+      || conifer_arcs_span_deg (arcs, guess->step_deg) < LONG_ARC_DEG)
     return TRUE;
   ConiferGuess half = *guess;
   half.step_deg = conifer_arcs_step_for (arcs, 180, guess->step_deg, TRUE);
