@@ -64,12 +64,12 @@ cuda_repository () (
 advise_on_cuda () {
   if find_nvcc > /dev/null; then return; fi
   if ! have_nvidia_card; then
-    echo "There is no CUDA toolkit (nvcc) here, so the CUDA module is not built and Conifer computes on the CPU."
+    echo "There is no CUDA toolkit (nvcc) here, so the CUDA module is not built. Conifer computes through OpenCL or on the CPU."
     return
   fi
   cat << EOF
 
-There is an NVIDIA card here but no CUDA toolkit, so Conifer computes on the CPU, which is far slower.
+There is an NVIDIA card here but no CUDA toolkit, so Conifer computes through OpenCL or on the CPU, which is slower.
 To use the card, install the toolkit (it needs driver 580 or later) and run this script again:
 
   sudo apt-get install wget && wget $(cuda_repository)/cuda-keyring_1.1-1_all.deb &&

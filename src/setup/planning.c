@@ -113,7 +113,8 @@ static size_t preview_room (const ConiferPlanRequest *request) {
   const ConiferDeviceInfo *first = &g_array_index (request->devices, ConiferDeviceInfo, 0);
   ConiferPreview preview = conifer_preview_shape (&request->grid, PREVIEW_EDGE, 1);
   size_t bytes = PREVIEWS_IN_FLIGHT * conifer_preview_bytes (&preview);
-  return first->is_gpu && bytes <= (request->memory_bytes ? request->memory_bytes : first->free_bytes) / 4
+  return conifer_device_is_cuda (first)
+                 && bytes <= (request->memory_bytes ? request->memory_bytes : first->free_bytes) / 4
              ? bytes
              : 0;
 }
@@ -219,7 +220,7 @@ static ConiferPlan *plan_in_halves_if_better (ConiferSetup *setup, const Conifer
       conifer_settings_origin (setup->settings, CONIFER_KEY_PRECISION) == CONIFER_ORIGIN_DEFAULT
       && purpose->earlier_devices == NULL;
   if (!is_open || request.precision != CONIFER_PRECISION_MIXED || request.needs.projections == 0
-      || (plan != NULL && plan->placement == CONIFER_PLACEMENT_RESIDENT))
+      || request.needs.only_convolves || (plan != NULL && plan->placement == CONIFER_PLACEMENT_RESIDENT))
     return plan;
   request.precision = CONIFER_PRECISION_HALF;
   ConiferPlan *in_halves = conifer_plan_new (&request, NULL);

@@ -5,6 +5,7 @@
 #include "phantom/phantom.h"
 #include "projector/cases.h"
 #include "projector/harness.h"
+#include "support/devices.h"
 
 #include <stdbool.h>
 
@@ -15,12 +16,15 @@ typedef struct {
   const char *form;
 } Variant;
 
+/* Those with no device are for the OpenCL device that the environment names, and then no others run. */
 static const Variant variants[] = {
   { "shear-cpu", "cpu", CONIFER_PROJECTOR_SHEAR, CONIFER_PRECISION_FLOAT },
   { "ray-cpu", "cpu", CONIFER_PROJECTOR_RAY, CONIFER_PRECISION_FLOAT },
   { "shear-float", "cuda:0", CONIFER_PROJECTOR_SHEAR, CONIFER_PRECISION_FLOAT },
   { "shear-tensor", "cuda:0", CONIFER_PROJECTOR_SHEAR, CONIFER_PRECISION_MIXED, "shear-tensor" },
   { "ray-cuda", "cuda:0", CONIFER_PROJECTOR_RAY, CONIFER_PRECISION_FLOAT },
+  { "shear-opencl", NULL, CONIFER_PROJECTOR_SHEAR, CONIFER_PRECISION_FLOAT },
+  { "ray-opencl", NULL, CONIFER_PROJECTOR_RAY, CONIFER_PRECISION_FLOAT },
 };
 
 static const Variant resampling_variants[] = {
@@ -30,6 +34,9 @@ static const Variant resampling_variants[] = {
   { "linear-cuda", "cuda:0", CONIFER_PROJECTOR_LINEAR },
   { "cubic-cpu", "cpu", CONIFER_PROJECTOR_CUBIC },
   { "cubic-cuda", "cuda:0", CONIFER_PROJECTOR_CUBIC },
+  { "nearest-opencl", NULL, CONIFER_PROJECTOR_NEAREST },
+  { "linear-opencl", NULL, CONIFER_PROJECTOR_LINEAR },
+  { "cubic-opencl", NULL, CONIFER_PROJECTOR_CUBIC },
 };
 
 /* Small, since these pairs are slow. The second has rays midway between voxels, and views at 45 degrees. */
@@ -39,6 +46,10 @@ static const TestCase resampling_cases[] = {
   { "from-above", { 20, 20, 20 }, 3, 0.7, 5, .lean_deg = 42 },
   { "source-inside", { 20, 20, 8 }, 0.4, 2, 3, .rows = 9 },
 };
+
+static const char *device_of (const Variant *variant) {
+  return variant->device != NULL ? variant->device : test_card ();
+}
 
 typedef struct {
   const Variant *variant;
@@ -139,7 +150,7 @@ static void check_parts (Rig *rig) {
   int slices = rig->info.grid.size[2], cuts[] = { 0, slices / 3, slices / 3 + 1, slices };
   ConiferProjectorInfo tight = rig->info;
   tight.scratch_bytes = conifer_projector_scratch (&tight, slices - cuts[2] + 1).least_bytes * 3;
-  g_autoptr (TestProjector) in_parts = test_projector_new (rig->variant->device, &tight);
+  g_autoptr (TestProjector) in_parts = test_projector_new (device_of (rig->variant), &tight);
 
   for (ConiferDirection direction = CONIFER_PROJECT; direction <= CONIFER_BACKPROJECT_FDK; direction++) {
     bool forward = direction == CONIFER_PROJECT;
@@ -201,7 +212,8 @@ static void check_against_cpu (Rig *rig) {
     g_autofree float *expected = test_projector_apply (reference, direction, input);
     g_autofree float *found = test_projector_apply (rig->projector, direction, input);
     assert_below ("against the CPU",
-                  test_relative_error (found, expected, rig->voxels + rig->pixels - inputs), 3e-3);
+                  test_relative_error (found, expected, rig->voxels + rig->pixels - inputs),
+                  test_card_is_opencl () ? 1e-3 : 3e-3);
   }
 }
 
@@ -272,10 +284,8 @@ static void test_near_source_is_refused (void) {
 static void run_trial (const void *data) {
   const Trial *trial = data;
   const Variant *variant = trial->variant;
-  if (!g_str_equal (variant->device, "cpu") && conifer_devices_why_no_gpu () != NULL) {
-    g_test_skip (conifer_devices_why_no_gpu ());
+  if (!test_device_is_here (device_of (variant)))
     return;
-  }
   g_autoptr (ConiferGeometry) geometry = test_case_geometry (trial->test_case);
   Rig rig = { .variant = variant,
               .test_case = trial->test_case,
@@ -285,7 +295,7 @@ static void run_trial (const void *data) {
   rig.info.scratch_bytes = conifer_projector_scratch (&rig.info, rig.info.grid.size[2]).ample_bytes;
   rig.voxels = conifer_grid_voxels (&rig.info.grid);
   rig.pixels = test_pixel_count (geometry);
-  g_autoptr (TestProjector) projector = test_projector_new (variant->device, &rig.info);
+  g_autoptr (TestProjector) projector = test_projector_new (device_of (variant), &rig.info);
   rig.projector = projector;
   if (variant->form != NULL && !g_str_equal (projector->projector->form, variant->form))
     g_test_skip_printf ("this card cannot run %s", variant->form);
@@ -295,13 +305,19 @@ static void run_trial (const void *data) {
 
 static void add (const char *name, void (*check) (Rig *rig), const Variant *variant,
                  const TestCase *test_case) {
+  if ((variant->device == NULL) != test_card_is_opencl ())
+    return;
+  /* OpenCL may be running on the CPU, so it takes the other scans only with `-m thorough`. */
+  static const char *const brief[] = { "tilted", "wide", "laminography", "fan-fine", "parallel", NULL };
+  if (test_card_is_opencl () && !g_test_thorough () && !g_strv_contains (brief, test_case->name))
+    return;
   g_autofree char *path = g_strdup_printf ("/projector/%s/%s/%s", variant->name, name, test_case->name);
   g_test_add_data_func_full (path, g_memdup2 (&(Trial){ variant, test_case, check }, sizeof (Trial)),
                              run_trial, g_free);
 }
 
 static void add_resampling (const Variant *variant) {
-  bool on_cpu = g_str_equal (variant->device, "cpu");
+  bool on_cpu = g_str_equal (device_of (variant), "cpu");
   for (size_t k = 0; k < G_N_ELEMENTS (resampling_cases); k++) {
     const TestCase *test_case = &resampling_cases[k];
     add ("adjoint", check_adjoint, variant, test_case);
@@ -337,7 +353,7 @@ int main (int argc, char **argv) {
         add ("fdk-sum", check_fdk_sum, variant, test_case);
       if (shear)
         add ("adjoint", check_adjoint, variant, test_case);
-      if (!g_str_equal (variant->device, "cpu"))
+      if (!g_str_equal (device_of (variant), "cpu"))
         add ("against-cpu", check_against_cpu, variant, test_case);
     }
     for (size_t k = 0; k < G_N_ELEMENTS (random_cases) && shear; k++) {
