@@ -161,8 +161,12 @@ static gboolean contest_flats (const Search *search, ConiferCandidate **best, GE
   if (!work_out_rival (&(Search){ search->dataset, given, search->monitor }, CONIFER_KEY_SKIP_FLATS, all,
                        &rival, error))
     return FALSE;
-  if (rival && rival->score.residual < FAR_BETTER * (*best)->score.residual)
-    replace (best, &rival);
+  if (!rival || !(rival->score.residual < FAR_BETTER * (*best)->score.residual))
+    return TRUE;
+  /* It was given the turn, and any doubt about that. */
+  if (!rival->tie && conifer_settings_differ (given, search->given, CONIFER_KEY_TURN))
+    rival->tie = g_steal_pointer (&(*best)->tie);
+  replace (best, &rival);
   return TRUE;
 }
 
@@ -180,10 +184,11 @@ static void choose_top (ConiferCandidate *self, const ConiferSettings *given) {
   conifer_settings_assign (self->settings, given, CONIFER_KEY_DIRECTION);
   conifer_candidate_set (self, CONIFER_KEY_TURN, "270");
   if (!self->tie && !states_direction (self, given))
-    conifer_set_setting_error (&self->tie, "turn",
-                               _ ("the axis lies sideways in the images, and they cannot show which of its "
-                                  "ends is the top. Set turn to "
-                                  "90 if the top is on the left, or to 270 if it is on the right"));
+    conifer_set_setting_error (
+        &self->tie, "turn",
+        _ ("the axis lies sideways in the images, and they cannot show which of its "
+           "ends is the top. Set turn to 90 if the top is on the left, or to 270 if it "
+           "is on the right"));
 }
 
 static gboolean fits_together_better (const ConiferScore *rival, const ConiferScore *first) {
