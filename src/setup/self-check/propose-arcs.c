@@ -22,9 +22,9 @@ gboolean conifer_proposal_outshines (const ConiferProposal *self, const ConiferP
   return self->rays.agreement - other->rays.agreement > MAX (NOTABLE_AGREEMENT, 5 * self->rays.chance);
 }
 
-/* Noise moves a peak off the truth, which then lies below it by some squares of the chance. */
+/* Noise moves a peak off the truth, which then lies below it. This allows three standard errors. */
 static gboolean agrees_as_well (ConiferRecurrence one, ConiferRecurrence other, double slack) {
-  return other.agreement - one.agreement < MAX (slack, 12 * other.chance * other.chance);
+  return other.agreement - one.agreement < MAX (slack, 2 * pow (3 * other.chance, 2));
 }
 
 /* Whole and half turns are far the commonest, above all where the ends meet. */
