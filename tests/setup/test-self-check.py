@@ -172,6 +172,15 @@ def test_a_symmetric_sample_keeps_its_half_turn_but_ties_on_an_odd_arc():
     assert reconstruct(CLI, "odd", [*scan.distances(), "--angle-step", str(250 / 60)]).status == 0
 
 
+def test_a_wide_sample_whose_rays_recur_is_not_blamed_on_its_angles():
+    scan = small_scan(width=2, views=64, photons=0, seed=5141)
+    write("wide", views(scan.counts()))
+    write("negative", views(65535 - scan.counts()))
+    assert reconstruct(CLI, "wide", scan.distances()).status == 0
+    outcome = reconstruct(CLI, "negative", scan.distances())
+    assert outcome.status == 2 and "values: " in outcome.said, outcome.said
+
+
 def test_a_typed_value_stays_and_is_doubted_on_every_run():
     outcome = run(spoiled("zingers"), "--centre", "30", "--zingers", "off")
     assert (outcome.report["settings"]["centre"], outcome.report["settings"]["zingers"]) == (30, "off")

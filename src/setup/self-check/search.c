@@ -255,8 +255,14 @@ static gboolean has_two_scales (const ConiferCandidate *best, const ConiferSetti
 }
 
 static void judge (const ConiferCandidate *best, const ConiferSettings *given, ConiferVerdict *verdict) {
-  /* The warning says what is wrong there. */
-  if (!is_advised_otherwise (best, given, CONIFER_KEY_TURN)
+  gboolean are_values_open = conifer_settings_is (given, CONIFER_KEY_VALUES, "auto"),
+           is_linear = conifer_settings_is (best->settings, CONIFER_KEY_VALUES, "attenuation");
+  /* Rays that recur clear the angles. That leaves the values to blame, or what lies outside the trial's
+   * volume. */
+  gboolean is_puzzling = best->is_confirmed && conifer_score_is_unexplained (&best->score),
+           is_too_wide = is_puzzling && best->air.is_cut && !conifer_score_is_no_shadow (&best->score);
+  /* A warning says what is wrong with a typed turn or layout. */
+  if (!is_too_wide && !is_advised_otherwise (best, given, CONIFER_KEY_TURN)
       && !is_advised_otherwise (best, given, CONIFER_KEY_LAYOUT))
     verdict->score = best->score;
   if (has_two_scales (best, given))
@@ -271,8 +277,10 @@ static void judge (const ConiferCandidate *best, const ConiferSettings *given, C
         _ ("%.0f %% of the pixels are dead, not finite or not above the dark, so most of the scan would be "
            "made up. Check values and the darks, or set self-check to off"),
         100 * best->repaired_share);
-  else if (conifer_settings_is (given, CONIFER_KEY_VALUES, "auto")
-           && conifer_settings_is (best->settings, CONIFER_KEY_VALUES, "attenuation") && is_scaled (best))
+  else if (are_values_open
+           && (is_linear ? is_scaled (best)
+                         : is_puzzling && looks_negative (best)
+                               && conifer_settings_is (best->settings, CONIFER_KEY_VALUES, "counts")))
     conifer_set_setting_error (
         &verdict->refusal, "values",
         _ ("the sample is bright on a dark ground, so the images hold logarithms times an unknown factor, or "
