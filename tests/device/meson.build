@@ -1,1 +1,1 @@
-core_tests += ['device/peers', 'device/table']
+core_tests += ['device/peers', 'device/table', 'device/transforms']

@@ -17,6 +17,7 @@ endif
 opencl_cases = {
   'engine/methods': ['methods/every-pairing'],
   'engine/convolution': ['convolution/volume', 'convolution/views'],
+  'device/transforms': ['transforms/wide-rows', 'transforms/tall-frames'],
   'engine/failures': ['failures/each-operation'],
   'engine/operations': ['operations/steps', 'operations/small-arrays', 'operations/filter-convolves', 'operations/preview'],
   'engine/shares': ['shares/beside-the-cpu', 'shares/half-has-any-range', 'shares/repeats-exactly'],

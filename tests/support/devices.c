@@ -11,7 +11,7 @@ static void run_on_card (const void *function) {
 
 const char *test_card (void) {
   const char *chosen = g_getenv ("CONIFER_TEST_DEVICE");
-  return chosen != NULL ? chosen : "cuda:0";
+  return chosen != NULL && !test_cards_are_simulated () ? chosen : "cuda:0";
 }
 
 gboolean test_card_is_opencl (void) {
