@@ -60,7 +60,9 @@ static void test_pattern_and_relay_on_one_card (void) {
 
 static void test_every_pair (void) {
   g_autoptr (GArray) infos = conifer_devices_list ();
-  int cards = (int) infos->len - 1;
+  int cards = 0;
+  while (conifer_device_is_cuda (&g_array_index (infos, ConiferDeviceInfo, cards)))
+    cards++;
   if (cards < 2)
     g_test_skip (cards == 0 ? conifer_devices_why_no_cuda () : "needs two cards");
   for (int pair = 0; pair < cards * cards; pair++) {

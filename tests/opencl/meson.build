@@ -3,7 +3,6 @@ if not have_opencl
 endif
 
 mock_drivers = shared_module('mock-drivers', 'mock-drivers.c', c_args: '-DCL_TARGET_OPENCL_VERSION=300',
-                             link_args: '-Wl,-Bsymbolic', # or it would call the loader's functions of its own names
                              dependencies: [glib_dep, opencl_loader_dep.partial_dependency(compile_args: true)])
 test('choosing', executable('test-opencl-choosing', 'test-choosing.c', dependencies: test_support_dep),
      suite: 'device', protocol: 'tap', env: test_environment, depends: [opencl_module, mock_drivers, simulated_cards])

@@ -48,8 +48,8 @@ static cl_int answer (const void *value, size_t bytes, size_t room, void *to, si
 #define TEXT(text) answer (text, strlen (text) + 1, room, to, needed)
 #define VALUE(type, ...) answer ((type[]){ __VA_ARGS__ }, sizeof ((type[]){ __VA_ARGS__ }), room, to, needed)
 
-cl_int clGetPlatformInfo (cl_platform_id platform, cl_platform_info what, size_t room, void *to,
-                          size_t *needed) {
+static cl_int describe_platform (cl_platform_id platform, cl_platform_info what, size_t room, void *to,
+                                 size_t *needed) {
   const char *text = what == CL_PLATFORM_EXTENSIONS ? "cl_khr_icd" : platform->name;
   return TEXT (text);
 }
@@ -137,7 +137,7 @@ static cl_int release_program (cl_program program) {
 }
 
 static const cl_icd_dispatch dispatch = {
-  .clGetPlatformInfo = clGetPlatformInfo,
+  .clGetPlatformInfo = describe_platform,
   .clGetDeviceIDs = get_devices,
   .clGetDeviceInfo = describe,
   .clCreateContext = create_context,
@@ -148,7 +148,7 @@ static const cl_icd_dispatch dispatch = {
   .clReleaseProgram = release_program,
 };
 
-cl_int clIcdGetPlatformIDsKHR (cl_uint room, cl_platform_id *to, cl_uint *count) {
+static cl_int get_platforms (cl_uint room, cl_platform_id *to, cl_uint *count) {
   for (cl_uint i = 0; i < MIN (room, G_N_ELEMENTS (platforms)); i++)
     to[i] = &platforms[i];
   if (count != NULL)
@@ -157,5 +157,7 @@ cl_int clIcdGetPlatformIDsKHR (cl_uint room, cl_platform_id *to, cl_uint *count)
 }
 
 void *clGetExtensionFunctionAddress (const char *name) {
-  return g_str_equal (name, "clIcdGetPlatformIDsKHR") ? (void *) clIcdGetPlatformIDsKHR : NULL;
+  if (g_str_equal (name, "clGetPlatformInfo"))
+    return (void *) describe_platform;
+  return g_str_equal (name, "clIcdGetPlatformIDsKHR") ? (void *) get_platforms : NULL;
 }
