@@ -4,6 +4,8 @@
 enum { CHECKED_VIEWS = 5, POINTS_ON_A_LINE = 24, PATCHES_ACROSS = 16 };
 
 static const double OPERATOR_TOLERANCE = 0.015, RECONSTRUCTION_TOLERANCE = 0.03;
+/* Under `nearest` a voxel meets a whole number of rays in each view, and the truth is their mean density. */
+static const double NEAREST_BACK_TOLERANCE = 0.04;
 static const double CHECKED_HEIGHT = 0.1; /* of the phantom's, above its centre */
 
 typedef struct {
@@ -138,7 +140,8 @@ gboolean conifer_bench_check_backprojection (const ConiferBenchScene *scene, Con
                exact_backprojection (scene, conifer_grid_voxel_mm (grid, at[0], at[1], at[2])));
     }
   }
-  *check = verdict (scene, distance, OPERATOR_TOLERANCE);
+  gboolean is_nearest = conifer_settings_is (scene->settings, CONIFER_KEY_INTERPOLATION, "nearest");
+  *check = verdict (scene, distance, is_nearest ? NEAREST_BACK_TOLERANCE : OPERATOR_TOLERANCE);
   return TRUE;
 }
 

@@ -64,7 +64,7 @@ static const double STEP_MARGIN = 0.7;
  * prior, so tau falls to half over so many iterations, and with the root of the strength up to this one. */
 static const double TAU_HALVING_STEPS = 24, STRONGEST_COUNTED = 25;
 /* What few views miss is filled in by the prior alone. One that lets go of edges is slow at that when it is
- * weak, so tau then grows as the strength falls, down to this one. */
+ * weak, so tau then grows as the strength falls, down to this one, unless long steps would stir up noise. */
 static const double WEAKEST_COUNTED = 0.3;
 /* Each setback shortens the dual's steps by this much more. */
 static const double CAUTION_A_SETBACK = 0.25;
@@ -98,7 +98,7 @@ static double slowing_of (const ConiferProblem *problem) {
   double strength = problem->penalty.strength;
   gboolean is_sparse = 2 * survey->views_per_voxel < survey->width_mm / survey->voxel_mm;
   if (strength < 1 && is_sparse && problem->penalty.prior->is_nonconvex)
-    return MAX (strength, WEAKEST_COUNTED);
+    return CLAMP (MAX (strength, 2 * conifer_survey_relative_uncertainty (survey)), WEAKEST_COUNTED, 1);
   return sqrt (CLAMP (strength, 1, STRONGEST_COUNTED));
 }
 
