@@ -151,10 +151,11 @@ def test_any_arc_from_half_a_turn_is_found():
         assert (used["direction"], used["rings"], used["drift"]) == ("given", "off", "off"), changes
 
 
-def test_an_arc_under_half_a_turn_is_said_to_be_rough():
+def test_an_arc_under_half_a_turn_needs_its_step():
     info = describe(small_scan(arc=140, fan=0, rows=4))
     assert abs(info["settings"]["angle-step"] * 48 / 140 - 1) < 0.15
-    assert "rough-step" in [fault["fault"] for fault in info["diagnosis"]]
+    assert "unexplained" in [fault["fault"] for fault in info["diagnosis"]]
+    assert "too few to show the step" in str(info)
 
 
 def test_a_symmetric_sample_keeps_its_half_turn_but_ties_on_an_odd_arc():

@@ -6,11 +6,11 @@
 
 #include <glib/gi18n-lib.h>
 
-#define OTHER_VOLUME_RATIO                                                                                   \
-  1.1                     /* of two steps: nearer ones lie in one valley, whose floor is then refined        \
-                           */
-#define SHORT_ARC_DEG 200 /* too near half a turn for a trial to tell them apart */
-#define LONG_ARC_DEG 250  /* well past half a turn */
+/* Of two steps: nearer ones lie in one valley, whose floor is then refined. */
+#define OTHER_VOLUME_RATIO 1.1
+#define LIMITED_ARC_DEG 170 /* below this, a sample of another shape fits another step as well */
+#define SHORT_ARC_DEG 200   /* too near half a turn for a trial to tell them apart */
+#define LONG_ARC_DEG 250    /* well past half a turn */
 
 /* Of two rivals. The rays agree better with the earlier one, but a narrow cone may not show the direction. */
 static gboolean displaces (const ConiferOrbits *orbits, const ConiferGuess *later,
@@ -91,6 +91,12 @@ static gboolean contest_short_arcs (const ConiferArcs *arcs, ConiferGuess *guess
   if (!candidate->is_arc_rough)
     return TRUE;
   g_clear_error (&candidate->tie);
+  double span_deg = conifer_arcs_span_deg (arcs, guess->step_deg);
+  if (span_deg < LIMITED_ARC_DEG && !arcs->is_stated)
+    conifer_set_setting_error (&candidate->tie, "angle-step",
+                               _ ("the views cover only about %.0f degrees, which is too few to show the "
+                                  "step between them. Set angle-step to the one that the scanner made"),
+                               span_deg);
   return conifer_orbits_find_axis (arcs->orbits, guess, error);
 }
 
