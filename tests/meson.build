@@ -13,7 +13,8 @@ quick_cli = conifer_cli
 if get_option('b_sanitize').contains('address')
   cpu_sources = []
   foreach source : core_sources
-    cpu_sources += '@0@'.format(source).contains('src/cpu/') or '@0@'.format(source).endswith('/opposite-rays.c') ? source : []
+    path = '@0@'.format(source)
+    cpu_sources += path.contains('src/cpu/') or path.split('/')[-1] in ['opposite-rays.c', 'recurrence.c'] ? source : []
   endforeach
   # Steps stand beside their solvers, which stay instrumented.
   quick_kernels_dep = declare_dependency(link_whole: [

@@ -45,8 +45,10 @@ static __device__ __forceinline__ float conifer_quick_sqrt (float value) {
 #define CONIFER_QUICK_SQRT(a) sqrtf (a)
 #endif
 
-/* Compiles a CPU function twice; the loader picks the AVX2 and FMA form where the processor has them. */
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+/* Compiles a CPU function twice; the loader picks the AVX2 and FMA form where the processor has them.
+ * Instrumented code gains little by that, and takes minutes to compile. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)                              \
+    && !defined(__SANITIZE_ADDRESS__)
 #define CONIFER_VECTORISED __attribute__ ((target_clones ("arch=x86-64-v3", "default"), optimize ("O3")))
 #else
 #define CONIFER_VECTORISED
@@ -54,6 +56,9 @@ static __device__ __forceinline__ float conifer_quick_sqrt (float value) {
 
 /* For the long tests of a sanitized build; see tests/meson.build. */
 #if defined(CONIFER_QUICK_KERNELS) && defined(__x86_64__) && !defined(__clang__)
+#undef CONIFER_PORTABLE
+#define CONIFER_PORTABLE                                                                                     \
+  static inline __attribute__ ((always_inline, unused, no_sanitize ("address", "undefined")))
 #undef CONIFER_VECTORISED
 #define CONIFER_VECTORISED                                                                                   \
   __attribute__ ((target_clones ("arch=x86-64-v3", "default"), optimize ("O3"),                              \

@@ -1,6 +1,7 @@
 #include "prepare/alignment/opposite-rays.h"
 
 #include "base/parallel.h"
+#include "base/portable.h"
 
 enum { MOST_HEADINGS = 90, PATCH_LINES = 5, PATCH_PAIRS = 10 };
 enum { MARGIN = 2 }; /* pixels at the edges, which smoothing has spoilt */
@@ -89,7 +90,7 @@ typedef struct {
 
 /* A quadratic B-spline blurs alike wherever it falls. Linear interpolation does not, which favours no tilt.
  */
-static inline Taps taps_at (float place, int count) {
+CONIFER_PORTABLE Taps taps_at (float place, int count) {
   place = CLAMP (place, 0, (float) count - 1);
   int nearest = (int) (place + 0.5f);
   float beyond = place - (float) nearest, low = 0.5f - beyond, high = 0.5f + beyond;
@@ -97,8 +98,8 @@ static inline Taps taps_at (float place, int count) {
                  { 0.5f * low * low, 0.75f - beyond * beyond, 0.5f * high * high } };
 }
 
-static inline float interpolate (const ConiferStackLevel *level, int view, const Taps *across,
-                                 const Taps *down) {
+CONIFER_PORTABLE float interpolate (const ConiferStackLevel *level, int view, const Taps *across,
+                                    const Taps *down) {
   const float *picture = level->values + (size_t) view * level->rows * level->columns;
   float sum = 0;
   for (int i = 0; i < 3; i++) {
@@ -111,19 +112,19 @@ static inline float interpolate (const ConiferStackLevel *level, int view, const
 }
 
 /* In the level's rows: how far below its line a view of a helix shows the same height. */
-static inline float sinking (const ConiferComparison *comparison, const Pair *pair, int view) {
+CONIFER_PORTABLE float sinking (const ConiferComparison *comparison, const Pair *pair, int view) {
   return (float) ((comparison->stack->views[view].sunk_rows - pair->sunk_rows) / comparison->level->row_bin);
 }
 
-static inline gboolean is_in_sight (const ConiferComparison *comparison, const Pair *pair, Line line) {
+CONIFER_PORTABLE gboolean is_in_sight (const ConiferComparison *comparison, const Pair *pair, Line line) {
   if (comparison->stack->orbit.helix_pitch_mm == 0)
     return TRUE;
   float apart = fabsf (sinking (comparison, pair, pair->sides[0].first));
   return line.row - apart >= MARGIN && line.row + apart <= (float) (comparison->level->rows - 1 - MARGIN);
 }
 
-static inline float sample (const ConiferComparison *comparison, const Pair *pair, int side, Line line,
-                            int index) {
+CONIFER_PORTABLE float sample (const ConiferComparison *comparison, const Pair *pair, int side, Line line,
+                               int index) {
   const ConiferViewBlend *blend = &pair->sides[side];
   const ConiferStackLevel *level = comparison->level;
   float column = line.column + (float) index * line.columns_per_pair;
@@ -144,8 +145,8 @@ static inline float sample (const ConiferComparison *comparison, const Pair *pai
 }
 
 /* `pairs` points at the one on the axis. */
-static void compare_line (const Work *work, const Pair *pairs, Line line, int reach, guint first_group,
-                          ConiferMismatch *mismatch) {
+CONIFER_VECTORISED static void compare_line (const Work *work, const Pair *pairs, Line line, int reach,
+                                             guint first_group, ConiferMismatch *mismatch) {
   const ConiferComparison *comparison = work->comparison;
   float per_scale = comparison->scale > 0 ? (float) (1 / comparison->scale) : 0;
   float recent[2][2] = { { 0 } }; /* two pairs back, and one */

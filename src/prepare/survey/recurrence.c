@@ -1,6 +1,7 @@
 #include "prepare/survey/recurrence.h"
 
 #include "base/parallel.h"
+#include "base/portable.h"
 #include "prepare/statistics.h"
 
 enum { BANDS = 8, LOST_VIEWS = 3, MOST_HALF_TURNS = 6, EDGE_COLUMNS = 4, MOST_CLIMBS = 40 };
@@ -146,7 +147,7 @@ static ConiferRecurrence recurrence_of (const ConiferTraces *self, Point point) 
 }
 
 /* What each column should show half a turn later. A mirrored slope changes its sign. */
-static Cell *mirrored_new (const ConiferTraces *self, double centre) {
+CONIFER_VECTORISED static Cell *mirrored_new (const ConiferTraces *self, double centre) {
   Cell *mirrored = cells_new (self);
   float weights[4];
   cubic_weights (2 * centre, weights);
@@ -166,8 +167,8 @@ typedef struct {
 } Sums;
 
 /* The last pair fades out as the lag grows, so that the sums have no jumps. */
-static void compare_columns (const ConiferTraces *self, const Cell *early, const Cell *late, double lag,
-                             double weight, Sums *sums) {
+CONIFER_VECTORISED static void compare_columns (const ConiferTraces *self, const Cell *early,
+                                                const Cell *late, double lag, double weight, Sums *sums) {
   double pairs = self->n_views - 1 - lag;
   if (!(pairs > 0 && lag >= 1 && weight > 0))
     return;
