@@ -22,6 +22,8 @@ enum { SCANS_ITERATIONS = 25, MOST_ITERATIONS = 2000 };
 static const double SUM_TOLERANCE = 0.02;
 /* sirt and mlem take their steps from the kernel's sum, which must be near that of its magnitudes. */
 static const double MOST_MAGNITUDE = 1.2;
+/* In the values' deviation, of which halves then lose under a hundredth. */
+static const double MOST_LEVEL_IN_HALVES = 16;
 
 typedef struct {
   const ConiferDeconvolution *job;
@@ -160,6 +162,11 @@ static gboolean choose_constraint (Work *work, GError **error) {
   ConiferBlurredScales scales;
   if (!conifer_blurred_measure (work->data, work->kernel, &scales, error))
     return FALSE;
+  if (work->setup->plan->precision == CONIFER_PRECISION_HALF
+      && fabs (scales.mean) > MOST_LEVEL_IN_HALVES * scales.deviation)
+    return conifer_set_setting_error (
+        error, "precision",
+        _ ("half floats would round away the detail of an array with so high a level; choose float"));
   if (scales.is_signed && work->options.method == CONIFER_METHOD_MLEM)
     return conifer_set_setting_error (
         error, "method", _ ("mlem cannot give negative values, and this array has them; choose mbir"));

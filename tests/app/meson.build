@@ -12,11 +12,8 @@ window_driver = static_library('window-driver', 'driver.c', 'steps.c', dependenc
 twin_window = executable('conifer-twin', objects: conifer_window.extract_all_objects(recursive: false),
                          dependencies: [app_dep, quick_kernels_dep])
 
-app_test_environment = environment({
-  'G_DEBUG': 'fatal-warnings',
+app_test_environment = environment(test_variables + {
   'LSAN_OPTIONS': 'suppressions=' + meson.project_source_root() / 'tests' / 'view' / 'leaks.supp',
-  'G_TEST_SRCDIR': meson.project_source_root() / 'tests',
-  'G_TEST_BUILDDIR': meson.project_build_root() / 'tests',
 })
 
 foreach name : ['running', 'exploring', 'browsing', 'recording', 'sidebar', 'desktop', 'recovery', 'files',

@@ -148,6 +148,22 @@ def test_files_with_axes_and_long_voxels():
     assert np.allclose(found.get_fdata().T, deconvolve(f"{QUICK} --prior quadratic"), atol=1e-3)
 
 
+def test_files_that_could_mislead():
+    kernel = comet((5,))[:, None]
+    blurred = blur(grains((12, 14), 6), kernel)
+    np.savetxt("column.txt", kernel)
+    cli(f"blurred.npy --kernel column.txt -o text.npy {QUICK}")
+    assert np.array_equal(np.load("text.npy"), deconvolve(QUICK))
+    tifffile.imwrite("planes.tif", comet((3, 3, 5)).astype("f4"), photometric="rgb", planarconfig="separate")
+    assert "colour" in cli("blurred.npy --kernel planes.tif -o out.npy", 2)
+    np.savetxt("headed.csv", np.vstack([np.arange(14), blurred]), delimiter=",")
+    assert "labels" in cli("headed.csv --kernel kernel.npy -o out.npy", 2)
+    Path("brackets.csv").write_text("(6.5),1,2\n3,4,5\n6,7,8\n")
+    assert "line 1" in cli("blurred.npy --kernel brackets.csv -o out.npy", 2)
+    np.save("high.npy", blurred + 1000)
+    assert "round away" in cli("high.npy --kernel kernel.npy --precision half -o out.npy", 2)
+
+
 def test_files_and_settings_that_are_refused():
     blurred = blur(grains((12, 14), 6) - 0.5, comet((3, 3)))
     for kernel, flags, cause in (

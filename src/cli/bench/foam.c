@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "io/volumes/volume-file.h"
 
+enum { LEAST_AIR_MM = 6 }; /* on each side, for the white level to be found in */
 enum { CELL_MM = 16, CHECKED_AT_ONCE = 16, LINES_A_SIDE = 4 };
 
 /* In widths of the volume; and the line integral through the rod's middle. */
@@ -21,7 +22,7 @@ static void fill_cell (ConiferPhantom *foam, GRand *random, ConiferVec3 middle_m
 }
 
 ConiferPhantom *conifer_bench_foam_new (const ConiferBenchScan *scan) {
-  double width_mm = scan->grid.size[0], radius_mm = ROD_RADIUS * width_mm;
+  double width_mm = scan->grid.size[0], radius_mm = MIN (ROD_RADIUS * width_mm, width_mm / 2 - LEAST_AIR_MM);
   double attenuation_per_mm = ROD_DEPTH / (2 * radius_mm);
   ConiferPhantom *foam = conifer_phantom_new ();
   conifer_phantom_add_ellipsoid (

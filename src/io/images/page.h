@@ -8,8 +8,9 @@
 typedef struct {
   int columns, rows;
   ConiferSampleFormat format;
-  gboolean plain; /* its rows lie uncompressed, one after another */
-  guint64 offset; /* of the first pixel if plain, else its format's own */
+  gboolean is_colour_tiff; /* as which an array with a side of 3 or 4 is often saved */
+  gboolean plain;          /* its rows lie uncompressed, one after another */
+  guint64 offset;          /* of the first pixel if plain, else its format's own */
 } ConiferPage;
 
 /* Refuses a size past the limits. */

@@ -99,6 +99,7 @@ static gboolean describe_page (const Reader *reader, ConiferPage *page, GError *
                 .bits = get_short (tiff, TIFFTAG_BITSPERSAMPLE, 1),
                 .channels = has_planes (tiff) ? 1 : get_short (tiff, TIFFTAG_SAMPLESPERPIXEL, 1),
                 .channel = has_planes (tiff) ? 0 : grey_channel (tiff) },
+    .is_colour_tiff = grey_channel (tiff) > 0,
     .offset = TIFFCurrentDirOffset (tiff),
   };
   if (type > SAMPLEFORMAT_VOID || !conifer_sample_format_is_supported (&page->format)

@@ -89,7 +89,7 @@ static char *trim_line (char *text, gboolean *is_comment) {
   while (*end != '\0' && !(g_ascii_isspace (*end) && starts_comment (end + 1)))
     end++;
   *end = '\0';
-  if (*first == '[' || (*first == '(' && strpbrk (first, ", ") != NULL))
+  if (*first == '[' || (*first == '(' && conifer_text_matches ("^\\(+[^()]*[, ][^()]*\\)[),\\s]*$", first)))
     g_strdelimit (first, "[]()", ' ');
   return text;
 }

@@ -1,7 +1,10 @@
 #include "io/volumes/text-array.h"
 
+#include "io/file-error.h"
 #include "io/files.h"
 #include "io/text/number-table.h"
+
+#include <glib/gi18n-lib.h>
 
 typedef struct {
   ConiferFrames frames;
@@ -30,7 +33,15 @@ static void free_array (ConiferFrames *frames) {
   g_free (frames);
 }
 
-ConiferFrames *conifer_text_array_open (const char *path, GError **error) {
+/* Whether the first row or column is 0, 1, 2 and so on, as pandas heads them. */
+static gboolean counts_up (const ConiferNumberTable *table, int count, int stride) {
+  for (int i = 0; i < count; i++)
+    if (g_array_index (table->numbers, double, (size_t) i *(size_t) stride) != i)
+      return FALSE;
+  return count > 3 && table->rows > 1 && table->columns > 1;
+}
+
+ConiferFrames *conifer_text_array_open (const char *path, gboolean column_is_signal, GError **error) {
   g_autoptr (ConiferNumberTable) table = conifer_number_table_load (path, 1, error);
   if (table == NULL)
     return NULL;
@@ -43,7 +54,13 @@ ConiferFrames *conifer_text_array_open (const char *path, GError **error) {
     columns[i] = i;
   if (!conifer_number_table_keep (table, columns, count, error))
     return NULL;
-  gboolean is_column = table->columns == 1;
+  if (counts_up (table, table->columns, 1) || counts_up (table, table->rows, table->columns)) {
+    conifer_fail_input (error, path,
+                        _ ("its first row or column counts 0, 1, 2 and so on, and may be labels; remove "
+                           "those, or save the array as .npy"));
+    return NULL;
+  }
+  gboolean is_column = column_is_signal && table->columns == 1;
   TextArray *self = g_new (TextArray, 1);
   self->frames = (ConiferFrames){ is_column ? table->rows : table->columns,
                                   is_column ? 1 : table->rows,

@@ -154,9 +154,17 @@ static ConiferVolumeReader *reader_new (const char *path, gboolean any_array, co
   g_autoptr (ConiferVolumeReader) reader = g_new (ConiferVolumeReader, 1);
   *reader = (ConiferVolumeReader){ g_strdup (path), .may_be_stretched = any_array, .axis = { 0, 1, 2 } };
   gboolean is_text = any_array && conifer_is_text_array (path);
-  reader->pages = is_text ? conifer_text_array_open (path, error) : open_pages (path, error);
+  reader->pages = is_text ? conifer_text_array_open (path, like == NULL || like->grid.size[1] == 1, error)
+                          : open_pages (path, error);
   if (reader->pages == NULL || (!is_text && !place_in_space (reader, path, error)))
     return NULL;
+  if (any_array && !is_text
+      && g_array_index (reader->pages->file (reader->pages, 0)->pages, ConiferPage, 0).is_colour_tiff) {
+    conifer_fail_input (error, path,
+                        _ ("it is stored as a colour image; save it as grey pages, in tifffile with "
+                           "photometric=\"minisblack\""));
+    return NULL;
+  }
   if (is_text || reader->is_stretched)
     reader->grid = (ConiferGrid){ .in_pixels = TRUE };
   if (like != NULL && !names_axes (reader->pages)) {
