@@ -36,6 +36,7 @@ typedef struct {
   int n_operators;
   const ConiferUnknowns *fitted; /* the caller's, the scanner's, or NULL */
   ConiferArray **between, **unknowns, **operators_arrays[CONIFER_MOST_OPERATORS];
+  int fair_steps;  /* that the method has taken from an image that was not rough */
   double tally[2]; /* for the unknowns to add to in an iteration */
 } ConiferModel;
 

@@ -144,8 +144,9 @@ static gboolean iterate (ConiferSolver *solver, ConiferProgress *progress, GErro
     method->init (problem);
   }
   method->step (problem, progress);
-  conifer_model_settle (&problem->model,
-                        solver->state.start == CONIFER_START_ZERO && solver->state.iteration < ROUGH_STEPS);
+  int rough_steps = solver->state.start == CONIFER_START_ZERO ? ROUGH_STEPS : 0;
+  problem->model.fair_steps = problem->memory.steps - rough_steps;
+  conifer_model_settle (&problem->model, solver->state.iteration < rough_steps);
   problem->origin = CONIFER_IMAGE_OTHER;
   problem->memory.steps++;
   /* After a step that was cut short, the method's arrays no longer agree with the image. */

@@ -14,6 +14,7 @@ static ConiferSolverOptions options_with (ConiferScannerUse use) {
   ConiferSolverOptions options = conifer_solver_options_default (CONIFER_METHOD_MBIR);
   options.strength = 0.5;
   options.scanner = use;
+  options.stops_in_noise = TRUE;
   return options;
 }
 
@@ -51,7 +52,7 @@ typedef struct {
 static Errors errors_of (const char *device, TestFlaws flaws, ConiferScannerUse use) {
   g_autoptr (TestFlawedScan) scan = test_flawed_scan_new (flaws);
   g_autoptr (TestRig) rig = rig_of (device, scan);
-  g_autofree float *image = test_rig_solve (rig, options_with (use), STEPS);
+  g_autofree float *image = test_rig_solve (rig, options_with (use), 0);
   return (Errors){ test_rig_distance (rig, image, rig->truth, 0), error_within (rig, image) };
 }
 

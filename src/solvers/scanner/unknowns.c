@@ -79,6 +79,9 @@ CONIFER_STEP (scanner_offset, (unknown), "u", 0, float offset) {
 /* In standard deviations: where the loss turns from a parabola to a line. */
 static const double KNEE = 2.5;
 static const double DEVIATION_OVER_MEAN_SIZE = 1.25;
+/* What the views show of the gains is found by then. Further moves would only let the prior trade the
+ * sample's rings for gains. */
+enum { GAIN_MOVES = 6 };
 /* Of the mean weight. */
 static const double AMPLE_WEIGHT = 0.25;
 
@@ -115,9 +118,10 @@ static void settle (const ConiferUnknowns *self, ConiferModel *model, gboolean r
   ConiferScannerModel *scanner = &model->scanner;
   double rays = MAX (model->tally[0], 1), views = model->plan->geometry->n_views;
   scanner->misfit = DEVIATION_OVER_MEAN_SIZE * model->tally[1] / rays;
+  gboolean moves_gains = scanner->gains && !rough && model->fair_steps < GAIN_MOVES;
   CONIFER_APPLY (scanner_move, .unknown = own[CONIFER_GAINS], .sum = own[CONIFER_PIXEL_SUMS],
-                 .step = (float) (scanner->gains && !rough ? 1 / views : 0));
-  if (scanner->gains)
+                 .step = (float) (moves_gains ? 1 / views : 0));
+  if (moves_gains)
     conifer_keep_gains (conifer_array_small_values (own[CONIFER_GAINS]), model->plan->geometry->columns,
                         model->plan->geometry->rows, scanner->gain_spread, scanner->row_spread);
   double total = CONIFER_SUM (scanner_move, .unknown = own[CONIFER_LEVELS], .sum = own[CONIFER_VIEW_SUMS],
