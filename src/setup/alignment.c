@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/rounding.h"
+#include "base/setting-error.h"
+#include "geometry/course.h"
 #include "geometry/picture-shift.h"
 #include "settings/options.h"
 #include "setup/measure.h"
@@ -154,7 +156,8 @@ gboolean conifer_alignment_is_wanted (const ConiferSettings *settings) {
   ConiferSolverOptions options = conifer_options_solver (settings);
   return conifer_settings_text (settings, CONIFER_KEY_SHIFTS)
              ? conifer_settings_is (settings, CONIFER_KEY_SHIFTS, "auto")
-             : conifer_solver_options_model_scanner (&options);
+             : conifer_solver_options_model_scanner (&options)
+                   && conifer_settings_is (settings, CONIFER_KEY_SELF_CHECK, "on");
 }
 
 gboolean conifer_align_views (ConiferDataset *dataset, ConiferSetup *setup, gboolean may_read,
@@ -164,6 +167,14 @@ gboolean conifer_align_views (ConiferDataset *dataset, ConiferSetup *setup, gboo
       || !(is_hinted || conifer_alignment_is_wanted (setup->settings)))
     return TRUE;
   gboolean asked = conifer_settings_is (setup->settings, CONIFER_KEY_SHIFTS, "auto");
+  /* There the matching finds many rows of movement in a still scan. */
+  if (asked && conifer_course_of (setup->geometry).kind == CONIFER_COURSE_HELIX) {
+    conifer_set_setting_error (error, "shifts",
+                               _ ("movement cannot be measured on a helix. Give a table of shifts, or none"));
+    return FALSE;
+  }
+  if (!asked && !conifer_course_is_circle (setup->geometry))
+    return TRUE;
   if (setup->geometry->n_views < FEWEST_VIEWS || setup->geometry->columns < FEWEST_COLUMNS) {
     if (asked)
       conifer_setup_warn (setup, "shifts",

@@ -19,6 +19,7 @@ core_sources += files(
   'self-check/findings.c',
   'self-check/orbits.c',
   'self-check/propose-arcs.c',
+  'self-check/question-path.c',
   'self-check/score.c',
   'self-check/search.c',
   'self-check/self-check.c',

@@ -107,6 +107,49 @@ def test_wrong_direction_is_found_on_each():
         assert reconstruct(*scan, *orbit.path(), "--direction", "auto")[1]["direction"] == "reversed"
 
 
+def test_a_wrong_or_missing_path_is_refused():
+    for orbit, told, cause in (
+        (HELIX, replace(HELIX, pitch=-16), "helix-pitch: the scan fits far better"),
+        (HELIX, replace(HELIX, pitch=0), "helix-pitch: the scan fits far better"),
+        (HELIX, replace(HELIX, step=None), "angle-step: "),
+        (replace(WIDE, dip=30), replace(WIDE, dip=-30), "laminography: the scan fits far better"),
+        (replace(CIRCLE, dip=30), replace(CIRCLE, step=None), "laminography: the scan fits far better"),
+    ):
+        flags = told.path()
+        if told.step is None:
+            place = flags.index("--angle-step")
+            del flags[place : place + 2]
+        said = run("reconstruct", *store(orbit, photons=20000)[:3], *flags, "-o", "volume.tif", status=2)
+        assert cause in said, said
+
+
+def test_movement_is_sought_unasked_only_on_a_checked_circle():
+    mbir = ["--method", "mbir", "--strength", 1, "--iterations", 1]
+    scan = [*store(HELIX), *HELIX.axis()]
+    assert "shifts" not in reconstruct(*scan, *mbir)[2]
+    assert "on a helix" in run("reconstruct", *scan, "--shifts", "auto", "-o", "other.tif", status=2)
+    scan = [*store(CIRCLE), *CIRCLE.axis(), *mbir]
+    moves = np.random.default_rng(1).integers(-1, 2, CIRCLE.views)
+    moved = [np.roll(view, move, 1) for view, move in zip(expose(CIRCLE), moves, strict=True)]
+    tifffile.imwrite("scan.tif", np.array(moved), photometric="minisblack")
+    assert "shifts" in reconstruct(*scan)[2]
+    assert "shifts" not in reconstruct(*scan, "--self-check", "off")[2]
+
+
+def test_a_sample_that_leaves_a_helix_loses_no_frames():
+    """Rays without width see a ball's pole cross each row at a jump."""
+    orbit = Orbit(columns=48, rows=20, views=180, step=6, distance=100, pitch=17.5)
+    balls = [((0, 0, 0), 17.5, 0.008), ((7.5, 2.5, 5), 5, 0.024), ((-5, 7.5, -7.5), 3.75, 0.032)]
+    sample = [(np.array(middle), np.full(3, radius), density) for middle, radius, density in balls]
+    middles = [part.reshape(20, 2, 48, 2, 3).mean((1, 3)) for part in orbit.rays()]
+    orbit.rays = lambda: [part.repeat(2, 0).repeat(2, 1).reshape(-1, 3) for part in middles]
+    views = np.float32(np.exp(-orbit.line_integrals(sample)))
+    for kept, is_missing in (views, False), (np.delete(views, [90, 91], 0), True):
+        tifffile.imwrite("scan.tif", kept, photometric="minisblack")
+        said = run("reconstruct", "scan.tif", *orbit.path(), *GRID, "-o", "volume.tif", "--overwrite")
+        assert ("Frames seem to be missing" in said) == is_missing, said
+
+
 def test_simulate_follows_the_settings():
     """The same phantom along each path, which these reconstruct as the tests above show that they should."""
     common = ["--detector", "40,40", "--pixel", 2, "--source-axis", 70, "--source-detector", 140, *GRID]

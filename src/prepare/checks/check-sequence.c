@@ -1,5 +1,6 @@
 /* Faults in the order of frames, from how much the picture changes from each view to the next. One band of
  * rows is read from every view; the steps that look odd there are then judged on whole frames. */
+#include "geometry/course.h"
 #include "prepare/checks/findings.h"
 #include "prepare/checks/thumbnails.h"
 #include "prepare/statistics.h"
@@ -124,6 +125,17 @@ static int oddest_first (const void *a, const void *b) {
   return (one < other) - (one > other);
 }
 
+/* As the sample leaves the picture, what little changes is its end crossing the rows, in fits and starts. */
+static void excuse_quiet_steps (Step *steps, int n_views) {
+  g_autofree float *changes = g_new (float, n_views);
+  for (int view = 0; view < n_views; view++)
+    changes[view] = (float) steps[view].typical;
+  double lively = conifer_quantile (changes, (size_t) n_views, 0.75);
+  for (int view = 0; view < n_views; view++)
+    if (steps[view].typical < 0.25 * lively)
+      steps[view].oddness = 0;
+}
+
 static gboolean judge_steps (const Sequence *self, const ConiferThumbnails *band, GError **error) {
   g_autofree Step *steps = g_new0 (Step, self->n_views);
   int n_gaps = 0;
@@ -132,6 +144,8 @@ static gboolean judge_steps (const Sequence *self, const ConiferThumbnails *band
       steps[view] = measure_step (self, band, 0, view);
     n_gaps += step_size (self, view) > 1.8;
   }
+  if (conifer_course_of (self->examination->geometry).kind == CONIFER_COURSE_HELIX)
+    excuse_quiet_steps (steps, self->n_views);
   /* Many gaps are a scheme of uneven angles. */
   for (int view = 1; 10 * n_gaps < self->n_views && view < self->n_views; view++)
     if (step_size (self, view) > 1.8 && stored_step (self, view) == 1 && self->verdicts[view] == VIEW_SOUND)

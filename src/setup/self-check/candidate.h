@@ -23,7 +23,9 @@ typedef struct {
   gboolean is_arc_rough; /* only trials showed it */
   gboolean is_confirmed; /* see ConiferScore */
   double centre_confidence, tilt_confidence;
-  GError *tie; /* NULL, or which other reading fits as well and gives another volume */
+  gboolean is_path_questioned;
+  double other_path_explains; /* see ConiferScore; 0 unless a helix or a laminography is far better */
+  GError *tie;                /* NULL, or which other reading fits as well and gives another volume */
 } ConiferCandidate;
 
 /* Copies the settings. */
@@ -43,6 +45,9 @@ gboolean conifer_candidate_find_references (ConiferCandidate *self, GError **err
 gboolean conifer_candidate_find_pixel_faults (ConiferCandidate *self, GError **error);
 /* The arc, the axis and the direction. Sets the score. */
 gboolean conifer_candidate_find_geometry (ConiferCandidate *self, GError **error);
+/* Where another `helix-pitch` or `laminography` explains a poorly explained scan, makes that its tie. */
+gboolean conifer_candidate_question_path (ConiferCandidate *self, const ConiferSettings *given,
+                                          GError **error);
 /* What only the axis tells from the sample: weak lines, which start again from those given, and rings. */
 gboolean conifer_candidate_find_rings (ConiferCandidate *self, const ConiferSettings *given, GError **error);
 

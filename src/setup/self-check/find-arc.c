@@ -136,6 +136,18 @@ static gboolean place_last_view (const ConiferArcs *arcs, ConiferGuess *guess, G
   return conifer_orbits_find_axis (arcs->orbits, guess, error);
 }
 
+/* Some odd arc always fits a little better than the usual one, whatever is wrong with the scan. */
+static void doubt_odd_arc (const ConiferArcs *arcs, const ConiferGuess *guess) {
+  GError **tie = &arcs->orbits->candidate->tie;
+  if (!*tie && !arcs->is_stated && !conifer_arcs_is_round (arcs, guess->step_deg) && guess->score.is_clear
+      && guess->score.explained < CONIFER_WELL_EXPLAINED
+      && conifer_score_is_outdone_by_copying (&guess->score))
+    conifer_set_setting_error (tie, "angle-step",
+                               _ ("no step from view to view explains this scan well. Set angle-step to the "
+                                  "one that the scanner made, "
+                                  "and give helix-pitch or laminography if it followed such a path"));
+}
+
 gboolean conifer_orbits_find_arc (const ConiferOrbits *self, ConiferGuess *guess, GError **error) {
   ConiferArcs arcs;
   if (!conifer_arcs_init (&arcs, self, error))
@@ -160,6 +172,9 @@ gboolean conifer_orbits_find_arc (const ConiferOrbits *self, ConiferGuess *guess
                && conifer_orbits_find_axis (self, guess, error))))
     return FALSE;
   gboolean is_open = guess->score.has_signal && !is_borne_out (&arcs, taken, is_usual, &guess->score);
-  return (!is_open || contest_short_arcs (&arcs, guess, error)) && contest_half_turn (&arcs, guess, error)
-         && place_last_view (&arcs, guess, error);
+  if ((is_open && !contest_short_arcs (&arcs, guess, error)) || !contest_half_turn (&arcs, guess, error)
+      || !place_last_view (&arcs, guess, error))
+    return FALSE;
+  doubt_odd_arc (&arcs, guess);
+  return TRUE;
 }

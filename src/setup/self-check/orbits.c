@@ -20,7 +20,9 @@ gboolean conifer_orbits_init (ConiferOrbits *self, ConiferCandidate *candidate,
                                 orbit.centre_row,
                                 orbit.tilt_deg,
                                 conifer_settings_is (self->complete, CONIFER_KEY_DIRECTION, "reversed"),
-                                CONIFER_WORST_SCORE };
+                                CONIFER_WORST_SCORE,
+                                .pitch_mm = orbit.helix_pitch_mm,
+                                .dip_deg = orbit.laminography_deg };
   self->coarse = conifer_miniature_halve (&candidate->miniature);
   self->places = conifer_framing_list_views (conifer_preparation_get_framing (candidate->preparation),
                                              self->trajectory.stored.n_views, &self->n_used);
@@ -77,6 +79,8 @@ void conifer_orbits_apply (const ConiferOrbits *self, const ConiferGuess *guess,
                 self->given.centre);
   apply_number (settings, CONIFER_KEY_CENTRE_ROW, guess->centre_row, self->given.centre_row);
   apply_number (settings, CONIFER_KEY_TILT, guess->tilt_deg, self->given.tilt_deg);
+  apply_number (settings, CONIFER_KEY_HELIX_PITCH, guess->pitch_mm, self->given.pitch_mm);
+  apply_number (settings, CONIFER_KEY_LAMINOGRAPHY, guess->dip_deg, self->given.dip_deg);
   if (guess->reversed != self->given.reversed)
     conifer_settings_set (settings, CONIFER_KEY_DIRECTION, guess->reversed ? "reversed" : "given",
                           CONIFER_ORIGIN_MEASURED, NULL);

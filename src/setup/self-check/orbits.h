@@ -12,6 +12,7 @@ typedef struct {
   gboolean reversed;
   ConiferScore score;
   gboolean is_tall, is_thorough; /* its trial; see ConiferTrialShape */
+  double pitch_mm, dip_deg;      /* `helix-pitch` and `laminography` */
 } ConiferGuess;
 
 static inline double conifer_guess_signed_step (const ConiferGuess *guess) {

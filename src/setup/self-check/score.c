@@ -360,6 +360,15 @@ gboolean conifer_score_is_poor (const ConiferScore *score) {
   return score->has_signal && !score->is_confirmed && score->explained < 0.5 && score->excess > 1.3;
 }
 
+gboolean conifer_score_is_outdone_by_copying (const ConiferScore *score) {
+  return score->has_signal && !score->is_confirmed && score->explained < LEAST_EXPLAINED_IF_STILL
+         && score->excess > 1;
+}
+
+gboolean conifer_score_is_vouched_for (const ConiferScore *score) {
+  return score->is_confirmed && score->excess < 1 && !conifer_score_is_no_shadow (score);
+}
+
 gboolean conifer_score_hints_at_movement (const ConiferScore *score) {
   return conifer_score_is_unexplained (score)
          || (score->is_clear && score->explained < LEAST_EXPLAINED_IF_STILL

@@ -53,5 +53,9 @@ gboolean conifer_score_is_no_shadow (const ConiferScore *score);
 gboolean conifer_score_is_unexplained (const ConiferScore *score);
 /* Whether it misses most of how the views differ, and copying a like view would do better. */
 gboolean conifer_score_is_poor (const ConiferScore *score);
+/* Whether copying a like view would do better, and no rays that recur speak for the reading. */
+gboolean conifer_score_is_outdone_by_copying (const ConiferScore *score);
+/* Whether they do, and copying would not. What it misses is then detail that the miniature cannot hold. */
+gboolean conifer_score_is_vouched_for (const ConiferScore *score);
 /* Whether it leaves enough unexplained that the views may have moved. */
 gboolean conifer_score_hints_at_movement (const ConiferScore *score);

@@ -2,7 +2,7 @@
 #include "setup/self-check/search.h"
 
 #include "base/setting-error.h"
-#include "setup/self-check/candidate.h"
+#include "setup/self-check/arcs.h"
 #include "setup/self-check/findings.h"
 
 #include <glib/gi18n-lib.h>
@@ -191,9 +191,12 @@ static void choose_top (ConiferCandidate *self, const ConiferSettings *given) {
            "is on the right"));
 }
 
-static gboolean fits_together_better (const ConiferScore *rival, const ConiferScore *first) {
+/* Any smooth stack is half explained however it lies, so without a hint from the slices' mass it takes more.
+ */
+static gboolean fits_together_better (const ConiferScore *rival, const ConiferScore *first,
+                                      gboolean is_hinted) {
   double lead = rival->misfit < FAR_BETTER * first->misfit ? 0 : 0.2;
-  return rival->explained >= MAX (0.5, first->explained + lead)
+  return rival->explained >= MAX (is_hinted ? 0.5 : CONIFER_WELL_EXPLAINED, first->explained + lead)
          || (rival->is_confirmed && conifer_score_is_poor (first));
 }
 
@@ -226,12 +229,17 @@ static gboolean contest_orientation (const Search *search, ConiferOrientation or
   g_autoptr (ConiferCandidate) rival = NULL;
   if (!work_out_rival (search, key, other, &rival, error))
     return FALSE;
-  if (!rival || !fits_together_better (&rival->score, &first->score)) {
+  if (!rival || !fits_together_better (&rival->score, &first->score, is_hinted)) {
     if (rival && is_hinted && !conifer_is_users_value (search->given, key) && !first->tie
         && conifer_score_is_poor (&first->score))
       note_tie (*best, key, other);
     return TRUE;
   }
+  /* A sample that sinks through the picture looks as if it turned about a row. */
+  if (!rival->is_confirmed && !conifer_candidate_question_path (*best, search->given, error))
+    return FALSE;
+  if (first->other_path_explains > rival->score.explained)
+    return TRUE;
   if (is_sideways && !is_turned)
     choose_top (rival, search->given);
   /* Nothing else that was found for it fits the images as they were typed to lie. */
@@ -307,7 +315,8 @@ ConiferVerdict *conifer_verdict_new (ConiferDataset *dataset, const ConiferSetti
                                      const ConiferMonitor *monitor, GError **error) {
   g_autoptr (ConiferCandidate) best =
       find_best (&(Search){ dataset, given, monitor, .allows_haste = TRUE }, error);
-  if (!best || !conifer_candidate_find_rings (best, given, error))
+  if (!best || !conifer_candidate_question_path (best, given, error)
+      || !conifer_candidate_find_rings (best, given, error))
     return NULL;
   ConiferVerdict *self = g_new (ConiferVerdict, 1);
   *self = (ConiferVerdict){

@@ -148,7 +148,8 @@ ConiferSetup *conifer_self_check (ConiferDataset *dataset, const ConiferSettings
     return NULL;
   if (is_judged && !verdict->refusal) {
     setup->may_have_moved = conifer_score_hints_at_movement (&verdict->score);
-    setup->is_in_doubt = conifer_score_is_unexplained (&verdict->score);
+    setup->is_in_doubt =
+        conifer_score_is_unexplained (&verdict->score) && !conifer_score_is_vouched_for (&verdict->score);
   }
   setup->is_axis_unchecked = is_judged && verdict->has_geometry && verdict->centre_confidence == 0;
   setup->explained = is_exact ? verdict->score.explained : 0;
@@ -168,7 +169,7 @@ ConiferSetup *conifer_self_check (ConiferDataset *dataset, const ConiferSettings
 
 void conifer_setup_fix_findings (const ConiferSetup *setup, ConiferSettings *chosen) {
   for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++)
-    if (conifer_is_contested (key)
+    if ((conifer_is_contested (key) || key == CONIFER_KEY_SHIFTS)
         && conifer_settings_origin (setup->settings, key) == CONIFER_ORIGIN_MEASURED)
       conifer_settings_assign (chosen, setup->settings, key);
   conifer_settings_set (chosen, CONIFER_KEY_SELF_CHECK, "off", CONIFER_ORIGIN_TYPED, NULL);
@@ -201,15 +202,29 @@ gboolean conifer_self_check_conclude (ConiferSetup *setup, ConiferResolve depth,
   }
   g_autoptr (GError) refusal = NULL;
   const ConiferWarning *cause = conifer_setup_find_warning (setup, "angles");
+  const char *path =
+      conifer_settings_number (setup->settings, CONIFER_KEY_HELIX_PITCH, 0) != 0    ? "helix-pitch"
+      : conifer_settings_number (setup->settings, CONIFER_KEY_LAMINOGRAPHY, 0) != 0 ? "laminography"
+                                                                                    : NULL;
+  gboolean has_angles =
+      conifer_settings_origin (setup->settings, CONIFER_KEY_ANGLE_STEP) != CONIFER_ORIGIN_DEFAULT
+      || conifer_settings_text (setup->settings, CONIFER_KEY_ANGLES);
   if (cause)
     conifer_set_setting_error (&refusal, "angles", _ ("no reading of this scan explains it. %s"),
                                cause->message);
+  else if (path)
+    conifer_set_setting_error (
+        &refusal, has_angles ? path : "angle-step",
+        _ ("no reading of this scan explains it. On this path “%s” and “angle-step” are taken as given, and "
+           "without angles the views are taken to make one turn. Check both, or set self-check to off"),
+        path);
   else
     conifer_set_setting_error (
         &refusal, "angles",
         _ ("no reading of this scan explains it: the best predicts only %.0f %% of how the views differ. "
            "Most likely the views are out of order or not at even steps, so give their angles. "
-           "Otherwise check the distances and whether the sample moved, or set self-check to off"),
+           "Otherwise check the distances, helix-pitch, laminography and whether the sample moved, or set "
+           "self-check to off"),
         100 * setup->explained);
   return refuse (setup, refusal, depth, error);
 }
