@@ -71,6 +71,7 @@ static void clear_setup (void *data) {
   g_clear_pointer (&setup->plan, conifer_plan_free);
   g_clear_pointer (&setup->preparation, conifer_preparation_unref);
   g_bytes_unref (setup->shifts);
+  g_clear_error (&setup->stayed_refusal);
   g_array_unref (setup->findings);
   g_free (setup->plan_text);
 }

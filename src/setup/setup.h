@@ -39,8 +39,9 @@ typedef struct {
    * little enough to look for movement, and whether it is too little to go on. */
   double explained;
   gboolean may_have_moved, is_in_doubt;
-  gboolean is_axis_unchecked;      /* it looked, and no opposite rays showed the axis */
-  ConiferPlan *plan;               /* NULL unless it fits */
+  GError *stayed_refusal;     /* NULL, or the self-check's, which stands unless aligning explains the scan */
+  gboolean is_axis_unchecked; /* it looked, and no opposite rays showed the axis */
+  ConiferPlan *plan;          /* NULL unless it fits */
   gboolean plans_for_likely_prior; /* and has no room for every one that a search may choose */
   size_t preview_bytes;            /* what the plan sets aside for previews on the first device */
   ConiferPreparation *preparation; /* NULL after CONIFER_RESOLVE_QUICK; reads from the dataset */

@@ -5,10 +5,6 @@
 #include "prepare/survey/recurrence.h"
 #include "setup/self-check/orbits.h"
 
-/* Of how the views differ; see ConiferScore. */
-#define CONIFER_FAIRLY_EXPLAINED 0.65
-#define CONIFER_WELL_EXPLAINED 0.85
-
 typedef struct {
   const ConiferOrbits *orbits;
   int span; /* the stored steps from the first view in use to the last */

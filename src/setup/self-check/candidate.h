@@ -25,6 +25,7 @@ typedef struct {
   double centre_confidence, tilt_confidence;
   gboolean is_path_questioned;
   double other_path_explains; /* see ConiferScore; 0 unless a helix or a laminography is far better */
+  gboolean may_be_movement;   /* the tie falls if aligning the views explains them */
   GError *tie;                /* NULL, or which other reading fits as well and gives another volume */
 } ConiferCandidate;
 

@@ -1,5 +1,5 @@
 /* A helix or a laminography is never taken unasked, but trials can show that one was left out or mistyped. */
-#include "setup/self-check/arcs.h"
+#include "setup/self-check/orbits.h"
 
 #include "base/setting-error.h"
 #include "scan/field-of-view.h"
@@ -9,7 +9,9 @@
 
 enum { RISES = 4, DIPS = 3 };
 
-#define LEAST_RISE 0.5 /* over the whole scan, in heights of the picture; less is a drift of the sample */
+/* Over the whole scan, in heights of the picture and in rows. Less is a drift, which `shifts` undoes. */
+#define LEAST_RISE 0.5
+#define LEAST_RISE_ROWS 12
 #define DIP_STEP_DEG 20
 #define LEAST_IMBALANCE 0.02 /* on a circle, slices keep their mass in whatever order the views are */
 
@@ -21,8 +23,8 @@ static double least_pitch_mm (const ConiferOrbits *orbits) {
         g_array_index (angles_deg, double, view) - g_array_index (angles_deg, double, view - 1), 360));
   g_autoptr (ConiferGeometry) geometry =
       conifer_trajectory_geometry (&orbits->trajectory, orbits->complete, NULL);
-  return geometry ? LEAST_RISE * geometry->rows * conifer_field_of_view (geometry).voxel_mm * 360
-                        / MAX (turned_deg, 1)
+  return geometry ? MAX (LEAST_RISE * geometry->rows, LEAST_RISE_ROWS)
+                        * conifer_field_of_view (geometry).voxel_mm * 360 / MAX (turned_deg, 1)
                   : 0;
 }
 
@@ -89,10 +91,13 @@ gboolean conifer_candidate_question_path (ConiferCandidate *self, const ConiferS
   if ((is_plane && !sweep (&orbits, rival, error))
       || !conifer_orbits_try (&orbits, &self->miniature, both, 2, error))
     return FALSE;
-  if (!is_far_better (&rival->score, &both[0].score) || !is_far_better (&rival->score, &self->score))
+  gboolean is_drift = is_plane && rival->pitch_mm != 0 && fabs (rival->pitch_mm) < least_pitch_mm (&orbits);
+  if (is_drift || !is_far_better (&rival->score, &both[0].score)
+      || !is_far_better (&rival->score, &self->score))
     return TRUE;
   const char *name = rival->pitch_mm != 0 ? "helix-pitch" : "laminography";
   self->other_path_explains = rival->score.explained;
+  self->may_be_movement = FALSE;
   g_clear_error (&self->tie);
   conifer_set_setting_error (
       &self->tie, name,

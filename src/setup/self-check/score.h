@@ -7,6 +7,10 @@
 
 enum { CONIFER_SCORE_GROUPS = 64, CONIFER_FEWEST_SCORED_VIEWS = 8, CONIFER_TALL_ROWS = 64 };
 
+/* Of how the views differ; see ConiferScore. */
+#define CONIFER_FAIRLY_EXPLAINED 0.65
+#define CONIFER_WELL_EXPLAINED 0.85
+
 /* All are of the held-back views. */
 typedef struct {
   double residual; /* the RMS of prediction less measurement */

@@ -2,7 +2,7 @@
 #include "setup/self-check/search.h"
 
 #include "base/setting-error.h"
-#include "setup/self-check/arcs.h"
+#include "setup/self-check/candidate.h"
 #include "setup/self-check/findings.h"
 
 #include <glib/gi18n-lib.h>
@@ -202,6 +202,7 @@ static gboolean fits_together_better (const ConiferScore *rival, const ConiferSc
 
 static void note_tie (ConiferCandidate *self, ConiferKey key, const char *other) {
   const char *name = conifer_setting_info (key)->name;
+  self->may_be_movement = TRUE;
   conifer_set_setting_error (
       &self->tie, name,
       _ ("the images do not fit together as they lie, and look more as if “%s” were %s, but that does not "
@@ -294,8 +295,10 @@ static void judge (const ConiferCandidate *best, const ConiferSettings *given, C
         _ ("the sample is bright on a dark ground, so the images hold logarithms times an unknown factor, or "
            "inverted counts, and the scan cannot tell which. "
            "Set values to attenuation, which keeps that factor, or to inverted"));
-  else if (best->tie)
+  else if (best->tie) {
     verdict->refusal = g_error_copy (best->tie);
+    verdict->may_be_movement = best->may_be_movement;
+  }
 }
 
 static ConiferCandidate *find_best (const Search *search, GError **error) {

@@ -9,7 +9,8 @@ typedef struct {
   /* The settings that it began with, under what is better, which is CONIFER_ORIGIN_MEASURED. That includes
    * values in place of typed ones. */
   ConiferSettings *settings;
-  GError *refusal; /* NULL, or why its pixels will not do */
+  GError *refusal;          /* NULL, or why its pixels will not do */
+  gboolean may_be_movement; /* the refusal falls if aligning the views explains them */
   ConiferScore score;
   gboolean has_geometry, shows_handedness, is_arc_rough;
   double centre_confidence, tilt_confidence;

@@ -121,6 +121,22 @@ static gboolean refuse (ConiferSetup *setup, const GError *refusal, ConiferResol
   return depth != CONIFER_RESOLVE_CHECK;
 }
 
+/* What aligning the views may yet explain is left to conifer_self_check_conclude (). */
+static gboolean heed_verdict (ConiferSetup *setup, const ConiferVerdict *verdict, ConiferResolve depth,
+                              GError **error) {
+  if (verdict->may_be_movement && depth == CONIFER_RESOLVE_CHECK) {
+    setup->may_have_moved = setup->is_in_doubt = TRUE;
+    setup->stayed_refusal = g_error_copy (verdict->refusal);
+    return TRUE;
+  }
+  if (verdict->refusal)
+    return refuse (setup, verdict->refusal, depth, error);
+  setup->may_have_moved = conifer_score_hints_at_movement (&verdict->score);
+  setup->is_in_doubt =
+      conifer_score_is_unexplained (&verdict->score) && !conifer_score_is_vouched_for (&verdict->score);
+  return TRUE;
+}
+
 ConiferSetup *conifer_self_check (ConiferDataset *dataset, const ConiferSettings *chosen,
                                   ConiferResolve depth, const ConiferMonitor *monitor, GError **error) {
   g_autoptr (ConiferSetup) setup = conifer_setup_new (conifer_settings_copy (chosen));
@@ -144,13 +160,8 @@ ConiferSetup *conifer_self_check (ConiferDataset *dataset, const ConiferSettings
   take_recalled (setup, dataset, chosen);
   gboolean is_judged = is_exact && !is_recalled;
   setup->sought[CONIFER_KEY_SELF_CHECK] = is_recalled || (is_exact && verdict->has_geometry);
-  if (is_judged && verdict->refusal && !refuse (setup, verdict->refusal, depth, error))
+  if (is_judged && !heed_verdict (setup, verdict, depth, error))
     return NULL;
-  if (is_judged && !verdict->refusal) {
-    setup->may_have_moved = conifer_score_hints_at_movement (&verdict->score);
-    setup->is_in_doubt =
-        conifer_score_is_unexplained (&verdict->score) && !conifer_score_is_vouched_for (&verdict->score);
-  }
   setup->is_axis_unchecked = is_judged && verdict->has_geometry && verdict->centre_confidence == 0;
   setup->explained = is_exact ? verdict->score.explained : 0;
   const ConiferDataset *laid_out = conifer_dataset_laid_out (dataset, setup->settings, monitor, error);
@@ -192,6 +203,9 @@ gboolean conifer_self_check_conclude (ConiferSetup *setup, ConiferResolve depth,
   if (!conifer_miniature_read (&miniature, setup->preparation, cancellable, error)
       || !score_setup (setup, &miniature, &score, cancellable, error))
     return FALSE;
+  if (setup->stayed_refusal)
+    return (setup->shifts && score.explained > CONIFER_WELL_EXPLAINED)
+           || refuse (setup, setup->stayed_refusal, depth, error);
   /* Flicker that stays uncorrected is forgiven, unless it is all that the views show. */
   if (!conifer_score_is_no_shadow (&score)) {
     conifer_miniature_level (&miniature);
