@@ -77,7 +77,8 @@ static void test_scanner_plots (Fixture *fixture) {
   g_autofree char *path = steps_path (fixture, "flawed.raw");
   test_flawed_scan_write (scan, path);
   g_autoptr (ConiferSettings) settings = steps_settings (
-      TEST_FLAWED_FLAGS "--method mbir --strength 1 --iterations 3 --devices cpu --self-check off");
+      TEST_FLAWED_FLAGS
+      "--method mbir --strength 1 --iterations 3 --devices cpu --self-check off --shifts auto");
   conifer_window_open (fixture->window, CONIFER_OPEN_ANYTHING, path, settings, FALSE);
   steps_await_outlook (fixture);
   GtkWidget *page = driver_find (fixture->window, "projection_page");
