@@ -130,11 +130,32 @@ static void test_refusals_come_first (void) {
   g_assert_cmpint (count_entries (""), ==, 2);
 }
 
+static void test_nrrd_as_others_spell_it (void) {
+  static const char *const files[] = {
+    "NRRD0004\r\ntype: ushort\r\ndimension: 3\r\nsizes: 2 1 1\r\nendian: big\r\nencoding: raw\r\n\r\n\n\n01",
+    "NRRD0004\nType: Unsigned Short\ndimension: 3\nsizes: 2 1 1\nendian: BIG\nencoding: RAW\n\n\n\n01",
+    "NRRD0004\n# 5 \xb5m\ntype: uint16_t\ndimension: 3\nsizes: 2 1 1\nendian: little\nencoding: "
+    "raw\n\n\n\n10",
+    "NRRD0004\ntype: signed short int\ndimension: 3\nsizes: 2 1 1\nendian: big\nencoding: raw\n\n\n\n01",
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS (files); i++) {
+    test_write_text ("other.nrrd", files[i]);
+    g_autoptr (GError) error = NULL;
+    g_autoptr (ConiferVolumeReader) reader = conifer_volume_reader_new (test_path ("other.nrrd"), &error);
+    g_assert_no_error (error);
+    float values[2];
+    g_assert_true (conifer_volume_reader_read (reader, (ConiferRange){ 0, 1 }, values, NULL, NULL));
+    g_assert_cmpfloat (values[0], ==, 0x0a0a);
+    g_assert_cmpfloat (values[1], ==, 0x3031);
+  }
+}
+
 static void test_nrrd_that_would_be_misread (void) {
   static const char *const cases[][2] = {
     { "encoding: bzip2", "compression" },
     { "encoding: raw\nbyte skip: 4", "byte skip" },
     { "encoding: raw\nspace directions: (1,0,0) (0,1,0) (0,0,2)", "not cubes" },
+    { "encoding: raw\nendian: big.", "endian: big." },
     { "encoding: raw\nbyte skip: 0", NULL },
   };
   for (size_t i = 0; i < G_N_ELEMENTS (cases); i++) {
@@ -174,6 +195,7 @@ int main (int argc, char **argv) {
                    test_abandoned_writer_keeps_the_earlier_result);
   g_test_add_func ("/writing/full-disk", test_full_disk);
   g_test_add_func ("/writing/refusals-come-first", test_refusals_come_first);
+  g_test_add_func ("/writing/nrrd-as-others-spell-it", test_nrrd_as_others_spell_it);
   g_test_add_func ("/writing/nrrd-that-would-be-misread", test_nrrd_that_would_be_misread);
   g_test_add_func ("/writing/past-four-gigabytes", test_past_four_gigabytes);
   return g_test_run ();

@@ -64,38 +64,61 @@ static ConiferFields *load_header (const char *path, guint64 *header_bytes, GErr
   g_autofree char *start = g_malloc0 (MAX_HEADER_BYTES + 1);
   if (conifer_read_start (path, start, MAX_HEADER_BYTES, error) < 0)
     return NULL;
-  const char *blank_line = g_str_has_prefix (start, "NRRD000") ? strstr (start, "\n\n") : NULL;
-  if (blank_line == NULL) {
+  const char *line_end = g_str_has_prefix (start, "NRRD000") ? strchr (start, '\n') : NULL;
+  while (line_end != NULL && line_end[1 + (line_end[1] == '\r')] != '\n')
+    line_end = strchr (line_end + 1, '\n');
+  if (line_end == NULL) {
     conifer_fail_input (error, path, _ ("is not an NRRD file with an attached header"));
     return NULL;
   }
-  *header_bytes = (guint64) (blank_line - start) + 2;
-  start[*header_bytes] = '\0';
-  return conifer_fields_parse (start, ':', path);
+  *header_bytes = (guint64) (strchr (line_end + 1, '\n') + 1 - start);
+  g_autofree char *text = conifer_text_decode (start, *header_bytes, path, error);
+  /* The format ignores the case of every value that is read here. */
+  g_autofree char *lower = text != NULL ? g_ascii_strdown (text, -1) : NULL;
+  return lower != NULL ? conifer_fields_parse (lower, ':', path) : NULL;
 }
 
 static int get_numbers (ConiferFields *fields, const char *key, double *numbers, int max_count) {
   return conifer_header_numbers (conifer_fields_text (fields, "", key, ""), numbers, max_count);
 }
 
-static gboolean parse_format (ConiferFields *fields, ConiferSampleFormat *format) {
-  static const char *const aliases[][2] = {
-    { "float", "float32" },       { "double", "float64" }, { "uchar", "uint8" },
-    { "unsigned char", "uint8" }, { "ushort", "uint16" },  { "unsigned short", "uint16" },
-    { "short", "int16" },         { "int", "int32" },
+static gboolean refuse_field (ConiferFields *fields, const char *key, const char *path, GError **error) {
+  g_autofree char *line = g_strdup_printf ("%s: %.60s", key, conifer_fields_text (fields, "", key, ""));
+  return conifer_fail_input (error, path, _ ("NRRD volumes with “%s” cannot be read"), line);
+}
+
+static gboolean parse_format (ConiferFields *fields, const char *path, ConiferSampleFormat *format,
+                              GError **error) {
+  static const char *const types[][2] = {
+    { "float(32)?", "float32" },
+    { "double|float64", "float64" },
+    { "signed char|int8(_t)?", "int8" },
+    { "(u|unsigned )char|uint8(_t)?", "uint8" },
+    { "(signed )?short( int)?|int16(_t)?", "int16" },
+    { "(u|unsigned )short( int)?|uint16(_t)?", "uint16" },
+    { "(signed )?int|int32(_t)?", "int32" },
+    { "(u|unsigned )int|uint32(_t)?", "uint32" },
+    { "(signed )?long ?long( int)?|int64(_t)?", "int64" },
+    { "(u|unsigned )long ?long( int)?|uint64(_t)?", "uint64" },
   };
-  const char *type = conifer_fields_text (fields, "", "type", "");
-  for (size_t i = 0; i < G_N_ELEMENTS (aliases); i++)
-    if (g_str_equal (type, aliases[i][0]))
-      type = aliases[i][1];
-  gboolean big_endian = g_str_equal (conifer_fields_text (fields, "", "endian", ""), "big");
-  g_autofree char *name = g_strconcat (type, big_endian ? "be" : "le", NULL);
-  return conifer_sample_format_parse (name, format);
+  const char *endian = conifer_fields_text (fields, "", "endian", "little");
+  gboolean big_endian = g_str_equal (endian, "big");
+  if (!big_endian && !g_str_equal (endian, "little"))
+    return refuse_field (fields, "endian", path, error);
+  for (size_t i = 0; i < G_N_ELEMENTS (types); i++) {
+    g_autofree char *pattern = g_strdup_printf ("^(%s)$", types[i][0]);
+    if (conifer_text_matches (pattern, conifer_fields_text (fields, "", "type", ""))
+        && conifer_sample_format_parse (types[i][1], format)) {
+      format->swapped = big_endian != (G_BYTE_ORDER == G_BIG_ENDIAN);
+      return TRUE;
+    }
+  }
+  return refuse_field (fields, "type", path, error);
 }
 
 /* ITK and 3D Slicer write "left-posterior-superior", and name no unit for millimetres. */
 static void parse_space (ConiferFields *fields, ConiferImageFile *file) {
-  g_autofree char *space = g_ascii_strdown (conifer_fields_text (fields, "", "space", ""), -1);
+  const char *space = conifer_fields_text (fields, "", "space", "");
   g_auto (GStrv) units = g_strsplit (conifer_fields_text (fields, "", "space units", ""), "\"", 3);
   double unit_mm = g_strv_length (units) == 3 && units[1][0] != '\0' ? conifer_text_unit_mm (units[1]) : 1;
   file->in_pixels = unit_mm == 0;
@@ -120,7 +143,7 @@ static gboolean check_nothing_skipped (ConiferFields *fields, const char *path, 
   static const char *const keys[] = { "byte skip", "byteskip", "line skip", "lineskip" };
   for (size_t i = 0; i < G_N_ELEMENTS (keys); i++)
     if (!g_str_equal (conifer_fields_text (fields, "", keys[i], "0"), "0"))
-      return conifer_fail_input (error, path, _ ("NRRD volumes with “%s” cannot be read"), keys[i]);
+      return refuse_field (fields, keys[i], path, error);
   return TRUE;
 }
 
@@ -133,11 +156,12 @@ static gboolean open_nrrd (ConiferImageFile *file, GError **error) {
   gboolean plain = g_str_equal (encoding, "raw");
   ConiferPage page = { .plain = TRUE, .offset = plain ? header_bytes : 0 };
   double size[4], black, white;
-  if (get_numbers (fields, "sizes", size, 4) != 3 || !parse_format (fields, &page.format)
-      || !(plain || g_str_has_prefix (encoding, "gz")))
+  if (get_numbers (fields, "sizes", size, 4) != 3 || !(plain || g_str_has_prefix (encoding, "gz")))
     return conifer_fail_input (
         error, file->path,
         _ ("only NRRD volumes of three dimensions, raw or with gzip compression, can be read"));
+  if (!parse_format (fields, file->path, &page.format, error))
+    return FALSE;
   parse_space (fields, file);
   if (page.format.kind == CONIFER_SAMPLE_UNSIGNED && get_numbers (fields, "old min", &black, 1) == 1
       && get_numbers (fields, "old max", &white, 1) == 1)
