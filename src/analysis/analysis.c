@@ -20,7 +20,7 @@ void conifer_analysis_clear (ConiferAnalysis *analysis) {
   conifer_thickness_clear (&analysis->thickness);
 }
 
-gboolean conifer_analysis_find_threshold (ConiferAnalysis *analysis, GError **error) {
+static gboolean find_threshold (ConiferAnalysis *analysis, GError **error) {
   analysis->has_threshold = analysis->has_threshold
                             || conifer_threshold_find (&analysis->field, analysis->sheet->threshold,
                                                        &analysis->threshold, analysis->monitor, error);
@@ -35,7 +35,7 @@ static gboolean read_gauges (ConiferAnalysis *analysis, GError **error) {
 
 gboolean conifer_analysis_count (ConiferAnalysis *analysis, GError **error) {
   const ConiferWorksheet *sheet = analysis->sheet;
-  if (!analysis->census && conifer_analysis_find_threshold (analysis, error))
+  if (!analysis->census && find_threshold (analysis, error))
     analysis->census = conifer_census_take (&analysis->field, &analysis->threshold, sheet->count,
                                             sheet->fewest_voxels, analysis->monitor, error);
   return analysis->census && read_gauges (analysis, error);
@@ -43,7 +43,7 @@ gboolean conifer_analysis_count (ConiferAnalysis *analysis, GError **error) {
 
 gboolean conifer_analysis_measure_walls (ConiferAnalysis *analysis, size_t most_voxels, GError **error) {
   return analysis->thickness.map
-         || (conifer_analysis_find_threshold (analysis, error)
+         || (find_threshold (analysis, error)
              && conifer_thickness_measure (&analysis->thickness, &analysis->field, analysis->threshold.value,
                                            analysis->sheet->fewest_voxels, most_voxels, analysis->monitor,
                                            error));
@@ -147,7 +147,7 @@ gboolean conifer_analysis_export (ConiferAnalysis *analysis, ConiferExport kind,
     return conifer_analysis_count (analysis, error)
            && save_text (conifer_census_to_csv (analysis->census), destination, error);
   case CONIFER_EXPORT_SURFACE:
-    return conifer_analysis_find_threshold (analysis, error)
+    return find_threshold (analysis, error)
            && conifer_surface_save (&analysis->field, analysis->threshold.value, destination,
                                     analysis->monitor, error);
   case CONIFER_EXPORT_LABELS:

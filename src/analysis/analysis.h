@@ -40,7 +40,6 @@ typedef struct {
 void conifer_analysis_clear (ConiferAnalysis *analysis);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (ConiferAnalysis, conifer_analysis_clear)
 
-gboolean conifer_analysis_find_threshold (ConiferAnalysis *analysis, GError **error);
 /* The census and the readings. */
 gboolean conifer_analysis_count (ConiferAnalysis *analysis, GError **error);
 gboolean conifer_analysis_measure_walls (ConiferAnalysis *analysis, size_t most_voxels, GError **error);

@@ -92,8 +92,9 @@ static ConiferFit no_fit (const ConiferRound *guess, int n_points) {
   return (ConiferFit){ *guess, 0, n_points, NAN, NAN, NAN };
 }
 
-ConiferFit conifer_fit_points (const ConiferRound *guess, const ConiferVec3 *points_mm, int n_points,
-                               double tolerance_mm) {
+/* Leaves out points further off than both `tolerance_mm` and four robust deviations. */
+static ConiferFit fit_points (const ConiferRound *guess, const ConiferVec3 *points_mm, int n_points,
+                              double tolerance_mm) {
   g_autofree ConiferVec3 *kept_mm = g_memdup2 (points_mm, (size_t) n_points * sizeof (ConiferVec3));
   ConiferFit fit = { *guess, n_points };
   for (int round = 0; round < TRIMMINGS; round++) {
@@ -149,7 +150,7 @@ ConiferFit conifer_fit_edges (const ConiferRound *guess, const ConiferField *fie
     for (int ray = 0; ray < n_rays; ray++)
       if (slopes[ray] > least)
         edges_mm[found++] = edges_mm[ray];
-    fit = conifer_fit_points (&fit.round, edges_mm, found, voxel_mm);
+    fit = fit_points (&fit.round, edges_mm, found, voxel_mm);
     if (fit.n_points < n_rays / 5 || fabs (log (fit.round.radius_mm / guess->radius_mm)) > G_LN2)
       return no_fit (guess, n_rays);
     reach_mm = fmin (reach_mm, fmax (2 * voxel_mm, 4 * fit.rms_mm));

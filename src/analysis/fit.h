@@ -21,8 +21,5 @@ typedef struct {
   double rms_mm, least_mm, most_mm;
 } ConiferFit;
 
-/* Leaves out points further off than both `tolerance_mm` and four robust deviations. */
-ConiferFit conifer_fit_points (const ConiferRound *guess, const ConiferVec3 *points_mm, int n_points,
-                               double tolerance_mm);
 /* To the edges near the guess, in a field that is in memory. */
 ConiferFit conifer_fit_edges (const ConiferRound *guess, const ConiferField *field);

@@ -43,6 +43,16 @@ gboolean conifer_file_read_at (int descriptor, const char *path, guint64 offset,
   return TRUE;
 }
 
+gboolean conifer_file_load_at (const char *path, guint64 offset, void *bytes, size_t n_bytes,
+                               GError **error) {
+  int descriptor = conifer_file_open (path, NULL, error);
+  if (descriptor < 0)
+    return FALSE;
+  gboolean done = conifer_file_read_at (descriptor, path, offset, bytes, n_bytes, error);
+  close (descriptor);
+  return done;
+}
+
 gboolean conifer_path_ends_with (const char *path, ...) {
   size_t length = strlen (path);
   gboolean found = FALSE;

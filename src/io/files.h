@@ -8,6 +8,8 @@ int conifer_file_open (const char *path, guint64 *n_bytes, GError **error);
 /* Reads exactly n_bytes. The path is for messages. */
 gboolean conifer_file_read_at (int descriptor, const char *path, guint64 offset, void *bytes, size_t n_bytes,
                                GError **error);
+/* The same from a file that is not open. */
+gboolean conifer_file_load_at (const char *path, guint64 offset, void *bytes, size_t n_bytes, GError **error);
 
 /* The endings, such as ".tif", are NULL-terminated and match in any case. */
 gboolean conifer_path_ends_with (const char *path, ...) G_GNUC_NULL_TERMINATED;

@@ -66,7 +66,7 @@ void test_send (TestScreen *screen, const char *format, ...) {
 
 static void open_window (TestScreen *screen, gconstpointer unused) {
   g_autoptr (ConiferSnapshot) beads = test_beads_snapshot (1);
-  screen->viewer = CONIFER_VIEWER (conifer_viewer_new ());
+  screen->viewer = g_object_new (CONIFER_TYPE_VIEWER, NULL);
   screen->window = g_object_new (GTK_TYPE_WINDOW, "title", "viewer-test", "decorated", FALSE, "default-width",
                                  900, "default-height", 620, "child", screen->viewer, NULL);
   conifer_viewer_set_snapshot (screen->viewer, beads);

@@ -106,7 +106,7 @@ int main (int argc, char **argv) {
   test_screen_init (&argc, &argv);
   int edge = test_number_argument (argc, argv, 1, 1024), width = test_number_argument (argc, argv, 2, 1920),
       height = test_number_argument (argc, argv, 3, 1080);
-  ConiferViewer *viewer = CONIFER_VIEWER (conifer_viewer_new ());
+  ConiferViewer *viewer = g_object_new (CONIFER_TYPE_VIEWER, NULL);
   GtkWindow *window =
       g_object_new (GTK_TYPE_WINDOW, "default-width", width, "default-height", height, "child", viewer, NULL);
   TIME (viewer, "opening the window", gtk_window_present (window));

@@ -306,7 +306,3 @@ static void conifer_viewer_init (ConiferViewer *self) {
   /* Last, since its handlers may change the scene. */
   conifer_scene_observe (scene, G_CALLBACK (on_scene_changed), self);
 }
-
-GtkWidget *conifer_viewer_new (void) {
-  return g_object_new (CONIFER_TYPE_VIEWER, NULL);
-}

@@ -43,8 +43,6 @@ G_DECLARE_FINAL_TYPE (ConiferScene, conifer_scene, CONIFER, SCENE, GObject)
 #define CONIFER_TYPE_VIEWER (conifer_viewer_get_type ())
 G_DECLARE_FINAL_TYPE (ConiferViewer, conifer_viewer, CONIFER, VIEWER, GtkWidget)
 
-GtkWidget *conifer_viewer_new (void);
-
 ConiferScene *conifer_viewer_get_scene (ConiferViewer *self);
 /* Adds a page to the side panel, and to the tool bar a button for it whose widget's name is NAME_tab. */
 void conifer_viewer_add_panel (ConiferViewer *self, const char *name, const char *title, GtkWidget *page);

@@ -5,7 +5,6 @@
 #include "io/files.h"
 
 #include <glib/gi18n-lib.h>
-#include <unistd.h>
 
 /* The bits outside those stored may hold an overlay, or no copy of the sign. */
 CONIFER_VECTORISED static void convert (const ConiferDicomImage *image, const ConiferDicomFrame *frame,
@@ -25,15 +24,6 @@ CONIFER_VECTORISED static void convert (const ConiferDicomImage *image, const Co
   else
     CONVERT (guint32, guint32);
 #undef CONVERT
-}
-
-static gboolean read_plain (const char *path, guint64 offset, void *bytes, size_t n_bytes, GError **error) {
-  int descriptor = conifer_file_open (path, NULL, error);
-  if (descriptor < 0)
-    return FALSE;
-  gboolean done = conifer_file_read_at (descriptor, path, offset, bytes, n_bytes, error);
-  close (descriptor);
-  return done;
 }
 
 static gboolean decode_frame (const char *path, const ConiferDicomImage *image, int frame, void *bytes,
@@ -61,7 +51,7 @@ gboolean conifer_dicom_decode (const ConiferImageFile *file, int page, ConiferRa
   g_autofree guint8 *stored = conifer_allocate (n_bytes, 1, error);
   guint64 offset = image->offset + (guint64) frame->index * frame_bytes + skipped;
   if (stored == NULL
-      || !(plain ? read_plain (file->path, offset, stored, n_bytes, error)
+      || !(plain ? conifer_file_load_at (file->path, offset, stored, n_bytes, error)
                  : decode_frame (file->path, image, frame->index, stored, n_bytes, error)))
     return FALSE;
   convert (image, frame, stored + (plain ? 0 : skipped), (size_t) image->shape.columns * (size_t) rows.count,

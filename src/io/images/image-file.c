@@ -118,7 +118,7 @@ static gboolean open_raw (ConiferImageFile *file, const ConiferPage *model, GErr
                                    error);
 }
 
-ConiferImageFile *conifer_image_file_new (const char *path) {
+static ConiferImageFile *image_file_new (const char *path) {
   static const ConiferImageFormat raw_format = { .name = "raw" };
   ConiferImageFile file = { .format = &raw_format,
                             .path = g_strdup (path),
@@ -128,7 +128,7 @@ ConiferImageFile *conifer_image_file_new (const char *path) {
 }
 
 ConiferImageFile *conifer_image_file_open (const char *path, const ConiferPage *raw_model, GError **error) {
-  g_autoptr (ConiferImageFile) file = conifer_image_file_new (path);
+  g_autoptr (ConiferImageFile) file = image_file_new (path);
   if (raw_model != NULL && !conifer_path_is_tiff (path))
     return open_raw (file, raw_model, error) ? g_steal_pointer (&file) : NULL;
   file->format = identify (path, error);

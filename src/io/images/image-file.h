@@ -73,8 +73,6 @@ const ConiferImageFormat *conifer_image_format_of (const char *path);
 /* With a model, a file that is not named as a TIFF has no header, and holds as many pages like the model as
  * follow its offset. */
 ConiferImageFile *conifer_image_file_open (const char *path, const ConiferPage *raw_model, GError **error);
-/* Without pages, for a caller that has found plain ones. */
-ConiferImageFile *conifer_image_file_new (const char *path);
 void conifer_image_file_free (ConiferImageFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferImageFile, conifer_image_file_free)
 

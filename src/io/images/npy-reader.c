@@ -6,7 +6,6 @@
 #include "io/images/image-file.h"
 
 #include <glib/gi18n-lib.h>
-#include <unistd.h>
 
 enum { MAX_HEADER_BYTES = 1 << 16, MAX_FORTRAN_GIB = 2 };
 
@@ -115,12 +114,8 @@ static const guint8 *load (const ConiferImageFile *file, GError **error) {
   const ConiferPage *first = conifer_image_file_page (file, 0);
   size_t n_bytes = conifer_page_bytes (first) * file->pages->len;
   g_autofree guint8 *bytes = conifer_allocate (n_bytes, 1, error);
-  int descriptor = bytes != NULL ? conifer_file_open (file->path, NULL, error) : -1;
-  if (descriptor < 0)
-    return NULL;
-  if (conifer_file_read_at (descriptor, file->path, first->offset, bytes, n_bytes, error))
+  if (bytes != NULL && conifer_file_load_at (file->path, first->offset, bytes, n_bytes, error))
     loaded->bytes = g_steal_pointer (&bytes);
-  close (descriptor);
   return loaded->bytes;
 }
 

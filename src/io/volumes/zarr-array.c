@@ -76,15 +76,6 @@ gboolean conifer_zarr_array_write (const ConiferZarrArray *array, const ConiferV
   return TRUE;
 }
 
-static gboolean read_from (const char *path, guint64 offset, void *bytes, size_t n_bytes, GError **error) {
-  int descriptor = conifer_file_open (path, NULL, error);
-  if (descriptor < 0)
-    return FALSE;
-  gboolean done = conifer_file_read_at (descriptor, path, offset, bytes, n_bytes, error);
-  close (descriptor);
-  return done;
-}
-
 gboolean conifer_zarr_array_read (const ConiferZarrArray *array, int slice, ConiferRange rows, float *values,
                                   GError **error) {
   const int *size = array->size, *chunk = array->chunk;
@@ -96,7 +87,7 @@ gboolean conifer_zarr_array_read (const ConiferZarrArray *array, int slice, Coni
         (guint64) (slice % chunk[2]) * chunk_plane_bytes (array) + (guint64) (top % chunk[1]) * row_bytes;
     for (int left = 0; left < size[0]; left += chunk[0]) {
       g_autofree char *path = chunk_path (array, left, top, slice);
-      if (!read_from (path, offset, band, (size_t) count * row_bytes, error))
+      if (!conifer_file_load_at (path, offset, band, (size_t) count * row_bytes, error))
         return FALSE;
       for (int row = 0; row < count; row++)
         conifer_samples_to_float (&array->format, band + (size_t) row * row_bytes,
