@@ -38,8 +38,10 @@ glib_dep = dependency('glib-2.0', version: '>= 2.74')
 gio_dep = dependency('gio-2.0')
 math_dep = cc.find_library('m', required: false)
 precompiled_dir = meson.project_source_root() / 'build-aux' / 'precompiled'
-gio_pch = get_option('precompile') ? precompiled_dir / 'gio-headers.h' : []
-gtk_pch = get_option('precompile') ? precompiled_dir / 'gtk-headers.h' : []
+gio_pch = get_option('precompile') == 'all' ? precompiled_dir / 'gio-headers.h' : []
+gtk_pch = get_option('precompile') != 'none' ? precompiled_dir / 'gtk-headers.h' : []
+# Instrumented, the code that only hands work on takes longer to optimise than its tests take to run it.
+cold_code = get_option('b_sanitize') == 'none' ? [] : ['optimization=0']
 includes = include_directories('.', 'src')
 
 subdir('src')

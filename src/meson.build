@@ -1,5 +1,6 @@
 # Each layer adds its files and libraries; docs/architecture.md says which may include which.
 core_sources = []
+cold_sources = [] # these do little arithmetic
 step_sources = [] # these also hold steps, which each back end compiles (device/point.h)
 core_deps = [glib_dep, gio_dep, math_dep, dependency('threads')]
 
@@ -8,12 +9,15 @@ foreach layer : ['base', 'geometry', 'phantom', 'device', 'cpu', 'engine', 'solv
   subdir(layer)
 endforeach
 
-core_library = static_library('conifer-core', core_sources, step_sources,
-  include_directories: includes,
-  dependencies: core_deps,
-  gnu_symbol_visibility: 'hidden',
-  pic: true,
-  c_pch: gio_pch,
+core_arguments = {
+  'include_directories': includes,
+  'dependencies': core_deps,
+  'gnu_symbol_visibility': 'hidden',
+  'pic': true,
+  'c_pch': gio_pch,
+}
+core_library = static_library('conifer-core', core_sources, step_sources, kwargs: core_arguments,
+  link_whole: static_library('conifer-cold', cold_sources, override_options: cold_code, kwargs: core_arguments),
 )
 core_dep = declare_dependency(link_with: core_library, include_directories: includes, dependencies: core_deps)
 

@@ -10,6 +10,7 @@ test_support_dep = declare_dependency(
 # their blocks pay that. Those that only repeat the same kernels many times link this copy, which is not instrumented.
 quick_kernels_dep = declare_dependency()
 quick_cli = conifer_cli
+quick_library_dep = library_dep
 if get_option('b_sanitize').contains('address')
   cpu_sources = []
   foreach source : core_sources
@@ -18,19 +19,26 @@ if get_option('b_sanitize').contains('address')
   endforeach
   # Steps stand beside their solvers, which stay instrumented.
   quick_kernels_dep = declare_dependency(link_whole: [
-    static_library('quick-kernels', cpu_sources, dependencies: core_dep, c_args: '-fno-sanitize=all', c_pch: gio_pch),
-    static_library('quick-steps', step_sources, dependencies: core_dep, c_pch: gio_pch,
+    static_library('quick-kernels', cpu_sources, dependencies: core_dep, c_args: '-fno-sanitize=all', c_pch: gio_pch,
+                   gnu_symbol_visibility: 'hidden'),
+    static_library('quick-steps', step_sources, dependencies: core_dep, c_pch: gio_pch, gnu_symbol_visibility: 'hidden',
                    # GCC 12 crashes on a scope's marks in a function that is not instrumented.
                    c_args: ['-DCONIFER_QUICK_KERNELS', '-fno-sanitize-address-use-after-scope']),
   ])
   quick_cli = executable('conifer-cli-quick', objects: conifer_cli.extract_all_objects(recursive: false),
                          dependencies: [core_dep, quick_kernels_dep])
+  quick_library_dep = declare_dependency(
+    link_with: shared_library('conifer-quick', objects: conifer_library.extract_all_objects(recursive: false),
+                              dependencies: [core_dep, quick_kernels_dep], link_args: '-Wl,-z,nodelete'),
+    dependencies: library_dep.partial_dependency(includes: true),
+  )
 endif
 repeats_kernels = [
   'solvers/detector-blur', 'run/deconvolution',
   'solvers/ends', 'solvers/mbir', 'solvers/measured', 'solvers/methods', 'solvers/outside', 'solvers/stability',
   'solvers/scanner', 'run/scanner-model', 'prepare/axis', 'run/replay', 'cli/outputs', 'cli/bad-input',
   'solvers/strength', 'prepare/diagnosis', 'prepare/odd-scans', 'prepare/rings', 'io/vendor-scans', 'run/checkpoint',
+  'run/released', 'solvers/steering',
   'setup/dataset', 'run/steering', 'cli/checkpoint', 'cli/placement', 'cli/scans', 'solvers/search', 'run/assessment',
 ]
 
@@ -54,13 +62,23 @@ foreach suite : ['geometry', 'phantom', 'device', 'projector', 'engine', 'solver
   subdir(suite)
 endforeach
 
+# In one target, they share a precompiled header. Each program takes its own object.
+core_test_files = {}
+core_test_sources = []
+foreach entry : core_tests
+  core_test_files += {entry: files(entry.replace('/', '/test-') + '.c')}
+  core_test_sources += core_test_files[entry]
+endforeach
+core_cases = static_library('core-cases', core_test_sources, dependencies: test_support_dep, c_pch: gio_pch,
+                            override_options: cold_code, build_by_default: false)
+
 core_programs = {}
 foreach entry : core_tests
   suite = entry.split('/')[0]
   name = entry.split('/')[1]
   repeats = entry in repeats_kernels
   cli = repeats ? quick_cli : conifer_cli
-  program = executable('test-@0@-@1@'.format(suite, name), suite / 'test-@0@.c'.format(name),
+  program = executable('test-@0@-@1@'.format(suite, name), objects: core_cases.extract_objects(core_test_files[entry]),
                        dependencies: [test_support_dep, repeats ? quick_kernels_dep : []])
   test(name, program, args: test_seed, suite: suite, protocol: 'tap', depends: [cuda_module, cli], timeout: 900,
        env: test_variables + {'CONIFER_CLI': cli.full_path()})

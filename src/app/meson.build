@@ -93,7 +93,7 @@ app_resources = gnome.compile_resources('app-resources', meson.project_source_ro
 
 app_deps = [core_dep, viewer_dep, gtk_dep, adwaita_dep, dependency('json-glib-1.0')]
 app_library = static_library('conifer-app', app_sources, app_resources, dependencies: app_deps, c_args: toolkit_versions,
-                             c_pch: gtk_pch)
+                             c_pch: gtk_pch, override_options: cold_code)
 # Whole, because nothing refers to the resources by name.
 app_dep = declare_dependency(link_whole: app_library, dependencies: app_deps)
 

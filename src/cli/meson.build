@@ -4,5 +4,6 @@ conifer_cli = executable('conifer-cli',
   files('analyse.c', 'deconvolve.c'),
   bench_sources,
   dependencies: core_dep,
+  c_pch: gio_pch,
   install: true,
 )

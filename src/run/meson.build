@@ -1,4 +1,4 @@
-core_sources += files(
+cold_sources += files(
   'assessment.c',
   'checkpoint-file.c',
   'checkpoint-resume.c',

@@ -1,4 +1,4 @@
-core_sources += files(
+cold_sources += files(
   'found.c',
   'index-list.c',
   'options.c',

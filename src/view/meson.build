@@ -26,6 +26,7 @@ view_sources = files(
 )
 
 view_dep = declare_dependency(
-  link_with: static_library('conifer-view', view_sources, shader_resources, dependencies: [core_dep, epoxy_dep]),
+  link_with: static_library('conifer-view', view_sources, shader_resources, dependencies: [core_dep, epoxy_dep],
+                            c_pch: gio_pch),
   dependencies: [core_dep, epoxy_dep],
 )

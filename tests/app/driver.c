@@ -218,7 +218,9 @@ static void on_exited (GObject *process, GAsyncResult *result, gpointer ended) {
 }
 
 static void spawn_and_wait (const char *const *arguments) {
-  g_autoptr (GSubprocess) process = g_subprocess_newv (arguments, G_SUBPROCESS_FLAGS_STDOUT_SILENCE, NULL);
+  /* With no descriptors to close, GLib need not fork, which is slow with a sanitizer's memory. */
+  g_autoptr (GSubprocess) process =
+      g_subprocess_newv (arguments, G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_INHERIT_FDS, NULL);
   gboolean ended = FALSE;
   g_subprocess_wait_check_async (process, NULL, on_exited, &ended);
   WAIT_UNTIL (ended);

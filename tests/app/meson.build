@@ -6,7 +6,15 @@ if not gtk_x11_dep.found()
 endif
 
 app_test_deps = [app_dep, test_support_dep, gtk_x11_dep]
-window_driver = static_library('window-driver', 'driver.c', 'steps.c', dependencies: app_test_deps)
+app_tests = ['running', 'exploring', 'browsing', 'recording', 'sidebar', 'desktop', 'recovery', 'files', 'keeping',
+             'measuring', 'recipes', 'file-chooser', 'odd-names', 'random-use', 'setting-text', 'pores', 'learning', 'quality']
+driver_sources = files('driver.c', 'steps.c', '../view/keep-libraries.c')
+app_test_sources = []
+foreach name : app_tests
+  app_test_sources += 'test-@0@.c'.format(name)
+endforeach
+app_cases = static_library('app-cases', driver_sources, app_test_sources, dependencies: app_test_deps, c_pch: gtk_pch,
+                           override_options: cold_code, build_by_default: false)
 
 # With the tests' own kernels, so that its volumes equal theirs bit for bit.
 twin_window = executable('conifer-twin', objects: conifer_window.extract_all_objects(recursive: false),
@@ -16,11 +24,9 @@ app_test_environment = environment(test_variables + {
   'LSAN_OPTIONS': 'suppressions=' + meson.project_source_root() / 'tests' / 'view' / 'leaks.supp',
 })
 
-foreach name : ['running', 'exploring', 'browsing', 'recording', 'sidebar', 'desktop', 'recovery', 'files',
-                'keeping', 'measuring', 'recipes', 'file-chooser', 'odd-names', 'random-use', 'setting-text',
-                'pores', 'learning', 'quality']
-  program = executable('test-app-' + name, 'test-@0@.c'.format(name), '../view/keep-libraries.c',
-                       link_with: window_driver, dependencies: [app_test_deps, quick_kernels_dep])
+foreach name : app_tests
+  program = executable('test-app-' + name, objects: app_cases.extract_objects(driver_sources, 'test-@0@.c'.format(name)),
+                       dependencies: [app_test_deps, quick_kernels_dep])
   # GTK 4.8's file chooser leaks tree paths and small objects. Their stacks end at g_malloc, since GLib keeps no frame
   # pointers, so a suppression would hide our own leaks too.
   leaks = name == 'file-chooser' ? ['ASAN_OPTIONS=detect_leaks=0'] : []

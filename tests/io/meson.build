@@ -10,12 +10,12 @@ test('whole-way', python, args: ['-B', files('test-whole-way.py'), quick_cli],
   suite: 'io', protocol: 'tap', env: test_environment, timeout: 600,
 )
 dump_images = executable('dump-images', 'dump-images.c', dependencies: core_dep)
-test('image-formats', python, args: ['-B', files('test-image-formats.py'), dump_images, conifer_cli],
+test('image-formats', python, args: ['-B', files('test-image-formats.py'), dump_images, quick_cli],
   suite: 'io', protocol: 'tap', env: test_environment, timeout: 300,
 )
 if have_dicom
   test('dicom', python,
-    args: ['-B', files('test-dicom.py'), dump_images, copy_frames, conifer_cli],
+    args: ['-B', files('test-dicom.py'), dump_images, copy_frames, quick_cli],
     suite: 'io', protocol: 'tap', env: test_environment, depends: dicom_module, timeout: 300,
   )
 endif

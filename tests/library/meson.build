@@ -1,6 +1,6 @@
 test('library',
   executable('test-library', 'test-library.c', '../support/shared-data.c',
-             include_directories: '..', dependencies: [library_dep, glib_dep, math_dep]),
+             include_directories: '..', dependencies: [quick_library_dep, glib_dep, math_dep]),
   suite: 'library', protocol: 'tap', timeout: 300, depends: simulated_cards,
   env: test_variables + {'CONIFER_CUDA_MODULE': simulated_cards.full_path()})
 

@@ -1,17 +1,3 @@
-view_test_dep = declare_dependency(
-  link_with: static_library('view-test-support', 'beads.c', 'canvas.c', 'card.c', 'screen.c', dependencies: viewer_dep),
-  sources: files('keep-libraries.c'),
-  dependencies: viewer_dep,
-)
-
-foreach name : ['slices']
-  test(name, executable('test-view-' + name, 'test-@0@.c'.format(name), dependencies: view_test_dep),
-       suite: 'view', protocol: 'tap', env: test_environment)
-endforeach
-
-executable('time-renderer', 'time-renderer.c', dependencies: view_test_dep)
-executable('time-viewer', 'time-viewer.c', dependencies: view_test_dep)
-
 # Each program, and the kinds of display that it runs on.
 displays = {
   'gl': [],
@@ -28,15 +14,33 @@ display_tests = {
   'monkey': ['gl'],
 }
 
+view_support = files('beads.c', 'canvas.c', 'card.c', 'keep-libraries.c', 'screen.c')
+view_mains = {'time-renderer': 'time-renderer.c', 'time-viewer': 'time-viewer.c'}
+foreach name : display_tests.keys() + 'slices'
+  view_mains += {'test-view-' + name: 'test-@0@.c'.format(name)}
+endforeach
+view_test_sources = []
+foreach program, main : view_mains
+  view_test_sources += main
+endforeach
+view_cases = static_library('view-cases', view_support, view_test_sources, dependencies: viewer_dep, c_pch: gtk_pch,
+                            override_options: cold_code, build_by_default: false)
+view_programs = {}
+foreach program, main : view_mains
+  view_programs += {program: executable(program, objects: view_cases.extract_objects(view_support, main), dependencies: viewer_dep)}
+endforeach
+
+test('slices', view_programs['test-view-slices'], suite: 'view', protocol: 'tap', env: test_environment)
+
 view_xvfb = find_program('xvfb-run', required: false)
 foreach name, kinds : display_tests
-  program = executable('test-view-' + name, 'test-@0@.c'.format(name), dependencies: view_test_dep)
   foreach kind : view_xvfb.found() ? kinds : []
     test('@0@-@1@'.format(name, kind), view_xvfb,
       args: ['-a', '-s', '-screen 0 1920x1280x24', 'env', displays[kind], 'GDK_BACKEND=x11', 'GTK_A11Y=none',
              'GSETTINGS_BACKEND=memory', 'LSAN_OPTIONS=suppressions=' + meson.current_source_dir() / 'leaks.supp',
-             program],
+             view_programs['test-view-' + name]],
       suite: 'view', protocol: 'tap', env: test_environment, depends: cuda_module, timeout: 600, is_parallel: false,
+      priority: 1, # while CI's builds can still use the core that they leave
     )
   endforeach
 endforeach

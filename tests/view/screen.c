@@ -58,7 +58,11 @@ void test_send (TestScreen *screen, const char *format, ...) {
   g_autofree char *command = g_strconcat ("xdotool ", words, NULL);
   g_autoptr (GError) error = NULL;
   int status = 0;
-  if (g_spawn_command_line_sync (command, NULL, NULL, &status, &error))
+  g_auto (GStrv) argv = NULL;
+  /* With no descriptors to close, GLib need not fork, which is slow with a sanitizer's memory. */
+  if (g_shell_parse_argv (command, NULL, &argv, &error)
+      && g_spawn_sync (NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL, NULL,
+                       NULL, NULL, &status, &error))
     g_spawn_check_wait_status (status, &error);
   g_assert_no_error (error);
   test_settle (screen);

@@ -1,4 +1,4 @@
-core_sources += files('plates.c', 'report.c')
+cold_sources += files('plates.c', 'report.c')
 
 report_module = []
 report_deps = [

@@ -46,6 +46,7 @@ viewer_dep = declare_dependency(
   link_with: static_library('conifer-viewer', viewer_sources, viewer_resources,
     c_args: toolkit_versions,
     c_pch: gtk_pch,
+    override_options: cold_code,
     dependencies: [view_dep, gtk_dep, adwaita_dep],
   ),
   dependencies: [view_dep, gtk_dep, adwaita_dep],

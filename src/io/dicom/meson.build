@@ -1,4 +1,4 @@
-core_sources += files('dicom-module.c', 'dicom-pixels.c', 'dicom-reader.c', 'dicom-scan.c', 'dicom-writer.c')
+cold_sources += files('dicom-module.c', 'dicom-pixels.c', 'dicom-reader.c', 'dicom-scan.c', 'dicom-writer.c')
 
 # dcmtk.pc would link all of DCMTK's 27 libraries.
 dicom_module = []

@@ -1,4 +1,4 @@
-core_sources += files(
+cold_sources += files(
   'hdf5-data.c',
   'hdf5-file.c',
   'hdf5-frames.c',

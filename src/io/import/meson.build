@@ -1,4 +1,4 @@
-core_sources += files(
+cold_sources += files(
   'image-list.c',
   'image-role.c',
   'import-choice.c',

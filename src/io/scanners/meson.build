@@ -1,4 +1,4 @@
-core_sources += files(
+cold_sources += files(
   'bruker.c',
   'flexray.c',
   'hdf5-scan.c',

@@ -1,1 +1,1 @@
-core_sources += files('atomic-file.c', 'authorship.c', 'claim.c', 'commit.c', 'draft.c')
+cold_sources += files('atomic-file.c', 'authorship.c', 'claim.c', 'commit.c', 'draft.c')
