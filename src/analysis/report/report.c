@@ -15,7 +15,7 @@ typedef struct {
   const ConiferGrid *grid;
   ConiferPlateSource source;
   ConiferPlateView views[3]; /* of the whole volume */
-  GPtrArray *blocks;
+  GPtrArray *passages;
 } Report;
 
 static const ConiferTypesetter *load_typesetter (const char *path, GError **error) {
@@ -34,31 +34,31 @@ gboolean conifer_report_is_possible (const char *path, GError **error) {
   return load_typesetter (path, error) != NULL;
 }
 
-static void free_block (void *data) {
-  ConiferBlock *block = data;
-  g_free (block->text);
-  g_ptr_array_unref (block->cells);
-  g_ptr_array_unref (block->plates);
-  g_free (block);
+static void free_passage (void *data) {
+  ConiferPassage *passage = data;
+  g_free (passage->text);
+  g_ptr_array_unref (passage->cells);
+  g_ptr_array_unref (passage->plates);
+  g_free (passage);
 }
 
-static ConiferBlock *add (Report *report, ConiferBlockKind kind, const char *text) {
-  ConiferBlock *block = g_new (ConiferBlock, 1);
-  *block = (ConiferBlock){ kind, text ? g_utf8_make_valid (text, -1) : NULL,
-                           g_ptr_array_new_with_free_func (g_free),
-                           g_ptr_array_new_with_free_func ((GDestroyNotify) conifer_plate_free) };
-  g_ptr_array_add (report->blocks, block);
-  return block;
+static ConiferPassage *add (Report *report, ConiferPassageKind kind, const char *text) {
+  ConiferPassage *passage = g_new (ConiferPassage, 1);
+  *passage = (ConiferPassage){ kind, text ? g_utf8_make_valid (text, -1) : NULL,
+                               g_ptr_array_new_with_free_func (g_free),
+                               g_ptr_array_new_with_free_func ((GDestroyNotify) conifer_plate_free) };
+  g_ptr_array_add (report->passages, passage);
+  return passage;
 }
 
 /* Takes the value over. */
-static void add_item (ConiferBlock *list, const char *label, char *value) {
+static void add_item (ConiferPassage *list, const char *label, char *value) {
   g_ptr_array_add (list->cells, g_strdup (label));
   g_ptr_array_add (list->cells, g_utf8_make_valid (value, -1));
   g_free (value);
 }
 
-static void add_quantities (Report *report, ConiferBlock *list, const ConiferQuantity *quantities,
+static void add_quantities (Report *report, ConiferPassage *list, const ConiferQuantity *quantities,
                             size_t count) {
   for (size_t i = 0; i < count; i++)
     add_item (list, quantities[i].label, conifer_quantity_to_text (&quantities[i], report->grid));
@@ -66,7 +66,7 @@ static void add_quantities (Report *report, ConiferBlock *list, const ConiferQua
 
 static void add_summary (Report *report, const ConiferCensus *census, const ConiferThickness *thickness) {
   g_autoptr (GArray) summary = conifer_analysis_summarise (census, thickness);
-  add_quantities (report, add (report, CONIFER_BLOCK_LIST, NULL), (ConiferQuantity *) summary->data,
+  add_quantities (report, add (report, CONIFER_PASSAGE_LIST, NULL), (ConiferQuantity *) summary->data,
                   summary->len);
 }
 
@@ -91,7 +91,7 @@ static void choose_views (Report *report) {
 }
 
 static void add_slices (Report *report, const ConiferPlateSource *source, const ConiferPlateView views[3]) {
-  ConiferBlock *block = add (report, CONIFER_BLOCK_PLATES, NULL);
+  ConiferPassage *passage = add (report, CONIFER_PASSAGE_PLATES, NULL);
   const ConiferPose *pose = &report->analysis->sheet->pose;
   for (int i = 0; i < 3; i++) {
     double place_mm =
@@ -99,7 +99,7 @@ static void add_slices (Report *report, const ConiferPlateSource *source, const 
     g_autofree char *place = as_text (report, CONIFER_UNIT_LENGTH, place_mm);
     char *caption =
         g_strdup_printf ("%c%s = %s", "zyx"[i], conifer_pose_is_identity (pose) ? "" : "′", place);
-    g_ptr_array_add (block->plates, conifer_plate_new (source, &views[i], caption));
+    g_ptr_array_add (passage->plates, conifer_plate_new (source, &views[i], caption));
   }
 }
 
@@ -114,8 +114,8 @@ static void add_opening (Report *report) {
   g_autofree char *white = as_text (report, CONIFER_UNIT_VALUE, report->source.white);
   g_autoptr (GDateTime) now = g_date_time_new_now_local ();
   const int *size = report->grid->size;
-  add (report, CONIFER_BLOCK_TITLE, title);
-  ConiferBlock *list = add (report, CONIFER_BLOCK_LIST, NULL);
+  add (report, CONIFER_PASSAGE_TITLE, title);
+  ConiferPassage *list = add (report, CONIFER_PASSAGE_LIST, NULL);
   if (analysis->view.pixels)
     g_ptr_array_add (list->plates, conifer_plate_of_pixels (analysis->view.pixels, analysis->view.width,
                                                             analysis->view.height));
@@ -135,11 +135,11 @@ static void add_measurements (Report *report) {
   ConiferPlateSource plain = report->source;
   plain.census = NULL;
   if (analysis->readings->len > 0)
-    add (report, CONIFER_BLOCK_HEADING, _ ("Measurements"));
+    add (report, CONIFER_PASSAGE_HEADING, _ ("Measurements"));
   for (guint i = 0; i < analysis->readings->len; i++) {
     const ConiferGauge *gauge = conifer_worksheet_gauge (analysis->sheet, i);
     const ConiferReading *reading = &g_array_index (analysis->readings, ConiferReading, i);
-    ConiferBlock *list = add (report, CONIFER_BLOCK_LIST, gauge->name);
+    ConiferPassage *list = add (report, CONIFER_PASSAGE_LIST, gauge->name);
     g_ptr_array_add (list->plates, conifer_plate_of_gauge (&plain, gauge, reading));
     if (reading->n_quantities == 0)
       add_item (list, _ ("Nothing to measure here"), g_strdup (""));
@@ -150,7 +150,7 @@ static void add_measurements (Report *report) {
 static void add_histogram (Report *report, const ConiferCensus *census) {
   g_autofree char *axis = g_strdup_printf (_ ("Number by diameter of the equal sphere, in %s"),
                                            conifer_unit_symbol (CONIFER_UNIT_LENGTH, report->grid));
-  ConiferBlock *chart = add (report, CONIFER_BLOCK_BARS, axis);
+  ConiferPassage *chart = add (report, CONIFER_PASSAGE_BARS, axis);
   chart->bars = census->histogram;
   for (int edge = 0; edge <= census->n_bins; edge++)
     g_ptr_array_add (chart->cells, edge == census->n_bins && census->last_bin_is_open
@@ -161,7 +161,7 @@ static void add_histogram (Report *report, const ConiferCensus *census) {
 static void add_largest (Report *report, const ConiferCensus *census) {
   const char *headings[] = { "#", _ ("Diameter"), _ ("Volume"), "x", "y", "z", _ ("Sphericity") };
   size_t listed = MIN (census->n_pieces, MOST_PIECES_LISTED);
-  ConiferBlock *table = add (report, CONIFER_BLOCK_TABLE, NULL);
+  ConiferPassage *table = add (report, CONIFER_PASSAGE_TABLE, NULL);
   table->n_columns = G_N_ELEMENTS (headings);
   for (int i = 0; i < table->n_columns; i++)
     g_ptr_array_add (table->cells, g_strdup (headings[i]));
@@ -179,12 +179,12 @@ static void add_largest (Report *report, const ConiferCensus *census) {
   }
   g_autofree char *rest = g_strdup_printf (_ ("These are the largest %zu of %zu."), listed, census->n_pieces);
   if (listed < census->n_pieces)
-    add (report, CONIFER_BLOCK_TEXT, rest);
+    add (report, CONIFER_PASSAGE_TEXT, rest);
 }
 
 static void add_census (Report *report) {
   const ConiferCensus *census = report->analysis->census;
-  add (report, CONIFER_BLOCK_HEADING, census->phase == CONIFER_PHASE_AIR ? _ ("Pores") : _ ("Grains"));
+  add (report, CONIFER_PASSAGE_HEADING, census->phase == CONIFER_PHASE_AIR ? _ ("Pores") : _ ("Grains"));
   add_summary (report, census, NULL);
   if (census->n_pieces == 0)
     return;
@@ -198,7 +198,7 @@ static void add_census (Report *report) {
     views[i].centre_mm = conifer_vec3_step (views[i].centre_mm, depth_mm, normal);
   }
   add_slices (report, &report->source, views);
-  add (report, CONIFER_BLOCK_TEXT,
+  add (report, CONIFER_PASSAGE_TEXT,
        _ ("These slices pass through the largest one. Those that were counted are coloured."));
   add_largest (report, census);
 }
@@ -207,7 +207,7 @@ static void add_walls (Report *report) {
   const ConiferThickness *thickness = &report->analysis->thickness;
   if (!thickness->map)
     return;
-  add (report, CONIFER_BLOCK_HEADING, _ ("Wall Thickness"));
+  add (report, CONIFER_PASSAGE_HEADING, _ ("Wall Thickness"));
   add_summary (report, NULL, thickness);
   add_slices (
       report,
@@ -215,7 +215,7 @@ static void add_walls (Report *report) {
       report->views);
   g_autofree char *most = as_text (report, CONIFER_UNIT_LENGTH, thickness->most_mm);
   g_autofree char *key = g_strdup_printf (_ ("From red at 0, through yellow, to blue at %s."), most);
-  add (report, CONIFER_BLOCK_TEXT, key);
+  add (report, CONIFER_PASSAGE_TEXT, key);
 }
 
 /* `how` it was found, or NULL. Such a number is cut to six digits. */
@@ -235,7 +235,7 @@ static char *describe_value (const ConiferSettingInfo *info, const char *text, c
 /* Those that were given or found, of the corrections or of the rest. */
 static void add_settings (Report *report, const ConiferSettings *settings, gboolean corrections) {
   const ConiferProject *project = report->analysis->project;
-  ConiferBlock *list = add (report, CONIFER_BLOCK_LIST, NULL);
+  ConiferPassage *list = add (report, CONIFER_PASSAGE_LIST, NULL);
   for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++) {
     const ConiferSettingInfo *info = conifer_setting_info (key);
     const ConiferFound *found = conifer_found_recall (project->found, key, project->settings, project->input);
@@ -257,17 +257,17 @@ static void add_provenance (Report *report) {
   g_autofree char *volume =
       analysis->path ? g_filename_display_basename (analysis->path) : g_strdup ("volume.tif");
   g_autofree char *quoted = g_shell_quote (volume);
-  add (report, CONIFER_BLOCK_HEADING, _ ("What Was Corrected"));
+  add (report, CONIFER_PASSAGE_HEADING, _ ("What Was Corrected"));
   if (analysis->project) {
     g_autoptr (ConiferSettings) settings = conifer_project_final_settings (analysis->project);
     add_settings (report, settings, TRUE);
-    add (report, CONIFER_BLOCK_HEADING, _ ("Settings"));
+    add (report, CONIFER_PASSAGE_HEADING, _ ("Settings"));
     add_settings (report, settings, FALSE);
   } else {
-    add (report, CONIFER_BLOCK_TEXT,
+    add (report, CONIFER_PASSAGE_TEXT,
          _ ("This volume has no project beside it, so how it was made is not known."));
   }
-  add (report, CONIFER_BLOCK_HEADING, _ ("To Repeat This"));
+  add (report, CONIFER_PASSAGE_HEADING, _ ("To Repeat This"));
   g_autofree char *making =
       analysis->project ? conifer_project_command_line (analysis->project, volume) : NULL;
   char digits[G_ASCII_DTOSTR_BUF_SIZE];
@@ -278,7 +278,7 @@ static void add_provenance (Report *report) {
       isnan (sheet->threshold) ? "auto" : conifer_text_from_number (digits, sheet->threshold),
       sheet->fewest_voxels, conifer_count_names[sheet->count],
       analysis->thickness.map ? " --thickness walls.tif" : "");
-  add (report, CONIFER_BLOCK_COMMAND, analysing);
+  add (report, CONIFER_PASSAGE_COMMAND, analysing);
 }
 
 /* As a comment before the last lines, where it moves no object. Annotating the file adds to its end. */
@@ -302,12 +302,12 @@ gboolean conifer_report_save (const ConiferAnalysis *analysis, ConiferDestinatio
   if ((analysis->field.reader && !loaded)
       || !conifer_monitor_update (analysis->monitor, _ ("Writing the report"), -1, error))
     return FALSE;
-  g_autoptr (GPtrArray) blocks = g_ptr_array_new_with_free_func (free_block);
+  g_autoptr (GPtrArray) passages = g_ptr_array_new_with_free_func (free_passage);
   Report report = { analysis,
                     &analysis->field.grid,
                     { loaded ? conifer_field_of_result (loaded) : analysis->field,
                       .census = analysis->census },
-                    .blocks = blocks };
+                    .passages = passages };
   choose_views (&report);
   conifer_plate_choose_levels (&report.source, report.views, 3);
   add_opening (&report);
@@ -316,7 +316,7 @@ gboolean conifer_report_save (const ConiferAnalysis *analysis, ConiferDestinatio
   add_walls (&report);
   add_provenance (&report);
   const char *why_not = NULL;
-  g_autoptr (GByteArray) pdf = typesetter->typeset (blocks, &why_not);
+  g_autoptr (GByteArray) pdf = typesetter->typeset (passages, &why_not);
   if (!pdf)
     return conifer_fail_output (error, destination.path, "%s", why_not);
   sign (pdf);

@@ -22,7 +22,7 @@ typedef struct {
   const char *title;
   double y;
   int page;
-  gboolean is_dry; /* blocks only move `y`, to be measured */
+  gboolean is_dry; /* passages only move `y`, to be measured */
 } Sheet;
 
 typedef struct {
@@ -122,23 +122,23 @@ static double put_plate (Sheet *sheet, const ConiferPlate *plate, double x) {
   return y + put (sheet, SMALL, 0.35, plate->caption, (Place){ x, y, PLATE_WIDTH }) - sheet->y;
 }
 
-static void put_plates (Sheet *sheet, const ConiferBlock *block) {
+static void put_plates (Sheet *sheet, const ConiferPassage *passage) {
   double height = 0;
-  for (guint i = 0; i < block->plates->len; i++)
-    height = fmax (height, put_plate (sheet, block->plates->pdata[i], MARGIN + i * (PLATE_WIDTH + GAP)));
+  for (guint i = 0; i < passage->plates->len; i++)
+    height = fmax (height, put_plate (sheet, passage->plates->pdata[i], MARGIN + i * (PLATE_WIDTH + GAP)));
   sheet->y += height;
 }
 
-static void put_list (Sheet *sheet, const ConiferBlock *block) {
-  double indent = block->plates->len ? PLATE_WIDTH + GAP : 0, bottom = sheet->y;
+static void put_list (Sheet *sheet, const ConiferPassage *passage) {
+  double indent = passage->plates->len ? PLATE_WIDTH + GAP : 0, bottom = sheet->y;
   double x = MARGIN + indent, label_width = (indent > 0 ? 0.7 : 1) * PLATE_WIDTH,
          value_width = WIDTH - indent - label_width - GAP;
-  if (block->plates->len)
-    bottom += put_plate (sheet, block->plates->pdata[0], MARGIN);
-  if (block->text)
-    sheet->y += put (sheet, BOLD, 0, block->text, (Place){ x, sheet->y, WIDTH - indent }) + 3;
-  for (guint i = 0; i + 1 < block->cells->len; i += 2) {
-    const char *label = block->cells->pdata[i], *value = block->cells->pdata[i + 1];
+  if (passage->plates->len)
+    bottom += put_plate (sheet, passage->plates->pdata[0], MARGIN);
+  if (passage->text)
+    sheet->y += put (sheet, BOLD, 0, passage->text, (Place){ x, sheet->y, WIDTH - indent }) + 3;
+  for (guint i = 0; i + 1 < passage->cells->len; i += 2) {
+    const char *label = passage->cells->pdata[i], *value = passage->cells->pdata[i + 1];
     if (make_room (sheet, lay_out (sheet, BODY, value, (Place){ .width = value_width })))
       bottom = MARGIN;
     sheet->y += 2
@@ -148,66 +148,68 @@ static void put_list (Sheet *sheet, const ConiferBlock *block) {
   sheet->y = fmax (sheet->y, bottom);
 }
 
-static void put_row (Sheet *sheet, const ConiferBlock *block, guint row) {
-  double width = (WIDTH - NUMBER_WIDTH) / (block->n_columns - 1), height = 0;
-  for (int i = 0; i < block->n_columns; i++)
-    height = fmax (height, put (sheet, row ? BODY : BOLD, 0, block->cells->pdata[row * block->n_columns + i],
-                                (Place){ MARGIN + NUMBER_WIDTH + (i - 1) * width, sheet->y + 1.5, width - 3,
-                                         PANGO_ALIGN_RIGHT }));
+static void put_row (Sheet *sheet, const ConiferPassage *passage, guint row) {
+  double width = (WIDTH - NUMBER_WIDTH) / (passage->n_columns - 1), height = 0;
+  for (int i = 0; i < passage->n_columns; i++)
+    height =
+        fmax (height, put (sheet, row ? BODY : BOLD, 0, passage->cells->pdata[row * passage->n_columns + i],
+                           (Place){ MARGIN + NUMBER_WIDTH + (i - 1) * width, sheet->y + 1.5, width - 3,
+                                    PANGO_ALIGN_RIGHT }));
   sheet->y += height + 3;
   fill (sheet, row ? 0xdddddd : 0x555555, MARGIN, sheet->y, WIDTH, 0.4);
 }
 
-static void put_table (Sheet *sheet, const ConiferBlock *block) {
-  for (guint row = 0; row < block->cells->len / (guint) block->n_columns; row++) {
+static void put_table (Sheet *sheet, const ConiferPassage *passage) {
+  for (guint row = 0; row < passage->cells->len / (guint) passage->n_columns; row++) {
     if (make_room (sheet, row ? 16 : 70) && row > 0)
-      put_row (sheet, block, 0);
-    put_row (sheet, block, row);
+      put_row (sheet, passage, 0);
+    put_row (sheet, passage, row);
   }
 }
 
-static void put_bars (Sheet *sheet, const ConiferBlock *block) {
-  guint count = block->cells->len - 1;
+static void put_bars (Sheet *sheet, const ConiferPassage *passage) {
+  guint count = passage->cells->len - 1;
   double width = (WIDTH - 2 * GAP) / count, base = sheet->y + CHART_HEIGHT + 12, most = 1, below = 0;
   for (guint i = 0; i < count; i++)
-    most = fmax (most, (double) block->bars[i]);
+    most = fmax (most, (double) passage->bars[i]);
   for (guint i = 0; i <= count; i++) {
     double x = MARGIN + GAP + i * width,
-           height = i < count ? CHART_HEIGHT * (double) block->bars[i] / most : 0;
-    g_autofree char *number = height > 0 ? g_strdup_printf ("%zu", block->bars[i]) : g_strdup ("");
+           height = i < count ? CHART_HEIGHT * (double) passage->bars[i] / most : 0;
+    g_autofree char *number = height > 0 ? g_strdup_printf ("%zu", passage->bars[i]) : g_strdup ("");
     fill (sheet, 0x3b6ea5, x + 0.5, base - height, width - 1, height);
     put (sheet, "Sans 6", 0.3, number,
          (Place){ x - width, base - height - 9, 3 * width, PANGO_ALIGN_CENTER });
     fill (sheet, 0, x - 0.2, base, 0.4, 3);
     if (i % 2 == 0)
-      below = put (sheet, SMALL, 0, block->cells->pdata[i],
+      below = put (sheet, SMALL, 0, passage->cells->pdata[i],
                    (Place){ x - width, base + 4, 2 * width, PANGO_ALIGN_CENTER });
   }
   fill (sheet, 0, MARGIN + GAP, base, count * width, 0.4);
   sheet->y = base + 5 + below;
-  sheet->y += put (sheet, SMALL, 0.35, block->text, (Place){ MARGIN, sheet->y, WIDTH, PANGO_ALIGN_CENTER });
+  sheet->y += put (sheet, SMALL, 0.35, passage->text, (Place){ MARGIN, sheet->y, WIDTH, PANGO_ALIGN_CENTER });
 }
 
-static void put_block (Sheet *sheet, const ConiferBlock *block) {
+static void put_passage (Sheet *sheet, const ConiferPassage *passage) {
   static const char *const FONTS[] = { "Sans Bold 17", "Sans Bold 12", BODY, "Monospace 8" };
-  static void (*const PUT[]) (Sheet *, const ConiferBlock *) = { put_list, put_table, put_plates, put_bars };
-  sheet->y += block->kind == CONIFER_BLOCK_HEADING && sheet->y > MARGIN ? GAP : 0;
-  if (block->kind < CONIFER_BLOCK_LIST)
-    sheet->y += put (sheet, FONTS[block->kind], 0, block->text, (Place){ MARGIN, sheet->y, WIDTH });
+  static void (*const PUT[]) (Sheet *, const ConiferPassage *) = { put_list, put_table, put_plates,
+                                                                   put_bars };
+  sheet->y += passage->kind == CONIFER_PASSAGE_HEADING && sheet->y > MARGIN ? GAP : 0;
+  if (passage->kind < CONIFER_PASSAGE_LIST)
+    sheet->y += put (sheet, FONTS[passage->kind], 0, passage->text, (Place){ MARGIN, sheet->y, WIDTH });
   else
-    PUT[block->kind - CONIFER_BLOCK_LIST](sheet, block);
+    PUT[passage->kind - CONIFER_PASSAGE_LIST](sheet, passage);
   sheet->y += 0.7 * GAP;
 }
 
-/* What must stay on one page: a heading with what follows it, and any block but a long list or table. */
-static double unbroken_height (const Sheet *sheet, ConiferBlock *const *blocks, guint count) {
+/* What must stay on one page: a heading with what follows it, and any passage but a long list or table. */
+static double unbroken_height (const Sheet *sheet, ConiferPassage *const *passages, guint count) {
   Sheet dry = *sheet;
   dry.is_dry = TRUE;
-  put_block (&dry, blocks[0]);
+  put_passage (&dry, passages[0]);
   double height = dry.y - sheet->y;
-  if (blocks[0]->kind == CONIFER_BLOCK_HEADING && count > 1)
-    return height + unbroken_height (sheet, blocks + 1, count - 1);
-  return blocks[0]->kind == CONIFER_BLOCK_TABLE || height > PAGE_HEIGHT / 3 ? fmin (height, 80) : height;
+  if (passages[0]->kind == CONIFER_PASSAGE_HEADING && count > 1)
+    return height + unbroken_height (sheet, passages + 1, count - 1);
+  return passages[0]->kind == CONIFER_PASSAGE_TABLE || height > PAGE_HEIGHT / 3 ? fmin (height, 80) : height;
 }
 
 static cairo_status_t collect (void *bytes, const guchar *data, unsigned length) {
@@ -239,15 +241,15 @@ static PangoLayout *new_layout (void) {
 }
 
 static GByteArray *typeset (const GPtrArray *list, const char **why_not) {
-  ConiferBlock *const *blocks = (ConiferBlock **) list->pdata;
+  ConiferPassage *const *passages = (ConiferPassage **) list->pdata;
   g_autoptr (GByteArray) bytes = g_byte_array_new ();
   cairo_surface_t *surface = cairo_pdf_surface_create_for_stream (collect, bytes, PAGE_WIDTH, PAGE_HEIGHT);
-  cairo_pdf_surface_set_metadata (surface, CAIRO_PDF_METADATA_TITLE, blocks[0]->text);
+  cairo_pdf_surface_set_metadata (surface, CAIRO_PDF_METADATA_TITLE, passages[0]->text);
   cairo_pdf_surface_set_metadata (surface, CAIRO_PDF_METADATA_CREATOR, "Conifer " CONIFER_VERSION);
-  Sheet sheet = { cairo_create (surface), new_layout (), blocks[0]->text, MARGIN };
+  Sheet sheet = { cairo_create (surface), new_layout (), passages[0]->text, MARGIN };
   for (guint i = 0; i < list->len; i++) {
-    make_room (&sheet, unbroken_height (&sheet, blocks + i, list->len - i));
-    put_block (&sheet, blocks[i]);
+    make_room (&sheet, unbroken_height (&sheet, passages + i, list->len - i));
+    put_passage (&sheet, passages[i]);
   }
   end_page (&sheet);
   cairo_status_t status = cairo_status (sheet.cr);

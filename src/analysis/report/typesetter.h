@@ -17,28 +17,28 @@ typedef struct {
 } ConiferPlate;
 
 typedef enum {
-  CONIFER_BLOCK_TITLE,
-  CONIFER_BLOCK_HEADING,
-  CONIFER_BLOCK_TEXT,
-  CONIFER_BLOCK_COMMAND,
-  CONIFER_BLOCK_LIST,   /* cells: a label and a value, in turn. A plate, if any, stands beside them */
-  CONIFER_BLOCK_TABLE,  /* cells by row, the first being the headings; the first column is narrow */
-  CONIFER_BLOCK_PLATES, /* three to a line */
-  CONIFER_BLOCK_BARS,   /* cells: a label for each edge of the bars. The text names the axis */
-} ConiferBlockKind;
+  CONIFER_PASSAGE_TITLE,
+  CONIFER_PASSAGE_HEADING,
+  CONIFER_PASSAGE_TEXT,
+  CONIFER_PASSAGE_COMMAND,
+  CONIFER_PASSAGE_LIST,   /* cells: a label and a value, in turn. A plate, if any, stands beside them */
+  CONIFER_PASSAGE_TABLE,  /* cells by row, the first being the headings; the first column is narrow */
+  CONIFER_PASSAGE_PLATES, /* three to a line */
+  CONIFER_PASSAGE_BARS,   /* cells: a label for each edge of the bars. The text names the axis */
+} ConiferPassageKind;
 
 typedef struct {
-  ConiferBlockKind kind;
+  ConiferPassageKind kind;
   char *text;
   GPtrArray *cells, *plates;
   int n_columns;
   const size_t *bars;
-} ConiferBlock;
+} ConiferPassage;
 
 typedef struct {
   const char *version;
-  /* Of ConiferBlock pointers, the title first. Returns NULL and a static reason on failure. */
-  GByteArray *(*typeset) (const GPtrArray *blocks, const char **why_not);
+  /* Of ConiferPassage pointers, the title first. Returns NULL and a static reason on failure. */
+  GByteArray *(*typeset) (const GPtrArray *passages, const char **why_not);
 } ConiferTypesetter;
 
 const ConiferTypesetter *conifer_typesetter_entry (void);

@@ -3,7 +3,7 @@
 #include "app/model/setting-text.h"
 #include "app/support/widgets.h"
 
-struct _ConiferSection {
+struct _ConiferSettingSection {
   GtkBox parent_instance;
   GtkToggleButton *header, *more;
   GtkLabel *title, *summary;
@@ -14,10 +14,10 @@ struct _ConiferSection {
   GtkWidget *rows[CONIFER_N_KEYS];
 };
 
-G_DEFINE_FINAL_TYPE (ConiferSection, conifer_section, GTK_TYPE_BOX)
+G_DEFINE_FINAL_TYPE (ConiferSettingSection, conifer_setting_section, GTK_TYPE_BOX)
 
 /* A folded section still says what the user has set in it. */
-static void summarise (ConiferSection *self) {
+static void summarise (ConiferSettingSection *self) {
   const ConiferSettings *settings = conifer_document_get_settings (self->document);
   const ConiferSettings *found = conifer_outlook_get_settings (conifer_document_get_outlook (self->document));
   g_autoptr (GString) summary = g_string_new (NULL);
@@ -36,8 +36,8 @@ static void summarise (ConiferSection *self) {
                                gtk_toggle_button_get_active (self->header), -1);
 }
 
-ConiferSection *conifer_section_new (ConiferDocument *document, ConiferGroup group) {
-  ConiferSection *self = g_object_new (CONIFER_TYPE_SECTION, NULL);
+ConiferSettingSection *conifer_setting_section_new (ConiferDocument *document, ConiferGroup group) {
+  ConiferSettingSection *self = g_object_new (CONIFER_TYPE_SETTING_SECTION, NULL);
   self->document = document;
   gtk_label_set_text (self->title, conifer_group_label (group));
   conifer_widget_set_name (GTK_WIDGET (self->header), conifer_group_label (group));
@@ -61,16 +61,16 @@ ConiferSection *conifer_section_new (ConiferDocument *document, ConiferGroup gro
   return self;
 }
 
-void conifer_section_set_lead (ConiferSection *self, GtkWidget *widget) {
+void conifer_setting_section_set_lead (ConiferSettingSection *self, GtkWidget *widget) {
   adw_bin_set_child (self->lead, widget);
 }
 
-void conifer_section_set_open (ConiferSection *self, gboolean open) {
+void conifer_setting_section_set_open (ConiferSettingSection *self, gboolean open) {
   gtk_toggle_button_set_active (self->header, open);
   gtk_toggle_button_set_active (self->more, FALSE);
 }
 
-GtkWidget *conifer_section_reveal (ConiferSection *self, ConiferKey key) {
+GtkWidget *conifer_setting_section_reveal (ConiferSettingSection *self, ConiferKey key) {
   GtkWidget *row = self->rows[key];
   gtk_toggle_button_set_active (self->header, TRUE);
   if (gtk_widget_get_parent (row) == GTK_WIDGET (self->advanced_rows))
@@ -80,22 +80,22 @@ GtkWidget *conifer_section_reveal (ConiferSection *self, ConiferKey key) {
   return row;
 }
 
-ConiferSettingRow *conifer_section_get_row (ConiferSection *self, ConiferKey key) {
+ConiferSettingRow *conifer_setting_section_get_row (ConiferSettingSection *self, ConiferKey key) {
   return CONIFER_SETTING_ROW (self->rows[key]);
 }
 
-static void conifer_section_class_init (ConiferSectionClass *klass) {
+static void conifer_setting_section_class_init (ConiferSettingSectionClass *klass) {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
   gtk_widget_class_set_template_from_resource (widget_class, CONIFER_TEMPLATE ("section"));
-  gtk_widget_class_bind_template_child (widget_class, ConiferSection, header);
-  gtk_widget_class_bind_template_child (widget_class, ConiferSection, more);
-  gtk_widget_class_bind_template_child (widget_class, ConiferSection, title);
-  gtk_widget_class_bind_template_child (widget_class, ConiferSection, summary);
-  gtk_widget_class_bind_template_child (widget_class, ConiferSection, lead);
-  gtk_widget_class_bind_template_child (widget_class, ConiferSection, plain_rows);
-  gtk_widget_class_bind_template_child (widget_class, ConiferSection, advanced_rows);
+  gtk_widget_class_bind_template_child (widget_class, ConiferSettingSection, header);
+  gtk_widget_class_bind_template_child (widget_class, ConiferSettingSection, more);
+  gtk_widget_class_bind_template_child (widget_class, ConiferSettingSection, title);
+  gtk_widget_class_bind_template_child (widget_class, ConiferSettingSection, summary);
+  gtk_widget_class_bind_template_child (widget_class, ConiferSettingSection, lead);
+  gtk_widget_class_bind_template_child (widget_class, ConiferSettingSection, plain_rows);
+  gtk_widget_class_bind_template_child (widget_class, ConiferSettingSection, advanced_rows);
 }
 
-static void conifer_section_init (ConiferSection *self) {
+static void conifer_setting_section_init (ConiferSettingSection *self) {
   gtk_widget_init_template (GTK_WIDGET (self));
 }

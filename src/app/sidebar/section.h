@@ -3,15 +3,15 @@
 
 #include "app/sidebar/setting-row.h"
 
-#define CONIFER_TYPE_SECTION (conifer_section_get_type ())
-G_DECLARE_FINAL_TYPE (ConiferSection, conifer_section, CONIFER, SECTION, GtkBox)
+#define CONIFER_TYPE_SETTING_SECTION (conifer_setting_section_get_type ())
+G_DECLARE_FINAL_TYPE (ConiferSettingSection, conifer_setting_section, CONIFER, SETTING_SECTION, GtkBox)
 
-ConiferSection *conifer_section_new (ConiferDocument *document, ConiferGroup group);
+ConiferSettingSection *conifer_setting_section_new (ConiferDocument *document, ConiferGroup group);
 
 /* Above the rows. */
-void conifer_section_set_lead (ConiferSection *self, GtkWidget *widget);
-void conifer_section_set_open (ConiferSection *self, gboolean open);
+void conifer_setting_section_set_lead (ConiferSettingSection *self, GtkWidget *widget);
+void conifer_setting_section_set_open (ConiferSettingSection *self, gboolean open);
 /* Unfolds what hides the setting's row, and returns the row. */
-GtkWidget *conifer_section_reveal (ConiferSection *self, ConiferKey key);
+GtkWidget *conifer_setting_section_reveal (ConiferSettingSection *self, ConiferKey key);
 /* NULL for a setting of another group. */
-ConiferSettingRow *conifer_section_get_row (ConiferSection *self, ConiferKey key);
+ConiferSettingRow *conifer_setting_section_get_row (ConiferSettingSection *self, ConiferKey key);

@@ -19,23 +19,23 @@ struct _ConiferSidebar {
   ConiferRunBar *run_bar;
 
   ConiferDocument *document;
-  ConiferSection *sections[CONIFER_N_GROUPS];
+  ConiferSettingSection *sections[CONIFER_N_GROUPS];
   GtkWidget *wanted_row; /* to scroll to, once it has been laid out */
 };
 
 G_DEFINE_FINAL_TYPE (ConiferSidebar, conifer_sidebar, GTK_TYPE_BOX)
 
-static ConiferSection *section_of (ConiferSidebar *self, ConiferKey key) {
+static ConiferSettingSection *section_of (ConiferSidebar *self, ConiferKey key) {
   return self->sections[conifer_setting_info (key)->group];
 }
 
 static void on_opened (ConiferSidebar *self) {
   gboolean simulated = conifer_document_is_simulated (self->document);
   for (ConiferGroup group = 0; group < CONIFER_N_GROUPS; group++)
-    conifer_section_set_open (self->sections[group],
-                              group == CONIFER_GROUP_METHOD
-                                  || group
-                                         == (simulated ? CONIFER_GROUP_SIMULATION : CONIFER_GROUP_GEOMETRY));
+    conifer_setting_section_set_open (
+        self->sections[group],
+        group == CONIFER_GROUP_METHOD
+            || group == (simulated ? CONIFER_GROUP_SIMULATION : CONIFER_GROUP_GEOMETRY));
   gtk_widget_set_visible (GTK_WIDGET (self->sections[CONIFER_GROUP_SIMULATION]), simulated);
   gtk_adjustment_set_value (gtk_scrolled_window_get_vadjustment (self->scroller), 0);
 }
@@ -47,14 +47,14 @@ static void on_outlook_changed (ConiferSidebar *self) {
   ConiferKey key = 0;
   conifer_geometry_drawing_set (self->drawing, setup);
   if (name && conifer_setting_find (name, &key))
-    conifer_section_reveal (section_of (self, key), key);
+    conifer_setting_section_reveal (section_of (self, key), key);
 }
 
 static void show_search (ConiferSidebar *self, ConiferReconstruction *reconstruction) {
   const ConiferSnapshot *newest = conifer_reconstruction_get_snapshot (reconstruction);
   for (ConiferKey key = CONIFER_KEY_PRIOR; key <= CONIFER_KEY_STRENGTH; key++) {
     gboolean is_found = newest && conifer_settings_origin (newest->settings, key) == CONIFER_ORIGIN_MEASURED;
-    conifer_setting_row_set_found (conifer_section_get_row (section_of (self, key), key),
+    conifer_setting_row_set_found (conifer_setting_section_get_row (section_of (self, key), key),
                                    is_found ? newest->settings : NULL);
   }
   conifer_outlook_note_prior (conifer_document_get_outlook (self->document),
@@ -76,7 +76,7 @@ static gboolean scroll_to_wanted_row (GtkWidget *widget, GdkFrameClock *clock, g
 }
 
 void conifer_sidebar_show_setting (ConiferSidebar *self, ConiferKey key) {
-  self->wanted_row = conifer_section_reveal (section_of (self, key), key);
+  self->wanted_row = conifer_setting_section_reveal (section_of (self, key), key);
   gtk_root_set_focus (gtk_widget_get_root (GTK_WIDGET (self)), NULL);
   gtk_widget_child_focus (self->wanted_row, GTK_DIR_TAB_FORWARD);
   gtk_widget_add_tick_callback (GTK_WIDGET (self), scroll_to_wanted_row, NULL, NULL);
@@ -84,7 +84,7 @@ void conifer_sidebar_show_setting (ConiferSidebar *self, ConiferKey key) {
 
 gboolean conifer_sidebar_commit (ConiferSidebar *self) {
   for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++)
-    if (!conifer_setting_row_commit (conifer_section_get_row (section_of (self, key), key))) {
+    if (!conifer_setting_row_commit (conifer_setting_section_get_row (section_of (self, key), key))) {
       conifer_sidebar_show_setting (self, key);
       return FALSE;
     }
@@ -94,12 +94,12 @@ gboolean conifer_sidebar_commit (ConiferSidebar *self) {
 void conifer_sidebar_attach (ConiferSidebar *self, const ConiferModels *models) {
   self->document = models->document;
   for (ConiferGroup group = 0; group < CONIFER_N_GROUPS; group++) {
-    self->sections[group] = conifer_section_new (self->document, group);
+    self->sections[group] = conifer_setting_section_new (self->document, group);
     (group == CONIFER_GROUP_SIMULATION ? gtk_box_prepend
                                        : gtk_box_append) (self->groups, GTK_WIDGET (self->sections[group]));
   }
-  conifer_section_set_lead (self->sections[CONIFER_GROUP_GEOMETRY], GTK_WIDGET (self->drawing));
-  conifer_section_set_lead (self->sections[CONIFER_GROUP_VOLUME], self->region_button);
+  conifer_setting_section_set_lead (self->sections[CONIFER_GROUP_GEOMETRY], GTK_WIDGET (self->drawing));
+  conifer_setting_section_set_lead (self->sections[CONIFER_GROUP_VOLUME], self->region_button);
   conifer_preset_menu_attach (self->preset_menu, self->document);
   conifer_diagnosis_list_attach (self->diagnosis, self->document);
   conifer_run_bar_attach (self->run_bar, models);
