@@ -42,13 +42,18 @@ class Source:
     path: Path
     flags: tuple[str, ...]
 
+    def generalised(self) -> "Source":
+        """Without its target's own folders, which would keep it from sharing anything with other targets."""
+        kept = [flag for flag in self.flags if not re.match(r"-I(?!/)", flag)]
+        folders = [".", *(ROOT / name for name in ("src", "tests", "src/library"))]
+        return Source(self.path, (*sorted(set(kept)), *(f"-I{folder}" for folder in folders)))
+
 
 def read_sources(build: Path) -> dict[Path, Source]:
     sources = {}
     for entry in reversed(json.loads((build / "compile_commands.json").read_text())):
         words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
-        # A target's private folder would keep its files from sharing anything with others.
-        flags = [word for word in words if re.match(r"-(D|I(?!.*\.p$)|isystem|O|std=|pthread)", word)]
+        flags = [word for word in words if re.match(r"-(D|I|isystem|O|std=|pthread)", word)]
         path = (build / entry["file"]).resolve()
         sources[path] = Source(path, tuple(flags))
     return sources
@@ -57,7 +62,7 @@ def read_sources(build: Path) -> dict[Path, Source]:
 @cache
 def included_by(path: Path) -> frozenset[str]:
     """The headers of the system that a file reaches through our own."""
-    found = set()
+    found: set[str] = set()
     for bracket, name in INCLUDE.findall(path.read_text(encoding="utf-8")):
         places = [folder / name for folder in (path.parent, ROOT / "src", ROOT / "tests") if bracket == '"']
         ours = next(filter(Path.is_file, places), None)
@@ -92,7 +97,7 @@ def make_batches(sources: list[Source]) -> list[list[Source]]:
 
 
 def as_part(path: Path, number: int) -> str:
-    """Its text, fit to stand among others in another folder. A #define also resets the search for repeated includes."""
+    """Its text, fit to stand among others. A #define also restarts the search for repeated includes."""
     text = path.read_text(encoding="utf-8")
     text = INCLUDE.sub(
         lambda line: f'#include "{path.parent / line[2]}"' if (path.parent / line[2]).is_file() else line[0],
@@ -116,7 +121,9 @@ class Tidy:
         command += [str(source.path), "--", *source.flags, *WARNINGS]
         command += ["-Xclang", "-analyzer-config", "-Xclang", f"max-nodes={self.steps}"]
         command += ["-include-pch", str(header)] if header else ["-include", str(PRELUDE)]
-        done = subprocess.run(command, cwd=self.build, capture_output=True, encoding="utf-8", errors="replace")
+        done = subprocess.run(
+            command, cwd=self.build, capture_output=True, encoding="utf-8", errors="replace"
+        )
         return f"{done.stdout}{done.stderr}{source.path} failed\n" if done.returncode != 0 else ""
 
     def match(self, batch: list[Source]) -> list[Source]:
@@ -141,14 +148,15 @@ def large_headers(source: Source) -> tuple[str, ...]:
 
 
 def find_doubtful(tidy: Tidy, sources: list[Source], pool: ThreadPoolExecutor) -> list[Source]:
+    general = [source.generalised() for source in sources]
     groups = defaultdict(list)
-    for source in sources:
+    for source in general:
         groups[source.flags, large_headers(source)].append(source)
     analysed = pool.map(tidy.analyse, sorted(groups.values(), key=len, reverse=True))
-    matched = pool.map(tidy.match, make_batches(sources))
-    doubtful = {source for some in (*analysed, *matched) for source in some}
+    matched = pool.map(tidy.match, make_batches(general))
+    doubtful = {source.path for some in (*analysed, *matched) for source in some}
     print(f"  {len(doubtful)} are checked again alone")
-    return [source for source in sources if source in doubtful]
+    return [source for source in sources if source.path in doubtful]
 
 
 def main() -> int:
@@ -164,7 +172,9 @@ def main() -> int:
     sources = [known[path] for path in map(Path.resolve, arguments.files) if path in known]
     with TemporaryDirectory() as scratch, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         tidy = Tidy(arguments.build, Path(scratch), QUICK_STEPS if arguments.quick else USUAL_STEPS)
-        complaints = "".join(pool.map(tidy.run, find_doubtful(tidy, sources, pool) if arguments.quick else sources))
+        if arguments.quick:
+            sources = find_doubtful(tidy, sources, pool)
+        complaints = "".join(pool.map(tidy.run, sources))
     print(complaints, end="")
     return 1 if complaints else 0
 
