@@ -102,7 +102,7 @@ static gboolean read_mended (void *source, ConiferRawKind kind, const int *indic
   ConiferRange read_rows = rows_to_read (self, rows);
   size_t columns = (size_t) self->stored.columns, read_floats = columns * (size_t) read_rows.count;
   gboolean is_wider = read_rows.count > rows.count;
-  int most = is_wider ? conifer_batch_frames (read_floats, count) : count;
+  int most = is_wider ? conifer_batch_frames (&self->stored, read_floats, count) : count;
   g_autofree float *wider = is_wider ? conifer_allocate (read_floats, most * sizeof (float), error) : NULL;
   if (is_wider && !wider)
     return FALSE;

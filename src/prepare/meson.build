@@ -1,11 +1,13 @@
 core_sources += files(
   'band.c',
+  'batch-memory.c',
   'device-feed.c',
   'feed.c',
   'framing.c',
   'mended-scan.c',
   'passes.c',
   'preparation.c',
+  'quick-correction.c',
   'statistics.c',
   'alignment/axis-fit.c',
   'alignment/axis.c',

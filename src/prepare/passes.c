@@ -1,8 +1,9 @@
 /* Preparing views in host memory, for measuring and for showing. */
-#include "base/error.h"
 #include "base/parallel.h"
 #include "cpu/correct.h"
 #include "prepare/band.h"
+#include "prepare/batch-memory.h"
+#include "prepare/quick-correction.h"
 
 typedef struct {
   const ConiferFramePass *pass;
@@ -30,10 +31,10 @@ static gboolean run_pass (const ConiferPreparation *self, const ConiferRecipe *r
                           GCancellable *cancellable, GError **error) {
   size_t output_floats = signals ? 0 : (size_t) self->map.columns * band->rows.count;
   size_t view_floats = band->staged_floats + band->unfiltered_floats + output_floats;
-  int batch = conifer_batch_frames (view_floats, MAX (1, pass->n_views));
+  int batch = conifer_batch_frames (&self->raw, view_floats, MAX (1, pass->n_views));
   g_autofree int *views = g_new (int, batch);
-  g_autofree float *tables =
-      conifer_allocate (band->table_floats + batch * view_floats, sizeof (float), error);
+  g_auto (ConiferBatchMemory) room = { 0 };
+  float *tables = conifer_batch_memory_take (&room, band->table_floats + batch * view_floats, error);
   if (tables == NULL)
     return FALSE;
   conifer_band_pack_tables (band, self, recipe, tables);
@@ -57,7 +58,7 @@ static gboolean run_pass (const ConiferPreparation *self, const ConiferRecipe *r
     if (signals)
       conifer_cpu_normalise (&correction, output.planes);
     else
-      conifer_cpu_correct (&correction);
+      conifer_correct_quickly (&correction);
     if (retrieve && !conifer_cpu_retrieve_phase (&phase, error))
       return FALSE;
     hand_over (signals ? (Batch){ pass, correction.frames, band->frame_floats, first }

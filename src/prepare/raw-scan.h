@@ -1,6 +1,7 @@
 /* Frames as they are stored, wherever they come from. Nothing in this folder changes them. */
 #pragma once
 
+#include "base/parallel.h"
 #include "geometry/geometry.h"
 
 #include <gio/gio.h>
@@ -20,6 +21,7 @@ typedef struct {
   void *source;      /* this and flat_places outlive whatever is made from the scan, or lie in `owner` */
   double full_scale; /* the largest value that the images' type can hold; 0 for floats */
   GBytes *owner;     /* may be NULL; whoever keeps a copy of this structure takes a reference */
+  gboolean has_room; /* no cap on the host's memory stands against a frame for each core */
 } ConiferRawScan;
 
 static inline void conifer_raw_scan_clear (ConiferRawScan *scan) {
@@ -28,6 +30,9 @@ static inline void conifer_raw_scan_clear (ConiferRawScan *scan) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (ConiferRawScan, conifer_raw_scan_clear)
 
 /* How many images of this size to hold at once while measuring. */
-static inline int conifer_batch_frames (size_t pixels, int wanted) {
-  return (int) CLAMP ((8U << 20) / pixels, 1, (size_t) wanted);
+static inline int conifer_batch_frames (const ConiferRawScan *scan, size_t pixels, int wanted) {
+  size_t count = (8U << 20) / pixels, threads = (size_t) conifer_parallel_threads ();
+  if (scan->has_room)
+    count = count > threads ? count / threads * threads : MIN (threads, (80U << 20) / pixels);
+  return (int) CLAMP (count, 1, (size_t) wanted);
 }

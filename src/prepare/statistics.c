@@ -1,7 +1,10 @@
 #include "prepare/statistics.h"
 
+#include "base/portable.h"
+
 #include <glib.h>
 #include <math.h>
+#include <string.h>
 
 float conifer_median (float *values, size_t count) {
   return conifer_quantile (values, count, 0.5);
@@ -19,19 +22,63 @@ float conifer_trimmed_mean (float *values, size_t count) {
   return kept > 0 ? (float) (sum / kept) : 0;
 }
 
-void conifer_smooth (float *values, int count, size_t stride, double sigma) {
-  int reach = (int) ceil (3 * sigma);
-  g_autofree float *padded = g_new0 (float, count + 2 * reach);
-  g_autofree float *smoothed = g_new0 (float, count);
-  for (int i = 0; i < count + 2 * reach; i++)
-    padded[i] = values[CLAMP (i - reach, 0, count - 1) * stride];
-  float total = 0;
+static int reach_of (double sigma) {
+  return (int) ceil (3 * sigma);
+}
+
+static float *weights_new (double sigma) {
+  int reach = reach_of (sigma);
+  float *weights = g_new (float, 2 * reach + 1), total = 0;
   for (int tap = 0; tap <= 2 * reach; tap++) {
-    float distance = (float) ((tap - reach) / sigma), weight = expf (-0.5f * distance * distance);
-    total += weight;
-    for (int i = 0; i < count; i++)
-      smoothed[i] += weight * padded[i + tap];
+    float distance = (float) ((tap - reach) / sigma);
+    total += weights[tap] = expf (-0.5f * distance * distance);
   }
+  for (int tap = 0; tap <= 2 * reach; tap++)
+    weights[tap] /= total;
+  return weights;
+}
+
+CONIFER_VECTORISED void conifer_add_scaled (float *restrict to, const float *restrict from, float share,
+                                            size_t count) {
+  for (size_t i = 0; i < count; i++)
+    to[i] += share * from[i];
+}
+
+/* `padded` has room for the reach on either side. */
+static void smooth_line (const float *from, int count, size_t stride, const float *weights, int reach,
+                         float *padded, float *zeros) {
+  for (int i = 0; i < reach; i++) {
+    padded[i] = from[0];
+    padded[reach + count + i] = from[(count - 1) * stride];
+  }
+  if (stride == 1)
+    memcpy (padded + reach, from, count * sizeof (float));
+  for (int i = 0; stride > 1 && i < count; i++)
+    padded[reach + i] = from[i * stride];
+  for (int tap = 0; tap <= 2 * reach; tap++)
+    conifer_add_scaled (zeros, padded + tap, weights[tap], (size_t) count);
+}
+
+void conifer_smooth (float *values, int count, size_t stride, double sigma) {
+  int reach = reach_of (sigma);
+  g_autofree float *weights = weights_new (sigma), *smoothed = g_new0 (float, 2 * (size_t) (count + reach));
+  if (count > 0)
+    smooth_line (values, count, stride, weights, reach, smoothed + count, smoothed);
   for (int i = 0; i < count; i++)
-    values[i * stride] = smoothed[i] / total;
+    values[i * stride] = smoothed[i];
+}
+
+void conifer_smooth_picture (float *values, int columns, int rows, double sigma_along, double sigma_down) {
+  size_t width = (size_t) columns, cells = width * rows;
+  int reach = reach_of (sigma_along);
+  g_autofree float *along = weights_new (sigma_along), *down = weights_new (sigma_down),
+                   *smoothed = g_new0 (float, cells + width + 2 * (size_t) reach);
+  for (int y = 0; y < rows; y++)
+    smooth_line (values + y * width, columns, 1, along, reach, smoothed + cells, smoothed + y * width);
+  memset (values, 0, cells * sizeof (float));
+  reach = reach_of (sigma_down);
+  for (int y = 0; y < rows; y++)
+    for (int tap = 0; tap <= 2 * reach; tap++)
+      conifer_add_scaled (values + y * width, smoothed + CLAMP (y + tap - reach, 0, rows - 1) * width,
+                          down[tap], width);
 }

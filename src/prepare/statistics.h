@@ -8,8 +8,13 @@ float conifer_median (float *values, size_t count);
 /* The mean of the values near the median, which is as precise as a mean. */
 float conifer_trimmed_mean (float *values, size_t count);
 
+/* to += share x from; they must not overlap. */
+void conifer_add_scaled (float *restrict to, const float *restrict from, float share, size_t count);
+
 /* Smooths `count` values `stride` apart with a Gaussian, in place. Edge values repeat beyond the ends. */
 void conifer_smooth (float *values, int count, size_t stride, double sigma);
+/* The same along a picture's rows, and then down its columns. */
+void conifer_smooth_picture (float *values, int columns, int rows, double sigma_along, double sigma_down);
 
 /* Where the parabola through three equally spaced values turns, in steps from the middle one. */
 static inline double conifer_parabola_vertex (double before, double middle, double after) {

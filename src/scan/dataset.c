@@ -95,6 +95,8 @@ static ConiferDataset *dataset_new (const ConiferProject *project) {
 
 static void adopt_frames (ConiferDataset *dataset, ConiferFrameStore *frames, const char *format) {
   dataset->frames = frames;
+  if (!dataset->host_cap_bytes)
+    conifer_frame_store_give_room (frames);
   const ConiferRawScan *raw = conifer_frame_store_raw (dataset->frames);
   dataset->stored =
       (ConiferStoredScan){ raw->columns, raw->rows, raw->n_views, dataset->scan, dataset->scanner };

@@ -94,6 +94,10 @@ void conifer_frame_store_free (ConiferFrameStore *store) {
   g_free (store);
 }
 
+void conifer_frame_store_give_room (ConiferFrameStore *store) {
+  store->raw.has_room = TRUE;
+}
+
 const ConiferRawScan *conifer_frame_store_raw (const ConiferFrameStore *store) {
   return &store->raw;
 }

@@ -14,6 +14,9 @@ ConiferFrameStore *conifer_frame_store_new_copy (const float *views, int columns
                                                  GError **error);
 void conifer_frame_store_free (ConiferFrameStore *store);
 
+/* Before the store is shared; see ConiferRawScan. */
+void conifer_frame_store_give_room (ConiferFrameStore *store);
+
 const ConiferRawScan *conifer_frame_store_raw (const ConiferFrameStore *store);
 
 /* Brings every view into memory, unless that would take more than budget_bytes. */

@@ -1,6 +1,7 @@
 #include "setup/resolve.h"
 
 #include "base/setting-error.h"
+#include "prepare/batch-memory.h"
 #include "scan/field-of-view.h"
 #include "settings/options.h"
 #include "setup/alignment.h"
@@ -148,8 +149,8 @@ ConiferSetup *conifer_setup_begin (ConiferDataset **dataset, const ConiferSettin
              : NULL;
 }
 
-ConiferSetup *conifer_setup_describe (ConiferDataset *dataset, const ConiferSettings *settings,
-                                      ConiferResolve depth, const ConiferMonitor *monitor, GError **error) {
+static ConiferSetup *describe (ConiferDataset *dataset, const ConiferSettings *settings, ConiferResolve depth,
+                               const ConiferMonitor *monitor, GError **error) {
   g_auto (ConiferTrajectory) trajectory = { 0 };
   g_autoptr (ConiferSetup) setup =
       conifer_setup_begin (&dataset, settings, depth, &trajectory, monitor, error);
@@ -165,6 +166,14 @@ ConiferSetup *conifer_setup_describe (ConiferDataset *dataset, const ConiferSett
       && !conifer_measure_faults (dataset, setup, stored_geometry, monitor, error))
     return NULL;
   return g_steal_pointer (&setup);
+}
+
+ConiferSetup *conifer_setup_describe (ConiferDataset *dataset, const ConiferSettings *settings,
+                                      ConiferResolve depth, const ConiferMonitor *monitor, GError **error) {
+  conifer_batch_memory_keep (TRUE);
+  ConiferSetup *setup = describe (dataset, settings, depth, monitor, error);
+  conifer_batch_memory_keep (FALSE);
+  return setup;
 }
 
 ConiferSetup *conifer_dataset_resolve (ConiferDataset *dataset, const ConiferSettings *settings,

@@ -77,6 +77,10 @@ static void test_every_correction (const char *device) {
     .beam_hardening = { CONIFER_AMOUNT_GIVEN, 0.1 },
   };
   assert_any_split_matches (device, options, 2e-6, FAULTS + 2 * VIEWS / 2);
+  /* Without binning, the host takes another way than the devices. */
+  g_autoptr (TestRawScan) scan = spoiled_scan ();
+  for (options.framing.bin = 1; options.framing.quarter_turns < 2; options.framing.quarter_turns++)
+    assert_fill_matches (device, scan, options, 0, 2e-6);
 }
 
 static void test_turned (const char *device) {

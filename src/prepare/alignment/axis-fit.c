@@ -2,7 +2,6 @@
  */
 #include "prepare/alignment/axis-fit.h"
 
-#include "base/parallel.h"
 #include "prepare/statistics.h"
 
 enum { SWEEP_PAIRS = 16000, COARSE_PAIRS = 60000, FINE_PAIRS = 200000, MOST_STEPS = 14, MOST_TRIALS = 256 };
@@ -16,7 +15,6 @@ typedef struct {
   ConiferComparison comparison;
   ConiferTrialAxis first, step;
   int count;
-  GCancellable *cancellable;
   ConiferMismatch mismatches[MOST_TRIALS];
   double agreements[MOST_TRIALS];
 } Sweep;
@@ -34,18 +32,12 @@ static ConiferTrialAxis pixel_of (const ConiferViewStack *stack, const ConiferSt
   return (ConiferTrialAxis){ level->column_bin, MIN (tilt_deg, 2) };
 }
 
-static void try_axis (size_t trial, void *context) {
-  Sweep *sweep = context;
-  if (g_cancellable_is_cancelled (sweep->cancellable))
-    return;
-  ConiferComparison comparison = sweep->comparison;
-  comparison.reference = moved (sweep->first, sweep->step, (double) trial, (double) trial);
-  conifer_compare_opposite_rays (&comparison, &comparison.reference, 1, &sweep->mismatches[trial]);
-}
-
 /* Returns the best trial. Agreement is a correlation, shrunk where little of the sample overlaps. */
 static int run_sweep (Sweep *sweep) {
-  conifer_parallel_for ((size_t) sweep->count, try_axis, sweep);
+  ConiferTrialAxis trials[MOST_TRIALS];
+  for (int i = 0; i < sweep->count; i++)
+    trials[i] = moved (sweep->first, sweep->step, i, i);
+  conifer_compare_opposite_rays (&sweep->comparison, trials, sweep->count, sweep->mismatches);
   double most_energy = G_MINDOUBLE;
   for (int i = 0; i < sweep->count; i++)
     most_energy = MAX (most_energy, sweep->mismatches[i].energy);
@@ -84,11 +76,9 @@ static void sweep_centres (ConiferAxisFit *fit, Sweep *sweep, ConiferTrialAxis p
   fit->distinctness = sweep->agreements[best] > 0 ? distinctness (sweep, best) : 0;
 }
 
-static void sweep_coarsely (ConiferAxisFit *fit, ConiferComparison comparison, const gboolean seek[2],
-                            GCancellable *cancellable) {
+static void sweep_coarsely (ConiferAxisFit *fit, ConiferComparison comparison, const gboolean seek[2]) {
   ConiferTrialAxis pixel = pixel_of (comparison.stack, comparison.level);
   g_autofree Sweep *sweep = g_new0 (Sweep, 1);
-  sweep->cancellable = cancellable;
   sweep->comparison = comparison;
   sweep_centres (fit, sweep, pixel, seek[0]);
   if (!seek[1])
@@ -172,7 +162,7 @@ static gboolean improve (ConiferAxisFit *fit, ConiferComparison *comparison, con
   for (int i = 0; i < STENCIL; i++)
     trials[i] = moved (fit->axis, width, STENCIL_OFFSETS[i][0], STENCIL_OFFSETS[i][1]);
   ConiferMismatch m[STENCIL] = { 0 };
-  comparison->reference = fit->axis;
+  comparison->reference = &fit->axis;
   conifer_compare_opposite_rays (comparison, trials, seek[1] ? STENCIL : BACK, m);
   fit->mismatch = m[MIDDLE];
   double step[2], error[2] = { INFINITY, INFINITY };
@@ -188,7 +178,6 @@ static gboolean improve (ConiferAxisFit *fit, ConiferComparison *comparison, con
 
 static void refine (ConiferAxisFit *fit, ConiferComparison comparison, const gboolean seek[2],
                     GCancellable *cancellable) {
-  comparison.reference = fit->axis;
   conifer_compare_opposite_rays (&comparison, &fit->axis, 1, &fit->mismatch);
   Stride strides[2] = { { 0, LONGEST_STEP }, { 0, LONGEST_STEP } };
   gboolean settled = !(seek[0] || seek[1]) || !(fit->mismatch.energy > 0);
@@ -203,7 +192,8 @@ ConiferAxisFit conifer_fit_axis (const ConiferViewStack *stack, int direction, g
   ConiferAxisFit fit = { { stack->orbit.centre_column, stack->orbit.tilt_deg }, { INFINITY, INFINITY } };
   const gboolean seek[2] = { seek_centre, seek_tilt };
   ConiferComparison comparison = { stack, &stack->levels[stack->n_levels - 1], direction, SWEEP_PAIRS };
-  sweep_coarsely (&fit, comparison, seek, cancellable);
+  if (!g_cancellable_is_cancelled (cancellable))
+    sweep_coarsely (&fit, comparison, seek);
   for (int level = stack->n_levels - 1; level >= 0 && !g_cancellable_is_cancelled (cancellable); level--) {
     comparison.level = &stack->levels[level];
     comparison.most_pairs = level > 0 ? COARSE_PAIRS : FINE_PAIRS;
@@ -213,7 +203,6 @@ ConiferAxisFit conifer_fit_axis (const ConiferViewStack *stack, int direction, g
       fit = coarser; /* between views far apart, fine detail matches only by chance */
   }
   if (stack->orbit.beam == CONIFER_BEAM_CONE) {
-    comparison.reference = fit.axis;
     comparison.near_plane = TRUE;
     conifer_compare_opposite_rays (&comparison, &fit.axis, 1, &fit.near_plane);
   }

@@ -1,3 +1,4 @@
+#include "base/parallel.h"
 #include "prepare/alignment/axis-fit.h"
 #include "prepare/alignment/row-sums.h"
 #include "prepare/preparation-private.h"
@@ -61,13 +62,28 @@ static ConiferEstimate estimate (double measured, double given, double confidenc
                             INFINITY };
 }
 
+typedef struct {
+  const ConiferViewStack *stack;
+  gboolean seek_centre, seek_tilt;
+  GCancellable *cancellable;
+  ConiferAxisFit fits[2];
+} Ways;
+
+static void fit_one_way (size_t way, void *context) {
+  Ways *ways = context;
+  ways->fits[way] =
+      conifer_fit_axis (ways->stack, way ? -1 : 1, ways->seek_centre, ways->seek_tilt, ways->cancellable);
+}
+
 static ConiferAxisFit fit_either_way (const ConiferViewStack *stack, const ConiferAxisSearch *search,
                                       gboolean seek_tilt, ConiferEstimate *direction,
                                       GCancellable *cancellable) {
-  ConiferAxisFit forward = conifer_fit_axis (stack, 1, search->find_centre, seek_tilt, cancellable);
-  if (!search->find_direction || stack->orbit.beam != CONIFER_BEAM_CONE)
+  gboolean tries_both = search->find_direction && stack->orbit.beam == CONIFER_BEAM_CONE;
+  Ways ways = { stack, search->find_centre, seek_tilt, cancellable };
+  conifer_parallel_for (tries_both ? 2 : 1, fit_one_way, &ways);
+  ConiferAxisFit forward = ways.fits[0], reversed = ways.fits[1];
+  if (!tries_both)
     return forward;
-  ConiferAxisFit reversed = conifer_fit_axis (stack, -1, search->find_centre, seek_tilt, cancellable);
   if (share_unexplained (&forward.near_plane) <= share_unexplained (&reversed.near_plane))
     *direction = estimate (1, 1, confidence_in_direction (&forward, &reversed));
   else

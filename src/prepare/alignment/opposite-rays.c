@@ -2,9 +2,11 @@
 
 #include "base/parallel.h"
 #include "base/portable.h"
+#include "prepare/quick-log.h"
 
 enum { MOST_HEADINGS = 90, PATCH_LINES = 5, PATCH_PAIRS = 10 };
-enum { MARGIN = 2 }; /* pixels at the edges, which smoothing has spoilt */
+enum { MOST_SPLIT_TRIALS = 9 }; /* more keep the cores busy without being split by heading */
+enum { MARGIN = 2 };            /* pixels at the edges, which smoothing has spoilt */
 
 /* Off the pixel lattice, or interpolation would smooth the noise more at some axes and so favour them. */
 #define COLUMN_SPACING 0.854
@@ -13,7 +15,8 @@ enum { MARGIN = 2 }; /* pixels at the edges, which smoothing has spoilt */
 typedef struct {
   ConiferViewBlend sides[2];
   gboolean measured;
-  double sunk_rows; /* midway between the sides: on a helix, lines count from that height */
+  float sunk_rows[2]
+                 [2]; /* of each side's two views on a helix, in the level's rows, from midway between all */
 } Pair;
 
 typedef struct {
@@ -24,7 +27,8 @@ typedef struct {
   double spacing_mm; /* on the detector */
   int n_lines, n_headings;
   double headings_deg[MOST_HEADINGS];
-  ConiferMismatch *mismatches; /* by heading, then trial */
+  Pair *pairs;                 /* by heading, then from -reach */
+  ConiferMismatch *mismatches; /* by trial; where those are split, by heading first */
 } Work;
 
 /* A level line on the detector, in the level's pixels. */
@@ -44,11 +48,17 @@ static Pair pair_at (const Work *work, double heading_deg, int index) {
   Pair pair = { 0 };
   pair.measured = conifer_view_stack_blend (stack, heading_deg - fan_deg, &pair.sides[0])
                   && conifer_view_stack_blend (stack, heading_deg + 180 + fan_deg, &pair.sides[1]);
-  for (int side = 0; pair.measured && side < 2; side++) {
+  if (!pair.measured || stack->orbit.helix_pitch_mm == 0)
+    return pair;
+  double sunk[2][2], midway = 0;
+  for (int side = 0; side < 2; side++) {
     const ConiferViewBlend *blend = &pair.sides[side];
-    double first = stack->views[blend->first].sunk_rows, second = stack->views[blend->second].sunk_rows;
-    pair.sunk_rows += (first + blend->share * (second - first)) / 2;
+    sunk[side][0] = stack->views[blend->first].sunk_rows;
+    sunk[side][1] = stack->views[blend->second].sunk_rows;
+    midway += (sunk[side][0] + blend->share * (sunk[side][1] - sunk[side][0])) / 2;
   }
+  for (int i = 0; i < 4; i++)
+    pair.sunk_rows[i / 2][i % 2] = (float) ((sunk[i / 2][i % 2] - midway) / work->comparison->level->row_bin);
   return pair;
 }
 
@@ -83,96 +93,149 @@ static int reach_of (const Work *work, Line line) {
   return (int) CLAMP (reach, 0, (float) work->reach);
 }
 
+/* Up to so many neighbouring pairs of a line are compared at once. */
+enum { RUN = 64 };
+
 typedef struct {
-  int places[3];
-  float weights[3];
+  float columns[RUN], rows[RUN];
+} Places;
+
+/* Around each place: where its three rows start in a picture, and their weights; and how far it lies beyond
+ * the middle one of its three columns. */
+typedef struct {
+  int starts[3][RUN];
+  float weights[3][RUN], beyond[RUN];
 } Taps;
 
 /* A quadratic B-spline blurs alike wherever it falls. Linear interpolation does not, which favours no tilt.
  */
-CONIFER_PORTABLE Taps taps_at (float place, int count) {
-  place = CLAMP (place, 0, (float) count - 1);
-  int nearest = (int) (place + 0.5f);
-  float beyond = place - (float) nearest, low = 0.5f - beyond, high = 0.5f + beyond;
-  return (Taps){ { MAX (0, nearest - 1), nearest, MIN (count - 1, nearest + 1) },
-                 { 0.5f * low * low, 0.75f - beyond * beyond, 0.5f * high * high } };
-}
-
-CONIFER_PORTABLE float interpolate (const ConiferStackLevel *level, int view, const Taps *across,
-                                    const Taps *down) {
-  const float *picture = level->values + (size_t) view * level->rows * level->columns;
-  float sum = 0;
-  for (int i = 0; i < 3; i++) {
-    const float *values = picture + (size_t) down->places[i] * level->columns;
-    sum += down->weights[i]
-           * (across->weights[0] * values[across->places[0]] + across->weights[1] * values[across->places[1]]
-              + across->weights[2] * values[across->places[2]]);
+CONIFER_PORTABLE void find_taps (const ConiferStackLevel *level, const Places *restrict places, int count,
+                                 Taps *restrict taps) {
+  int columns = level->columns, last_row = level->rows - 1;
+  for (int i = 0; i < count; i++) {
+    float column = CLAMP (places->columns[i], 0.5f, (float) columns - 1.51f),
+          row = CLAMP (places->rows[i], 0, (float) last_row);
+    int x = (int) (column + 0.5f), y = (int) (row + 0.5f);
+    float below = row - (float) y;
+    taps->starts[0][i] = MAX (y - 1, 0) * columns + x - 1;
+    taps->starts[1][i] = y * columns + x - 1;
+    taps->starts[2][i] = MIN (y + 1, last_row) * columns + x - 1;
+    taps->weights[0][i] = 0.5f * (0.5f - below) * (0.5f - below);
+    taps->weights[1][i] = 0.75f - below * below;
+    taps->weights[2][i] = 0.5f * (0.5f + below) * (0.5f + below);
+    taps->beyond[i] = column - (float) x;
   }
-  return sum;
 }
 
-/* In the level's rows: how far below its line a view of a helix shows the same height. */
-CONIFER_PORTABLE float sinking (const ConiferComparison *comparison, const Pair *pair, int view) {
-  return (float) ((comparison->stack->views[view].sunk_rows - pair->sunk_rows) / comparison->level->row_bin);
+/* Three neighbours in a row, and a fourth that gets no weight. */
+typedef float Quad __attribute__ ((vector_size (16), aligned (4), may_alias));
+
+CONIFER_PORTABLE Quad weigh_rows (const float *picture, const Taps *taps, int i) {
+  return taps->weights[0][i] * *(const Quad *) (picture + taps->starts[0][i])
+         + taps->weights[1][i] * *(const Quad *) (picture + taps->starts[1][i])
+         + taps->weights[2][i] * *(const Quad *) (picture + taps->starts[2][i]);
 }
 
-CONIFER_PORTABLE gboolean is_in_sight (const ConiferComparison *comparison, const Pair *pair, Line line) {
-  if (comparison->stack->orbit.helix_pitch_mm == 0)
-    return TRUE;
-  float apart = fabsf (sinking (comparison, pair, pair->sides[0].first));
-  return line.row - apart >= MARGIN && line.row + apart <= (float) (comparison->level->rows - 1 - MARGIN);
+CONIFER_PORTABLE float weigh_columns (Quad values, float beyond) {
+  values *= (Quad){ 0.125f, 0.75f, 0.125f, 0 }
+            + beyond * ((Quad){ -0.5f, 0, 0.5f, 0 } + beyond * (Quad){ 0.5f, -1, 0.5f, 0 });
+  return values[0] + values[1] + values[2];
 }
 
-CONIFER_PORTABLE float sample (const ConiferComparison *comparison, const Pair *pair, int side, Line line,
-                               int index) {
-  const ConiferViewBlend *blend = &pair->sides[side];
+/* Where views are shifted or sink, each of the two that are blended has places of its own. */
+CONIFER_PORTABLE void sample_moved (const ConiferComparison *comparison, const Pair *pairs, int side,
+                                    Line line, const Places *places, int count, float *values) {
   const ConiferStackLevel *level = comparison->level;
-  float column = line.column + (float) index * line.columns_per_pair;
-  float row = line.row + (float) index * line.rows_per_pair, values[2];
-  Taps across = taps_at (column, level->columns), down = taps_at (row, level->rows);
-  for (int i = 0; i < 2; i++) {
-    int view = i == 0 ? blend->first : blend->second;
-    if (comparison->stack->has_shifts || comparison->stack->orbit.helix_pitch_mm != 0) {
-      const double *shift = comparison->stack->views[view].shift;
-      float sunk = sinking (comparison, pair, view);
-      across = taps_at (column + sunk * line.columns_per_row + (float) (shift[0] / level->column_bin),
-                        level->columns);
-      down = taps_at (row + sunk + (float) (shift[1] / level->row_bin), level->rows);
+  size_t cells = (size_t) level->columns * level->rows;
+  for (int which = 0; which < 2; which++) {
+    Places moved;
+    Taps taps;
+    int views[RUN];
+    for (int i = 0; i < count; i++) {
+      views[i] = which ? pairs[i].sides[side].second : pairs[i].sides[side].first;
+      const double *shift = comparison->stack->views[views[i]].shift;
+      float sunk = pairs[i].sunk_rows[side][which];
+      moved.columns[i] =
+          places->columns[i] + sunk * line.columns_per_row + (float) (shift[0] / level->column_bin);
+      moved.rows[i] = places->rows[i] + sunk + (float) (shift[1] / level->row_bin);
     }
-    values[i] = interpolate (level, view, &across, &down);
+    find_taps (level, &moved, count, &taps);
+    for (int i = 0; i < count; i++) {
+      float value = weigh_columns (weigh_rows (level->values + views[i] * cells, &taps, i), taps.beyond[i]);
+      values[i] = which ? values[i] + pairs[i].sides[side].share * (value - values[i]) : value;
+    }
   }
-  return values[0] + blend->share * (values[1] - values[0]);
+}
+
+/* One side of the pairs from the one with index `first` on, at which `pairs` points. */
+CONIFER_PORTABLE void sample (const ConiferComparison *comparison, const Pair *pairs, int side, Line line,
+                              int first, int count, float *values) {
+  const ConiferStackLevel *level = comparison->level;
+  Places places;
+  for (int i = 0; i < count; i++) {
+    float index = (float) (side == 0 ? first + i : -first - i);
+    places.columns[i] = line.column + index * line.columns_per_pair;
+    places.rows[i] = line.row + index * line.rows_per_pair;
+  }
+  if (comparison->stack->has_shifts || comparison->stack->orbit.helix_pitch_mm != 0) {
+    sample_moved (comparison, pairs, side, line, &places, count, values);
+    return;
+  }
+  Taps taps;
+  find_taps (level, &places, count, &taps);
+  size_t cells = (size_t) level->columns * level->rows;
+  for (int i = 0; i < count; i++) {
+    const ConiferViewBlend *blend = &pairs[i].sides[side];
+    Quad one = weigh_rows (level->values + blend->first * cells, &taps, i),
+         other = weigh_rows (level->values + blend->second * cells, &taps, i);
+    values[i] = weigh_columns (one + blend->share * (other - one), taps.beyond[i]);
+  }
+}
+
+/* A slope spans three pairs, and belongs to the middle one. */
+CONIFER_PORTABLE void compare_run (const ConiferComparison *comparison, const Pair *pairs, Line line,
+                                   int first, int count, guint first_group, ConiferMismatch *mismatch) {
+  float values[2][RUN], squares[RUN], costs[RUN], energies[RUN];
+  for (int side = 0; side < 2; side++)
+    sample (comparison, pairs + first, side, line, first, count, values[side]);
+  float per_scale = comparison->scale > 0 ? (float) (1 / (comparison->scale * comparison->scale)) : 0;
+  for (int i = 1; i + 1 < count; i++) {
+    float one = values[0][i + 1] - values[0][i - 1], other = values[1][i + 1] - values[1][i - 1];
+    squares[i] = (one - other) * (one - other);
+    costs[i] = conifer_quick_log (1 + squares[i] * per_scale);
+    energies[i] = one * one + other * other;
+  }
+  for (int i = 1; i + 1 < count;) {
+    int patch = ABS (first + i) / PATCH_PAIRS;
+    int end = (first + i < 0 && patch > 0 ? 1 - patch * PATCH_PAIRS : (patch + 1) * PATCH_PAIRS) - first;
+    float square = 0, cost = 0, energy = 0;
+    for (end = MIN (end, count - 1); i < end; i++) {
+      square += squares[i];
+      cost += costs[i];
+      energy += energies[i];
+    }
+    guint group = (first_group + (guint) patch) % CONIFER_RAY_GROUPS;
+    mismatch->costs[group] += cost;
+    mismatch->squares[group] += square;
+    mismatch->energy += energy;
+  }
+  mismatch->pairs += count - 2;
 }
 
 /* `pairs` points at the one on the axis. */
 CONIFER_VECTORISED static void compare_line (const Work *work, const Pair *pairs, Line line, int reach,
                                              guint first_group, ConiferMismatch *mismatch) {
   const ConiferComparison *comparison = work->comparison;
-  float per_scale = comparison->scale > 0 ? (float) (1 / comparison->scale) : 0;
-  float recent[2][2] = { { 0 } }; /* two pairs back, and one */
-  for (int index = -reach, run = 0; index <= reach; index++) {
-    run =
-        pairs[index].measured && ABS (index) >= line.nearest && is_in_sight (comparison, &pairs[index], line)
-            ? run + 1
-            : 0;
-    if (run == 0)
-      continue;
-    float slopes[2];
-    for (int side = 0; side < 2; side++) {
-      float value = sample (comparison, &pairs[index], side, line, side == 0 ? index : -index);
-      slopes[side] = value - recent[side][0];
-      recent[side][0] = recent[side][1];
-      recent[side][1] = value;
-    }
-    if (run < 3)
-      continue;
-    float difference = slopes[0] - slopes[1], scaled = difference * per_scale;
-    guint group = (first_group + (guint) ABS (index - 1) / PATCH_PAIRS) % CONIFER_RAY_GROUPS;
-    if (per_scale > 0)
-      mismatch->costs[group] += logf (1 + scaled * scaled);
-    mismatch->squares[group] += difference * difference;
-    mismatch->energy += slopes[0] * slopes[0] + slopes[1] * slopes[1];
-    mismatch->pairs++;
+  float room = comparison->stack->orbit.helix_pitch_mm == 0
+                   ? 0
+                   : MIN (line.row, (float) comparison->level->rows - 1 - line.row) - MARGIN;
+  for (int first = -reach, end; first <= reach; first = end - first == RUN ? end - 2 : end + 1) {
+    int most = MIN (first + RUN, reach + 1);
+    for (end = first; end < most && pairs[end].measured && ABS (end) >= line.nearest
+                      && fabsf (pairs[end].sunk_rows[0][0]) <= room;)
+      end++;
+    if (end - first >= 3)
+      compare_run (comparison, pairs, line, first, end - first, first_group, mismatch);
   }
 }
 
@@ -187,17 +250,24 @@ static guint group_of (const Work *work, guint heading, int line) {
   return ((folds && stack->full_turn ? 0 : heading) * 1021 + patch) * 2654435761U >> 16; /* a hash */
 }
 
-static void compare_heading (size_t heading, void *context) {
+static Pair *pairs_of (const Work *work, size_t heading) {
+  return work->pairs + heading * (2 * work->reach + 1) + work->reach;
+}
+
+static void find_pairs (size_t heading, void *context) {
   const Work *work = context;
-  g_autofree Pair *pairs = g_new (Pair, 2 * work->reach + 1);
   for (int index = -work->reach; index <= work->reach; index++)
-    pairs[work->reach + index] = pair_at (work, work->headings_deg[heading], index);
+    pairs_of (work, heading)[index] = pair_at (work, work->headings_deg[heading], index);
+}
+
+static void compare_heading (const Work *work, size_t heading, const ConiferTrialAxis *trial,
+                             ConiferMismatch *mismatch) {
+  const ConiferTrialAxis *reference = work->comparison->reference;
   for (int line = 0; line < work->n_lines; line++) {
-    int reach = reach_of (work, line_for (work, work->comparison->reference, line));
-    guint first_group = group_of (work, (guint) heading, line);
-    for (int trial = 0; trial < work->n_trials; trial++)
-      compare_line (work, pairs + work->reach, line_for (work, work->trials[trial], line), reach, first_group,
-                    &work->mismatches[heading * work->n_trials + trial]);
+    Line own = line_for (work, *trial, line);
+    compare_line (work, pairs_of (work, heading), own,
+                  reach_of (work, reference ? line_for (work, *reference, line) : own),
+                  group_of (work, (guint) heading, line), mismatch);
   }
 }
 
@@ -236,6 +306,20 @@ static void add_mismatch (ConiferMismatch *total, const ConiferMismatch *part) {
   total->pairs += part->pairs;
 }
 
+static void compare_part (size_t part, void *context) {
+  const Work *work = context;
+  compare_heading (work, part / work->n_trials, &work->trials[part % work->n_trials],
+                   &work->mismatches[part]);
+}
+
+static void compare_trial (size_t trial, void *context) {
+  const Work *work = context;
+  ConiferMismatch sums = { 0 };
+  for (size_t heading = 0; heading < (size_t) work->n_headings; heading++)
+    compare_heading (work, heading, &work->trials[trial], &sums);
+  add_mismatch (&work->mismatches[trial], &sums);
+}
+
 void conifer_compare_opposite_rays (const ConiferComparison *comparison, const ConiferTrialAxis *trials,
                                     int n_trials, ConiferMismatch *mismatches) {
   const ConiferStackLevel *level = comparison->level;
@@ -245,10 +329,17 @@ void conifer_compare_opposite_rays (const ConiferComparison *comparison, const C
   work.n_lines = CLAMP ((int) (level->rows / ROW_SPACING), 1, MAX (1, most_lines / 6));
   choose_headings (&work, comparison->near_plane ? MOST_HEADINGS
                                                  : CLAMP (most_lines / work.n_lines, 1, MOST_HEADINGS));
-  g_autofree ConiferMismatch *parts = g_new0 (ConiferMismatch, (size_t) work.n_headings * n_trials);
-  work.mismatches = parts;
-  conifer_parallel_for ((size_t) work.n_headings, compare_heading, &work);
+  g_autofree Pair *pairs = work.pairs = g_new (Pair, (size_t) work.n_headings * (2 * work.reach + 1));
+  conifer_parallel_for ((size_t) work.n_headings, find_pairs, &work);
   memset (mismatches, 0, n_trials * sizeof *mismatches);
+  work.mismatches = mismatches;
+  if (n_trials > MOST_SPLIT_TRIALS) {
+    conifer_parallel_for ((size_t) n_trials, compare_trial, &work);
+    return;
+  }
+  g_autofree ConiferMismatch *parts = work.mismatches =
+      g_new0 (ConiferMismatch, (size_t) work.n_headings * n_trials);
+  conifer_parallel_for ((size_t) work.n_headings * n_trials, compare_part, &work);
   for (int part = 0; part < work.n_headings * n_trials; part++)
     add_mismatch (&mismatches[part % n_trials], &parts[part]);
 }

@@ -26,10 +26,11 @@ typedef struct {
 typedef struct {
   const ConiferViewStack *stack;
   const ConiferStackLevel *level;
-  int direction;              /* 1, or -1 to take the angles the other way */
-  int most_pairs;             /* roughly */
-  double scale;               /* differences beyond it count for little; 0 leaves the costs out */
-  ConiferTrialAxis reference; /* chooses the rays, so that trials near it are judged on the same ones */
+  int direction;  /* 1, or -1 to take the angles the other way */
+  int most_pairs; /* roughly */
+  double scale;   /* differences beyond it count for little; 0 leaves the costs out */
+  /* Chooses the rays, so that trials near it are judged on the same ones. With NULL each chooses its own. */
+  const ConiferTrialAxis *reference;
   /* Only rays much nearer the source's plane than the axis. A wrong direction displaces a feature in
    * proportion to its distance from the axis, and the cone does so in proportion to its height. */
   gboolean near_plane;

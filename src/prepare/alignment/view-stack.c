@@ -134,35 +134,37 @@ static void average_band (const ConiferViewStack *self, int row_bin, int band, c
                           float *line) {
   double middle = (band + 0.5) * row_bin - 0.5;
   memset (line, 0, sizeof (float) * self->orbit.columns);
-  for (int y = (int) floor (middle - row_bin) + 1; y < middle + row_bin; y++) {
-    float weight = (float) ((1 - fabs (y - middle) / row_bin) / row_bin);
-    const float *from = frame + (size_t) CLAMP (y, 0, self->orbit.rows - 1) * self->orbit.columns;
-    for (int x = 0; x < self->orbit.columns; x++)
-      line[x] += weight * from[x];
-  }
+  for (int y = (int) floor (middle - row_bin) + 1; y < middle + row_bin; y++)
+    conifer_add_scaled (line, frame + (size_t) CLAMP (y, 0, self->orbit.rows - 1) * self->orbit.columns,
+                        (float) ((1 - fabs (y - middle) / row_bin) / row_bin), (size_t) self->orbit.columns);
 }
 
-static void reduce_frame (const ConiferViewStack *self, const ConiferStackLevel *level, const float *frame,
-                          float *values) {
-  g_autofree float *line = g_new (float, self->orbit.columns);
-  memset (values, 0, sizeof (float) * level->columns * level->rows);
+static void bin_columns (const ConiferStackLevel *finest, const ConiferStackLevel *level, int view) {
+  float *to = conifer_stack_picture (level, view), share = 1 / (float) level->column_bin;
   for (int y = 0; y < level->rows; y++) {
-    average_band (self, level->row_bin, y, frame, line);
-    float *to = values + (size_t) y * level->columns;
-    for (int x = 0; x < level->columns; x++)
+    const float *from = conifer_stack_picture (finest, view) + (size_t) y * finest->columns;
+    for (int x = 0; x < level->columns; x++) {
+      float sum = 0;
       for (int i = 0; i < level->column_bin; i++)
-        to[x] += line[x * level->column_bin + i] / (float) level->column_bin;
-    conifer_smooth (to, level->columns, 1, BLUR_PIXELS);
+        sum += *from++;
+      *to++ = share * sum;
+    }
   }
-  for (int x = 0; x < level->columns; x++)
-    conifer_smooth (values + x, level->rows, (size_t) level->columns,
-                    level->row_bin > 1 ? BLUR_BANDS : BLUR_PIXELS);
 }
 
 static void stack_frame (const float *frame, int view, void *data) {
   const ConiferViewStack *self = data;
-  for (const ConiferStackLevel *level = self->levels; level < self->levels + self->n_levels; level++)
-    reduce_frame (self, level, frame, level->values + (size_t) view * level->columns * level->rows);
+  const ConiferStackLevel *finest = self->levels;
+  for (int y = 0; y < finest->rows; y++)
+    average_band (self, finest->row_bin, y, frame,
+                  conifer_stack_picture (finest, view) + (size_t) y * finest->columns);
+  for (int i = self->n_levels - 1; i >= 0; i--) {
+    const ConiferStackLevel *level = &self->levels[i];
+    if (i > 0)
+      bin_columns (finest, level, view);
+    conifer_smooth_picture (conifer_stack_picture (level, view), level->columns, level->rows, BLUR_PIXELS,
+                            level->row_bin > 1 ? BLUR_BANDS : BLUR_PIXELS);
+  }
 }
 
 static gboolean allocate_levels (ConiferViewStack *self, GError **error) {
@@ -174,10 +176,11 @@ static gboolean allocate_levels (ConiferViewStack *self, GError **error) {
     int bin = i == 0 ? 1 : (int) lround (pow (coarsest, i / (self->n_levels - 1.0)));
     ConiferStackLevel *level = &self->levels[i];
     *level = (ConiferStackLevel){ bin, row_bin, columns / bin, self->orbit.rows / row_bin };
-    level->values =
-        conifer_allocate ((size_t) level->columns * level->rows, self->n_views * sizeof (float), error);
+    size_t count = (size_t) level->columns * level->rows * self->n_views;
+    level->values = conifer_allocate (count + 1, sizeof (float), error);
     if (level->values == NULL)
       return FALSE;
+    level->values[count] = 0;
   }
   return TRUE;
 }

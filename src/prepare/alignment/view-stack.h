@@ -14,8 +14,12 @@ typedef struct {
 /* The views' pixels, binned and smoothed. */
 typedef struct {
   int column_bin, row_bin, columns, rows;
-  float *values;
+  float *values; /* a zero follows the last */
 } ConiferStackLevel;
+
+static inline float *conifer_stack_picture (const ConiferStackLevel *level, int view) {
+  return level->values + (size_t) view * level->rows * level->columns;
+}
 
 enum { CONIFER_STACK_LEVELS = 4 };
 

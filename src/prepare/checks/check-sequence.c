@@ -1,5 +1,6 @@
 /* Faults in the order of frames, from how much the picture changes from each view to the next. One band of
  * rows is read from every view; the steps that look odd there are then judged on whole frames. */
+#include "base/parallel.h"
 #include "geometry/course.h"
 #include "prepare/checks/findings.h"
 #include "prepare/checks/thumbnails.h"
@@ -136,14 +137,24 @@ static void excuse_quiet_steps (Step *steps, int n_views) {
       steps[view].oddness = 0;
 }
 
+typedef struct {
+  const Sequence *sequence;
+  const ConiferThumbnails *band;
+  Step *steps;
+} Measuring;
+
+static void measure_ordinary_step (size_t view, void *data) {
+  const Measuring *job = data;
+  if (is_ordinary (job->sequence, (int) view))
+    job->steps[view] = measure_step (job->sequence, job->band, 0, (int) view);
+}
+
 static gboolean judge_steps (const Sequence *self, const ConiferThumbnails *band, GError **error) {
   g_autofree Step *steps = g_new0 (Step, self->n_views);
+  conifer_parallel_for ((size_t) self->n_views, measure_ordinary_step, &(Measuring){ self, band, steps });
   int n_gaps = 0;
-  for (int view = 1; view < self->n_views; view++) {
-    if (is_ordinary (self, view))
-      steps[view] = measure_step (self, band, 0, view);
+  for (int view = 1; view < self->n_views; view++)
     n_gaps += step_size (self, view) > 1.8;
-  }
   if (conifer_course_of (self->examination->geometry).kind == CONIFER_COURSE_HELIX)
     excuse_quiet_steps (steps, self->n_views);
   /* Many gaps are a scheme of uneven angles. */

@@ -27,14 +27,16 @@ static gboolean is_in_layer (const Ballot *ballot, const float *frame, int x, in
   return run == 3;
 }
 
+CONIFER_PORTABLE float margin_of (const Ballot *ballot, float signal, gboolean attenuation) {
+  return attenuation ? 0.25f : 0.2f * fabsf (signal) + 0.005f + 2 * sqrtf (fabsf (signal) / ballot->photons);
+}
+
 static gboolean stands_out (const Ballot *ballot, const float *frame, int x, int y) {
   int columns = ballot->preparation->raw.columns, rows = ballot->kept.rows.count;
   float signal = frame[(size_t) y * columns + x];
   if (isnan (signal))
     return TRUE;
-  float margin = 0.25f;
-  if (!ballot->preparation->options.attenuation)
-    margin = 0.2f * fabsf (signal) + 0.005f + 2 * sqrtf (fabsf (signal) / ballot->photons);
+  float margin = margin_of (ballot, signal, ballot->preparation->options.attenuation);
   if (conifer_neighbours_beyond (frame, columns, rows, x, y, signal - margin, -1) <= 4
       && conifer_neighbours_beyond (frame, columns, rows, x, y, signal + margin, 1) <= 4)
     return FALSE;
@@ -48,13 +50,33 @@ static gboolean stands_out (const Ballot *ballot, const float *frame, int x, int
          <= 3;
 }
 
+/* Nearly every pixel is cleared by being close to those on its left, on its right, above it and below it. */
+CONIFER_VECTORISED static void mark_suspects (const Ballot *ballot, const float *frame, int y,
+                                              int *restrict suspects) {
+  int columns = ballot->preparation->raw.columns, rows = ballot->kept.rows.count;
+  gboolean attenuation = ballot->preparation->options.attenuation;
+  const float *row = frame + (size_t) y * columns,
+              *above = frame + (size_t) conifer_reflect_index (y - 1, rows) * columns,
+              *below = frame + (size_t) conifer_reflect_index (y + 1, rows) * columns;
+  suspects[0] = suspects[columns - 1] = TRUE;
+  for (int x = 1; x < columns - 1; x++) {
+    float margin = margin_of (ballot, row[x], attenuation);
+    suspects[x] = !((fabsf (row[x - 1] - row[x]) < margin) & (fabsf (row[x + 1] - row[x]) < margin)
+                    & (fabsf (above[x] - row[x]) < margin) & (fabsf (below[x] - row[x]) < margin));
+  }
+}
+
 static void vote_on_row (size_t y, void *context) {
   const Ballot *ballot = context;
   size_t columns = (size_t) ballot->preparation->raw.columns;
+  int first = ballot->kept.columns.first, end = first + ballot->kept.columns.count;
+  g_autofree int *suspects = g_new (int, columns);
   for (int plane = 0; plane < ballot->count; plane++) {
     const float *frame = ballot->frames + plane * columns * ballot->kept.rows.count;
-    for (int x = ballot->kept.columns.first; x < ballot->kept.columns.first + ballot->kept.columns.count; x++)
-      ballot->votes[y * columns + x] += stands_out (ballot, frame, x, (int) y);
+    mark_suspects (ballot, frame, (int) y, suspects);
+    for (int x = first; x < end; x++)
+      if (suspects[x])
+        ballot->votes[y * columns + x] += stands_out (ballot, frame, x, (int) y);
   }
 }
 

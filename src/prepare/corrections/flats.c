@@ -42,7 +42,7 @@ static float typical_jump (const Totals *totals, size_t pixels) {
 static gboolean average_frames (const ConiferPreparation *self, ConiferRawKind kind, ConiferRange range,
                                 float *mean, GCancellable *cancellable, GError **error) {
   size_t pixels = conifer_preparation_stored_pixels (self);
-  int batch = conifer_batch_frames (pixels, range.count);
+  int batch = conifer_batch_frames (&self->raw, pixels, range.count);
   g_autofree int *indices = g_new (int, batch);
   g_autofree float *memory = conifer_allocate (pixels, (batch + 2U) * sizeof (float), error);
   if (memory == NULL)

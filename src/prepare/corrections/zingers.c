@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/rounding.h"
+#include "prepare/batch-memory.h"
 #include "prepare/preparation-private.h"
 
 enum {
@@ -10,6 +12,7 @@ enum {
   MARGIN_ROWS = REACH_ROWS + 1,
   LOOKED_AT_PIXELS = 4 << 20,
   LEAST_CERTAIN = 3,
+  TASK_ROWS = 64,
 };
 
 #define ECHO_SHARE 0.3f /* of a speck's height: what is left of detail that has moved between pixels */
@@ -56,7 +59,7 @@ static inline gboolean stands_out (const Batch *batch, float value, float around
   float height = batch->sign * (value - around), squared = batch->threshold * batch->threshold;
   if (batch->sign > 0)
     squared *= batch->open_beam * MAX (around - batch->preparation->mean_dark, 0.02f * batch->open_beam);
-  return height > 0 && height * height > squared;
+  return height * fabsf (height) > squared;
 }
 
 static gboolean outshines_open_beam (const Batch *batch, float value, float height) {
@@ -78,11 +81,13 @@ static void judge_speck (Batch *batch, const int places[3], int x, int y, float 
     *pixel = CLAMP (around, MIN (before[index], after[index]), MAX (before[index], after[index]));
 }
 
-static void clean_frame (size_t index, void *data) {
+static void clean_rows (size_t task, void *data) {
   Batch *batch = data;
-  int columns = batch->preparation->raw.columns;
+  int columns = batch->preparation->raw.columns, tasks = CONIFER_DIVIDE_UP (batch->rows.count, TASK_ROWS);
+  int first = (int) (task % tasks) * TASK_ROWS;
+  size_t index = task / tasks;
   const int *places = batch->places + 3 * index;
-  for (int row = 0; row < batch->rows.count; row++) {
+  for (int row = first; row < MIN (first + TASK_ROWS, batch->rows.count); row++) {
     int y = batch->rows.first - batch->read_rows.first + row;
     const float *from = frame_at (batch, places[0]) + (size_t) y * columns;
     float *to =
@@ -138,8 +143,9 @@ gboolean conifer_read_without_zingers (const ConiferPreparation *preparation, fl
                   { top, MIN (rows.first + rows.count + MARGIN_ROWS, raw->rows) - top },
                   rows };
   size_t read_floats = (size_t) raw->columns * batch.read_rows.count;
-  guint most = (guint) MAX (conifer_batch_frames (read_floats, MIN (3 * count, 256)), 3);
-  g_autofree float *read = conifer_allocate (read_floats, most * sizeof (float), error);
+  guint most = (guint) MAX (conifer_batch_frames (raw, read_floats, MIN (3 * count, 256)), 3);
+  g_auto (ConiferBatchMemory) room = { 0 };
+  float *read = conifer_batch_memory_take (&room, read_floats * most, error);
   g_autofree int *places = g_new (int, 3 * (size_t) count);
   g_autoptr (GArray) list = g_array_new (FALSE, FALSE, sizeof (int));
   batch.read = read;
@@ -156,7 +162,7 @@ gboolean conifer_read_without_zingers (const ConiferPreparation *preparation, fl
                     read, cancellable, error))
       return FALSE;
     batch.pixels = pixels + (size_t) first * raw->columns * rows.count;
-    conifer_parallel_for ((size_t) taken, clean_frame, &batch);
+    conifer_parallel_for ((size_t) taken * CONIFER_DIVIDE_UP (rows.count, TASK_ROWS), clean_rows, &batch);
   }
   if (n_certain)
     *n_certain += batch.n_certain;

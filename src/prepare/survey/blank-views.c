@@ -1,7 +1,7 @@
 #include "prepare/survey/blank-views.h"
 
-#include "base/error.h"
 #include "base/parallel.h"
+#include "prepare/batch-memory.h"
 #include "prepare/statistics.h"
 
 enum { BAND_ROWS = 8, CELLS = 24, LEAST_VIEWS = 8, NEIGHBOURS = 3 };
@@ -82,8 +82,9 @@ gboolean conifer_find_blank_views (const ConiferRawScan *raw, const ConiferFrami
   rows.first = CLAMP (conifer_line_survey_busiest_row (survey) - rows.count / 2, all.first,
                       all.first + all.count - rows.count);
   size_t floats = (size_t) raw->columns * rows.count;
-  int most = conifer_batch_frames (4 * floats, count);
-  g_autofree float *frames = conifer_allocate (floats, most * sizeof (float), error);
+  int most = conifer_batch_frames (raw, 4 * floats, count);
+  g_auto (ConiferBatchMemory) room = { 0 };
+  float *frames = conifer_batch_memory_take (&room, floats * most, error);
   g_autofree Look *looks = g_new0 (Look, (size_t) count);
   float dark =
       conifer_line_means_quantile (&survey->darks[0], -1, (ConiferRange){ 0, survey->darks[0].lines }, 0.5);

@@ -1,8 +1,9 @@
 #include "prepare/survey/blind-lines.h"
 
+#include "base/parallel.h"
 #include "prepare/statistics.h"
 
-enum { MOST_CELLS = CONIFER_LINE_BANDS * CONIFER_LINE_FRAMES, LEAST_LINES = 16 };
+enum { MOST_CELLS = CONIFER_LINE_BANDS * CONIFER_LINE_FRAMES, LEAST_LINES = 16, TASK_LINES = 32 };
 
 /* Steps are differences of logarithms. */
 #define DEAD_STEP 0.1f
@@ -16,7 +17,8 @@ typedef struct {
   const ConiferLineMeans *stored;
   int lines, cells;
   float *logs; /* by cell, then line: brighter is more */
-  /* From the line before: in a typical cell, and the least in nearly all, which is 0 where they disagree. */
+  /* From the line before: in a typical cell, and the least in nearly all, which is 0 where they disagree.
+   * Only for dead lines. */
   float *steps, *sure_steps;
 } Profile;
 
@@ -34,22 +36,37 @@ static float rise (const Profile *self, int from, int to, double share) {
   return conifer_quantile (rises, (size_t) self->cells, share);
 }
 
-static void take_logs (Profile *self, const ConiferLineSurvey *survey, int axis, gboolean with_flats) {
-  const ConiferLineMeans *views = self->stored;
-  for (int band = 0; band < views->bands; band++)
-    for (int line = 0; line < self->lines; line++) {
-      float dark = conifer_line_means_average (&survey->darks[axis], band, line);
-      float open_beam = with_flats ? conifer_line_means_average (&survey->flats[axis], band, line) - dark : 1;
-      for (int i = band * self->lines + line; i < self->cells * self->lines; i += views->bands * self->lines)
-        self->logs[i] = open_beam > 0 ? (views->means[i] - dark) / open_beam : 0;
-    }
-  g_autofree float *sorted = g_new (float, (size_t) self->lines);
-  for (float *cell = self->logs; cell < self->logs + (size_t) self->cells * self->lines;
-       cell += self->lines) {
-    float bright =
-        conifer_quantile (memcpy (sorted, cell, self->lines * sizeof (float)), (size_t) self->lines, 0.9);
-    for (int line = 0; line < self->lines; line++)
+typedef struct {
+  const Profile *profile;
+  const ConiferLineMeans *darks, *flats; /* the flats may be NULL */
+} Counts;
+
+static void take_logs (size_t band, void *data) {
+  const Counts *counts = data;
+  const Profile *self = counts->profile;
+  size_t lines = (size_t) self->lines, end = self->cells * lines, frame = self->stored->bands * lines;
+  for (int line = 0; line < self->lines; line++) {
+    float dark = conifer_line_means_average (counts->darks, (int) band, line);
+    float open_beam = counts->flats ? conifer_line_means_average (counts->flats, (int) band, line) - dark : 1;
+    for (size_t i = band * lines + line; i < end; i += frame)
+      self->logs[i] = open_beam > 0 ? (self->stored->means[i] - dark) / open_beam : 0;
+  }
+  g_autofree float *sorted = g_new (float, lines);
+  for (size_t start = band * lines; start < end; start += frame) {
+    float *cell = self->logs + start;
+    float bright = conifer_quantile (memcpy (sorted, cell, lines * sizeof (float)), lines, 0.9);
+    for (size_t line = 0; line < lines; line++)
       cell[line] = logf (MAX (cell[line], MAX (DARKEST_SHARE * bright, 1e-30f)));
+  }
+}
+
+static void measure_steps (size_t task, void *data) {
+  const Profile *self = data;
+  for (int line = (int) task * TASK_LINES + 1; line <= MIN (((int) task + 1) * TASK_LINES, self->lines - 1);
+       line++) {
+    self->steps[line] = rise (self, line - 1, line, 0.5);
+    float weakest = rise (self, line - 1, line, self->steps[line] > 0 ? EXCEPTIONS : 1 - EXCEPTIONS);
+    self->sure_steps[line] = weakest * self->steps[line] > 0 ? weakest : 0;
   }
 }
 
@@ -58,17 +75,13 @@ static Profile profile_new (const ConiferLineSurvey *survey, int axis, gboolean 
   const ConiferLineMeans *views = &survey->views[axis];
   Profile self = { views, views->lines, views->bands * views->n_frames };
   self.logs = g_new0 (float, (size_t) self.lines *self.cells);
-  self.steps = g_new0 (float, (size_t) self.lines + 1);
-  self.sure_steps = g_new0 (float, (size_t) self.lines + 1);
   for (int i = 0; attenuation && i < self.lines * self.cells; i++)
     self.logs[i] = -views->means[i];
+  const ConiferLineMeans *flats = &survey->flats[axis];
   if (!attenuation)
-    take_logs (&self, survey, axis, with_flats && survey->flats[axis].n_frames > 0);
-  for (int line = 1; line < self.lines; line++) {
-    self.steps[line] = rise (&self, line - 1, line, 0.5);
-    float weakest = rise (&self, line - 1, line, self.steps[line] > 0 ? EXCEPTIONS : 1 - EXCEPTIONS);
-    self.sure_steps[line] = weakest * self.steps[line] > 0 ? weakest : 0;
-  }
+    conifer_parallel_for (
+        (size_t) views->bands, take_logs,
+        &(Counts){ &self, &survey->darks[axis], with_flats && flats->n_frames > 0 ? flats : NULL });
   return self;
 }
 
@@ -172,6 +185,9 @@ static gboolean is_mirrored (const Profile *self, ConiferRange run, double mirro
 gboolean conifer_find_dead_lines (const ConiferLineSurvey *survey, const ConiferLineSearch *search,
                                   guint8 *marks) {
   g_auto (Profile) profile = profile_new (survey, search->axis, search->attenuation, TRUE);
+  profile.steps = g_new0 (float, (size_t) profile.lines + 1);
+  profile.sure_steps = g_new0 (float, (size_t) profile.lines + 1);
+  conifer_parallel_for ((size_t) profile.lines / TASK_LINES + 1, measure_steps, &profile);
   int offset = search->axis == 0 ? survey->region.columns.first : survey->region.rows.first;
   gboolean has_faint = FALSE;
   for (ConiferRange run = { 1 }; profile.lines >= LEAST_LINES && run.first < profile.lines;

@@ -1,6 +1,7 @@
 #include "prepare/survey/fine-detail.h"
 
-#include "base/error.h"
+#include "base/parallel.h"
+#include "base/portable.h"
 #include "base/rounding.h"
 #include "prepare/preparation-private.h"
 #include "prepare/statistics.h"
@@ -17,23 +18,38 @@ typedef struct {
   int columns, rows, n_views;
   float *halves[2], *squares; /* the mean roughness in each half of the views; the mean of its square */
   float *means;               /* of the line integrals */
+  const float *frames;
+  ConiferRange views; /* of those frames */
 } Pattern;
 
 /* A fourth difference, scaled to keep the variance of a white pattern. */
-static float roughness (const float *at) {
+CONIFER_PORTABLE float roughness (const float *at) {
   return (at[-2] + at[2] - 4 * (at[-1] + at[1]) + 6 * at[0]) / sqrtf (70);
 }
 
-static void add_frames (const float *frames, int first, int count, void *data) {
+CONIFER_VECTORISED static void add_row (size_t y, void *data) {
   const Pattern *pattern = data;
-  size_t pixels = (size_t) pattern->columns * pattern->rows;
-  for (int view = first; view < first + count; view++, frames += pixels)
-    for (size_t i = 2; i + 2 < pixels; i++) {
-      float value = roughness (frames + i);
-      pattern->halves[view * 4 / pattern->n_views % 2][i] += 2 * value / (float) pattern->n_views;
-      pattern->squares[i] += value * value / (float) pattern->n_views;
-      pattern->means[i] += frames[i] / (float) pattern->n_views;
+  size_t pixels = (size_t) pattern->columns * pattern->rows, first = MAX (y * pattern->columns, 2);
+  size_t end = MIN ((y + 1) * pattern->columns, MAX (pixels, 2) - 2);
+  float share = 1 / (float) pattern->n_views;
+  for (int place = 0; place < pattern->views.count; place++) {
+    const float *restrict frame = pattern->frames + place * pixels;
+    float *restrict half = pattern->halves[(pattern->views.first + place) * 4 / pattern->n_views % 2];
+    float *restrict squares = pattern->squares, *restrict means = pattern->means;
+    for (size_t i = first; i < end; i++) {
+      float value = roughness (frame + i);
+      half[i] += 2 * share * value;
+      squares[i] += share * value * value;
+      means[i] += share * frame[i];
     }
+  }
+}
+
+static void add_frames (const float *frames, int first, int count, void *data) {
+  Pattern *pattern = data;
+  pattern->frames = frames;
+  pattern->views = (ConiferRange){ first, count };
+  conifer_parallel_for ((size_t) pattern->rows, add_row, pattern);
 }
 
 /* Keeps this share of the pixels: those with the least keys. Returns how many. */
@@ -114,11 +130,16 @@ typedef struct {
 static void take_slopes (const float *frame, int place, void *data) {
   const Ends *ends = data;
   float *slopes = ends->slopes + place * ends->cells;
-  for (int y = 0; y < ends->frame_rows / ends->row_bin * ends->row_bin; y++)
-    for (int x = 0; x < ends->columns * ends->bin; x++) {
-      const float *at = frame + (size_t) y * ends->frame_columns + x;
-      slopes[y / ends->row_bin * ends->columns + x / ends->bin] += at[2 * (size_t) ends->bin] - at[0];
-    }
+  size_t width = (size_t) ends->frame_columns;
+  g_autofree float *line = g_new (float, width);
+  for (int y = 0; y < ends->frame_rows / ends->row_bin; y++, slopes += ends->columns) {
+    memset (line, 0, width * sizeof (float));
+    for (int i = y * ends->row_bin; i < (y + 1) * ends->row_bin; i++)
+      conifer_add_scaled (line, frame + i * width, 1, width);
+    for (int cell = 0; cell < ends->columns; cell++)
+      for (int x = cell * ends->bin; x < (cell + 1) * ends->bin; x++)
+        slopes[cell] += line[x + 2 * ends->bin] - line[x];
+  }
 }
 
 typedef struct {

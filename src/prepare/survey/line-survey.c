@@ -1,7 +1,7 @@
 #include "prepare/survey/line-survey.h"
 
-#include "base/error.h"
 #include "base/parallel.h"
+#include "prepare/batch-memory.h"
 #include "prepare/statistics.h"
 
 enum { MOST_DARKS = 3 };
@@ -67,8 +67,9 @@ static gboolean survey_frames (ConiferLineSurvey *self, ConiferLineMeans means[2
   if (count == 0)
     return TRUE;
   size_t floats = (size_t) raw->columns * sizes[1];
-  int most = conifer_batch_frames (floats, count);
-  g_autofree float *frames = conifer_allocate (floats, most * sizeof (float), error);
+  int most = conifer_batch_frames (raw, floats, count);
+  g_auto (ConiferBatchMemory) room = { 0 };
+  float *frames = conifer_batch_memory_take (&room, floats * most, error);
   Batch batch = { means, self->region, raw->columns, .frames = frames };
   if (kind == CONIFER_RAW_VIEW && self->darks->n_frames > 0)
     batch.dark = conifer_line_means_quantile (self->darks, -1, (ConiferRange){ 0, self->darks->lines }, 0.5);
@@ -134,24 +135,39 @@ float conifer_line_means_average (const ConiferLineMeans *self, int band, int li
   return mean;
 }
 
+enum { RELIEF_SHARES = 5 };
+
+typedef struct {
+  const ConiferLineSurvey *survey;
+  float levels[2][3][RELIEF_SHARES]; /* by axis; at either side, and in the middle */
+} Relief;
+
+static void measure_level (size_t task, void *data) {
+  Relief *relief = data;
+  int axis = (int) task / (3 * RELIEF_SHARES), part = (int) task / RELIEF_SHARES % 3,
+      rank = (int) task % RELIEF_SHARES;
+  const ConiferLineMeans *views = &relief->survey->views[axis];
+  int count = views->lines, width = count / 10;
+  const ConiferRange parts[3] = { { width / 2, width },
+                                  { count - width / 2 - width, width },
+                                  { 3 * count / 10, 4 * width } };
+  relief->levels[axis][part][rank] =
+      width > 0 ? conifer_line_means_quantile (views, -1, parts[part], (rank + 0.5) / RELIEF_SHARES) : 0;
+}
+
 /* A sample may run on past one side, and past the top and the bottom, so the side that differs most counts.
  */
 double conifer_line_survey_relief (const ConiferLineSurvey *self) {
-  double relief = 0;
-  for (int axis = 0; axis < 2; axis++) {
-    const ConiferLineMeans *views = &self->views[axis];
-    int count = views->lines, width = count / 10;
-    ConiferRange middle = { 3 * count / 10, 4 * width };
-    for (int side = 0; width > 0 && side < 2; side++) {
-      ConiferRange edge = { side ? count - width / 2 - width : width / 2, width };
-      double rise = 0;
-      for (int tenth = 1; tenth <= 9; tenth += 2)
-        rise += conifer_line_means_quantile (views, -1, middle, 0.1 * tenth)
-                - conifer_line_means_quantile (views, -1, edge, 0.1 * tenth);
-      relief = fabs (rise) > fabs (relief) ? rise : relief;
-    }
+  Relief relief = { self };
+  conifer_parallel_for (sizeof relief.levels / sizeof (float), measure_level, &relief);
+  double most = 0;
+  for (int side = 0; side < 4; side++) {
+    double rise = 0;
+    for (int rank = 0; rank < RELIEF_SHARES; rank++)
+      rise += relief.levels[side / 2][2][rank] - relief.levels[side / 2][side % 2][rank];
+    most = fabs (rise) > fabs (most) ? rise : most;
   }
-  return relief / 5;
+  return most / RELIEF_SHARES;
 }
 
 /* Deep, and smooth as noise is not. Reorders the depths. */

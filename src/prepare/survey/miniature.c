@@ -1,6 +1,6 @@
 #include "prepare/survey/miniature.h"
 
-#include "base/error.h"
+#include "base/parallel.h"
 #include "base/rounding.h"
 #include "base/vec3.h"
 #include "prepare/preparation-private.h"
@@ -18,15 +18,18 @@ static size_t cells_of (const ConiferMiniature *self) {
 
 static void bin_picture (const float *picture, int columns, int bin, int row_bin,
                          const ConiferMiniature *small, int view) {
-  float share = 1 / (float) (bin * row_bin);
-  for (int y = 0; y < small->rows * row_bin; y++) {
-    float *to = conifer_miniature_row (small, view, y / row_bin);
+  size_t width = (size_t) small->columns * bin;
+  g_autofree float *line = g_new (float, width);
+  for (int y = 0; y < small->rows; y++) {
+    memset (line, 0, width * sizeof (float));
+    for (int i = y * row_bin; i < (y + 1) * row_bin; i++)
+      conifer_add_scaled (line, picture + (size_t) i * columns, 1 / (float) (bin * row_bin), width);
+    float *to = conifer_miniature_row (small, view, y);
     for (int x = 0; x < small->columns; x++) {
-      const float *from = picture + (size_t) y * columns + (size_t) x * bin;
       float sum = 0;
-      for (int i = 0; i < bin; i++)
-        sum += from[i];
-      to[x] += share * sum;
+      for (int i = x * bin; i < (x + 1) * bin; i++)
+        sum += line[i];
+      to[x] = sum;
     }
   }
 }
@@ -168,22 +171,31 @@ static void measure_levels (const ConiferMiniature *self, const GArray *cells, f
   }
 }
 
+typedef struct {
+  const ConiferMiniature *miniature;
+  const float *levels;
+  float *means, *spreads;
+} Following;
+
 /* Each cell's mean over the views, above these levels, and its standard deviation. Its brightest few values
  * may be zingers, which can only be sought once the air has shown the exposure. */
-static void follow_cells (const ConiferMiniature *self, const float *levels, float *means, float *spreads) {
+static void follow_row (size_t y, void *data) {
+  const Following *job = data;
+  const ConiferMiniature *self = job->miniature;
   g_autofree float *values = g_new (float, (size_t) self->n_views);
-  for (size_t cell = 0; cell < cells_of (self); cell++) {
+  for (size_t cell = y * self->columns; cell < (y + 1) * self->columns; cell++) {
     for (int view = 0; view < self->n_views; view++)
-      values[view] = conifer_miniature_row (self, view, 0)[cell] - levels[view];
+      values[view] = conifer_miniature_row (self, view, 0)[cell] - job->levels[view];
     float least = conifer_quantile (values, (size_t) self->n_views, ZINGER_SHARE);
     double sum = 0, squares = 0;
     for (int view = 0; view < self->n_views; view++) {
       double value = MAX (values[view], least);
-      sum += value / self->n_views;
-      squares += value * value / self->n_views;
+      sum += value;
+      squares += value * value;
     }
-    means[cell] = (float) sum;
-    spreads[cell] = (float) sqrt (MAX (squares - sum * sum, 0));
+    double mean = sum / self->n_views;
+    job->means[cell] = (float) mean;
+    job->spreads[cell] = (float) sqrt (MAX (squares / self->n_views - mean * mean, 0));
   }
 }
 
@@ -213,14 +225,15 @@ ConiferAir conifer_miniature_find_air (const ConiferMiniature *self) {
   size_t cells = cells_of (self), n_views = (size_t) self->n_views;
   g_autofree float *levels = g_new0 (float, n_views), *means = g_new0 (float, cells),
                    *spreads = g_new0 (float, cells);
-  follow_cells (self, levels, means, spreads);
+  Following job = { self, levels, means, spreads };
+  conifer_parallel_for ((size_t) self->rows, follow_row, &job);
   float thinnest = quantile_of (means, cells, AIR_SHARE);
   g_autoptr (GArray) air = g_array_new (FALSE, FALSE, sizeof (size_t));
   for (size_t cell = 0; cell < cells; cell++)
     if (means[cell] <= thinnest)
       g_array_append_val (air, cell);
   measure_levels (self, air, levels);
-  follow_cells (self, levels, means, spreads);
+  conifer_parallel_for ((size_t) self->rows, follow_row, &job);
   g_autofree float *air_spreads = g_new (float, air->len);
   for (guint i = 0; i < air->len; i++)
     air_spreads[i] = spreads[g_array_index (air, size_t, i)];

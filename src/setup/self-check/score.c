@@ -1,5 +1,6 @@
 #include "setup/self-check/score.h"
 
+#include "base/portable.h"
 #include "engine/array.h"
 #include "geometry/ray.h"
 #include "prepare/statistics.h"
@@ -97,12 +98,8 @@ static Half take_half (const ConiferMiniature *miniature, const ConiferGeometry 
 /* Voxels cannot hold the sharpest edges, and what they miss would hide what a wrong geometry does. */
 static void smooth (float *views, const ConiferGeometry *band) {
   size_t cells = (size_t) band->columns * band->rows;
-  for (float *view = views; view < views + cells * band->n_views; view += cells) {
-    for (int y = 0; y < band->rows; y++)
-      conifer_smooth (view + (size_t) y * band->columns, band->columns, 1, BLUR_CELLS);
-    for (int x = 0; band->rows > 1 && x < band->columns; x++)
-      conifer_smooth (view + x, band->rows, (size_t) band->columns, BLUR_CELLS);
-  }
+  for (float *view = views; view < views + cells * band->n_views; view += cells)
+    conifer_smooth_picture (view, band->columns, band->rows, BLUR_CELLS, BLUR_CELLS);
 }
 
 /* As high as the band's rays run within the field of view. */
@@ -200,10 +197,18 @@ static double measure_misfit (const Half *held, const float *predicted, ConiferS
   return contrast;
 }
 
-static double dot (const float *a, const float *b, size_t count) {
-  double sum = 0;
-  for (size_t i = 0; i < count; i++)
+/* In several sums, which need not wait for each other. */
+CONIFER_VECTORISED static double dot (const float *a, const float *b, size_t count) {
+  enum { LANES = 16 };
+  double sums[LANES] = { 0 }, sum = 0;
+  size_t whole = count / LANES * LANES;
+  for (size_t i = 0; i < whole; i += LANES)
+    for (size_t lane = 0; lane < LANES; lane++)
+      sums[lane] += (double) a[i + lane] * b[i + lane];
+  for (size_t i = whole; i < count; i++)
     sum += (double) a[i] * b[i];
+  for (size_t lane = 0; lane < LANES; lane++)
+    sum += sums[lane];
   return sum;
 }
 
@@ -223,11 +228,8 @@ static double distance_to_alike (const float *view, const Half *others) {
 
 /* The basis is orthonormal. */
 static void remove_parts (float *picture, const float *basis, int count, size_t cells) {
-  for (const float *part = basis; part < basis + count * cells; part += cells) {
-    float share = (float) dot (picture, part, cells);
-    for (size_t i = 0; i < cells; i++)
-      picture[i] -= share * part[i];
-  }
+  for (const float *part = basis; part < basis + count * cells; part += cells)
+    conifer_add_scaled (picture, part, (float) -dot (picture, part, cells), cells);
 }
 
 static void differentiate (float *to, const float *from, const ConiferGeometry *band, int across, int down) {
@@ -263,10 +265,10 @@ static float *nuisances_new (const float *mean, const ConiferGeometry *band) {
 static float *keep_changes (float *views, const ConiferGeometry *band) {
   size_t cells = (size_t) band->columns * band->rows, count = cells * band->n_views;
   float *mean = g_new0 (float, cells);
-  for (size_t i = 0; i < count; i++)
-    mean[i % cells] += views[i] / (float) band->n_views;
-  for (size_t i = 0; i < count; i++)
-    views[i] -= mean[i % cells];
+  for (size_t start = 0; start < count; start += cells)
+    conifer_add_scaled (mean, views + start, 1 / (float) band->n_views, cells);
+  for (size_t start = 0; start < count; start += cells)
+    conifer_add_scaled (views + start, mean, -1, cells);
   return mean;
 }
 
@@ -280,8 +282,7 @@ static void measure_explained (const Half *held, const Half *fitted, float *pred
   g_free (keep_changes (predicted, band));
   double any_change = dot (held->values, held->values, count);
   for (size_t start = 0; start < cells * fitted->geometry->n_views; start += cells) {
-    for (size_t i = 0; i < cells; i++)
-      fitted->values[start + i] -= mean[i];
+    conifer_add_scaled (fitted->values + start, mean, -1, cells);
     remove_parts (fitted->values + start, basis, NUISANCES, cells);
   }
   double to_alike = 1e-30;
