@@ -4,6 +4,7 @@
 #include "launch.h"
 #include "pinned.h"
 #include "state.h"
+#include "wait.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -76,7 +77,7 @@ static gboolean finish (ConiferDevice *self, GError **error) {
   cudaError_t status = cudaSuccess;
   for (int queue = 0; queue < CONIFER_N_QUEUES && status == cudaSuccess; queue++)
     if (state->queues[queue].stream != NULL)
-      status = cudaStreamSynchronize (state->queues[queue].stream);
+      status = conifer_cuda_wait_for_stream (state->queues[queue].stream);
   return conifer_cuda_check (status, _ ("computing"), error);
 }
 
@@ -143,7 +144,7 @@ static gboolean hold (ConiferDevice *self, ConiferDeviceQueue queue, ConiferFenc
 }
 
 static gboolean wait_for (ConiferDevice *self, ConiferFence fence, GError **error) {
-  return conifer_cuda_check (cudaEventSynchronize (event_of (self, fence)), _ ("computing"), error);
+  return conifer_cuda_check (conifer_cuda_wait_for_event (event_of (self, fence)), _ ("computing"), error);
 }
 
 static gboolean join (ConiferDevice *self, void *stream, gboolean leads, GError **error) {
@@ -173,7 +174,7 @@ static gboolean step (ConiferDevice *self, const ConiferStepCall *call, ConiferT
   cudaError_t status =
       conifer_launch_step (&uploaded, totals != NULL ? state->totals : NULL, &n_totals, stream);
   if (totals != NULL && status == cudaSuccess)
-    status = cudaStreamSynchronize (stream);
+    status = conifer_cuda_wait_for_stream (stream);
   for (int i = 0; i < n_totals && totals != NULL && status == cudaSuccess; i++)
     conifer_totals_add (totals, &state->totals[i]);
   return conifer_cuda_check (status, _ ("computing"), error);

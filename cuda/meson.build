@@ -12,16 +12,24 @@ nvcc_arguments = ['-O3', '-lineinfo', '-std=c++17', '-Xcompiler=-fPIC,-fvisibili
 
 known = run_command(nvcc, '--list-gpu-code', check: false).stdout().split()
 ptx = ''
+targets = []
 foreach architecture : get_option('architectures')
   if 'sm_' + architecture in known
     # No kernel uses anything newer than 9.0, so later cards' code is assembled from that PTX, with no pass of its own.
     ptx = architecture.version_compare('> 90') ? '90' : architecture
-    nvcc_arguments += '-gencode=arch=compute_@0@,code=sm_@1@'.format(ptx, architecture)
+    targets += '-gencode=arch=compute_@0@,code=sm_@1@'.format(ptx, architecture)
   else
     message('This nvcc does not know compute capability ' + architecture)
   endif
 endforeach
-nvcc_arguments += '-gencode=arch=compute_@0@,code=compute_@0@'.format(ptx)
+targets += '-gencode=arch=compute_@0@,code=compute_@0@'.format(ptx)
+
+# The tensor kernel also uses instructions that Hopper has, and no card after it. They came with CUDA 12.
+tensor_targets = []
+foreach target : targets
+  has_own = target.endswith('=sm_90') and run_command(nvcc, '--help', check: false).stdout().contains('sm_90a')
+  tensor_targets += has_own ? '-gencode=arch=compute_90a,code=sm_90a' : target
+endforeach
 
 # An nvcc may be too old for the kernels, or refuse the system's compiler or C library as too new.
 probe = run_command(nvcc, '-std=c++17', '-arch=compute_' + ptx, '-c', files('probe.cu'),
@@ -53,15 +61,17 @@ endif
 compile_kernels = generator(nvcc,
   output: '@BASENAME@.o',
   depfile: '@BASENAME@.d',
-  arguments: nvcc_arguments + ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+  arguments: nvcc_arguments + ['@EXTRA_ARGS@', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
 )
 
 cuda_sources = files('back-end.c', 'copy.c', 'correct-phase.c', 'filter.c', 'module.c', 'throttle.c', 'pinned.c', 'ray.c',
-  'shear.c', 'shear-forms.c', 'shear-tiling.c', 'table.c', have_window ? 'interop.c' : 'interop-absent.c')
+  'shear.c', 'shear-forms.c', 'shear-tiling.c', 'table.c', 'wait.c', have_window ? 'interop.c' : 'interop-absent.c')
 kernel_sources = files('correct-kernels.cu', 'filter-kernels.cu', 'ray-kernels.cu', 'sample.cu', 'shear-float.cu',
-  'shear-inputs.cu', 'shear-tensor.cu', 'shear-warp.cu', 'steps.cu')
+  'shear-inputs.cu', 'shear-row.cu', 'shear-warp.cu', 'steps.cu')
+kernels = [compile_kernels.process(kernel_sources, extra_args: targets),
+           compile_kernels.process('shear-tensor.cu', extra_args: tensor_targets)]
 
-cuda_module = shared_module('conifer-cuda', cuda_sources, compile_kernels.process(kernel_sources),
+cuda_module = shared_module('conifer-cuda', cuda_sources, kernels,
   dependencies: [core_dep, cuda_dep, cc.find_library('stdc++'), have_window ? epoxy_dep : []],
   gnu_symbol_visibility: 'hidden',
   link_args: get_option('b_sanitize') == 'none' ? '-Wl,--no-undefined' : [],

@@ -8,6 +8,9 @@
 constexpr int WARP_LANES = 32;
 constexpr unsigned ALL_LANES = 0xffffffff;
 
+/* Adding this rounds a float to a whole number, which is then in its low bits. */
+constexpr float ROUNDER = 12582912.0f;
+
 static inline __host__ __device__ int divide_up (int count, int size) {
   return (count + size - 1) / size;
 }

@@ -6,9 +6,9 @@
 
 namespace {
 
-constexpr int WARPS = 8, TAPS = 3;
+constexpr int WARPS = 8, TAPS = 3, COLUMNS = 4, ROWS = 16;
 
-template <int COLUMNS> struct RowReader {
+struct RowReader {
   const float *taps[COLUMNS];
   float weights[COLUMNS][TAPS], loaded[COLUMNS][TAPS];
 
@@ -41,7 +41,6 @@ template <int COLUMNS> struct RowReader {
   }
 };
 
-template <int COLUMNS, int ROWS>
 __device__ __forceinline__ void add_source (float (&sums)[ROWS][COLUMNS], const ConiferShearLaunch &launch,
                                             int source, const ConiferPair &pair, int left, int top) {
   /* Source element k runs from k to k + 1. */
@@ -54,19 +53,16 @@ __device__ __forceinline__ void add_source (float (&sums)[ROWS][COLUMNS], const 
 
   const float first_row = fmaxf (floorf (edge_w), 0), origin = edge_w - first_row, limit = height - first_row;
   const int pitch = launch.source.chunks * CONIFER_CHUNK, last_offset = ((int) limit - 1) * pitch;
-  RowReader<COLUMNS> reader (float_row (launch.source, (int) first_row, source),
-                             fmaf (scale, threadIdx.x % WARP_LANES, edge_u), scale, pair.source_size[0]);
+  RowReader reader (float_row (launch.source, (int) first_row, source),
+                    fmaf (scale, threadIdx.x % WARP_LANES, edge_u), scale, pair.source_size[0]);
   const float gain = __uint_as_float (pair.gain);
   float values[COLUMNS], done = fmaxf (origin, 0), row_end = 1;
   int offset = 0;
-  /* A tall tile loads one row early, to hide the latency. */
+  /* It loads one row early, to hide the latency. */
   auto next_row = [&] {
-    if (ROWS == 1)
-      reader.load (offset);
     reader.resample (values);
     offset = min (offset + pitch, last_offset);
-    if (ROWS > 1)
-      reader.load (offset);
+    reader.load (offset);
   };
   auto add_until = [&] (int row, float until) {
     float share = (until - done) * gain;
@@ -75,8 +71,7 @@ __device__ __forceinline__ void add_source (float (&sums)[ROWS][COLUMNS], const 
       sums[row][c] = fmaf (share, values[c], sums[row][c]);
     done = until;
   };
-  if (ROWS > 1)
-    reader.load (0);
+  reader.load (0);
   next_row ();
 #pragma unroll
   for (int row = 0; row < ROWS; row++) {
@@ -92,7 +87,7 @@ __device__ __forceinline__ void add_source (float (&sums)[ROWS][COLUMNS], const 
 
 /* Reads this warp's share of the rows that the block will want from a source, an element a sector, so that
  * they reach the cache a source ahead. The result means nothing, but using it keeps the loads. */
-template <int COLUMNS, int ROWS> struct Prefetch {
+struct Prefetch {
   static constexpr int SHARE = (ROWS * 3 / 2 + WARPS - 1) / WARPS;
   float values[SHARE] = {};
 
@@ -119,7 +114,6 @@ template <int COLUMNS, int ROWS> struct Prefetch {
   }
 };
 
-template <int COLUMNS, int ROWS>
 __global__ __launch_bounds__ (WARPS *WARP_LANES,
                               2) void shear_float (const __grid_constant__ ConiferShearLaunch launch) {
   const int slot = blockIdx.x * WARPS + threadIdx.x / WARP_LANES;
@@ -134,16 +128,14 @@ __global__ __launch_bounds__ (WARPS *WARP_LANES,
   const int last = launch.source.planes - 1;
   ConiferPair pair = load_pair (pairs), next = load_pair (pairs + min (1, last) * launch.n_targets);
   for (int source = 0; source <= last; source++) {
-    if (source % (ROWS > 1 ? 2 : 8) == 0)
+    if (source % 2 == 0)
       __syncthreads (); /* so that the warps find each other's rows in the cache */
     const ConiferPair after_next = load_pair (pairs + min (source + 2, last) * launch.n_targets);
-    Prefetch<COLUMNS, ROWS> prefetch;
-    if (ROWS > 1)
-      prefetch.start (launch, min (source + 1, last), next, left, top);
+    Prefetch prefetch;
+    prefetch.start (launch, min (source + 1, last), next, left, top);
     if (wanted && pair.scale != 0)
       add_source (sums, launch, source, pair, left, top);
-    if (ROWS > 1)
-      sums[0][0] += prefetch.finish ();
+    sums[0][0] += prefetch.finish ();
     pair = next;
     next = after_next;
   }
@@ -162,17 +154,10 @@ __global__ __launch_bounds__ (WARPS *WARP_LANES,
   }
 }
 
-template <int COLUMNS, int ROWS> void launch_tiles (const ConiferShearLaunch &launch, cudaStream_t stream) {
-  dim3 grid (launch.n_targets / WARPS, divide_up (launch.extent[0], COLUMNS * WARP_LANES),
-             divide_up (launch.extent[1], ROWS));
-  shear_float<COLUMNS, ROWS><<<grid, WARPS * WARP_LANES, 0, stream>>> (launch);
-}
-
 } // namespace
 
 void conifer_launch_shear_float (const ConiferShearLaunch *launch, cudaStream_t stream) {
-  if (launch->extent[1] <= 3)
-    launch_tiles<8, 1> (*launch, stream);
-  else
-    launch_tiles<4, 16> (*launch, stream);
+  dim3 grid (launch->n_targets / WARPS, divide_up (launch->extent[0], COLUMNS * WARP_LANES),
+             divide_up (launch->extent[1], ROWS));
+  shear_float<<<grid, WARPS * WARP_LANES, 0, stream>>> (*launch);
 }

@@ -82,15 +82,6 @@ void launch_pack (const ConiferStack &slabs, const ConiferSourcePlanes &packed, 
         slabs, packed);
 }
 
-/* A section of n groups of target rows reads n + 1 groups of source rows, each target group using two
- * neighbours. That holds while the scale is near enough to one that the two do not drift apart. */
-__device__ int longest_section (float scale) {
-  int groups = 8;
-  while (groups > 2 && 4 * scale + 4 * (groups - 1) * fabsf (scale - 1) > 7.5f)
-    groups /= 2;
-  return groups;
-}
-
 __device__ ConiferPair make_pair (const ConiferShearLaunch &launch, const ConiferSheet &sheet,
                                   ConiferShear shear, const int source_size[2]) {
   auto rounded = [] (float value) { return __half2float (__float2half_rn (value)); };
@@ -103,11 +94,10 @@ __device__ ConiferPair make_pair (const ConiferShearLaunch &launch, const Conife
               gain = conifer_shear_gain (&sheet, scale, launch.slots != nullptr, launch.for_fdk);
   return { scale,
            { (float) shear.at[0], (float) shear.at[1] },
+           { (unsigned short) source_size[0], (unsigned short) source_size[1] },
            twice (-slope),
            twice (reach),
-           launch.source.halves ? twice (gain * height * height) : __float_as_uint (gain),
-           longest_section (scale),
-           { (unsigned short) source_size[0], (unsigned short) source_size[1] } };
+           launch.source.halves ? twice (gain * height * height) : __float_as_uint (gain) };
 }
 
 __global__ void fill_tables (const __grid_constant__ ConiferShearLaunch launch) {

@@ -42,10 +42,10 @@ typedef struct {
 typedef struct {
   float scale; /* 0 where they do not meet */
   float at[2];
+  unsigned short source_size[2];
   unsigned slope, reach, gain; /* pairs of halves: an overlap is gain x saturate (reach + slope x distance) */
   /* Where the sources are floats, gain holds one float instead. */
-  int section_groups; /* of eight target rows, that the tensor kernel can take from one run of source rows */
-  unsigned short source_size[2];
+  unsigned padding;
 } ConiferPair;
 
 typedef struct {
@@ -93,14 +93,17 @@ void conifer_launch_peak (const ConiferBlock *block, float *peak, cudaStream_t s
 void conifer_launch_pack (const ConiferStack *slabs, const ConiferSourcePlanes *packed, cudaStream_t stream);
 void conifer_launch_shear_tables (const ConiferShearLaunch *launch, cudaStream_t stream);
 void conifer_launch_shear_float (const ConiferShearLaunch *launch, cudaStream_t stream);
+void conifer_launch_shear_row (const ConiferShearLaunch *launch, cudaStream_t stream);
 void conifer_launch_shear_tensor (const ConiferShearLaunch *launch, const ConiferTensorTiling *tiling,
                                   cudaStream_t stream);
 void conifer_launch_warp_to_detector (const ConiferWarpLaunch *launch, cudaStream_t stream);
 void conifer_launch_warp_to_sheets (const ConiferWarpLaunch *launch, cudaStream_t stream);
 
-/* Shared memory for one window in the ring, and beside the ring. */
-int conifer_shear_tensor_stage_bytes (int chunks, int rows);
+/* Shared memory for a ring of windows, and beside the ring. */
+int conifer_shear_tensor_ring_bytes (int chunks, int rows, int stages);
 int conifer_shear_tensor_list_bytes (int sources);
+/* Whether four warps of the current card go faster where their tiles read nearly the same columns. */
+bool conifer_shear_tensor_has_teams (void);
 /* The compute capability, such as 80, that the current card's copy of the tensor kernel was compiled for. */
 int conifer_shear_tensor_architecture (void);
 

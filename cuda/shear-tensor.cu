@@ -1,10 +1,13 @@
 /* The shear on the tensor cores, for compute capability 8.0 and later: half operands, float sums. Each warp
  * keeps one tile of one target in registers while every source that meets it passes through shared memory. */
 #include "shear-tensor-ring.cuh"
+#include "shear-tensor-team.cuh"
 
 namespace {
 
-constexpr int MAX_WARPS = 8;
+/* Where there are teams, one more does all the fetching, and hands most of its registers to the other two. */
+template <int ROWS> constexpr bool IN_TEAMS = ROWS == 64 && HAS_TEAMS;
+template <int ROWS> constexpr int MOST_THREADS = (MAX_WARPS + (IN_TEAMS<ROWS> ? TEAM_WARPS : 0)) * WARP_LANES;
 
 /* Sums leave through shared memory sixteen columns at a time, at pitches that spread over the banks. */
 constexpr int OUT_ROW_PITCH = 20;
@@ -21,13 +24,18 @@ struct WarpTile {
 };
 
 struct __align__ (16) Header {
+  Label labels[CONIFER_TENSOR_MAX_STAGES];
   WarpTile tiles[MAX_WARPS];
-  int counts[MAX_WARPS];
+  int counts[MAX_WARPS + TEAM_WARPS];
   int most_chunks, most_rows; /* of any window */
 };
 
 __host__ __device__ int list_bytes (int sources) {
   return sizeof (Header) + sources * sizeof (Window);
+}
+
+__host__ __device__ int adding_warps (const ConiferTensorTiling &tiling) {
+  return tiling.planes * tiling.tiles_across * tiling.tiles_down;
 }
 
 #if __CUDA_ARCH__ >= 800
@@ -56,8 +64,8 @@ __device__ Window find_window (const Header &header, const ConiferPair *pairs,
   Window window = {};
 #pragma unroll
   for (int warp = 0; warp < MAX_WARPS; warp++) {
-    const WarpTile &tile = header.tiles[min (warp, blockDim.x / WARP_LANES - 1)];
-    const ConiferPair pair = load_pair (pairs + tile.slot);
+    const WarpTile &tile = header.tiles[warp];
+    const ConiferPair pair = load_pair (pairs + tile.slot); /* of which the first half is used */
     /* Source element k runs from k to k + 1. */
     const float left = fmaf (pair.scale, tile.corner[0] - 0.5f, pair.at[0]) + 0.5f,
                 right = fmaf (pair.scale, CONIFER_TENSOR_TILE_WIDTH, left);
@@ -113,102 +121,136 @@ __device__ int list_windows (Window *windows, Header &header, const ConiferShear
   return count;
 }
 
-/* A warp's way through the block's windows. With two warps to a scheduler nothing else hides a latency, so
- * each step reads what the next one needs, and steps of one kind follow each other through a single branch.
- */
-template <int ROWS> struct Walk {
-  TileSums<ROWS> &sums;
-  const Ring &ring;
+/* The sources that a block goes through. */
+struct Walk {
+  const ConiferShearLaunch &launch;
+  const ConiferTensorTiling &tiling;
+  const Header &header;
   const Window *windows;
-  const ConiferPair *pairs; /* of this warp's target */
-  const int pair_pitch, count;
-  const float corner[2];
-  const unsigned warp_bit, lane_offset;
-  const TileLane lane;
+  int count;
+  Ring ring;
 
-  Stage stage;
-  int item, section_groups; /* the latter is 0 where the tile misses this source */
-  TileSource source;
-
-  struct Coming {
-    Window window;
-    ConiferPair pair;
-  };
-
-  __device__ __forceinline__ Coming look_at (int index) const {
-    const Window window = same_bits<Window> (*(const uint4 *) &windows[min (index, count - 1)]);
-    return { window, load_pair (pairs + window.source * pair_pitch) };
+  /* Fills a stage, as one of `shares` warps. The item after the last only says that it is the end. */
+  template <int ROWS>
+  __device__ __forceinline__ void supply (Stage stage, int item, int share, int shares) const {
+    const Window window = same_bits<Window> (*(const uint4 *) &windows[min (item, count - 1)]);
+    const int warp = threadIdx.x % WARP_LANES / COLUMN_GROUPS;
+    const WarpTile &tile = header.tiles[warp];
+    const ConiferPair pair = load_pair (
+        launch.pairs + (window.source * launch.n_targets + blockIdx.x * tiling.planes + tile.slot));
+    TileStep &step = stage.label ().steps[warp];
+    Stage::wait (stage.emptied (), stage.parity ^ 1);
+    if (item == count) {
+      step.start.method = END;
+    } else {
+      ring.fetch (stage, window, launch.source, share, shares);
+      if (share == 0)
+        plan_step<ROWS, IN_TEAMS<ROWS>> (
+            step, pair,
+            { (window.warps >> warp & 1) != 0,
+              fmaf (pair.scale, tile.corner[0], pair.at[0]) - window.first_chunk * CONIFER_CHUNK,
+              fmaf (pair.scale, tile.corner[1], pair.at[1]) - window.first_row, -window.first_row,
+              window.rows_inside, ring.elements (stage), ring.column_bytes });
+    }
+    if constexpr (IN_TEAMS<ROWS>) /* their products read by another path, which must see the copies too */
+      asm volatile("cp.async.wait_all; fence.proxy.async.shared::cta;" ::: "memory");
+    else
+      asm volatile("cp.async.mbarrier.arrive.shared.b64 [%0];" ::"r"(stage.filled ()) : "memory");
+    Stage::arrive (stage.filled ());
   }
 
-  __device__ __forceinline__ void take (const Coming &coming) {
-    const ConiferPair &pair = coming.pair;
-    section_groups = coming.window.warps & warp_bit ? min (pair.section_groups, ROWS / 8) : 0;
-    source = { stage.elements () + lane_offset,
-               ring.column_bytes,
-               pair.scale,
-               fmaf (pair.scale, corner[0], pair.at[0]) - coming.window.first_chunk * CONIFER_CHUNK,
-               fmaf (pair.scale, corner[1], pair.at[1]) - coming.window.first_row,
-               same_bits<__half2> (pair.slope),
-               same_bits<__half2> (pair.reach),
-               same_bits<__half2> (pair.gain) };
-  }
-
-  template <int GROUPS> __device__ __forceinline__ void run_until (int stop) {
-    bool ready;
-    do {
-      const Coming coming = look_at (++item);
-      auto after_reading = [&] {
-        stage.release (lane.index);
-        stage = ring.after (stage, 1);
-        ready = stage.is_filled ();
-      };
-      if constexpr (GROUPS > 0)
-        add_source_to_tile<ROWS, GROUPS> (sums, source, lane, after_reading);
-      else
-        after_reading ();
-      take (coming);
-    } while (__all_sync (ALL_LANES, ready & (item < stop) & (section_groups == GROUPS)));
+  /* No more warps take turns than there are stages, or one could mistake an earlier trip for its own. */
+  template <int ROWS> __device__ __forceinline__ void supply_all (int warp) const {
+    const int shares = tiling.fetching_warps, turns = min (TEAM_WARPS / shares, ring.stages),
+              first = warp / shares;
+    Stage stage = ring.after ({ ring.labels, 0 }, first);
+    for (int item = first; item <= count && first < turns; item += turns, stage = ring.after (stage, turns))
+      supply<ROWS> (stage, item, warp % shares, shares);
   }
 };
 
-template <int ROWS>
-__device__ __forceinline__ void
-sum_sources (TileSums<ROWS> &sums, const Ring &ring, const Window *windows, int count, const WarpTile &tile,
-             const ConiferShearLaunch &launch, const ConiferTensorTiling &tiling) {
-  const int warp = __shfl_sync (ALL_LANES, threadIdx.x / WARP_LANES, 0),
-            turns = blockDim.x / WARP_LANES / tiling.fetching_warps;
-  const int lead = ring.stages - (ring.stages > 3 ? 2 : 1);
+/* A warp's way through them. With two warps to a scheduler nothing else hides a latency, so each step reads
+ * what the next one needs, and steps of one method follow each other through a single branch. */
+template <int ROWS> struct Adder {
+  const Walk &walk;
+  TileSums<ROWS> &sums;
+  const int warp;
   const TileLane lane;
-  Walk<ROWS> walk = { sums,
-                      ring,
-                      windows,
-                      launch.pairs + blockIdx.x * tiling.planes + tile.slot,
-                      launch.n_targets,
-                      count,
-                      { (float) tile.corner[0], (float) tile.corner[1] },
-                      1U << warp,
-                      lane.index / 8 * ring.column_bytes + lane.index % 8 * CHUNK_BYTES,
-                      lane,
-                      { ring.start, 0 },
-                      0 };
-  walk.take (walk.look_at (0));
-  for (int to_fetch = warp / tiling.fetching_warps; walk.item < count;) {
-    for (; to_fetch <= walk.item + lead && to_fetch < count; to_fetch += turns)
-      ring.fetch (ring.after (walk.stage, to_fetch - walk.item), windows[to_fetch], launch.source,
-                  warp & (tiling.fetching_warps - 1), tiling.fetching_warps);
-    const int stop = to_fetch < count ? to_fetch - lead : count,
-              groups = __shfl_sync (ALL_LANES, walk.section_groups, 0);
-    walk.stage.wait_until_filled ();
-    if (ROWS == 64 && groups == 8)
-      walk.template run_until<ROWS / 8> (stop);
-    else if (groups == 4)
-      walk.template run_until<4> (stop);
-    else if (groups == 2)
-      walk.template run_until<2> (stop);
-    else
-      walk.template run_until<0> (stop);
+  Stage stage;
+  int item, to_supply;
+  TileStart start;
+  LaneOffsets offsets;
+
+  __device__ Adder (const Walk &walk, TileSums<ROWS> &sums, int warp)
+      : walk (walk), sums (sums), warp (warp), lane (walk.ring.column_bytes), stage{ walk.ring.labels, 0 },
+        item (0), to_supply (warp / walk.tiling.fetching_warps) {
   }
-}
+
+  /* Without a team that fetches, the warps take turns at it. */
+  __device__ __forceinline__ bool has_turn () const {
+    const int lead = walk.ring.stages - (walk.ring.stages > 3 ? 2 : 1);
+    return !IN_TEAMS<ROWS> && to_supply <= item + lead && to_supply <= walk.count;
+  }
+
+  __device__ __forceinline__ void take_turns () {
+    const int shares = walk.tiling.fetching_warps;
+    for (; has_turn (); to_supply += adding_warps (walk.tiling) / shares)
+      walk.supply<ROWS> (walk.ring.after (stage, to_supply - item), to_supply, warp & (shares - 1), shares);
+  }
+
+  __device__ __forceinline__ void look_ahead () {
+    Stage::wait (stage.filled (), stage.parity);
+    start = stage.label ().steps[warp].start;
+    start.method = __shfl_sync (ALL_LANES, start.method, 0);
+    offsets = LaneOffsets (lane, start.scale);
+  }
+
+  template <int METHOD> __device__ __forceinline__ bool repeat () {
+    if (start.method != METHOD)
+      return false;
+    auto after_reading = [&] {
+      Stage::arrive (stage.emptied ());
+      stage = walk.ring.after (stage, 1);
+      item++;
+      look_ahead ();
+    };
+    do {
+      TileStep step = stage.label ().steps[warp];
+      step.start = start;
+      if constexpr (METHOD == SKIP)
+        after_reading ();
+      else if constexpr (METHOD & AS_TEAM)
+        add_source_as_team<Sections<ROWS, METHOD>> (sums, step, offsets, after_reading);
+      else
+        add_source_alone (sums, step, offsets,
+                          RowWeights<Sections<ROWS, METHOD>> (step.start, step.w, offsets), after_reading);
+    } while (start.method == METHOD && !has_turn ());
+    return true;
+  }
+
+  template <int FLAGS> __device__ __forceinline__ bool repeat_tall () {
+    return repeat<FLAGS + 8> () || repeat<FLAGS + 4> () || repeat<FLAGS + 4 + NO_UPPER_HALF> ()
+           || repeat<FLAGS + 4 + NO_LOWER_HALF> ();
+  }
+
+  /* False at the end. */
+  __device__ __forceinline__ bool repeat_any () {
+    if constexpr (IN_TEAMS<ROWS>)
+      if (start.method & AS_TEAM)
+        return repeat_tall<AS_TEAM> ();
+    if constexpr (ROWS == 64)
+      return repeat_tall<0> () || repeat<2> () || repeat<SKIP> ();
+    else
+      return repeat<4> () || repeat<2> () || repeat<SKIP> ();
+  }
+
+  __device__ __forceinline__ void add_all () {
+    take_turns ();
+    look_ahead ();
+    while (repeat_any ())
+      take_turns ();
+  }
+};
 
 /* Writes sixteen columns of every tile, with the lanes along whichever axis is contiguous in the target. */
 template <int ROWS>
@@ -263,7 +305,7 @@ __device__ __forceinline__ void write_tiles (const TileSums<ROWS> &sums, float *
 #endif
 
 template <int ROWS>
-__global__ __launch_bounds__ (MAX_WARPS *WARP_LANES,
+__global__ __launch_bounds__ (MOST_THREADS<ROWS>,
                               1) void shear_tensor (const __grid_constant__ ConiferShearLaunch launch,
                                                     const __grid_constant__ ConiferTensorTiling tiling) {
 #if __CUDA_ARCH__ >= 800
@@ -272,37 +314,63 @@ __global__ __launch_bounds__ (MAX_WARPS *WARP_LANES,
   Window *windows = (Window *) (&header + 1);
   char *stages = shared + list_bytes (launch.source.planes);
 
-  if (threadIdx.x < blockDim.x / WARP_LANES)
-    header.tiles[threadIdx.x] = place_tile<ROWS> (launch, tiling, threadIdx.x);
+  if (threadIdx.x < MAX_WARPS)
+    header.tiles[threadIdx.x] =
+        place_tile<ROWS> (launch, tiling, min (threadIdx.x, adding_warps (tiling) - 1));
   if (threadIdx.x == 0)
-    header.most_chunks = header.most_rows = 0;
+    header.most_chunks = header.most_rows = 1;
   __syncthreads ();
-  const int count = __shfl_sync (ALL_LANES, list_windows<ROWS> (windows, header, launch, tiling), 0);
+  auto uniform = [] (int value) { return __shfl_sync (ALL_LANES, value, 0); };
+  const int count = uniform (list_windows<ROWS> (windows, header, launch, tiling)),
+            warp = uniform (threadIdx.x / WARP_LANES);
   if (count == 0 && launch.keep == 1)
     return;
 
-  TileSums<ROWS> sums = {};
-  if (count > 0) {
-    const Ring ring (__cvta_generic_to_shared (stages), tiling.ring_bytes,
-                     __shfl_sync (ALL_LANES, header.most_chunks, 0),
-                     __shfl_sync (ALL_LANES, header.most_rows, 0));
-    ring.initialise (tiling.fetching_warps);
-    __syncthreads ();
-    sum_sources<ROWS> (sums, ring, windows, count, header.tiles[threadIdx.x / WARP_LANES], launch, tiling);
-    ring.retire ();
+  const Walk walk = { launch,
+                      tiling,
+                      header,
+                      windows,
+                      count,
+                      Ring (header.labels, stages, tiling.ring_bytes, uniform (header.most_chunks),
+                            uniform (header.most_rows)) };
+  walk.ring.initialise (tiling.fetching_warps, adding_warps (tiling));
+  __syncthreads ();
+  if constexpr (IN_TEAMS<ROWS>) {
+    if (warp >= MAX_WARPS) {
+      asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
+      if (count > 0)
+        walk.supply_all<ROWS> (warp - MAX_WARPS);
+      return;
+    }
+    asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
   }
+  TileSums<ROWS> sums = {};
+  if (count > 0)
+    Adder<ROWS> (walk, sums, warp).add_all ();
+  walk.ring.retire ();
   write_tiles<ROWS> (sums, (float *) stages, header, launch, tiling);
 #endif
 }
 
+/* Those beyond the warps that add, in the current card's copy of a kernel. */
+template <typename Kernel> int fetching_threads (Kernel kernel) {
+  cudaFuncAttributes attributes = {};
+  cudaFuncGetAttributes (&attributes, kernel);
+  return max (attributes.maxThreadsPerBlock - MAX_WARPS * WARP_LANES, 0);
+}
+
 } // namespace
 
-int conifer_shear_tensor_stage_bytes (int chunks, int rows) {
-  return ring_stage_bytes (chunks, rows);
+int conifer_shear_tensor_ring_bytes (int chunks, int rows, int stages) {
+  return stages * chunks * rows * CHUNK_BYTES + ring_margin_bytes (rows);
 }
 
 int conifer_shear_tensor_list_bytes (int sources) {
   return list_bytes (sources);
+}
+
+bool conifer_shear_tensor_has_teams (void) {
+  return fetching_threads (shear_tensor<64>) > 0;
 }
 
 int conifer_shear_tensor_architecture (void) {
@@ -322,8 +390,7 @@ void conifer_launch_shear_tensor (const ConiferShearLaunch *launch, const Conife
   dim3 grid (launch->n_targets / tiling->planes,
              divide_up (launch->extent[0], tiling->tiles_across * CONIFER_TENSOR_TILE_WIDTH),
              divide_up (launch->extent[1], tiling->tiles_down * tiling->tile_rows));
-  int warps = tiling->planes * tiling->tiles_across * tiling->tiles_down;
-  kernel<<<grid, warps * WARP_LANES,
+  kernel<<<grid, adding_warps (*tiling) * WARP_LANES + fetching_threads (kernel),
            conifer_shear_tensor_list_bytes (launch->source.planes) + tiling->ring_bytes, stream>>> (*launch,
                                                                                                     *tiling);
 }

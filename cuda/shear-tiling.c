@@ -1,5 +1,7 @@
 #include "shear-tiling.h"
 
+#include "base/rounding.h"
+
 #define MAX_PLANES 8
 
 /* Views share a window while it grows by no more than this. */
@@ -8,66 +10,78 @@
 #define TALLEST_SPREAD 24
 /* Tiles overhang the planes by less than this. */
 #define OVERHANG 64
+#define SHORTEST_LEG 64
 
 /* Measured on an H100, in cycles of one multiprocessor; only their ratios matter. */
 #define CYCLES_PER_SOURCE 560
 #define CYCLES_PER_TILE_ROW 20
+#define CYCLES_PER_BLOCK 16000
 #define LOADED_BYTES_PER_CYCLE 20
+/* A team saves this share of a step, and can take none at this mean spread of its tiles, across or down. */
+#define TEAM_SAVING 0.25
+static const double TEAMLESS_SPREAD[2] = { 20, 6 };
 
 static const ConiferTensorTiling candidates[] = {
   { 64, 8, 1, 1 }, { 64, 4, 2, 1 }, { 64, 2, 2, 2 }, { 64, 2, 4, 1 }, { 32, 8, 1, 1 }, { 32, 4, 2, 1 },
   { 32, 2, 4, 1 }, { 32, 1, 2, 4 }, { 32, 1, 8, 1 }, { 32, 1, 2, 2 }, { 32, 1, 1, 1 },
 };
 
-/* Targets taken a number at a time. */
+/* Targets taken a number at a time, in all legs. */
 typedef struct {
   int groups;
-  int extent[2];
   double spread[2], mean_spread[2]; /* between the windows of one group, in source elements */
 } Grouping;
 
-/* Where a sheet's outermost cells lie in the outermost slabs. The map is bilinear, so these bound the rest.
- */
+/* Where a sheet's outermost tiles lie in a leg's outermost slabs. The map is bilinear, so these bound the
+ * rest. */
 typedef struct {
-  double low[2][4], high[2][4];
+  float low[2][4], high[2][4];
 } Corners;
 
+/* A sheet in one leg. */
 typedef struct {
-  int first[2], end[2];
-  int first_slab, last_slab;
-  double scale; /* the largest, in source elements to a target element */
-} Bounds;
+  int anchor[2]; /* the cell over the middle of the leg's voxels */
+  Corners corners;
+} Placed;
 
-static Bounds bounds_of (const ConiferShearBatch *batch) {
-  Bounds bounds = { { G_MAXINT, G_MAXINT }, { G_MININT, G_MININT }, G_MAXINT, 0, 0 };
-  for (const ConiferSheet *sheet = batch->sheets; sheet < batch->sheets + batch->n_sheets; sheet++) {
-    if (sheet->columns == 0)
-      continue;
-    for (int k = 0; k < 2; k++) {
-      bounds.first[k] = MIN (bounds.first[k], sheet->origin[k]);
-      bounds.end[k] = MAX (bounds.end[k], sheet->origin[k] + sheet->size[k]);
+/* In source elements to a target element. */
+static double largest_scale (const ConiferShearBatch *batch) {
+  double largest = 0;
+  for (const ConiferSheet *sheet = batch->sheets; sheet < batch->sheets + batch->n_sheets; sheet++)
+    for (int k = 0; k < 2 && sheet->columns > 0; k++) {
       double scale = conifer_sheet_to_slab (sheet, k ? sheet->end_slab - 1 : sheet->first_slab).scale;
-      bounds.scale = MAX (bounds.scale, batch->call->direction == CONIFER_PROJECT ? scale : 1 / scale);
+      largest = MAX (largest, batch->call->direction == CONIFER_PROJECT ? scale : 1 / scale);
     }
-    bounds.first_slab = MIN (bounds.first_slab, sheet->first_slab);
-    bounds.last_slab = MAX (bounds.last_slab, sheet->end_slab - 1);
-  }
-  return bounds.scale > 0 ? bounds : (Bounds){ .scale = 1 };
+  return largest > 0 ? largest : 1;
 }
 
-static Corners corners_of (const ConiferSheet *sheet, const Bounds *bounds) {
-  Corners corners;
-  for (int k = 0; k < 4; k++) {
-    ConiferShear shear = conifer_sheet_to_slab (sheet, k & 1 ? bounds->last_slab : bounds->first_slab);
-    for (int axis = 0; axis < 2; axis++)
-      corners.low[axis][k] = corners.high[axis][k] =
-          shear.at[axis] + shear.scale * (k & 2 ? bounds->end[axis] + OVERHANG : bounds->first[axis] - 1);
+static void place_sheets (Placed *placed, const ConiferShearBatch *batch, ConiferRange slabs) {
+  int first[2] = { G_MAXINT, G_MAXINT }, end[2] = { G_MININT, G_MININT }; /* from the anchors */
+  for (int index = 0; index < batch->n_sheets; index++) {
+    const ConiferSheet *sheet = &batch->sheets[index];
+    ConiferShear middle = conifer_slab_to_sheet (sheet, slabs.first + slabs.count / 2);
+    for (int axis = 0; axis < 2 && sheet->columns > 0; axis++) {
+      int voxel = batch->slab_origin[axis] + batch->slabs.size[axis] / 2;
+      int anchor = placed[index].anchor[axis] = (int) lround (middle.scale * voxel + middle.at[axis]);
+      first[axis] = MIN (first[axis], sheet->origin[axis] - anchor);
+      end[axis] = MAX (end[axis], sheet->origin[axis] + sheet->size[axis] - anchor);
+    }
   }
-  return corners;
+  for (int index = 0; index < batch->n_sheets; index++)
+    for (int k = 0; k < 4 && batch->sheets[index].columns > 0; k++) {
+      ConiferShear shear =
+          conifer_sheet_to_slab (&batch->sheets[index], slabs.first + k % 2 * (slabs.count - 1));
+      Placed *own = &placed[index];
+      for (int axis = 0; axis < 2; axis++) {
+        int cell = own->anchor[axis] + (k & 2 ? end[axis] + OVERHANG : first[axis] - 1);
+        own->corners.low[axis][k] = own->corners.high[axis][k] =
+            (float) (shear.at[axis] + shear.scale * cell);
+      }
+    }
 }
 
 /* Widens `corners` to hold `more`, and returns whether its spread is still small enough. */
-static bool widen (Corners *corners, const Corners *more, int planes, double spread[2]) {
+static bool widen (Corners *corners, const Corners *more, int planes, float spread[2]) {
   for (int axis = 0; axis < 2; axis++) {
     spread[axis] = 0;
     for (int k = 0; k < 4; k++) {
@@ -79,64 +93,71 @@ static bool widen (Corners *corners, const Corners *more, int planes, double spr
   return spread[0] <= (planes == 2 ? WIDEST_SPREAD_OF_TWO : WIDEST_SPREAD) && spread[1] <= TALLEST_SPREAD;
 }
 
-/* Gives the slots from `first` on one origin, and fills their group with empty ones. */
+/* Lines up the tiles of the slots from `first` on, and fills their group with empty ones. */
 static void close_group (GArray *slots, guint first, int planes, const ConiferShearBatch *batch,
-                         int extent[2]) {
+                         const Placed *placed, int extent[2]) {
   ConiferSlot *group = &g_array_index (slots, ConiferSlot, first);
   int count = (int) (slots->len - first);
   for (int axis = 0; axis < 2; axis++) {
     int origin = G_MAXINT, end = G_MININT;
     for (int k = 0; k < count; k++) {
       const ConiferSheet *sheet = &batch->sheets[group[k].sheet];
-      origin = MIN (origin, sheet->origin[axis]);
-      end = MAX (end, sheet->origin[axis] + sheet->size[axis]);
+      int from_anchor = sheet->origin[axis] - placed[group[k].sheet].anchor[axis];
+      origin = MIN (origin, from_anchor);
+      end = MAX (end, from_anchor + sheet->size[axis]);
     }
     for (int k = 0; k < count; k++)
-      group[k].tile_origin[axis] = origin;
+      group[k].tile_origin[axis] = placed[group[k].sheet].anchor[axis] + origin;
     extent[axis] = MAX (extent[axis], end - origin);
   }
   for (int k = count; k < planes; k++)
     g_array_append_vals (slots, &(ConiferSlot){ .sheet = -1 }, 1);
 }
 
-/* With no bounds, takes any sheets together. */
-static Grouping group_sheets (GArray *slots, const ConiferShearBatch *batch, const Bounds *bounds,
-                              int planes) {
-  Grouping grouping = { 0 };
-  g_array_set_size (slots, 0);
+/* Adds a leg's slots. */
+static void group_sheets (Grouping *grouping, ConiferLeg *leg, GArray *slots, const ConiferShearBatch *batch,
+                          const Placed *placed, int planes) {
+  *leg = (ConiferLeg){ leg->slabs, { (int) slots->len } };
   for (int next = 0; next < batch->n_sheets;) {
     guint first = slots->len;
     Corners corners = { 0 };
-    double spread[2] = { 0, 0 };
+    float spread[2] = { 0, 0 }, wider[2];
     for (; next < batch->n_sheets && slots->len < first + (guint) planes; next++) {
       if (batch->sheets[next].columns == 0)
         continue;
-      if (bounds != NULL) {
-        Corners own = corners_of (&batch->sheets[next], bounds);
-        double wider[2];
-        if (slots->len == first)
-          corners = own;
-        if (!widen (&corners, &own, planes, wider))
-          break;
-        memcpy (spread, wider, sizeof spread);
-      }
+      if (slots->len == first)
+        corners = placed[next].corners;
+      if (!widen (&corners, &placed[next].corners, planes, wider))
+        break;
+      memcpy (spread, wider, sizeof spread);
       g_array_append_vals (slots, &(ConiferSlot){ .sheet = next }, 1);
     }
     if (slots->len == first)
       break;
-    close_group (slots, first, planes, batch, grouping.extent);
-    grouping.groups++;
+    close_group (slots, first, planes, batch, placed, leg->extent);
+    leg->slots.count += planes;
+    grouping->groups++;
     for (int axis = 0; axis < 2; axis++) {
-      grouping.spread[axis] = MAX (grouping.spread[axis], spread[axis]);
-      grouping.mean_spread[axis] += (spread[axis] / 3 - grouping.mean_spread[axis]) / grouping.groups;
+      grouping->spread[axis] = MAX (grouping->spread[axis], spread[axis]);
+      grouping->mean_spread[axis] += (spread[axis] / 3 - grouping->mean_spread[axis]) / grouping->groups;
     }
   }
-  return grouping;
 }
 
-static Grouping group_slabs (const ConiferShearBatch *batch, const Bounds *bounds, int planes) {
-  Grouping grouping = { (batch->slabs.size[2] + planes - 1) / planes,
-                        { batch->slabs.size[0], batch->slabs.size[1] } };
+/* False where a leg's groups are mostly empty, and more than the tables hold. */
+static bool group_legs (Grouping *grouping, ConiferShearTiles *tiles, const ConiferShearBatch *batch,
+                        const Placed *placed, int planes) {
+  bool fits = true;
+  g_array_set_size (tiles->slots, 0);
+  for (int leg = 0; leg < tiles->n_legs; leg++, placed += batch->n_sheets) {
+    group_sheets (grouping, &tiles->legs[leg], tiles->slots, batch, placed, planes);
+    fits = fits && tiles->legs[leg].slots.count <= 2 * batch->n_sheets;
+  }
+  return fits;
+}
+
+static Grouping group_slabs (const ConiferShearBatch *batch, double scale, int planes) {
+  Grouping grouping = { CONIFER_DIVIDE_UP (batch->slabs.size[2], planes) };
   /* From one slab to the next a voxel's shadow moves by its ray's slope, times the magnification. */
   for (const ConiferSheet *sheet = batch->sheets; sheet < batch->sheets + batch->n_sheets; sheet++)
     for (int k = 0; k < 8 && sheet->columns > 0; k++) {
@@ -144,69 +165,143 @@ static Grouping group_slabs (const ConiferShearBatch *batch, const Bounds *bound
                                 + (k & 2 ? batch->slabs.size[axis] + CONIFER_TENSOR_TILE_WIDTH : -1);
       ConiferShear shear = conifer_slab_to_sheet (sheet, k & 4 ? sheet->end_slab - 1 : sheet->first_slab);
       double slope = sheet->slope[axis] + sheet->spread * (shear.scale * voxel + shear.at[axis]);
-      grouping.spread[axis] = MAX (grouping.spread[axis], (planes - 1) * fabs (slope) * bounds->scale);
+      grouping.spread[axis] = MAX (grouping.spread[axis], (planes - 1) * fabs (slope) * scale);
       grouping.mean_spread[axis] = grouping.spread[axis] / 3;
     }
   return grouping;
 }
 
-static int stages_at_worst (const ConiferTensorTiling *tiling) {
-  return tiling->ring_bytes / conifer_shear_tensor_stage_bytes (tiling->window_chunks, tiling->window_rows);
+/* What the choice of a tiling rests on. */
+typedef struct {
+  const ConiferShearBatch *batch;
+  ConiferCardLimits card;
+  int most_sources;
+  double scale;
+  double least_cycles;
+  ConiferTensorTiling best;
+  int best_legs;
+} Choice;
+
+static int bytes_of_stages (const ConiferTensorTiling *tiling, int stages) {
+  return conifer_shear_tensor_ring_bytes (tiling->window_chunks, tiling->window_rows, stages);
 }
 
-/* Sizes the tiling's windows, and returns a guess at its time, or infinity where they do not fit. */
-static double fit_tiling (ConiferTensorTiling *tiling, const Grouping *grouping, double scale,
-                          ConiferCardLimits card, int sources) {
-  int width = tiling->tiles_across * CONIFER_TENSOR_TILE_WIDTH,
-      height = tiling->tiles_down * tiling->tile_rows;
-  tiling->window_chunks = (int) ((width * scale + grouping->spread[0] + 0.1) / CONIFER_CHUNK) + 2;
-  tiling->window_rows = ((int) (height * scale + grouping->spread[1] + 0.1) + 3 + 7) / 8 * 8;
+/* Sizes the tiling's windows, and returns whether they fit. */
+static bool fit_tiling (ConiferTensorTiling *tiling, const Grouping *grouping, const Choice *choice) {
+  double width = tiling->tiles_across * CONIFER_TENSOR_TILE_WIDTH * choice->scale,
+         height = tiling->tiles_down * tiling->tile_rows * choice->scale;
+  tiling->window_chunks = (int) ((width + grouping->spread[0] + 0.1) / CONIFER_CHUNK) + 2;
+  tiling->window_rows = ((int) (height + grouping->spread[1] + 0.1) + 3 + 7) / 8 * 8;
   tiling->fetching_warps = tiling->planes <= 2 && tiling->tiles_across > 1 ? 2 : 1;
-  int stage_bytes = conifer_shear_tensor_stage_bytes (tiling->window_chunks, tiling->window_rows);
-  tiling->ring_bytes = MIN ((int) card.shared_bytes - conifer_shear_tensor_list_bytes (sources),
-                            MAX (CONIFER_TENSOR_MAX_STAGES * stage_bytes, CONIFER_TENSOR_LEAST_RING_BYTES));
-  if (stages_at_worst (tiling) < 2 || tiling->window_chunks > G_MAXUINT8)
-    return INFINITY;
+  tiling->ring_bytes =
+      MIN ((int) choice->card.shared_bytes - conifer_shear_tensor_list_bytes (choice->most_sources),
+           MAX (bytes_of_stages (tiling, CONIFER_TENSOR_MAX_STAGES), CONIFER_TENSOR_LEAST_RING_BYTES));
+  return tiling->ring_bytes >= bytes_of_stages (tiling, 2) && tiling->window_chunks <= G_MAXUINT8;
+}
 
-  double loading = (width + grouping->mean_spread[0] + CONIFER_CHUNK)
-                   * (height + grouping->mean_spread[1] + 1) * 2 / LOADED_BYTES_PER_CYCLE;
-  double computing = CYCLES_PER_SOURCE + CYCLES_PER_TILE_ROW * tiling->tile_rows;
-  double step =
-      MAX (loading, computing) + MIN (loading, computing) / (stages_at_worst (tiling) == 2 ? 4 : 10);
-  double blocks = grouping->groups * ceil ((double) grouping->extent[0] / width)
-                  * ceil ((double) grouping->extent[1] / height);
-  return step * (blocks / card.processors + 0.5);
+static double guess_cycles (const ConiferTensorTiling *tiling, const Grouping *grouping, const Choice *choice,
+                            int legs) {
+  const ConiferShearBatch *batch = choice->batch;
+  bool forward = batch->call->direction == CONIFER_PROJECT;
+  const int size[2] = { tiling->tiles_across * CONIFER_TENSOR_TILE_WIDTH,
+                        tiling->tiles_down * tiling->tile_rows };
+  double blocks = grouping->groups, loading = 2.0 / LOADED_BYTES_PER_CYCLE;
+  double in_teams = choice->card.has_teams && tiling->tile_rows == 64 && tiling->planes >= 4;
+  for (int axis = 0; axis < 2; axis++) {
+    /* A slab's shadow lies anywhere among a sheet's tiles. */
+    double met =
+        (MIN (batch->slabs.size[axis], batch->size[axis]) + grouping->mean_spread[axis]) / size[axis] + 1;
+    blocks *= forward ? MIN (met, CONIFER_DIVIDE_UP (batch->size[axis], size[axis]))
+                      : CONIFER_DIVIDE_UP (batch->slabs.size[axis], size[axis]);
+    loading *= size[axis] + grouping->mean_spread[axis] + (axis == 0 ? CONIFER_CHUNK : 1);
+    in_teams *=
+        MAX (1 - grouping->mean_spread[axis] * 3 / MAX (tiling->planes - 1, 3) / TEAMLESS_SPREAD[axis], 0);
+  }
+  double computing =
+      (CYCLES_PER_SOURCE + CYCLES_PER_TILE_ROW * tiling->tile_rows) * (1 - TEAM_SAVING * in_teams);
+  double step = MAX (loading, computing)
+                + MIN (loading, computing) / (tiling->ring_bytes < bytes_of_stages (tiling, 3) ? 4 : 10);
+  return (step * choice->most_sources / legs + CYCLES_PER_BLOCK)
+         * (blocks / choice->card.processors + 0.5 * legs);
+}
+
+static void consider (Choice *choice, const Grouping *grouping, int planes, int legs) {
+  for (size_t k = 0; k < G_N_ELEMENTS (candidates); k++) {
+    ConiferTensorTiling tiling = candidates[k];
+    if (tiling.planes != planes || !fit_tiling (&tiling, grouping, choice))
+      continue;
+    double cycles = guess_cycles (&tiling, grouping, choice, legs);
+    if (cycles < choice->least_cycles) {
+      choice->least_cycles = cycles;
+      choice->best = tiling;
+      choice->best_legs = legs;
+    }
+  }
+}
+
+static void cut_into_legs (ConiferShearTiles *tiles, const ConiferShearBatch *batch, int legs) {
+  ConiferRange slabs = batch->call->direction == CONIFER_PROJECT
+                           ? conifer_shear_batch_slabs_in_sight (batch)
+                           : (ConiferRange){ batch->slab_origin[2], batch->slabs.size[2] };
+  tiles->n_legs = legs;
+  for (int leg = 0; leg < legs; leg++) {
+    int first = slabs.count * leg / legs;
+    tiles->legs[leg] = (ConiferLeg){ { slabs.first + first, slabs.count * (leg + 1) / legs - first },
+                                     .extent = { batch->slabs.size[0], batch->slabs.size[1] } };
+  }
+}
+
+static Placed *place_in_legs (ConiferShearTiles *tiles, const ConiferShearBatch *batch, int legs) {
+  Placed *placed = g_new (Placed, (size_t) legs * batch->n_sheets);
+  cut_into_legs (tiles, batch, legs);
+  for (int leg = 0; leg < legs; leg++)
+    place_sheets (placed + (ptrdiff_t) leg * batch->n_sheets, batch, tiles->legs[leg].slabs);
+  return placed;
+}
+
+static void choose_for_sheets (Choice *choice, ConiferShearTiles *tiles) {
+  const ConiferShearBatch *batch = choice->batch;
+  g_autofree Placed *best = NULL;
+  for (int legs = 1; legs == 1 || (legs <= CONIFER_MAX_LEGS && legs * SHORTEST_LEG <= choice->most_sources);
+       legs *= 2) {
+    g_autofree Placed *placed = place_in_legs (tiles, batch, legs);
+    /* More legs can only favour larger groups. */
+    for (int planes = MAX_PLANES, fewest = MAX (choice->best.planes, 1); planes >= fewest; planes /= 2) {
+      Grouping grouping = { 0 };
+      if (group_legs (&grouping, tiles, batch, placed, planes))
+        consider (choice, &grouping, planes, legs);
+    }
+    if (choice->best_legs != legs)
+      break;
+    g_free (best);
+    best = g_steal_pointer (&placed);
+  }
+  cut_into_legs (tiles, batch, choice->best_legs);
+  group_legs (&(Grouping){ 0 }, tiles, batch, best, choice->best.planes);
 }
 
 void conifer_shear_tile_for_tensor_cores (ConiferShearTiles *tiles, const ConiferShearBatch *batch,
-                                          ConiferCardLimits card, int sources) {
+                                          ConiferCardLimits card) {
   bool forward = batch->call->direction == CONIFER_PROJECT;
-  Bounds bounds = bounds_of (batch);
-  double best = INFINITY;
-  for (int planes = MAX_PLANES; planes >= 1; planes /= 2) {
-    Grouping grouping =
-        forward ? group_sheets (tiles->slots, batch, &bounds, planes) : group_slabs (batch, &bounds, planes);
-    if (forward && (int) tiles->slots->len > 2 * batch->n_sheets)
-      continue; /* mostly empty, and more than the tables hold */
-    for (size_t k = 0; k < G_N_ELEMENTS (candidates); k++) {
-      ConiferTensorTiling tiling = candidates[k];
-      double time =
-          tiling.planes == planes ? fit_tiling (&tiling, &grouping, bounds.scale, card, sources) : INFINITY;
-      if (time < best) {
-        best = time;
-        tiles->tiling = tiling;
-        memcpy (tiles->extent, grouping.extent, sizeof tiles->extent);
-      }
+  int sources = forward ? MIN (batch->slabs.size[2], CONIFER_SHEAR_MAX_RUN_SLABS) : batch->n_sheets;
+  Choice choice = { batch, card, sources, largest_scale (batch), INFINITY, .best_legs = 1 };
+  if (forward) {
+    choose_for_sheets (&choice, tiles);
+  } else {
+    cut_into_legs (tiles, batch, 1);
+    for (int planes = MAX_PLANES; planes >= 1; planes /= 2) {
+      Grouping grouping = group_slabs (batch, choice.scale, planes);
+      consider (&choice, &grouping, planes, 1);
     }
   }
-  if (forward)
-    group_sheets (tiles->slots, batch, &bounds, tiles->tiling.planes);
+  tiles->tiling = choice.best;
 }
 
 void conifer_shear_tile_for_float (ConiferShearTiles *tiles, const ConiferShearBatch *batch) {
   tiles->tiling = (ConiferTensorTiling){ .planes = MAX_PLANES };
-  if (batch->call->direction == CONIFER_PROJECT)
-    memcpy (tiles->extent, group_sheets (tiles->slots, batch, NULL, MAX_PLANES).extent, sizeof tiles->extent);
-  else
-    memcpy (tiles->extent, batch->slabs.size, sizeof tiles->extent);
+  cut_into_legs (tiles, batch, 1);
+  if (batch->call->direction == CONIFER_PROJECT) {
+    g_autofree Placed *together = g_new0 (Placed, batch->n_sheets); /* so that any sheets share a group */
+    group_legs (&(Grouping){ 0 }, tiles, batch, together, MAX_PLANES);
+  }
 }

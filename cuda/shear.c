@@ -3,6 +3,7 @@
 #include "shear-forms.h"
 #include "shear-tiling.h"
 #include "throttle.h"
+#include "wait.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -10,6 +11,9 @@
 #define UPDATES_PER_PROCESSOR_AND_RUN 1.6e9
 #define FLOAT_SLOWDOWN 3
 #define DISPLAY_SHARE 8
+
+/* Planes of no more rows than this are taken a row at a time. */
+#define FEW_ROWS 3
 
 /* Halves reach 2^16. A slab's peak is known, and the shear's first product can raise it by the scale. A
  * sheet's is known only before the last pass of the warp, which adds up all the pixels across a cell. */
@@ -20,6 +24,7 @@ typedef struct {
   ConiferShearProjector parent;
   ConiferCudaContext *context;
   ConiferShearForm form;
+  ConiferCardLimits card;
   void *scratch;
   size_t scratch_bytes;
   float *peak; /* of the planes that the shear reads */
@@ -38,7 +43,8 @@ typedef struct {
   ConiferPair *pairs;
 } Tables;
 
-G_STATIC_ASSERT (sizeof (ConiferSheet) + 2 * (sizeof (ConiferSlot) + sizeof (ConiferTarget))
+G_STATIC_ASSERT (sizeof (ConiferSheet)
+                     + 2 * (CONIFER_MAX_LEGS * sizeof (ConiferSlot) + sizeof (ConiferTarget))
                  <= CONIFER_SHEAR_SHEET_TABLE_BYTES);
 G_STATIC_ASSERT (2 * sizeof (ConiferPair) <= CONIFER_SHEAR_PAIR_TABLE_BYTES);
 
@@ -51,7 +57,8 @@ static void *take (char **memory, size_t bytes) {
 static Tables tables_of (const CudaShear *self, const ConiferShearBatch *batch) {
   char *memory = batch->tables;
   size_t slots = self->tiles.slots->len;
-  size_t targets = batch->call->direction == CONIFER_PROJECT ? slots : CONIFER_SHEAR_MAX_RUN_SLABS;
+  size_t targets = batch->call->direction == CONIFER_PROJECT ? 2 * (size_t) batch->n_sheets + CONIFER_CHUNK
+                                                             : CONIFER_SHEAR_MAX_RUN_SLABS;
   Tables tables;
   tables.sheets = take (&memory, (size_t) batch->n_sheets * sizeof (ConiferSheet));
   tables.slots = take (&memory, slots * sizeof (ConiferSlot));
@@ -75,7 +82,7 @@ static void *reserve (ConiferShearProjector *projector, size_t bytes, GError **e
 static void upload_tables (CudaShear *self, const ConiferShearBatch *batch) {
   Tables tables = tables_of (self, batch);
   const GArray *slots = self->tiles.slots;
-  cudaEventSynchronize (self->uploaded);
+  conifer_cuda_wait_for_event (self->uploaded);
   g_byte_array_set_size (self->upload, 0);
   g_byte_array_append (self->upload, (const void *) batch->sheets,
                        (guint) batch->n_sheets * sizeof (ConiferSheet));
@@ -88,17 +95,11 @@ static void upload_tables (CudaShear *self, const ConiferShearBatch *batch) {
 
 static void begin_batch (ConiferShearProjector *projector, const ConiferShearBatch *batch) {
   CudaShear *self = (CudaShear *) projector;
-  const struct cudaDeviceProp *card = &self->context->properties;
-  int sources = batch->call->direction == CONIFER_PROJECT
-                    ? MIN (batch->slabs.size[2], CONIFER_SHEAR_MAX_RUN_SLABS)
-                    : batch->n_sheets;
   g_array_set_size (self->tiles.slots, 0);
   if (self->form == CONIFER_SHEAR_FLOAT)
     conifer_shear_tile_for_float (&self->tiles, batch);
   else
-    conifer_shear_tile_for_tensor_cores (
-        &self->tiles, batch, (ConiferCardLimits){ card->multiProcessorCount, card->sharedMemPerBlockOptin },
-        sources);
+    conifer_shear_tile_for_tensor_cores (&self->tiles, batch, self->card);
 
   upload_tables (self, batch);
 }
@@ -139,7 +140,8 @@ static void pack_slabs (ConiferShearProjector *projector, const ConiferShearBatc
   conifer_launch_pack (&slabs, &packed, self->context->stream);
 }
 
-static void shear (CudaShear *self, const ConiferShearBatch *batch, ConiferRange slabs, float keep) {
+static void shear (CudaShear *self, const ConiferShearBatch *batch, const ConiferLeg *leg, ConiferRange slabs,
+                   float keep) {
   Tables tables = tables_of (self, batch);
   ConiferShearLaunch launch = {
     .sheets = tables.sheets,
@@ -152,7 +154,7 @@ static void shear (CudaShear *self, const ConiferShearBatch *batch, ConiferRange
     .keep = keep,
     .targets = tables.targets,
     .pairs = tables.pairs,
-    .extent = { self->tiles.extent[0], self->tiles.extent[1] },
+    .extent = { leg->extent[0], leg->extent[1] },
   };
   if (batch->call->direction == CONIFER_PROJECT) {
     size_t slab_bytes = (size_t) launch.source.chunks * CONIFER_CHUNK * (size_t) launch.source.rows
@@ -160,8 +162,8 @@ static void shear (CudaShear *self, const ConiferShearBatch *batch, ConiferRange
     launch.source.data =
         (char *) launch.source.data + (size_t) (slabs.first - batch->packed_slabs.first) * slab_bytes;
     launch.source.planes = slabs.count;
-    launch.slots = tables.slots;
-    launch.n_targets = (int) self->tiles.slots->len;
+    launch.slots = tables.slots + leg->slots.first;
+    launch.n_targets = leg->slots.count;
     launch.target = sheet_sums (self, batch);
   } else {
     launch.n_targets = CONIFER_ROUND_UP (slabs.count, self->tiles.tiling.planes);
@@ -169,20 +171,28 @@ static void shear (CudaShear *self, const ConiferShearBatch *batch, ConiferRange
   }
 
   conifer_launch_shear_tables (&launch, self->context->stream);
-  if (self->form == CONIFER_SHEAR_FLOAT)
+  if (self->form != CONIFER_SHEAR_FLOAT)
+    conifer_launch_shear_tensor (&launch, &self->tiles.tiling, self->context->stream);
+  else if (launch.extent[1] > FEW_ROWS)
     conifer_launch_shear_float (&launch, self->context->stream);
   else
-    conifer_launch_shear_tensor (&launch, &self->tiles.tiling, self->context->stream);
+    conifer_launch_shear_row (&launch, self->context->stream);
 }
 
 static void shear_to_sheets (ConiferShearProjector *projector, const ConiferShearBatch *batch,
                              ConiferRange slabs, bool add) {
-  shear ((CudaShear *) projector, batch, slabs, add ? 1 : 0);
+  CudaShear *self = (CudaShear *) projector;
+  for (const ConiferLeg *leg = self->tiles.legs; leg < self->tiles.legs + self->tiles.n_legs; leg++) {
+    ConiferRange part = conifer_range_overlap (slabs, leg->slabs);
+    if (part.count > 0)
+      shear (self, batch, leg, part, add || part.first > slabs.first ? 1 : 0);
+  }
 }
 
 static void shear_to_slabs (ConiferShearProjector *projector, const ConiferShearBatch *batch,
                             ConiferRange slabs, float keep) {
-  shear ((CudaShear *) projector, batch, slabs, keep);
+  CudaShear *self = (CudaShear *) projector;
+  shear (self, batch, self->tiles.legs, slabs, keep);
 }
 
 static ConiferWarpLaunch warp_launch (const CudaShear *self, const ConiferShearBatch *batch, float keep) {
@@ -217,7 +227,7 @@ static void warp_to_sheets (ConiferShearProjector *projector, const ConiferShear
 }
 
 static gboolean apply (ConiferProjector *projector, const ConiferProjection *call, GError **error) {
-  ((CudaShear *) projector)->slab_peak_is_known = false;
+  ((CudaShear *) projector)->slab_peak_is_known &= call->same_volume;
   return conifer_shear_projector_apply (projector, call, error);
 }
 
@@ -262,6 +272,9 @@ ConiferProjector *conifer_cuda_shear_new_in_form (ConiferCudaContext *context,
   };
   self->context = context;
   self->form = form;
+  self->card =
+      (ConiferCardLimits){ context->properties.multiProcessorCount,
+                           context->properties.sharedMemPerBlockOptin, conifer_shear_tensor_has_teams () };
   self->upload = g_byte_array_new ();
   self->tiles.slots = g_array_new (FALSE, FALSE, sizeof (ConiferSlot));
   gboolean made = conifer_shear_projector_init (&self->parent, info, error)

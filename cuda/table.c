@@ -1,10 +1,11 @@
 #include "state.h"
+#include "wait.h"
 
 #include <glib/gi18n-lib.h>
 #include <string.h>
 
 static cudaError_t grow (ConiferCudaTable *table, size_t bytes, cudaStream_t stream) {
-  cudaError_t status = cudaStreamSynchronize (stream);
+  cudaError_t status = conifer_cuda_wait_for_stream (stream);
   conifer_cuda_table_clear (table);
   table->on_host = g_try_malloc (bytes);
   if (status == cudaSuccess)
@@ -19,7 +20,7 @@ gboolean conifer_cuda_table_set (ConiferCudaState *state, ConiferCudaTable *tabl
                                  size_t bytes, GError **error) {
   cudaStream_t stream = state->context.stream;
   cudaError_t status =
-      bytes > table->bytes ? grow (table, bytes, stream) : cudaEventSynchronize (table->uploaded);
+      bytes > table->bytes ? grow (table, bytes, stream) : conifer_cuda_wait_for_event (table->uploaded);
   if (status == cudaSuccess)
     status = cudaMemcpyAsync (table->data, memcpy (table->on_host, values, bytes), bytes,
                               cudaMemcpyHostToDevice, stream);

@@ -200,13 +200,14 @@ static gboolean reconstruct (const Item *item, const ConiferArguments *arguments
   ConiferAtomicFile *report_file = reports ? conifer_draft_add_file (draft, item->report, NULL, error) : NULL;
   if (reports && !(report_file && conifer_atomic_file_write_at (report_file, 0, "{", 1, error)))
     return FALSE;
-  if (conifer_settings_is (project->settings, CONIFER_KEY_DEVICES, "auto") && conifer_devices_why_no_gpu ())
-    conifer_console_say (_ ("Computing on the CPU. %s"), conifer_devices_why_no_gpu ());
   warn_of_idle_flags (project);
   g_autoptr (ConiferRun) run = conifer_run_new (dataset, project,
                                                 &(ConiferRunOptions){ .output = item->output,
                                                                       .overwrite = arguments->overwrite,
                                                                       .cluster = arguments->cluster });
+  /* Only now, so that the scan is checked while the driver loads. */
+  if (conifer_settings_is (project->settings, CONIFER_KEY_DEVICES, "auto") && conifer_devices_why_no_gpu ())
+    conifer_console_say (_ ("Computing on the CPU. %s"), conifer_devices_why_no_gpu ());
   ConiferMonitor monitor = { arguments->monitor->cancellable, show_news, &(Following){ run, arguments } };
   if (!conifer_run_wait (run, &monitor, error)) {
     if (arguments->cluster)

@@ -38,6 +38,7 @@ typedef struct {
   ConiferBlock volume, projections;
   float gain, keep;
   GCancellable *cancellable; /* may be NULL; looked at between batches */
+  gboolean same_volume;      /* the last call projected this block too, and it has not changed since */
 } ConiferProjection;
 
 typedef struct ConiferProjector ConiferProjector;

@@ -93,8 +93,10 @@ ConiferScratch conifer_shear_scratch (const ConiferProjectorInfo *info, int slic
 static gboolean lay_out (ConiferShearProjector *self, ConiferShearBatch *batch, int *sheets, int *slabs,
                          GError **error) {
   Footprint footprint = footprint_of (batch, self->packed_element_bytes);
-  *sheets = ample_sheets (footprint, *sheets);
-  *slabs = batch->call->direction == CONIFER_PROJECT ? batch->slabs.size[2] : 0;
+  bool forward = batch->call->direction == CONIFER_PROJECT;
+  /* A back projection packs no slabs, and their room saves it sweeps over the volume. */
+  *sheets = !forward && self->is_granted ? MIN (*sheets, MAX_SHEETS) : ample_sheets (footprint, *sheets);
+  *slabs = forward ? batch->slabs.size[2] : 0;
   size_t least = total_bytes (footprint, 1, MIN (*slabs, 1));
   if (least > self->scratch_bytes) {
     g_set_error (error, CONIFER_ERROR, CONIFER_ERROR_MEMORY,
@@ -119,12 +121,13 @@ static gboolean lay_out (ConiferShearProjector *self, ConiferShearBatch *batch, 
   char *memory = self->steps->reserve (self, bytes - CONIFER_SHEAR_SPARE_BYTES, error);
   if (memory == NULL)
     return FALSE;
+  batch->packed = memory;
+  memory += aligned ((size_t) *slabs * footprint.slab + SLACK_BYTES / 4);
   batch->images = memory;
   memory += aligned ((size_t) *sheets * footprint.image);
   batch->halfway = (void *) memory;
   memory += aligned ((size_t) *sheets * footprint.halfway);
   batch->tables = memory;
-  batch->packed = memory + aligned ((size_t) (*sheets + GROUP) * footprint.tables + SLACK_BYTES / 2);
   return TRUE;
 }
 
@@ -145,7 +148,7 @@ static int longest_run (const ConiferShearProjector *self, const ConiferShearBat
   return (int) CLAMP (self->updates_per_run / per_slab, GROUP, CONIFER_SHEAR_MAX_RUN_SLABS);
 }
 
-static ConiferRange slabs_in_sight (const ConiferShearBatch *batch) {
+ConiferRange conifer_shear_batch_slabs_in_sight (const ConiferShearBatch *batch) {
   int first = G_MAXINT, end = 0;
   for (int k = 0; k < batch->n_sheets; k++)
     if (batch->sheets[k].columns > 0) {
@@ -157,7 +160,7 @@ static ConiferRange slabs_in_sight (const ConiferShearBatch *batch) {
 
 static gboolean project_batch (ConiferShearProjector *self, ConiferShearBatch *batch, int slab_capacity,
                                GError **error) {
-  ConiferRange seen = slabs_in_sight (batch);
+  ConiferRange seen = conifer_shear_batch_slabs_in_sight (batch);
   int run = even_run (seen.count, MIN (longest_run (self, batch), slab_capacity));
   for (int done = 0; done < seen.count; done += run) {
     ConiferRange slabs = { seen.first + done, MIN (run, seen.count - done) }, *packed = &batch->packed_slabs;
@@ -177,7 +180,7 @@ static gboolean project_batch (ConiferShearProjector *self, ConiferShearBatch *b
 static gboolean backproject_batch (ConiferShearProjector *self, const ConiferShearBatch *batch, float keep,
                                    GError **error) {
   ConiferRange all = { batch->slab_origin[2], batch->slabs.size[2] },
-               seen = keep == 1 ? slabs_in_sight (batch) : all;
+               seen = keep == 1 ? conifer_shear_batch_slabs_in_sight (batch) : all;
   self->steps->warp_to_sheets (self, batch);
   int run = even_run (seen.count, longest_run (self, batch));
   for (int done = 0; done < seen.count; done += run) {
@@ -187,6 +190,10 @@ static gboolean backproject_batch (ConiferShearProjector *self, const ConiferShe
                                  (ConiferRange){ seen.first + done, MIN (run, seen.count - done) }, keep);
   }
   return TRUE;
+}
+
+static int axes_rank (const ConiferSheet *sheet) {
+  return sheet->axes[0] * 3 + sheet->axes[1];
 }
 
 static gboolean apply_along_axes (ConiferShearProjector *self, const ConiferProjection *call,
@@ -206,6 +213,10 @@ static gboolean apply_along_axes (ConiferShearProjector *self, const ConiferProj
   int sheet_capacity = count, slab_capacity = 0;
   if (!lay_out (self, &batch, &sheet_capacity, &slab_capacity, error))
     return FALSE;
+  bool packs_all = self->is_granted && slab_capacity == batch.slabs.size[2];
+  if (packs_all && self->packed_axes == axes_rank (sheets))
+    batch.packed_slabs = (ConiferRange){ batch.slab_origin[2], slab_capacity };
+  self->packed_axes = 0;
 
   for (int done = 0; done < count; done += batch.n_sheets) {
     int in_layer = 1;
@@ -222,11 +233,8 @@ static gboolean apply_along_axes (ConiferShearProjector *self, const ConiferProj
                                              : backproject_batch (self, &batch, done == 0 ? keep : 1, error)))
       return FALSE;
   }
+  self->packed_axes = packs_all && batch.packed_slabs.count > 0 ? axes_rank (sheets) : 0;
   return TRUE;
-}
-
-static int axes_rank (const ConiferSheet *sheet) {
-  return sheet->axes[0] * 3 + sheet->axes[1];
 }
 
 /* Views keep their order, as neighbours usually read nearly the same voxels. */
@@ -263,6 +271,8 @@ gboolean conifer_shear_projector_apply (ConiferProjector *projector, const Conif
   g_return_val_if_fail (call->volume.planes > 0 && call->projections.planes > 0 && call->projections.rows > 0,
                         FALSE);
 
+  if (!call->same_volume)
+    self->packed_axes = 0;
   g_autoptr (GArray) all = sheets_of_call (self, call);
   const ConiferSheet *sheets = &g_array_index (all, ConiferSheet, 0);
   for (int first = 0, end = 0; first < (int) all->len; first = end) {

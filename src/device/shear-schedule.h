@@ -67,6 +67,8 @@ struct ConiferShearProjector {
   bool is_granted;
   GArray *sheets;   /* of all views, uncropped */
   int *first_sheet; /* of each view, and one past the end */
+
+  int packed_axes; /* along which the last call left all of its slabs packed, or 0 */
 };
 
 /* The device sets the first four members. */
@@ -75,6 +77,9 @@ gboolean conifer_shear_projector_init (ConiferShearProjector *self, const Conife
 gboolean conifer_shear_projector_apply (ConiferProjector *projector, const ConiferProjection *call,
                                         GError **error);
 void conifer_shear_projector_clear (ConiferShearProjector *self);
+
+/* The slabs that any of its sheets takes. */
+ConiferRange conifer_shear_batch_slabs_in_sight (const ConiferShearBatch *batch);
 
 /* These slabs of the volume block, and the projection block. */
 ConiferStack conifer_shear_batch_slabs (const ConiferShearBatch *batch, ConiferRange slabs);

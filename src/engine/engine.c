@@ -107,13 +107,13 @@ void conifer_engine_free (ConiferEngine *self) {
   if (self == NULL)
     return;
   conifer_workers_stop (self);
+  if (self->root->active == self)
+    conifer_engine_activate (self->root);
   for (ConiferWorker *worker = self->workers; worker < self->workers + self->n_workers; worker++) {
     conifer_worker_drop_workspace (worker);
     conifer_device_unref (worker->device);
     g_free (worker->form);
   }
-  if (self->root->active == self)
-    self->root->active = NULL;
   g_ptr_array_unref (self->queue);
   g_clear_error (&self->error);
   g_clear_object (&self->cancellable);
@@ -125,8 +125,13 @@ void conifer_engine_free (ConiferEngine *self) {
 
 void conifer_engine_activate (ConiferEngine *self) {
   ConiferEngine *active = self->root->active;
-  for (int i = 0; active != NULL && active != self && i < active->n_workers; i++)
+  for (int i = 0; active != NULL && active != self && i < active->n_workers; i++) {
+    /* Pinning memory anew takes longer than a small engine's whole work. */
+    gboolean passes_on = i < self->n_workers && active->plan->transfer_bytes == self->plan->transfer_bytes;
+    for (int k = 0; k < CONIFER_TRANSFERS && passes_on; k++)
+      self->workers[i].transfers[k].data = g_steal_pointer (&active->workers[i].transfers[k].data);
     conifer_worker_drop_workspace (&active->workers[i]);
+  }
   self->root->active = self;
 }
 

@@ -319,8 +319,10 @@ ConiferShortfall conifer_plan_budget (const ConiferPlanner *planner) {
   const ConiferPlanRequest *request = planner->request;
   plan->host_cap_bytes = to_size (host_cap (plan, request));
   double data_cap = (double) conifer_host_data_in_cap (plan->host_cap_bytes, has_card (plan));
-  double transfer = fmin (view_elements (plan) * sizeof (float) * plan->geometry->n_views / BATCHES,
-                          fmin (MOST_TRANSFER_BYTES, data_cap / (9.0 * plan->n_shares)));
+  double ample = view_elements (plan) * sizeof (float) * plan->geometry->n_views / BATCHES;
+  if (request->within != NULL) /* so that the two engines can pass their buffers on */
+    ample = fmax (ample, (double) request->within->transfer_bytes);
+  double transfer = fmin (ample, fmin (MOST_TRANSFER_BYTES, data_cap / (9.0 * plan->n_shares)));
   plan->transfer_bytes = to_size (fmax (transfer, plane_float_bytes (plan)));
   plan->host_bytes = plan->host_array_bytes = plan->file_bytes = 0;
   for (int i = 0; i < plan->n_shares; i++)

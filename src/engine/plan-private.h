@@ -21,7 +21,6 @@ int conifer_plan_repeated_rows (const ConiferPlan *plan);
 ConiferProjectorInfo conifer_plan_projector_info (const ConiferPlan *plan);
 /* The detector rows that these slices touch in any view. */
 ConiferRange conifer_plan_shadow (const ConiferPlan *plan, ConiferRange slices);
-ConiferElement conifer_plan_element (const ConiferPlan *plan);
 
 static inline gboolean conifer_plan_projections_stay (const ConiferPlan *plan) {
   return plan->placement == CONIFER_PLACEMENT_RESIDENT;

@@ -79,3 +79,6 @@ ConiferPlan *conifer_plan_new (const ConiferPlanRequest *request, GError **error
 ConiferPlan *conifer_plan_copy (const ConiferPlan *plan);
 void conifer_plan_free (ConiferPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferPlan, conifer_plan_free)
+
+/* Of its large arrays. */
+ConiferElement conifer_plan_element (const ConiferPlan *plan);

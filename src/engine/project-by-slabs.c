@@ -85,7 +85,8 @@ static void cast (Projection *self, ConiferWorker *worker) {
   conifer_scaling_look_up (self->terms.volume, &slab);
   if (!conifer_block_is_empty (shadow))
     conifer_worker_project (worker, worker->engine->plan->geometry,
-                            (ConiferProjection){ CONIFER_PROJECT, slab, *shadow, self->terms.gain, 0 });
+                            (ConiferProjection){ CONIFER_PROJECT, slab, *shadow, self->terms.gain, 0,
+                                                 .same_volume = self->round > 0 });
 }
 
 /* Starts to bring in the last round's casts on this worker's band, and says where each will be. */

@@ -2,11 +2,6 @@
 
 #include "base/rounding.h"
 
-ConiferRange conifer_range_overlap (ConiferRange a, ConiferRange b) {
-  int first = MAX (a.first, b.first), end = MIN (conifer_range_end (a), conifer_range_end (b));
-  return (ConiferRange){ first, MAX (end - first, 0) };
-}
-
 ConiferRange conifer_range_hull (ConiferRange a, ConiferRange b) {
   if (a.count == 0 || b.count == 0)
     return a.count == 0 ? b : a;

@@ -4,11 +4,6 @@
 #include "device/block.h"
 #include "geometry/geometry.h"
 
-static inline int conifer_range_end (ConiferRange range) {
-  return range.first + range.count;
-}
-
-ConiferRange conifer_range_overlap (ConiferRange a, ConiferRange b);
 /* An empty range adds nothing. */
 ConiferRange conifer_range_hull (ConiferRange a, ConiferRange b);
 /* The length of the fewest equal pieces, none longer than `most`, that cover `count`. */

@@ -53,6 +53,15 @@ typedef struct {
   int first, count;
 } ConiferRange;
 
+static inline int conifer_range_end (ConiferRange range) {
+  return range.first + range.count;
+}
+
+static inline ConiferRange conifer_range_overlap (ConiferRange a, ConiferRange b) {
+  int first = MAX (a.first, b.first), end = MIN (conifer_range_end (a), conifer_range_end (b));
+  return (ConiferRange){ first, MAX (end - first, 0) };
+}
+
 /* With all vectors zero, for the caller to fill. */
 ConiferGeometry *conifer_geometry_new (ConiferBeam beam, int columns, int rows, int n_views);
 /* Without angles_deg the views are spread evenly from 0 over conifer_orbit_usual_arc_deg (). */

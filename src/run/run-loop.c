@@ -120,13 +120,28 @@ static void agree_on_views (ConiferRunLoop *self, ConiferSetup *setup) {
                              (size_t) setup->geometry->n_views * sizeof (ConiferView), 0);
 }
 
+static void *wake_devices (void *names) {
+  g_autoptr (GArray) devices = conifer_devices_parse (names, NULL);
+  return NULL;
+}
+
+/* The cards wake while the host checks the scan, unless a cap on its memory leaves no room for both. */
+static ConiferSetup *describe (const ConiferRunLoop *self, const ConiferSettings *settings, GError **error) {
+  g_autofree char *names = g_strdup (conifer_settings_text (settings, CONIFER_KEY_DEVICES));
+  GThread *waking = conifer_settings_text (settings, CONIFER_KEY_HOST_MEMORY) == NULL
+                        ? g_thread_try_new ("conifer-wake", wake_devices, names, NULL)
+                        : NULL;
+  ConiferSetup *setup =
+      conifer_setup_describe (self->dataset, settings, CONIFER_RESOLVE_CHECK, self->monitor, error);
+  if (waking != NULL)
+    g_thread_join (waking);
+  return setup;
+}
+
 /* Settings that cannot be resolved leave the earlier volume as it is. */
 static gboolean set_up (ConiferRunLoop *self, GError **error) {
   g_autoptr (ConiferSettings) settings = conifer_checkpoint_recall_measured (self);
-  g_autoptr (ConiferSetup) setup =
-      check_files (self, error)
-          ? conifer_setup_describe (self->dataset, settings, CONIFER_RESOLVE_CHECK, self->monitor, error)
-          : NULL;
+  g_autoptr (ConiferSetup) setup = check_files (self, error) ? describe (self, settings, error) : NULL;
   if (!setup)
     return FALSE;
   agree_on_views (self, setup);

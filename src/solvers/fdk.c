@@ -9,6 +9,7 @@ CONIFER_STEP (fdk_keep_cylinder, (x), "u", 0, float column, row, radius) {
 #ifndef CONIFER_STEPS_ONLY
 #include "solvers/fdk.h"
 
+#include "device/scoped-lock.h"
 #include "solvers/fdk-helix.h"
 
 static double window_gain (ConiferFilterWindow window, double cycles_per_pixel) {
@@ -29,14 +30,14 @@ static double window_gain (ConiferFilterWindow window, double cycles_per_pixel) 
 }
 
 /* The transform of the band-limited ramp's samples. Sampling |frequency| instead would shift every value. */
-float *conifer_ramp_response_new (int length, ConiferFilterWindow window) {
+static double *ramp_new (int length) {
   g_autofree double *cosines = g_new (double, length);
   for (int i = 0; i < length; i++)
     cosines[i] = cos (2 * G_PI * i / length);
   g_autofree double *taps = g_new (double, length / 2 + 1);
   for (int n = 1; 2 * n <= length; n += 2)
     taps[n] = (2 * n < length ? 2 : 1) / (G_PI * G_PI * n * n);
-  float *response = g_new (float, length / 2 + 1);
+  double *ramp = g_new (double, length / 2 + 1);
   /* Only odd taps count, so the sum changes sign about a quarter of the (even) length. */
   for (int k = 0, mirror = length / 2; k <= mirror; k++, mirror--) {
     double sum = 0;
@@ -45,9 +46,25 @@ float *conifer_ramp_response_new (int length, ConiferFilterWindow window) {
       phase += 2 * k;
       phase -= phase >= length ? length : 0;
     }
-    response[k] = (float) ((0.25 - sum) * window_gain (window, (double) k / length));
-    response[mirror] = (float) ((0.25 + sum) * window_gain (window, (double) mirror / length));
+    ramp[k] = 0.25 - sum;
+    ramp[mirror] = 0.25 + sum;
   }
+  return ramp;
+}
+
+/* The last ramp is kept, as making it takes milliseconds that a dragged slice would feel. */
+float *conifer_ramp_response_new (int length, ConiferFilterWindow window) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  static double *ramp;
+  static int ramp_length;
+  CONIFER_LOCK_FOR_SCOPE (&lock);
+  if (ramp_length != length) {
+    g_free (ramp);
+    ramp = ramp_new (ramp_length = length);
+  }
+  float *response = g_new (float, length / 2 + 1);
+  for (int k = 0; k <= length / 2; k++)
+    response[k] = (float) (ramp[k] * window_gain (window, (double) k / length));
   return response;
 }
 

@@ -13,6 +13,7 @@ CONIFER_STEP (subscan_lengthen, (g, factor), "ub", 0, ) {
 #include "solvers/subscan.h"
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "engine/region.h"
 #include "solvers/outside-grid.h"
 
@@ -89,7 +90,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Parcel, parcel_clear)
  * over the host takes several times as long as reconstructing a slab. */
 static ConiferDevice *card_with_room (ConiferEngine *whole, size_t bytes) {
   const ConiferPlan *plan = conifer_engine_get_plan (whole);
-  size_t element_bytes = plan->precision == CONIFER_PRECISION_HALF ? 2 : 4;
+  size_t element_bytes = conifer_element_bytes (conifer_plan_element (plan));
   gboolean has_room = plan->volumes_stay && bytes <= conifer_grid_voxels (&plan->grid) * element_bytes;
   return plan->n_shares == 1 && plan->shares[0].device.is_gpu && has_room
              ? conifer_engine_get_device (whole, 0)
@@ -161,6 +162,24 @@ ConiferArray *conifer_subscan_extract (ConiferEngine *engine, ConiferSubscan sub
   return shifted_copy (engine, whole, subscan.rows.first, TRUE, error);
 }
 
+typedef struct {
+  const ConiferGeometry *geometry;
+  ConiferRange measured; /* in its rows */
+  float *factors;
+} Lengthening;
+
+static void find_factors (size_t row, void *data) {
+  const Lengthening *job = data;
+  int measured_row = CLAMP ((int) row, job->measured.first, conifer_range_end (job->measured) - 1);
+  float *factors = job->factors + row * (size_t) job->geometry->columns;
+  for (int column = 0; column < job->geometry->columns; column++) {
+    double slant = 1, measured_slant = 1;
+    conifer_ray_distance_mm (job->geometry, 0, column, (double) row, &slant);
+    conifer_ray_distance_mm (job->geometry, 0, column, measured_row, &measured_slant);
+    factors[column] = (float) (slant / measured_slant);
+  }
+}
+
 gboolean conifer_subscan_lengthen_rays (ConiferArray *part, ConiferSubscan subscan, int detector_rows,
                                         GError **error) {
   ConiferEngine *engine = conifer_array_get_engine (part);
@@ -168,16 +187,10 @@ gboolean conifer_subscan_lengthen_rays (ConiferArray *part, ConiferSubscan subsc
   g_autoptr (ConiferArray) factors = conifer_array_new (engine, CONIFER_SPACE_PIXELS, error);
   if (factors == NULL)
     return FALSE;
-  float *factor = conifer_array_small_values (factors);
-  for (int row = 0; row < geometry->rows; row++) {
-    int measured_row = CLAMP (row + subscan.rows.first, 0, detector_rows - 1) - subscan.rows.first;
-    for (int column = 0; column < geometry->columns; column++) {
-      double slant = 1, measured_slant = 1;
-      conifer_ray_distance_mm (geometry, 0, column, row, &slant);
-      conifer_ray_distance_mm (geometry, 0, column, measured_row, &measured_slant);
-      *factor++ = (float) (slant / measured_slant);
-    }
-  }
+  Lengthening job = { geometry,
+                      { -subscan.rows.first, detector_rows },
+                      conifer_array_small_values (factors) };
+  conifer_parallel_for ((size_t) geometry->rows, find_factors, &job);
   CONIFER_APPLY (subscan_lengthen, .g = part, .factor = factors);
   return conifer_engine_check (engine, error);
 }
