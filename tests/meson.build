@@ -1,9 +1,12 @@
+# Linking a hundred programs takes the usual linker half a minute.
+quick_linker_dep = declare_dependency(link_args: cc.get_supported_link_arguments('-fuse-ld=mold'))
+
 test_support_sources = []
 subdir('support')
 test_support_dep = declare_dependency(
   link_with: static_library('test-support', test_support_sources, dependencies: core_dep, c_pch: gio_pch),
   include_directories: include_directories('.'),
-  dependencies: core_dep,
+  dependencies: [core_dep, quick_linker_dep],
 )
 
 # AddressSanitizer makes the CPU's kernels eight times slower. The tests of the kernels and of the code that hands them

@@ -27,7 +27,8 @@ view_cases = static_library('view-cases', view_support, view_test_sources, depen
                             override_options: cold_code, build_by_default: false)
 view_programs = {}
 foreach program, main : view_mains
-  view_programs += {program: executable(program, objects: view_cases.extract_objects(view_support, main), dependencies: viewer_dep)}
+  view_programs += {program: executable(program, objects: view_cases.extract_objects(view_support, main),
+                                        dependencies: [viewer_dep, quick_linker_dep])}
 endforeach
 
 test('slices', view_programs['test-view-slices'], suite: 'view', protocol: 'tap', env: test_environment)
