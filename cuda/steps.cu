@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 namespace {
 
@@ -171,6 +172,9 @@ __global__ void __launch_bounds__ (THREADS)
 /* A tile and its surroundings in shared memory, so that neighbours lie at constant offsets. */
 template <typename Step> struct Tile {
   static constexpr int planes = Step::near > 2 ? 4 : 8;
+  /* With cells, the first column and row of threads only give shares to the others. */
+  static constexpr int rim = std::is_void_v<typename Step::Cells> ? 0 : 1;
+  static constexpr int columns = TILE_COLUMNS - rim, rows = TILE_ROWS - rim;
   static constexpr int row_stride = TILE_COLUMNS + 2 * Step::radius;
   static constexpr int plane_stride = row_stride * (TILE_ROWS + 2 * Step::radius);
   static constexpr int array_stride = plane_stride * (planes + 2 * Step::radius);
@@ -233,6 +237,7 @@ template <typename Step> struct Pillar {
   const int3 top;
   const int count; /* that lie in the block */
   float values[Step::arrays][planes] = {};
+  float2 shares[planes] = {}; /* own and common */
 
   template <typename Element, typename Visit> __device__ __forceinline__ void visit (int array, Visit take) {
     const ConiferBlock &block = call.blocks[array];
@@ -257,7 +262,38 @@ template <typename Step> struct Pillar {
     }
   }
 
+  /* Each thread works out the cells that begin at its elements, and passes shares on to the next column and
+   * row. The whole block calls it. */
+  __device__ __forceinline__ void gather_cells (const Tile<Step> &tile) {
+    __shared__ float2 for_next_row[planes][TILE_ROWS][TILE_COLUMNS];
+    auto cell_at = [&] (int depth) {
+      return Step::Cells::at (tile.point_at (call, top, depth), call.arguments);
+    };
+    auto from_left = [] (float value) { return __shfl_up_sync (~0U, value, 1); };
+    ConiferCellShares above = cell_at (-1);
+#pragma unroll
+    for (int depth = 0; depth < planes; depth++) {
+      const ConiferCellShares below = cell_at (depth);
+      auto for_row = [&] (int j) {
+        return (above.own[1][j][0] + below.own[0][j][0])
+               + from_left (above.own[1][j][1] + below.own[0][j][1]);
+      };
+      const float common = above.common + below.common;
+      shares[depth] = { for_row (0), common + from_left (common) };
+      for_next_row[depth][threadIdx.y][threadIdx.x] = { for_row (1), shares[depth].y };
+      above = below;
+    }
+    __syncthreads ();
+#pragma unroll
+    for (int depth = 0; depth < planes; depth++) {
+      const float2 passed = for_next_row[depth][(threadIdx.y - 1) % TILE_ROWS][threadIdx.x];
+      shares[depth] = { shares[depth].x + passed.x, shares[depth].y + passed.y };
+    }
+  }
+
   __device__ __forceinline__ void run (const Tile<Step> &tile, Tally<Step> &tally) {
+    if constexpr (Tile<Step>::rim > 0)
+      gather_cells (tile);
 #pragma unroll
     for (int depth = 0; depth < planes; depth++) {
       ConiferPoint point = tile.point_at (call, top, depth);
@@ -268,6 +304,8 @@ template <typename Step> struct Pillar {
         else
           point.value[a] =
               Step::access (a) == 'b' && depth < count ? load_broadcast (call, a, point) : values[a][depth];
+      point.own_shares = shares[depth].x;
+      point.common_shares = shares[depth].y;
       Step::run (&point, call.arguments);
       if (depth < count)
         tally.add (point);
@@ -298,10 +336,13 @@ __global__ void __launch_bounds__ (THREADS, Step::radius > 1 ? 2 : 4)
   const ConiferBlock &block = call.blocks[0];
   Tally<Step> tally;
   for (unsigned index = blockIdx.x; index < tiles.x * tiles.y * tiles.z; index += gridDim.x) {
-    int3 corner = make_int3 (index % tiles.x * TILE_COLUMNS, index / tiles.x % tiles.y * TILE_ROWS,
-                             index / (tiles.x * tiles.y) * Tile<Step>::planes);
+    int3 corner = make_int3 (index % tiles.x * tile.columns - tile.rim,
+                             index / tiles.x % tiles.y * tile.rows - tile.rim,
+                             index / (tiles.x * tiles.y) * tile.planes);
     int3 top = make_int3 (corner.x + threadIdx.x, corner.y + threadIdx.y, corner.z);
-    Pillar<Step> pillar = { call, top, top.x < block.width && top.y < block.rows ? block.planes - top.z : 0 };
+    bool inside =
+        (int) min (threadIdx.x, threadIdx.y) >= tile.rim && top.x < block.width && top.y < block.rows;
+    Pillar<Step> pillar = { call, top, inside ? block.planes - top.z : 0 };
     pillar.load ();
     tile.load (call, corner);
     __syncthreads ();
@@ -328,7 +369,7 @@ int launch (const ConiferStepCall &call, ConiferTotals *totals, cudaStream_t str
   const ConiferBlock &block = call.blocks[0];
   unsigned grid = CONIFER_STEP_THREAD_BLOCKS;
   if constexpr (Step::near > 0) {
-    uint3 tiles = { divide_up (block.width, TILE_COLUMNS), divide_up (block.rows, TILE_ROWS),
+    uint3 tiles = { divide_up (block.width, Tile<Step>::columns), divide_up (block.rows, Tile<Step>::rows),
                     divide_up (block.planes, Tile<Step>::planes) };
     grid = std::min (grid, tiles.x * tiles.y * tiles.z);
     stencil_kernel<Step><<<grid, dim3 (TILE_COLUMNS, TILE_ROWS), 0, stream>>> (call, tiles, totals);
@@ -359,8 +400,18 @@ struct Kernel {
 
 } // namespace
 
-#define CONIFER_STEP_KERNEL(name, reach, names, letters, sums, ...)                                          \
+#define CONIFER_NO_CELLS void
+#define CONIFER_CELL_KERNEL(name)                                                                            \
+  struct name##_cells {                                                                                      \
+    static __device__ __forceinline__ ConiferCellShares at (const ConiferPoint &point,                       \
+                                                            const float *arguments) {                        \
+      return CONIFER_CELL_AT (name, &point, arguments);                                                      \
+    }                                                                                                        \
+  };
+
+#define CONIFER_STEP_KERNEL(name, reach, cells, names, letters, sums, ...)                                   \
   struct name##_step {                                                                                       \
+    using Cells = cells;                                                                                     \
     static constexpr int arrays = sizeof (letters) - 1, near = count_near (letters), radius = reach,         \
                          n_sums = sums;                                                                      \
     static_assert (near <= CONIFER_STEP_HALO && near * radius <= CONIFER_STEP_HALO);                         \

@@ -164,13 +164,19 @@ CONIFER_VECTORISED static void store_tiles (const ConiferCpuShear *work, const T
   const ConiferStack to = work->to_sheets ? work->sheets : work->slabs;
   int width = MIN (TILE_STRIPS * LANES, to.size[0] - corner[0]),
       height = MIN (TILE_ROWS, to.size[1] - corner[1]);
+  bool are_vectors = to.element == CONIFER_ELEMENT_FLOAT && to.stride[0] == 1;
   for (int row = 0; row < height; row++)
     for (int u = 0; u < width; u += LANES)
       for (int plane = 0; plane < planes; plane++) {
         ptrdiff_t offset = conifer_stack_offset (&to, corner[0] + u, corner[1] + row, corner[2] + plane);
         Vector sums = tiles[plane].strips[u / LANES][row] * work->gain;
-        for (int lane = 0; lane < MIN (LANES, width - u); lane++)
-          conifer_stack_update (&to, offset + lane * to.stride[0], work->keep, sums[lane]);
+        if (are_vectors && u + LANES <= width) {
+          LooseVector *stored = (LooseVector *) ((float *) to.data + offset);
+          *stored = work->keep != 0 ? sums + work->keep * *stored : sums;
+        } else {
+          for (int lane = 0; lane < MIN (LANES, width - u); lane++)
+            conifer_stack_update (&to, offset + lane * to.stride[0], work->keep, sums[lane]);
+        }
       }
 }
 

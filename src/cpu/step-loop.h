@@ -19,11 +19,17 @@ typedef struct {
   float arguments[CONIFER_STEP_ARGUMENTS + 1];
   const float *read[CONIFER_STEP_ARRAYS];
   float *written[CONIFER_STEP_ARRAYS];
+  const float *own_shares, *common_shares;
 } ConiferRowPlace;
 
 struct ConiferStepRow {
   ConiferRowPlace place;
   float terms[CONIFER_STEP_SUMS][CONIFER_TILE_COLUMNS];
+};
+
+/* A row has a cell more than it has elements. */
+struct ConiferCellRow {
+  float own[2][2][2][CONIFER_TILE_COLUMNS + 1], common[CONIFER_TILE_COLUMNS + 1];
 };
 
 #ifdef __clang__
@@ -67,6 +73,13 @@ CONIFER_PORTABLE void conifer_cpu_store_point (const ConiferPoint *point, Conife
     row->terms[s][i] = point->sum[s];
 }
 
+CONIFER_PORTABLE void conifer_cpu_store_cell (ConiferCellShares shares, ConiferCellRow *cells, int i) {
+#pragma GCC unroll 8
+  for (int k = 0; k < 8; k++)
+    cells->own[k / 4][k / 2 % 2][k % 2][i] = shares.own[k / 4][k / 2 % 2][k % 2];
+  cells->common[i] = shares.common;
+}
+
 /* Defines NAME_row (). The copy of what stays the same tells the compiler that no store changes it. */
 #define CONIFER_CPU_STEP_LOOP(name, access, sums)                                                            \
   CONIFER_VECTORISED static void name##_row (ConiferStepRow *row) {                                          \
@@ -75,7 +88,21 @@ CONIFER_PORTABLE void conifer_cpu_store_point (const ConiferPoint *point, Conife
     for (int i = 0; i < place.count; i++) {                                                                  \
       ConiferPoint point;                                                                                    \
       conifer_cpu_load_point (&point, &place.first, place.read, i, access, sizeof (access) - 1);             \
+      point.own_shares = place.own_shares[i];                                                                \
+      point.common_shares = place.common_shares[i];                                                          \
       CONIFER_STEP_AT (name, &point, place.arguments);                                                       \
       conifer_cpu_store_point (&point, row, place.written, i, access, sizeof (access) - 1, sums);            \
+    }                                                                                                        \
+  }
+
+/* Defines NAME_cells (), for a row whose place is that of its first cell. */
+#define CONIFER_CPU_CELL_LOOP(name)                                                                          \
+  CONIFER_VECTORISED static void name##_cells (const ConiferStepRow *row, ConiferCellRow *cells) {           \
+    const ConiferRowPlace place = row->place;                                                                \
+    CONIFER_INDEPENDENT_ITERATIONS                                                                           \
+    for (int i = 0; i < place.count; i++) {                                                                  \
+      ConiferPoint point;                                                                                    \
+      conifer_cpu_load_point (&point, &place.first, NULL, i, "", 0);                                         \
+      conifer_cpu_store_cell (CONIFER_CELL_AT (name, &point, place.arguments), cells, i);                    \
     }                                                                                                        \
   }

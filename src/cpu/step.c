@@ -24,10 +24,16 @@ typedef struct {
   int columns, rows, planes;
 } Tile;
 
+/* What a row's elements have from their cells. */
+typedef struct {
+  float own[CONIFER_TILE_COLUMNS], common[CONIFER_TILE_COLUMNS];
+} Shares;
+
 typedef struct {
   ConiferStepRow run;
   float read[CONIFER_STEP_ARRAYS][CONIFER_TILE_COLUMNS], written[CONIFER_STEP_ARRAYS][CONIFER_TILE_COLUMNS];
   float near[CONIFER_STEP_HALO * CONIFER_NEAR_ARRAY];
+  Shares shares[2][CONIFER_TILE_ROWS]; /* of two planes by turns */
 } Buffers;
 
 CONIFER_VECTORISED static double sum (const float *terms, int count) {
@@ -89,14 +95,44 @@ static const float *broadcast_row (const ConiferStepCall *call, int array, const
   return buffer;
 }
 
+/* From a column, row and plane of the tile to its last column. */
+static void place_row (const Work *work, const Tile *tile, int column, int row, int plane, Buffers *buffers) {
+  ConiferRowPlace *place = &buffers->run.place;
+  const ConiferBlock *block = work->call->blocks;
+  place->count = tile->columns - column;
+  place->first.column = tile->column + column;
+  place->first.row = block->first_row + tile->row + row;
+  place->first.plane = block->first_plane + (tile->plane + plane) * MAX (block->plane_step, 1);
+  place->first.neighbourhood = near_row (buffers, 0, row, plane) + column;
+}
+
+CONIFER_VECTORISED static void add_shares (Shares *restrict to, const ConiferCellRow *restrict cells,
+                                           int plane, int row, int count) {
+  for (int i = 0; i < count; i++) {
+    to->own[i] += cells->own[plane][row][1][i] + cells->own[plane][row][0][i + 1];
+    to->common[i] += cells->common[i] + cells->common[i + 1];
+  }
+}
+
+/* Completes the shares of a plane, and begins those of the next. */
+static void share_out_layer (const Work *work, const Tile *tile, int plane, Buffers *buffers) {
+  ConiferCellRow cells;
+  memset (buffers->shares[(plane + 1) % 2], 0, sizeof buffers->shares[0]);
+  for (int row = -1; row < tile->rows; row++) {
+    place_row (work, tile, -1, row, plane, buffers);
+    work->kind->run_cells (&buffers->run, &cells);
+    for (int k = plane < 0; k < 2; k++)
+      for (int j = row < 0; j < 2 && row + j < tile->rows; j++)
+        add_shares (&buffers->shares[(plane + k) % 2][row + j], &cells, k, j, tile->columns);
+  }
+}
+
 static void open_row (const Work *work, const Tile *tile, int row, int plane, Buffers *buffers) {
   ConiferStepRow *run = &buffers->run;
   const ConiferBlock *blocks = work->call->blocks;
-  run->place.count = tile->columns;
-  run->place.first.column = tile->column;
-  run->place.first.row = blocks->first_row + tile->row + row;
-  run->place.first.plane = blocks->first_plane + (tile->plane + plane) * MAX (blocks->plane_step, 1);
-  run->place.first.neighbourhood = near_row (buffers, 0, row, plane);
+  place_row (work, tile, 0, row, plane, buffers);
+  run->place.own_shares = buffers->shares[plane % 2][row].own;
+  run->place.common_shares = buffers->shares[plane % 2][row].common;
   for (int a = 0; a < work->kind->n_arrays; a++) {
     size_t offset = conifer_block_offset (&blocks[a], tile->column, tile->row + row, tile->plane + plane);
     if (work->kind->access[a] == 'n')
@@ -134,12 +170,15 @@ static void close_row (const Work *work, const Tile *tile, int row, int plane, c
 static void run_rows (const Work *work, const Tile *tile, Buffers *buffers, ConiferTotals *totals) {
   for (int a = 0; work->kind->access[a] == 'n'; a++)
     copy_surroundings (work, tile, a, buffers);
-  for (int plane = 0; plane < tile->planes; plane++)
-    for (int row = 0; row < tile->rows; row++) {
+  for (int plane = -1; plane < tile->planes; plane++) {
+    if (work->kind->run_cells != NULL)
+      share_out_layer (work, tile, plane, buffers);
+    for (int row = 0; row < tile->rows && plane >= 0; row++) {
       open_row (work, tile, row, plane, buffers);
       work->kind->run_row (&buffers->run);
       close_row (work, tile, row, plane, &buffers->run, totals);
     }
+  }
 }
 
 /* Without a stencil a strip is one row, so that memory is read in order. */

@@ -16,7 +16,11 @@
  *
  * Values are true floats, whatever the storage. In half precision a step runs twice, first only to find the
  * range of what it writes, so it must have no other effect. Loops over neighbours need constant bounds.
- * OpenCL compiles it too, so it has no doubles, and no tables outside its functions. */
+ * OpenCL compiles it too, so it has no doubles, and no tables outside its functions.
+ *
+ * Where a voxel sums over the eight cells of 2 x 2 x 2 voxels that it is a corner of, CONIFER_CELL_STENCIL
+ * works each cell out once. It takes no radius. CONIFER_CELL (name) { ... } then returns what the cell whose
+ * first voxel is `p` gives its corners, from the neighbours -1 to 2, and the body finds the sums in `p`. */
 #pragma once
 
 #include "base/portable.h"
@@ -32,8 +36,14 @@ enum {
 };
 
 typedef struct {
+  float own[2][2][2]; /* by the corner's plane, row and column */
+  float common;       /* to each of them */
+} ConiferCellShares;
+
+typedef struct {
   float value[CONIFER_STEP_ARRAYS];         /* what `v` names */
   float sum[CONIFER_STEP_SUMS];             /* set: this element's terms, which are added up in double */
+  float own_shares, common_shares;          /* from its cells */
   int column, row, plane;                   /* in the whole array; a plane is a slice or a view */
   int columns, rows, planes;                /* of the whole array */
   CONIFER_LOCAL const float *neighbourhood; /* these four are for conifer_near () */
@@ -54,20 +64,40 @@ CONIFER_PORTABLE float conifer_at_least (float value, float least) {
 
 #define CONIFER_UNWRAP(...) __VA_ARGS__
 
-/* Each back end defines CONIFER_STEP_KERNEL, to make its loop or kernel around CONIFER_STEP_AT. */
-#define CONIFER_STENCIL(name, radius, arrays, access, sums, ...)                                             \
+#define CONIFER_STEP_TYPES(name, arrays, ...)                                                                \
   typedef struct __attribute__ ((may_alias)) {                                                               \
     float CONIFER_UNWRAP arrays;                                                                             \
   } name##_values;                                                                                           \
   typedef struct __attribute__ ((may_alias)) {                                                               \
     __VA_ARGS__;                                                                                             \
     int terminator;                                                                                          \
-  } name##_arguments;                                                                                        \
-  CONIFER_PORTABLE void name##_body (ConiferPoint *p, name##_values *v, const name##_arguments *a);          \
-  CONIFER_STEP_KERNEL (name, radius, arrays, access, sums, __VA_ARGS__)                                      \
+  } name##_arguments;
+
+#define CONIFER_STEP_BODY(name)                                                                              \
   CONIFER_PORTABLE void name##_body (ConiferPoint *p, name##_values *v, const name##_arguments *a)
+#define CONIFER_CELL(name)                                                                                   \
+  CONIFER_PORTABLE ConiferCellShares name##_cell (const ConiferPoint *p, const name##_values *v,             \
+                                                  const name##_arguments *a)
 
 #define CONIFER_STEP_AT(name, point, arguments)                                                              \
   name##_body (point, (name##_values *) (point)->value, (const name##_arguments *) (arguments))
+#define CONIFER_CELL_AT(name, point, arguments)                                                              \
+  name##_cell (point, (const name##_values *) (point)->value, (const name##_arguments *) (arguments))
+
+/* Each back end defines CONIFER_STEP_KERNEL, to make its loop or kernel around CONIFER_STEP_AT, and likewise
+ * CONIFER_CELL_KERNEL, whose result it is given as `cells`. */
+#define CONIFER_STENCIL(name, radius, arrays, access, sums, ...)                                             \
+  CONIFER_STEP_TYPES (name, arrays, __VA_ARGS__)                                                             \
+  CONIFER_STEP_BODY (name);                                                                                  \
+  CONIFER_STEP_KERNEL (name, radius, CONIFER_NO_CELLS, arrays, access, sums, __VA_ARGS__)                    \
+  CONIFER_STEP_BODY (name)
+
+#define CONIFER_CELL_STENCIL(name, arrays, access, sums, ...)                                                \
+  CONIFER_STEP_TYPES (name, arrays, __VA_ARGS__)                                                             \
+  CONIFER_STEP_BODY (name);                                                                                  \
+  CONIFER_CELL (name);                                                                                       \
+  CONIFER_CELL_KERNEL (name)                                                                                 \
+  CONIFER_STEP_KERNEL (name, 2, name##_cells, arrays, access, sums, __VA_ARGS__)                             \
+  CONIFER_STEP_BODY (name)
 
 #define CONIFER_STEP(name, ...) CONIFER_STENCIL (name, 0, __VA_ARGS__)

@@ -28,13 +28,15 @@ CONIFER_PORTABLE int conifer_broadcast_index (const ConiferBroadcast *broadcast,
 
 #ifndef __OPENCL_VERSION__ /* which has no pointers to functions, and takes a shorter call */
 typedef struct ConiferStepRow ConiferStepRow;
+typedef struct ConiferCellRow ConiferCellRow;
 
 /* What CONIFER_STEP makes on the host. A module finds its own kernel by the name. */
 typedef struct {
   const char *name, *access;
   int n_arrays, radius, n_sums;
   size_t argument_bytes;
-  void (*run_row) (ConiferStepRow *row); /* the CPU's loop */
+  void (*run_row) (ConiferStepRow *row);                                /* the CPU's loop */
+  void (*run_cells) (const ConiferStepRow *row, ConiferCellRow *cells); /* likewise; NULL without cells */
 } ConiferStepKind;
 
 /* The blocks cover the same elements, and may differ in storage. An array marked b has no block, and for one

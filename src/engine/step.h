@@ -28,7 +28,9 @@ typedef ConiferArray *ConiferStepArray;
     int terminator;                                                                                          \
   } name##_call
 
-#define CONIFER_STEP_KERNEL(name, radius, arrays, access, sums, ...)                                         \
+#define CONIFER_NO_CELLS NULL
+#define CONIFER_CELL_KERNEL CONIFER_CPU_CELL_LOOP
+#define CONIFER_STEP_KERNEL(name, radius, cells, arrays, access, sums, ...)                                  \
   CONIFER_DECLARE_STEP (name, arrays, __VA_ARGS__);                                                          \
   _Static_assert(sizeof (name##_values) == (sizeof (access) - 1) * sizeof (float),                           \
                  "a letter for each array");                                                                 \
@@ -37,9 +39,9 @@ typedef ConiferArray *ConiferStepArray;
                      && offsetof (name##_arguments, terminator) <= CONIFER_STEP_ARGUMENTS * sizeof (float),  \
                  "the limits of device/point.h");                                                            \
   CONIFER_CPU_STEP_LOOP (name, access, sums)                                                                 \
-  const ConiferStepKind conifer_step_##name = { #name,     access, sizeof (access) - 1,                      \
-                                                radius,    sums,   sizeof (name##_arguments),                \
-                                                name##_row };
+  const ConiferStepKind conifer_step_##name = { #name,      access, sizeof (access) - 1,                     \
+                                                radius,     sums,   sizeof (name##_arguments),               \
+                                                name##_row, cells };
 
 /* A ConiferStep that lasts to the end of the enclosing block. */
 #define CONIFER_BIND(name, ...)                                                                              \

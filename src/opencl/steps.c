@@ -20,9 +20,10 @@ static char *describe (const ConiferStepKind *kind) {
   }
   return g_strdup_printf (
       "-DSTEP_BODY=%s_body -DSTEP_VALUES=%s_values -DSTEP_ARGUMENTS=%s_arguments -DN_ARRAYS=%d "
-      "-DN_NEAR=%zu -DN_SUMS=%d -DRADIUS=%d -DREAD=%d -DWRITTEN=%d -DBROADCAST=%d",
-      kind->name, kind->name, kind->name, kind->n_arrays, strspn (kind->access, "n"), kind->n_sums,
-      kind->radius, read, written, broadcast);
+      "-DSTEP_CELL=%s_cell -DHAS_CELLS=%d -DN_NEAR=%zu -DN_SUMS=%d -DRADIUS=%d -DREAD=%d -DWRITTEN=%d "
+      "-DBROADCAST=%d",
+      kind->name, kind->name, kind->name, kind->n_arrays, kind->name, kind->run_cells != NULL,
+      strspn (kind->access, "n"), kind->n_sums, kind->radius, read, written, broadcast);
 }
 
 static ConiferClArray array_of (const ConiferBlock *block, float written_unit, const void **buffer) {

@@ -75,6 +75,38 @@ static void check_stencil (Bench *bench) {
   g_assert_cmpfloat (sum, ==, expected_sum);
 }
 
+CONIFER_DECLARE_STEP (directional_relax, (x, force), float delta_squared, gain, tau);
+
+/* Far below its threshold, that prior costs each cell's squared differences along one, two and three axes. */
+static double pull_of_cells (const Bench *bench, int column, int row, int plane) {
+  static const double costs[] = { 0, 1, 0.14, 0.21 };
+  double pull = 0;
+  for (unsigned own = 0; own < 8; own++)
+    for (unsigned other = 0; other < 8; other++) {
+      double weight = 0;
+      for (unsigned axes = 1; axes < 8; axes++)
+        weight += costs[__builtin_popcount (axes)] * (__builtin_parity (axes & (own ^ other)) ? -1 : 1);
+      pull += weight
+              * value_at (bench, column + (int) (other & 1) - (int) (own & 1),
+                          row + (int) (other / 2 & 1) - (int) (own / 2 & 1),
+                          plane + (int) (other / 4) - (int) (own / 4));
+    }
+  return pull;
+}
+
+static void check_cells (Bench *bench) {
+  conifer_array_fill (bench->y, 0);
+  CONIFER_APPLY (directional_relax, .x = bench->x, .force = bench->y, .delta_squared = 1e12f, .gain = 1e12f,
+                 .tau = 1);
+  read_results (bench);
+  for (size_t i = 0; i < bench->count; i++) {
+    int line = (int) (i / (size_t) bench->size[0]);
+    double pull = pull_of_cells (bench, (int) (i % (size_t) bench->size[0]), line % bench->size[1],
+                                 line / bench->size[1]);
+    g_assert_cmpfloat_with_epsilon (bench->results[i], pull / (1 + 64), 1e-3); /* as a half holds it */
+  }
+}
+
 static void check_element_wise (Bench *bench) {
   conifer_array_fill (bench->y, 0.25f);
   conifer_array_axpby (bench->y, -2, bench->x, 3);
@@ -102,6 +134,7 @@ static void test_steps (const char *device) {
     g_assert_cmpfloat (conifer_array_dot (bench.y, bench.y), ==, 0);
     check_element_wise (&bench);
     check_stencil (&bench);
+    check_cells (&bench);
   }
 }
 

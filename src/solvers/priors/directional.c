@@ -40,58 +40,49 @@ CONIFER_PORTABLE float cell_squared (Cell g) {
   return g.x * g.x + g.y * g.y + g.z * g.z;
 }
 
-/* What a layer of four cells does to the voxels above and below its middle. The derivative of their costs is
- * even + odd at the later voxel and even - odd at the earlier, and the stiffness bounds its curvature. */
-typedef struct {
-  float even, odd, stiffness;
-} CellLayer;
-
-/* Adds the cell at (i, j, k), where i and j are -1 or 0. The shares are tuned on foam, rock and fibres. */
-CONIFER_PORTABLE void cell_add_to_layer (CellLayer *layer, const ConiferPoint *p, const float *x, int i,
-                                         int j, int k, float delta_squared) {
-  const float neighbours_share = 0.15f, edge_easing = 0.025f, nearby_easing = 0.003f, chequer_share = 0.07f;
-  Cell g = cell_at (p, x, i, j, k), n = g;
-  Cell a = cell_at (p, x, i - 1, j, k), b = cell_at (p, x, i + 1, j, k), c = cell_at (p, x, i, j - 1, k);
-  Cell d = cell_at (p, x, i, j + 1, k), e = cell_at (p, x, i, j, k - 1), f = cell_at (p, x, i, j, k + 1);
-  n.x += neighbours_share * (a.x + b.x + c.x + d.x + e.x + f.x);
-  n.y += neighbours_share * (a.y + b.y + c.y + d.y + e.y + f.y);
-  n.z += neighbours_share * (a.z + b.z + c.z + d.z + e.z + f.z);
-  float nearby = cell_squared (a) + cell_squared (b) + cell_squared (c) + cell_squared (d) + cell_squared (e)
-                 + cell_squared (f);
-  float m = delta_squared + edge_easing * cell_squared (n) + nearby_easing * nearby;
-  /* D = (I - across n n') along */
-  float along = CONIFER_QUICK_DIVIDE (1.0f, m), across = CONIFER_QUICK_DIVIDE (1.0f, m + cell_squared (n));
-  float normal = across * (n.x * g.x + n.y * g.y + n.z * g.z), eased = chequer_share * across;
-  float by_x = chequer_share - eased * n.x * n.x, by_y = chequer_share - eased * n.y * n.y;
-  float by_z = chequer_share - eased * n.z * n.z;
-
-  float sx = i < 0 ? 1.0f : -1.0f, sy = j < 0 ? 1.0f : -1.0f;
-  layer->even +=
-      along * (sx * (g.x - normal * n.x) + sy * (g.y - normal * n.y) + sx * sy * g.xy * (by_x + by_y));
-  layer->odd += along
-                * (g.z - normal * n.z + sx * g.xz * (by_x + by_z) + sy * g.yz * (by_y + by_z)
-                   + sx * sy * g.xyz * (by_x + by_y + by_z));
-  layer->stiffness += 8 * along;
-}
-
-/* It is the same from both sides, so that a card which takes a pillar of voxels works it out once. */
-CONIFER_PORTABLE CellLayer cell_layer (const ConiferPoint *p, const float *x, int k, float delta_squared) {
-  CellLayer layer = { 0, 0, 0 };
-  cell_add_to_layer (&layer, p, x, -1, -1, k, delta_squared);
-  cell_add_to_layer (&layer, p, x, -1, 0, k, delta_squared);
-  cell_add_to_layer (&layer, p, x, 0, -1, k, delta_squared);
-  cell_add_to_layer (&layer, p, x, 0, 0, k, delta_squared);
-  return layer;
-}
-
 /* The force tends to half the penalty's gradient at x. Each voxel takes the step that its stiffness allows.
  */
-CONIFER_STENCIL (directional_relax, 2, (x, force), "nu", 0, float delta_squared, gain, tau) {
-  CellLayer before = cell_layer (p, &v->x, -1, a->delta_squared);
-  CellLayer after = cell_layer (p, &v->x, 0, a->delta_squared);
-  float pull = before.even + before.odd + after.even - after.odd;
-  v->force += CONIFER_QUICK_DIVIDE (a->gain * pull - v->force,
-                                    1 + a->tau * (a->gain * (before.stiffness + after.stiffness)));
+CONIFER_CELL_STENCIL (directional_relax, (x, force), "nu", 0, float delta_squared, gain, tau) {
+  v->force +=
+      CONIFER_QUICK_DIVIDE (a->gain * p->own_shares - v->force, 1 + a->tau * (a->gain * p->common_shares));
+}
+
+/* Hands a layer's sum and differences back to its four voxels. */
+CONIFER_PORTABLE void cell_spread_layer (float corners[2][2], float sum, float x, float y, float xy) {
+  corners[0][0] = (sum - y) - (x - xy);
+  corners[0][1] = (sum - y) + (x - xy);
+  corners[1][0] = (sum + y) - (x + xy);
+  corners[1][1] = (sum + y) + (x + xy);
+}
+
+/* Each corner gets the derivative of the cell's cost, and a bound on its curvature. The shares are tuned on
+ * foam, rock and fibres. */
+CONIFER_CELL (directional_relax) {
+  const float neighbours_share = 0.15f, edge_easing = 0.025f, nearby_easing = 0.003f, chequer_share = 0.07f;
+  const float *x = &v->x;
+  Cell g = cell_at (p, x, 0, 0, 0), n = g;
+  Cell left = cell_at (p, x, -1, 0, 0), right = cell_at (p, x, 1, 0, 0), back = cell_at (p, x, 0, -1, 0);
+  Cell front = cell_at (p, x, 0, 1, 0), above = cell_at (p, x, 0, 0, -1), below = cell_at (p, x, 0, 0, 1);
+  n.x += neighbours_share * (left.x + right.x + back.x + front.x + above.x + below.x);
+  n.y += neighbours_share * (left.y + right.y + back.y + front.y + above.y + below.y);
+  n.z += neighbours_share * (left.z + right.z + back.z + front.z + above.z + below.z);
+  float nearby = cell_squared (left) + cell_squared (right) + cell_squared (back) + cell_squared (front)
+                 + cell_squared (above) + cell_squared (below);
+  float m = a->delta_squared + edge_easing * cell_squared (n) + nearby_easing * nearby;
+  /* D = (I - across n n') along */
+  float along = CONIFER_QUICK_DIVIDE (1.0f, m), across = CONIFER_QUICK_DIVIDE (1.0f, m + cell_squared (n));
+  float normal = across * (n.x * g.x + n.y * g.y + n.z * g.z);
+  float even = along * chequer_share, eased = even * across;
+  float by_x = even - eased * n.x * n.x, by_y = even - eased * n.y * n.y, by_z = even - eased * n.z * n.z;
+  Cell pull = { along * (g.x - normal * n.x), along * (g.y - normal * n.y), along * (g.z - normal * n.z),
+                g.xy * (by_x + by_y),         g.xz * (by_x + by_z),         g.yz * (by_y + by_z),
+                g.xyz * (by_x + by_y + by_z) };
+
+  ConiferCellShares shares;
+  shares.common = 8 * along;
+  cell_spread_layer (shares.own[0], -pull.z, pull.x - pull.xz, pull.y - pull.yz, pull.xy - pull.xyz);
+  cell_spread_layer (shares.own[1], pull.z, pull.x + pull.xz, pull.y + pull.yz, pull.xy + pull.xyz);
+  return shares;
 }
 
 CONIFER_STEP (directional_primal, (force, image, x), "rrw", 0, float tau, floor) {
