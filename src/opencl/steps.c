@@ -20,9 +20,9 @@ static char *describe (const ConiferStepKind *kind) {
   }
   return g_strdup_printf (
       "-DSTEP_BODY=%s_body -DSTEP_VALUES=%s_values -DSTEP_ARGUMENTS=%s_arguments -DN_ARRAYS=%d "
-      "-DSTEP_CELL=%s_cell -DHAS_CELLS=%d -DN_NEAR=%zu -DN_SUMS=%d -DRADIUS=%d -DREAD=%d -DWRITTEN=%d "
+      "-DSTEP_CELL=%s_cell -DN_NEAR=%zu -DN_SUMS=%d -DRADIUS=%d -DREAD=%d -DWRITTEN=%d "
       "-DBROADCAST=%d",
-      kind->name, kind->name, kind->name, kind->n_arrays, kind->name, kind->run_cells != NULL,
+      kind->name, kind->name, kind->name, kind->n_arrays, kind->run_cells != NULL ? kind->name : "no",
       strspn (kind->access, "n"), kind->n_sums, kind->radius, read, written, broadcast);
 }
 

@@ -1,5 +1,5 @@
-/* The kernel of one element-wise step or stencil. The host names it in STEP_BODY, STEP_VALUES and
- * STEP_ARGUMENTS, and STEP_CELL where HAS_CELLS. It describes it in N_ARRAYS, N_NEAR, N_SUMS, RADIUS and three masks with a bit for each
+/* The kernel of one element-wise step or stencil. The host names it in STEP_BODY, STEP_CELL, STEP_VALUES and
+ * STEP_ARGUMENTS, and describes it in N_ARRAYS, N_NEAR, N_SUMS, RADIUS and three masks with a bit for each
  * array: READ, WRITTEN and BROADCAST. */
 #define CONIFER_STEPS_ONLY
 #define CONIFER_STEP_KERNEL(...)
@@ -39,19 +39,24 @@ CONIFER_PORTABLE size_t offset_in (const ConiferClStep *call, ConiferClArray arr
   return plane * array.plane_stride + (size_t) row * call->shape.width + column;
 }
 
+CONIFER_PORTABLE ConiferCellShares no_cell (const ConiferPoint *p, const STEP_VALUES *v,
+                                            const STEP_ARGUMENTS *a) {
+  ConiferCellShares none = { 0 };
+  return none;
+}
+
 /* Each element works out all of its cells, as a card may have little local memory to share them in. */
 CONIFER_PORTABLE void gather_cells (ConiferPoint *point, const float *arguments) {
-#if HAS_CELLS
   UNROLLED for (int corner = 0; corner < 8; corner++) {
     const int i = corner % 2, j = corner / 2 % 2, k = corner / 4;
     ConiferPoint first = *point;
     first.column -= i, first.row -= j, first.plane -= k;
     first.neighbourhood -= i + j * NEAR_ROW_STRIDE + k * NEAR_PLANE_STRIDE;
-    const ConiferCellShares shares = STEP_CELL (&first, (const STEP_VALUES *) first.value, (const STEP_ARGUMENTS *) arguments);
+    const ConiferCellShares shares =
+        STEP_CELL (&first, (const STEP_VALUES *) first.value, (const STEP_ARGUMENTS *) arguments);
     point->own_shares += shares.own[k][j][i];
     point->common_shares += shares.common;
   }
-#endif
 }
 
 CONIFER_PORTABLE void run_at (const ConiferClStep *call, __global const float *table,
