@@ -24,7 +24,7 @@ foreach architecture : get_option('architectures')
 endforeach
 targets += '-gencode=arch=compute_@0@,code=compute_@0@'.format(ptx)
 
-# The tensor kernel also uses instructions that Hopper has, and no card after it. They came with CUDA 12.
+# The tensor kernel also uses instructions that Hopper has, and no card after it.
 tensor_targets = []
 foreach target : targets
   has_own = target.endswith('=sm_90') and run_command(nvcc, '--help', check: false).stdout().contains('sm_90a')

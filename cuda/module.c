@@ -37,7 +37,10 @@ static void append_card (GArray *infos, int ordinal) {
       || properties.major * 10 + properties.minor < LEAST_CAPABILITY)
     return;
   /* Updates a clock and multiprocessor: data-centre cards have several times the others' tensor rate. */
-  double rate = properties.major < 8 ? 3 : properties.minor == 0 && properties.major <= 10 ? 9 : 4;
+  double rate = properties.major < 8                              ? 3
+                : properties.major == 9                           ? 12
+                : properties.minor == 0 && properties.major <= 10 ? 9
+                                                                  : 4;
   ConiferDeviceInfo info = {
     .is_gpu = TRUE,
     .ordinal = ordinal,

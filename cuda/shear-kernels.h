@@ -27,7 +27,7 @@ typedef struct {
   int peak_exponent;
 } ConiferSourcePlanes;
 
-/* A place for a sheet among the shear's targets. Neighbouring slots share the origin of their tiles. */
+/* A place for a sheet among the shear's targets. The tiles of neighbouring slots line up on the slabs. */
 typedef struct {
   int sheet; /* -1 where the slot is empty */
   int tile_origin[2];
@@ -69,7 +69,7 @@ typedef struct {
   int planes, tiles_across, tiles_down;
   int window_chunks, window_rows; /* at most; the rows a multiple of eight */
   int ring_bytes;     /* for two such windows or more; a block fits as many of its own as it can */
-  int fetching_warps; /* that share the copying of one window: a power of two */
+  int warps_a_window; /* that share the copying of one window: a power of two */
 } ConiferTensorTiling;
 
 #define CONIFER_TENSOR_TILE_WIDTH 64

@@ -1,5 +1,5 @@
-/* The ring of windows that a block's warps read from shared memory. The warps take turns to fetch, and
- * barriers in memory let them drift apart, so that one builds weights while another multiplies. */
+/* The ring of windows that a block's warps read from shared memory. Barriers in memory let them drift apart,
+ * so that one builds weights while another multiplies. */
 #pragma once
 
 #include "shear-tensor-step.cuh"
@@ -59,7 +59,7 @@ struct Stage {
   static __device__ void arrive (unsigned barrier) {
     __syncwarp ();
     asm volatile("{ .reg .b64 state; .reg .pred first; .reg .u32 lane;"
-#if __CUDA_ARCH__ >= 900
+#if __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12000
                  "elect.sync _|first, 0xffffffff;"
 #else
                  "mov.u32 lane, %%laneid; setp.eq.u32 first, lane, 0;"
@@ -106,8 +106,8 @@ struct Ring {
                    : "memory");
   }
 
-  /* All warps that add call it. A barrier left valid may be written back over the next block's memory when
-   * the card switches to another program. */
+  /* All warps that add call it; any others must return. A barrier left valid may be written back over the
+   * next block's memory when the card switches to another program. */
   __device__ void retire () const {
     __syncthreads ();
     if (threadIdx.x < 2 * stages)

@@ -9,7 +9,7 @@ constexpr int MAX_WARPS = 8, COLUMN_GROUPS = CONIFER_TENSOR_TILE_WIDTH / 16, CHU
 /* Hopper's warps can multiply in teams of four, straight from shared memory, where they read the same part.
  */
 constexpr int TEAM_WARPS = 4;
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL) && CUDART_VERSION >= 12020
 constexpr bool HAS_TEAMS = true;
 #else
 constexpr bool HAS_TEAMS = false;

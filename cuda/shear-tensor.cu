@@ -161,7 +161,7 @@ struct Walk {
 
   /* No more warps take turns than there are stages, or one could mistake an earlier trip for its own. */
   template <int ROWS> __device__ __forceinline__ void supply_all (int warp) const {
-    const int shares = tiling.fetching_warps, turns = min (TEAM_WARPS / shares, ring.stages),
+    const int shares = tiling.warps_a_window, turns = min (TEAM_WARPS / shares, ring.stages),
               first = warp / shares;
     Stage stage = ring.after ({ ring.labels, 0 }, first);
     for (int item = first; item <= count && first < turns; item += turns, stage = ring.after (stage, turns))
@@ -183,7 +183,7 @@ template <int ROWS> struct Adder {
 
   __device__ Adder (const Walk &walk, TileSums<ROWS> &sums, int warp)
       : walk (walk), sums (sums), warp (warp), lane (walk.ring.column_bytes), stage{ walk.ring.labels, 0 },
-        item (0), to_supply (warp / walk.tiling.fetching_warps) {
+        item (0), to_supply (warp / walk.tiling.warps_a_window) {
   }
 
   /* Without a team that fetches, the warps take turns at it. */
@@ -193,7 +193,7 @@ template <int ROWS> struct Adder {
   }
 
   __device__ __forceinline__ void take_turns () {
-    const int shares = walk.tiling.fetching_warps;
+    const int shares = walk.tiling.warps_a_window;
     for (; has_turn (); to_supply += adding_warps (walk.tiling) / shares)
       walk.supply<ROWS> (walk.ring.after (stage, to_supply - item), to_supply, warp & (shares - 1), shares);
   }
@@ -333,7 +333,7 @@ __global__ __launch_bounds__ (MOST_THREADS<ROWS>,
                       count,
                       Ring (header.labels, stages, tiling.ring_bytes, uniform (header.most_chunks),
                             uniform (header.most_rows)) };
-  walk.ring.initialise (tiling.fetching_warps, adding_warps (tiling));
+  walk.ring.initialise (tiling.warps_a_window, adding_warps (tiling));
   __syncthreads ();
   if constexpr (IN_TEAMS<ROWS>) {
     if (warp >= MAX_WARPS) {
@@ -352,13 +352,6 @@ __global__ __launch_bounds__ (MOST_THREADS<ROWS>,
 #endif
 }
 
-/* Those beyond the warps that add, in the current card's copy of a kernel. */
-template <typename Kernel> int fetching_threads (Kernel kernel) {
-  cudaFuncAttributes attributes = {};
-  cudaFuncGetAttributes (&attributes, kernel);
-  return max (attributes.maxThreadsPerBlock - MAX_WARPS * WARP_LANES, 0);
-}
-
 } // namespace
 
 int conifer_shear_tensor_ring_bytes (int chunks, int rows, int stages) {
@@ -370,7 +363,9 @@ int conifer_shear_tensor_list_bytes (int sources) {
 }
 
 bool conifer_shear_tensor_has_teams (void) {
-  return fetching_threads (shear_tensor<64>) > 0;
+  cudaFuncAttributes attributes;
+  return cudaFuncGetAttributes (&attributes, shear_tensor<64>) == cudaSuccess
+         && attributes.maxThreadsPerBlock > MAX_WARPS * WARP_LANES;
 }
 
 int conifer_shear_tensor_architecture (void) {
@@ -390,7 +385,14 @@ void conifer_launch_shear_tensor (const ConiferShearLaunch *launch, const Conife
   dim3 grid (launch->n_targets / tiling->planes,
              divide_up (launch->extent[0], tiling->tiles_across * CONIFER_TENSOR_TILE_WIDTH),
              divide_up (launch->extent[1], tiling->tiles_down * tiling->tile_rows));
-  kernel<<<grid, adding_warps (*tiling) * WARP_LANES + fetching_threads (kernel),
-           conifer_shear_tensor_list_bytes (launch->source.planes) + tiling->ring_bytes, stream>>> (*launch,
-                                                                                                    *tiling);
+  cudaFuncAttributes attributes;
+  if (cudaFuncGetAttributes (&attributes, kernel) != cudaSuccess)
+    return;
+  int threads = adding_warps (*tiling) * WARP_LANES,
+      bytes = list_bytes (launch->source.planes) + tiling->ring_bytes;
+  if (attributes.maxThreadsPerBlock > MAX_WARPS * WARP_LANES) {
+    threads = attributes.maxThreadsPerBlock;
+    bytes = limit_bytes; /* so that no other stream's block moves in among registers that change hands */
+  }
+  kernel<<<grid, threads, bytes, stream>>> (*launch, *tiling);
 }

@@ -192,7 +192,7 @@ static bool fit_tiling (ConiferTensorTiling *tiling, const Grouping *grouping, c
          height = tiling->tiles_down * tiling->tile_rows * choice->scale;
   tiling->window_chunks = (int) ((width + grouping->spread[0] + 0.1) / CONIFER_CHUNK) + 2;
   tiling->window_rows = ((int) (height + grouping->spread[1] + 0.1) + 3 + 7) / 8 * 8;
-  tiling->fetching_warps = tiling->planes <= 2 && tiling->tiles_across > 1 ? 2 : 1;
+  tiling->warps_a_window = tiling->planes <= 2 && tiling->tiles_across > 1 ? 2 : 1;
   tiling->ring_bytes =
       MIN ((int) choice->card.shared_bytes - conifer_shear_tensor_list_bytes (choice->most_sources),
            MAX (bytes_of_stages (tiling, CONIFER_TENSOR_MAX_STAGES), CONIFER_TENSOR_LEAST_RING_BYTES));

@@ -7,8 +7,6 @@ enum { WATCHED_US = 2000 };
 static gboolean keeps_watching (cudaError_t status, gint64 began_us) {
   if (status != cudaErrorNotReady)
     return FALSE;
-  if (cudaPeekAtLastError () == cudaErrorNotReady) /* or the next launch would report it */
-    cudaGetLastError ();
   g_thread_yield ();
   return g_get_monotonic_time () - began_us < WATCHED_US;
 }

@@ -85,6 +85,7 @@ void test_projector_apply_part (TestProjector *self, ConiferDirection direction,
     .projections = part_of (pixels, part.rows, (ConiferRange){ part.first_view, 0 }, MAX (part.view_step, 1)),
     .gain = part.gain,
     .keep = part.keep,
+    .same_volume = part.same_volume,
   };
   conifer_device_project (self->device, self->projector, &call, &error);
   g_assert_no_error (error);

@@ -19,6 +19,7 @@ typedef struct {
   int first_view, view_step;
   float gain, keep;
   float half_unit[2]; /* where not 0, the volume and the projections are stored as halves of these units */
+  gboolean same_volume;
 } TestPart;
 
 /* Both arrays are whole; only the part's share of the output changes. */

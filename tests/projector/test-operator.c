@@ -47,6 +47,13 @@ static const TestCase resampling_cases[] = {
   { "source-inside", { 20, 20, 8 }, 0.4, 2, 3, .rows = 9 },
 };
 
+/* For CUDA alone: projections in several legs, in teams and not, and a row of several tiles. */
+static const TestCase large_cases[] = {
+  { "deep", { 520, 530, 66 }, 3, 1, 400 },
+  { "deep-sparse", { 1030, 1030, 40 }, 2, 1, 64 },
+  { "wide-slice", { 1100, 1100, 1 }, 1.5, 1, 40, .rows = 1 },
+};
+
 static const char *device_of (const Variant *variant) {
   return variant->device != NULL ? variant->device : test_card ();
 }
@@ -173,6 +180,28 @@ static void check_parts (Rig *rig) {
     }
     assert_below ("parts against the whole", test_relative_error (sum, whole, count),
                   is_float (rig) ? 1e-4 : 3e-3);
+  }
+}
+
+/* The last views cut the volume along one axis, which a projector may keep packed until the volume changes.
+ */
+static void check_same_volume (Rig *rig) {
+  ConiferProjectorInfo granted = rig->info;
+  granted.scratch_bytes = conifer_projector_scratch (&granted, granted.grid.size[2]).ample_bytes;
+  g_autoptr (TestProjector) keeping = test_projector_new (device_of (rig->variant), &granted);
+  int last_views = rig->geometry->n_views * 11 / 12;
+  for (guint32 seed = 0; seed < 2; seed++) {
+    g_autofree float *volume = test_noise_new (rig->voxels, seed);
+    for (size_t k = 0; k < rig->voxels && seed > 0; k++)
+      volume[k] *= 1000;
+    g_autofree float *whole = test_projector_apply (rig->projector, CONIFER_PROJECT, volume);
+    g_autofree float *found = g_memdup2 (whole, rig->pixels * sizeof *whole);
+    for (int call = 0; call < 3; call++) {
+      TestPart part = { .first_view = call == 1 ? 0 : last_views, .gain = 1, .same_volume = call > 0 };
+      test_projector_apply_part (keeping, CONIFER_PROJECT, part, volume, found);
+      assert_below ("against a fresh projection", test_relative_error (found, whole, rig->pixels),
+                    is_float (rig) ? 1e-4 : 3e-3);
+    }
   }
 }
 
@@ -360,6 +389,11 @@ int main (int argc, char **argv) {
       add ("adjoint", check_adjoint, variant, &random_cases[k]);
       add ("parts", check_parts, variant, &random_cases[k]);
     }
+    for (size_t k = 0; k < G_N_ELEMENTS (large_cases) && shear && g_str_equal (device_of (variant), "cuda:0");
+         k++)
+      add ("against-cpu", check_against_cpu, variant, &large_cases[k]);
+    if (shear)
+      add ("same-volume", check_same_volume, variant, test_case_named ("wide"));
     add ("storage", check_storage, variant, test_case_named ("tilted"));
     add ("storage", check_storage, variant, test_case_named ("wide"));
   }
