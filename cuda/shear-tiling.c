@@ -211,8 +211,8 @@ static double guess_cycles (const ConiferTensorTiling *tiling, const Grouping *g
     /* A slab's shadow lies anywhere among a sheet's tiles. */
     double met =
         (MIN (batch->slabs.size[axis], batch->size[axis]) + grouping->mean_spread[axis]) / size[axis] + 1;
-    blocks *= forward ? MIN (met, CONIFER_DIVIDE_UP (batch->size[axis], size[axis]))
-                      : CONIFER_DIVIDE_UP (batch->slabs.size[axis], size[axis]);
+    double all = ceil ((double) (forward ? batch->size : batch->slabs.size)[axis] / size[axis]);
+    blocks *= forward ? MIN (met, all) : all;
     loading *= size[axis] + grouping->mean_spread[axis] + (axis == 0 ? CONIFER_CHUNK : 1);
     in_teams *=
         MAX (1 - grouping->mean_spread[axis] * 3 / MAX (tiling->planes - 1, 3) / TEAMLESS_SPREAD[axis], 0);

@@ -192,6 +192,18 @@ static gboolean backproject_batch (ConiferShearProjector *self, const ConiferShe
   return TRUE;
 }
 
+/* As many of the first sheets as fit, all of one layer. */
+static void take_sheets (ConiferShearBatch *batch, const ConiferSheet *sheets, int count, int capacity) {
+  int in_layer = 1;
+  while (in_layer < count && sheets[in_layer].layer == sheets[0].layer)
+    in_layer++;
+  batch->sheets = sheets;
+  batch->n_sheets = in_layer <= capacity ? in_layer : even_run (in_layer, capacity);
+  batch->size[0] = batch->size[1] = batch->columns = 0;
+  for (int k = 0; k < batch->n_sheets; k++)
+    hold_sheet (batch, &sheets[k]);
+}
+
 static int axes_rank (const ConiferSheet *sheet) {
   return sheet->axes[0] * 3 + sheet->axes[1];
 }
@@ -219,14 +231,7 @@ static gboolean apply_along_axes (ConiferShearProjector *self, const ConiferProj
   self->packed_axes = 0;
 
   for (int done = 0; done < count; done += batch.n_sheets) {
-    int in_layer = 1;
-    while (done + in_layer < count && sheets[done + in_layer].layer == sheets[done].layer)
-      in_layer++;
-    batch.sheets = &sheets[done];
-    batch.n_sheets = in_layer <= sheet_capacity ? in_layer : even_run (in_layer, sheet_capacity);
-    batch.size[0] = batch.size[1] = batch.columns = 0;
-    for (int k = 0; k < batch.n_sheets; k++)
-      hold_sheet (&batch, &batch.sheets[k]);
+    take_sheets (&batch, &sheets[done], count - done, sheet_capacity);
     if (self->steps->begin_batch != NULL)
       self->steps->begin_batch (self, &batch);
     if (!(call->direction == CONIFER_PROJECT ? project_batch (self, &batch, slab_capacity, error)

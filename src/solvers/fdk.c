@@ -58,7 +58,7 @@ float *conifer_ramp_response_new (int length, ConiferFilterWindow window) {
   static double *ramp;
   static int ramp_length;
   CONIFER_LOCK_FOR_SCOPE (&lock);
-  if (ramp_length != length) {
+  if (ramp == NULL || ramp_length != length) {
     g_free (ramp);
     ramp = ramp_new (ramp_length = length);
   }

@@ -362,6 +362,16 @@ static void add_resampling (const Variant *variant) {
     add ("fdk-sum", check_fdk_sum, variant, &resampling_cases[0]);
 }
 
+static void add_for_shear (const Variant *variant, const TestCase *random_cases, size_t n_random) {
+  for (size_t k = 0; k < n_random; k++) {
+    add ("adjoint", check_adjoint, variant, &random_cases[k]);
+    add ("parts", check_parts, variant, &random_cases[k]);
+  }
+  for (size_t k = 0; k < G_N_ELEMENTS (large_cases) && g_str_equal (device_of (variant), "cuda:0"); k++)
+    add ("against-cpu", check_against_cpu, variant, &large_cases[k]);
+  add ("same-volume", check_same_volume, variant, test_case_named ("wide"));
+}
+
 int main (int argc, char **argv) {
   g_test_init (&argc, &argv, NULL);
   g_test_set_nonfatal_assertions ();
@@ -385,15 +395,8 @@ int main (int argc, char **argv) {
       if (!g_str_equal (device_of (variant), "cpu"))
         add ("against-cpu", check_against_cpu, variant, test_case);
     }
-    for (size_t k = 0; k < G_N_ELEMENTS (random_cases) && shear; k++) {
-      add ("adjoint", check_adjoint, variant, &random_cases[k]);
-      add ("parts", check_parts, variant, &random_cases[k]);
-    }
-    for (size_t k = 0; k < G_N_ELEMENTS (large_cases) && shear && g_str_equal (device_of (variant), "cuda:0");
-         k++)
-      add ("against-cpu", check_against_cpu, variant, &large_cases[k]);
     if (shear)
-      add ("same-volume", check_same_volume, variant, test_case_named ("wide"));
+      add_for_shear (variant, random_cases, G_N_ELEMENTS (random_cases));
     add ("storage", check_storage, variant, test_case_named ("tilted"));
     add ("storage", check_storage, variant, test_case_named ("wide"));
   }
