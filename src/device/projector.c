@@ -37,8 +37,8 @@ static gboolean hold_shadow (const ConiferProjectorInfo *info, int view, const d
     if (depth <= 0)
       return FALSE;
     double row = (camera[1][0] * at.x + camera[1][1] * at.y + camera[1][2] * at.z + camera[1][3]) / depth;
-    *low = fmin (*low, row);
-    *high = fmax (*high, row);
+    *low = MIN (*low, row);
+    *high = MAX (*high, row);
   }
   return TRUE;
 }

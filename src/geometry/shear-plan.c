@@ -174,19 +174,20 @@ typedef struct {
 } Span;
 
 static Span span_meet (Span a, Span b) {
-  return (Span){ fmaxf (a.low, b.low), fminf (a.high, b.high) };
+  return (Span){ MAX (a.low, b.low), MIN (a.high, b.high) };
 }
 
 /* All that a pass joins to a span, on any of these lines. The map is monotonic in both. */
 static Span span_through (const ConiferWarpPass *pass, Span lines, Span from, bool to_detector) {
   Span to = { CONIFER_HORIZON, -CONIFER_HORIZON };
-  for (int corner = 0; corner < 4; corner++) {
-    ConiferMoebius map = conifer_warp_pass_line (pass, (int) (corner & 1 ? lines.high : lines.low));
-    float at = conifer_moebius_apply (to_detector ? map : conifer_moebius_invert (map),
-                                      corner & 2 ? from.high + WARP_REACH : from.low - WARP_REACH);
-    to = (Span){ fminf (to.low, ceilf (at - WARP_REACH)), fmaxf (to.high, floorf (at + WARP_REACH)) };
+  for (int line = 0; line < 2; line++) {
+    ConiferMoebius map = conifer_warp_pass_line (pass, (int) (line ? lines.high : lines.low));
+    map = to_detector ? map : conifer_moebius_invert (map);
+    float first = conifer_moebius_apply (map, from.low - WARP_REACH),
+          last = conifer_moebius_apply (map, from.high + WARP_REACH);
+    to = (Span){ MIN (to.low, MIN (first, last)), MAX (to.high, MAX (first, last)) };
   }
-  return to;
+  return (Span){ ceilf (to.low - WARP_REACH), floorf (to.high + WARP_REACH) };
 }
 
 static Span shadow (const ConiferSheet *sheet, int axis, ConiferRange voxels) {
@@ -196,8 +197,8 @@ static Span shadow (const ConiferSheet *sheet, int axis, ConiferRange voxels) {
   for (int end = 0; end < 2; end++) {
     ConiferShear shear = conifer_slab_to_sheet (sheet, end ? sheet->end_slab - 1 : sheet->first_slab);
     double low = shear.scale * (voxels.first - 0.5) + shear.at[axis], high = low + shear.scale * voxels.count;
-    cells.low = fminf (cells.low, (float) floor (low + 0.5 + 1e-9));
-    cells.high = fmaxf (cells.high, (float) ceil (high - 0.5 - 1e-9));
+    Span own = { (float) floor (low + 0.5 + 1e-9), (float) ceil (high - 0.5 - 1e-9) };
+    cells = (Span){ MIN (cells.low, own.low), MAX (cells.high, own.high) };
   }
   return cells;
 }
