@@ -44,6 +44,8 @@ class Source:
 
     def generalised(self) -> "Source":
         """Without its target's own folders, which would keep it from sharing anything with other targets."""
+        if any(name.endswith("-resources.h") for name in included_by(self.path)):  # generated there
+            return self
         kept = [flag for flag in self.flags if not re.match(r"-I(?!/)", flag)]
         folders = [".", *(ROOT / name for name in ("src", "tests", "src/library"))]
         return Source(self.path, (*sorted(set(kept)), *(f"-I{folder}" for folder in folders)))
@@ -130,7 +132,10 @@ class Tidy:
         """Returns those that are in doubt."""
         joined = self.scratch / f"{hash(batch[0])}.c"
         joined.write_text("".join(as_part(s.path, i) for i, s in enumerate(batch)), encoding="utf-8")
-        return batch if self.run(Source(joined, batch[0].flags), "-clang-analyzer-*") else []
+        if not self.run(Source(joined, batch[0].flags), "-clang-analyzer-*"):
+            return []
+        half = len(batch) // 2
+        return self.match(batch[:half]) + self.match(batch[half:]) if half > 1 else batch
 
     def analyse(self, group: list[Source]) -> list[Source]:
         """The same, for files that have the same flags and large headers."""
