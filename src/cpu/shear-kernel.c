@@ -198,7 +198,11 @@ static void shear_tile (size_t index, void *context) {
   int planes = MIN (TILE_PLANES, (work->to_sheets ? work->sheets : work->slabs).size[2] - corner[2]);
 
   Tile tiles[TILE_PLANES];
-  memset (tiles, 0, sizeof tiles);
+  /* Only the strips that are stored, as a small problem would spend its time clearing the rest. */
+  int width = (work->to_sheets ? work->sheets : work->slabs).size[0] - corner[0];
+  size_t strips = (size_t) MIN (TILE_STRIPS, CONIFER_DIVIDE_UP (width, LANES));
+  for (int plane = 0; plane < planes; plane++)
+    memset (tiles[plane].strips, 0, strips * sizeof tiles[plane].strips[0]);
   for (int first = 0; first < sources; first += SOURCES_AT_ONCE)
     for (int plane = 0; plane < planes; plane++)
       for (int source = first; source < MIN (first + SOURCES_AT_ONCE, sources); source++)

@@ -21,7 +21,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Outcome, clear_outcome)
 
 static Outcome bench (const char *flags) {
   g_autofree char *path = g_test_build_filename (G_TEST_BUILT, "..", "src", "cli", "conifer-cli", NULL);
-  g_autofree char *program = g_shell_quote (path), *command = g_strdup_printf ("%s bench %s", program, flags);
+  g_autofree char *program = g_shell_quote (g_getenv ("CONIFER_CLI") ?: path);
+  g_autofree char *command = g_strdup_printf ("%s bench %s", program, flags);
   Outcome outcome = { 0 };
   g_assert_true (
       g_spawn_command_line_sync (command, &outcome.output, &outcome.messages, &outcome.status, NULL));
