@@ -36,5 +36,6 @@ core_sources += files(
   'survey/line-survey.c',
   'survey/miniature.c',
   'survey/recurrence.c',
+  'survey/seam.c',
   'survey/tile-survey.c',
 )

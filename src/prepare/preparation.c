@@ -30,7 +30,7 @@ void conifer_preparation_unref (ConiferPreparation *self) {
 
 /* Until now the open beam has been 1, so the survey is in counts above the dark. */
 static gboolean set_white_level (ConiferPreparation *self, GError **error) {
-  float brightest = conifer_tile_survey_brightest (&self->survey) + self->mean_dark;
+  float brightest = self->survey.white + self->mean_dark;
   float level = self->options.white_level > 0 ? (float) self->options.white_level : brightest;
   if (!(level > self->mean_dark))
     return conifer_set_setting_error (

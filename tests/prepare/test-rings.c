@@ -72,6 +72,26 @@ static void test_gain_errors (const void *name) {
   }
 }
 
+/* One pixel in sixteen is 5 to 10 % too bright, so that most have another close by. */
+static void test_crowded_specks (void) {
+  g_autoptr (TestRawScan) scan =
+      test_raw_sample_scan (test_raw_orbit (CONIFER_BEAM_CONE, 64, 48), 60, PHOTONS, 1);
+  g_autoptr (ConiferPreparation) clean = test_raw_scan_prepare (scan, AS_IT_IS);
+  g_autofree float *expected = test_preparation_values (clean);
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  for (int pixel = 0; pixel < 64 * 48; pixel++) {
+    float gain = g_rand_int_range (random, 0, 16) ? 1 : (float) g_rand_double_range (random, 1.05, 1.1);
+    for (int view = 0; view < 60; view++)
+      scan->frames[CONIFER_RAW_VIEW][view * 64 * 48 + pixel] *= gain;
+  }
+  g_autoptr (ConiferPreparation) treated = test_raw_scan_prepare (scan, WITHOUT_RINGS);
+  g_autofree float *ringed = test_preparation_values (clean), *mended = test_preparation_values (treated);
+  size_t count = (size_t) 64 * 48 * 60;
+  double left = test_rms_difference (mended, expected, count) / test_rms_difference (ringed, expected, count);
+  g_test_message ("%.0f %% of the specks is left", 100 * left);
+  g_assert_cmpfloat (left, <, 0.65);
+}
+
 /* The roughness of the mean around the axis, inside the cylinder's wall. The infill is the same in every
  * slice and the rings are not, so slices two apart are subtracted. With a harmonic above 0 it measures the
  * noise. */
@@ -118,6 +138,7 @@ int main (int argc, char **argv) {
     g_autofree char *path = g_strconcat ("/rings/", names[i], NULL);
     g_test_add_data_func (path, names[i], test_gain_errors);
   }
+  g_test_add_func ("/rings/crowded-specks", test_crowded_specks);
   g_test_add_func ("/rings/printed-cylinder", test_printed_cylinder);
   return g_test_run ();
 }

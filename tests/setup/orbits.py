@@ -1,4 +1,4 @@
-"""Exact scans along helices, in laminography and on curved detectors, of a lopsided sample full of grains.
+"""Exact scans of ellipsoids: on a circle or a helix, in laminography, and on curved detectors.
 
 Every ray and the truth are computed here, from docs/geometry.md, by no code of Conifer's. A voxel is 1 mm.
 """
@@ -20,14 +20,14 @@ def make_sample(radius, half_height, grains=30, seed=1):
     return parts
 
 
-def voxelise(sample, size):
-    x, y, z = ((np.arange(3 * n) - 1) / 3 - (n - 1) / 2 for n in size)
+def voxelise(sample, size, fine=3):
+    x, y, z = ((np.arange(fine * n) + 0.5) / fine - n / 2 for n in size)
     volume = np.zeros((len(z), len(y), len(x)), "f4")
     for middle, radii, density in sample:
         a, b, c = (np.float32((p - m) / r) ** 2 for p, m, r in zip((x, -y, -z), middle, radii, strict=True))
         near = np.ix_(c < 1, b < 1, a < 1)
         volume[near] += density * (c[near[0]] + b[near[1]] + a[near[2]] < 1)
-    return volume.reshape(size[2], 3, size[1], 3, size[0], 3).mean((1, 3, 5))
+    return volume.reshape(size[2], fine, size[1], fine, size[0], fine).mean((1, 3, 5))
 
 
 def error(volume, truth, margin=3):
@@ -35,6 +35,14 @@ def error(volume, truth, margin=3):
     place = np.arange(truth.shape[1]) - (truth.shape[1] - 1) / 2
     inside = np.hypot(place, place[:, None]) < len(place) / 2 - margin
     return np.linalg.norm((volume - truth)[:, inside]) / np.linalg.norm(truth[:, inside])
+
+
+def window(coarse, middle, radius):
+    """The rows and the columns of the rays that may meet a ball, judged by every fourth."""
+    aside = coarse[:3] - middle[:, None]
+    is_near = (aside * aside).sum(0) - (aside * coarse[3:]).sum(0) ** 2 < (radius + 2.5) ** 2
+    lines = (np.flatnonzero(is_near.any(axis)) for axis in (1, 0))
+    return tuple(slice(4 * line[0], 4 * line[-1] + 6) if len(line) else slice(0) for line in lines)
 
 
 @dataclass
@@ -55,12 +63,14 @@ class Orbit:
     def centre(self):
         return (self.columns - 1) / 2 + self.offset
 
+    def distances(self):
+        cone = ["--source-axis", str(self.distance), "--source-detector", str(2 * self.distance)]
+        return [*cone, "--pixel", "2"] if self.distance else ["--beam", "parallel", "--pixel", "1"]
+
     def path(self):
         """The flags that no scan shows."""
-        cone = ["--source-axis", self.distance, "--source-detector", 2 * self.distance, "--pixel", 2]
-        flags = cone if self.distance else ["--beam", "parallel", "--pixel", 1]
-        flags += ["--angle-step", self.step, "--helix-pitch", self.pitch, "--laminography", self.dip]
-        flags += ["--centre-row", (self.rows - 1) / 2 - self.raised]
+        flags = [*self.distances(), "--angle-step", self.step, "--helix-pitch", self.pitch]
+        flags += ["--laminography", self.dip, "--centre-row", (self.rows - 1) / 2 - self.raised]
         return [*map(str, flags), "--detector-shape", "cylinder" if self.is_curved else "flat"]
 
     def axis(self):
@@ -85,21 +95,23 @@ class Orbit:
 
     def line_integrals(self, sample):
         points, ways = self.rays()
-        moments = np.float32(np.hstack([ways, np.cross(points, ways)])).T.copy()
+        points = points - ways * np.sum(points * ways, 1, keepdims=True)  # nearest the origin, for precision
+        grid = np.float32(np.hstack([points, ways]).T).reshape(6, 2 * self.rows, 2 * self.columns)
+        coarse = grid[:, 1::4, 1::4]
         cos, sin = np.cos(np.radians(self.dip)), np.sin(np.radians(self.dip))
         dipping = np.array([[1, 0, 0], [0, cos, sin], [0, -sin, cos]])
-        views = np.zeros((self.views, len(ways)), "f4")
+        views = np.zeros((self.views, *grid.shape[1:]), "f4")
         for index, view in enumerate(views):
             cos, sin = np.cos(np.radians(index * self.step)), np.sin(np.radians(index * self.step))
             frame = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]) @ dipping
             rise = np.array([0, 0, self.pitch * abs(self.step) * (index - (self.views - 1) / 2) / 360])
             for middle, radii, density in sample:
-                seen = (middle - rise) @ frame
-                miss = np.float32(np.hstack([np.cross(seen, np.eye(3)), np.eye(3)])) @ moments
-                near = np.flatnonzero(np.einsum("ij,ij->j", miss, miss) < radii.max() ** 2)
-                point, way = (points[near] - seen) @ (frame.T / radii), ways[near] @ (frame.T / radii)
-                a, b, c = (
-                    np.einsum("ij,ij->i", *pair) for pair in ((way, way), (way, point), (point, point))
-                )
-                view[near] += 2 * density * np.sqrt(np.maximum(b * b - a * (c - 1), 0)) / a
+                seen = np.float32((middle - rise) @ frame)[:, None]
+                squeeze = np.float32(frame / radii[:, None])
+                near = window(coarse, seen, radii.max())
+                point, way = grid[:, near[0], near[1]].reshape(2, 3, view[near].size)
+                point, way = squeeze @ (point - seen), squeeze @ way
+                a, b, c = (way * way).sum(0), (way * point).sum(0), (point * point).sum(0)
+                chords = 2 * np.sqrt(np.maximum(b * b - a * (c - 1), 0)) / a
+                view[near] += density * chords.reshape(view[near].shape)
         return views.reshape(self.views, self.rows, 2, self.columns, 2).mean((2, 4))

@@ -65,8 +65,8 @@ def judge(program, scan, names, counts=None):
     for name in names:
         FAULTS[name](stack)
     flags = [*scan.distances(), "--size", f"{scan.columns},{scan.columns},{scan.rows}", "--voxel", "1"]
-    # Nothing in a scan of under half a turn says how far it went.
-    step = scan.geometry()[-2:] if scan.arc < 180 else []
+    # Nothing in a scan of well under half a turn says how far it went.
+    step = scan.geometry()[-2:] if scan.arc <= 170 else []
     with tempfile.TemporaryDirectory() as folder:
         write(f"{folder}/clean", views(counts))
         write(f"{folder}/scan", stack.files())

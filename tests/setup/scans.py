@@ -1,7 +1,4 @@
-"""Exact scans of random, lopsided samples, spoiled as scans are, and what conifer-cli makes of them.
-
-The projections and the truth are computed here, from the axes of docs/geometry.md, by no code of Conifer's.
-"""
+"""Exact scans of random, lopsided samples, spoiled as scans are, and what conifer-cli makes of them."""
 
 import json
 import subprocess
@@ -10,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
+from orbits import Orbit, error, voxelise
 
 WHITE = 50000
 
@@ -53,64 +51,23 @@ class Scan:
             )
 
     @property
-    def distance(self):
-        return round(self.columns / 2 / np.tan(np.radians(self.fan / 2)), 1)
+    def orbit(self):
+        distance = round(self.columns / 2 / np.tan(np.radians(self.fan / 2)), 1) if self.fan else 0
+        shape = self.columns, self.rows, self.views, self.arc / self.views
+        return Orbit(*shape, distance, offset=self.offset, tilt=self.tilt)
 
     @property
     def centre(self):
-        return (self.columns - 1) / 2 + self.offset
+        return self.orbit.centre
 
     def distances(self):
-        if not self.fan:
-            return ["--beam", "parallel", "--pixel", "1"]
-        return [
-            "--source-axis",
-            str(self.distance),
-            "--source-detector",
-            str(2 * self.distance),
-            "--pixel",
-            "2",
-        ]
+        return self.orbit.distances()
 
     def geometry(self):
-        return [
-            "--centre",
-            str(self.centre),
-            "--tilt",
-            str(self.tilt),
-            "--angle-step",
-            str(self.arc / self.views),
-        ]
-
-    def line_integrals(self):
-        across = ((np.arange(2 * self.columns) - 0.5) / 2 - self.centre).astype("f4")
-        up = ((self.rows - 1) / 2 - (np.arange(2 * self.rows) - 0.5) / 2).astype("f4")[:, None]
-        cos, sin = np.float32([np.cos(np.radians(self.tilt)), np.sin(np.radians(self.tilt))])
-        x, z = across * cos - up * sin, up * cos + across * sin
-        views = np.zeros((self.views, 2 * self.rows, 2 * self.columns), "f4")
-        for view, angle in zip(views, np.radians(np.arange(self.views) * self.arc / self.views), strict=True):
-            cos, sin = np.float32([np.cos(angle), np.sin(angle)])
-            for middle, radii, density in self.balls:
-                depth = middle[0] * sin + middle[1] * cos
-                scale = self.distance / (self.distance + depth) if self.fan else 1
-                reach = 1.3 * scale * radii.max() + 2
-                near = np.ix_(
-                    abs(up[:, 0] - scale * middle[2]) < reach + 0.1 * self.columns,
-                    abs(across - scale * (middle[0] * cos - middle[1] * sin)) < reach + 0.1 * self.rows,
-                )
-                u, v = x[near], z[near]
-                ray = (u / self.distance, 1, v / self.distance) if self.fan else (0, 1, 0)
-                way = (ray[0] * cos + ray[1] * sin, ray[1] * cos - ray[0] * sin, ray[2])
-                way = [w / r for w, r in zip(way, radii, strict=True)]
-                point = [(p - m) / r for p, m, r in zip((u * cos, -u * sin, v), middle, radii, strict=True)]
-                a = sum(w * w for w in way)
-                b = sum(w * p for w, p in zip(way, point, strict=True))
-                inside = np.maximum(b * b - a * (sum(p * p for p in point) - 1), 0)
-                view[near] += 2 * density * np.sqrt(inside * sum(r * r for r in ray)) / a
-        return views.reshape(self.views, self.rows, 2, self.columns, 2).mean((2, 4))
+        return ["--centre", str(self.centre), "--tilt", str(self.tilt), "--angle-step", str(self.orbit.step)]
 
     def counts(self):
-        share = np.exp(-self.line_integrals())
+        share = np.exp(-self.orbit.line_integrals(self.balls))
         if self.photons:
             share = np.random.default_rng(self.seed).poisson(self.photons * share) / self.photons
         return np.float32(self.white * share)
@@ -120,25 +77,14 @@ class Scan:
         return min(WHITE, 65535 / (1 + 6 / np.sqrt(self.photons))) if self.photons else WHITE
 
     def truth(self):
-        def places(count):
-            return (np.arange(2 * count, dtype="f4") - 0.5) / 2 - (count - 1) / 2
-
-        x, y, z = places(self.columns), -places(self.columns)[:, None], -places(self.rows)[:, None, None]
-        volume = np.zeros((2 * self.rows, 2 * self.columns, 2 * self.columns), "f4")
-        for middle, radii, density in self.balls:
-            volume[sum(((p - m) / r) ** 2 for p, m, r in zip((x, y, z), middle, radii, strict=True)) < 1] += (
-                density
-            )
-        return volume.reshape(self.rows, 2, self.columns, 2, self.columns, 2).mean((1, 3, 5))
+        return voxelise(self.balls, (self.columns, self.columns, self.rows), fine=2)
 
     def error(self, volume, truth):
         """Relative RMS, in the middle two thirds of the slices and within the field of view."""
         if volume.shape != truth.shape:
             return np.inf
-        place = np.arange(self.columns) - (self.columns - 1) / 2
-        inside = np.hypot(place, place[:, None]) < self.columns / 2 - abs(self.offset) - 5
         middle = slice(self.rows // 6, self.rows - self.rows // 6)
-        return np.linalg.norm((volume - truth)[middle][:, inside]) / np.linalg.norm(truth[middle][:, inside])
+        return error(volume[middle], truth[middle], margin=abs(self.offset) + 5)
 
 
 def views(counts, kind="u2"):

@@ -151,6 +151,13 @@ def test_any_arc_from_half_a_turn_is_found():
         assert (used["direction"], used["rings"], used["drift"]) == ("given", "off", "off"), changes
 
 
+def test_a_parallel_scan_near_half_a_turn_is_measured_by_its_seam():
+    for arc, changes in (175, {}), (186, {"width": 1.5}), (180, {"is_round": True, "grains": 6, "seed": 5}):
+        scan = small_scan(arc=arc, fan=0, rows=12, views=96, **changes)
+        step = describe(scan)["settings"]["angle-step"]
+        assert abs(step * scan.views - arc) <= 0.4 * abs(arc - 180), (arc, step)
+
+
 def test_an_arc_under_half_a_turn_needs_its_step():
     info = describe(small_scan(arc=140, fan=0, rows=4))
     assert abs(info["settings"]["angle-step"] * 48 / 140 - 1) < 0.15
@@ -166,6 +173,7 @@ def test_a_symmetric_sample_keeps_its_half_turn_but_ties_on_an_odd_arc():
         return scan
 
     assert describe(rods(3, 180))["settings"]["angle-step"] == 3
+    assert "symmetric" in [fault["fault"] for fault in describe(rods(6, 240))["diagnosis"]]
     scan = rods(5, 250)
     write("odd", views(scan.counts()))
     outcome = reconstruct(CLI, "odd", scan.distances())
@@ -281,6 +289,25 @@ def test_air_that_ribs_pass_through_shows_the_exposure():
     assert abs(float(reconstruct(CLI, "ribs", scan.distances()).found()["flat-exposure"]) - 2) < 0.02
 
 
+def test_air_narrower_than_a_tile_shows_the_white_level_the_exposure_and_the_drift():
+    scan = small_scan(width=1.05, offset=0, is_round=True, seed=3, views=32)
+    clean = scan.counts()
+    assert abs(describe(scan, clean)["settings"]["white-level"] / scan.white - 1) < 0.01
+    for name in "bright_flat", "flicker":
+        verdict, ratio, outcome = judge(CLI, scan, [name], clean)
+        assert verdict == "right", (name, ratio, outcome.said)
+
+
+def test_info_agrees_with_the_run_on_a_scan_that_drifts():
+    """A round body that sinks upsets the slices' mass, and passes for a short arc about a row."""
+    scan = Scan(40, 40, 40, offset=0, tilt=0, photons=20000, width=0.7, is_round=True, seed=6)
+    sinking = np.fft.rfftfreq(scan.rows) * np.linspace(-3, 3, scan.views)[:, None]
+    spectra = np.fft.rfft(scan.counts(), axis=1) * np.exp(2j * np.pi * sinking)[..., None]
+    info = describe(scan, np.fft.irfft(spectra, axis=1))
+    assert "shifts" in [finding["setting"] for finding in info["findings"]]
+    assert "unexplained" not in [fault["fault"] for fault in info["diagnosis"]]
+
+
 def test_few_beads_in_a_round_body_show_the_arc():
     beads = Path(os.environ.get("CONIFER_TEST_DATA", SHARED), "scans", "beads")
     if not beads.is_dir():
@@ -304,8 +331,8 @@ def test_random_scans_are_never_wrong():
 
 def test_faults_that_hide_each_other():
     """A false flat of a sideways scan; weak columns beside the sample's edge; sinograms with no air; few,
-    flickering sinograms of a round body."""
-    for seed in (414, 443, 474, 295):
+    flickering sinograms of a round body; a false flat of a wide sample."""
+    for seed in (414, 443, 474, 295, 5003):
         verdict, ratio, outcome = judge(CLI, *draw(seed)[1:])
         assert verdict == "right", (seed, ratio, outcome.said)
 

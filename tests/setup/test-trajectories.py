@@ -97,6 +97,7 @@ def test_axis_is_found_on_each():
         _, used, _ = reconstruct(*scan, "--self-check", "off", "--centre", "auto", "--tilt", orbit.tilt)
         assert abs(used["centre"] - orbit.centre) < 0.1, (orbit, used["centre"])
         _, used, changed = reconstruct(*scan)
+        assert "wrong-path" not in Path("report.json").read_text()
         assert abs(used["centre"] - orbit.centre) < 0.15, (orbit, used["centre"])
         assert changed <= {"centre", "tilt"}, (orbit, changed)
 
@@ -121,6 +122,27 @@ def test_a_wrong_or_missing_path_is_refused():
             del flags[place : place + 2]
         said = run("reconstruct", *store(orbit, photons=20000)[:3], *flags, "-o", "volume.tif", status=2)
         assert cause in said, said
+
+
+def test_a_pitch_that_is_slightly_wrong_is_told():
+    orbit = replace(HELIX, views=120)
+    scan = store(orbit, photons=20000)[:3]
+    used = reconstruct(*scan, *replace(orbit, pitch=17).path())[1]
+    advice = {
+        fault["setting"]: fault["value"] for fault in json.loads(Path("report.json").read_text())["diagnosis"]
+    }
+    assert used["helix-pitch"] == 17 and abs(float(advice["helix-pitch"]) - orbit.pitch) < 0.3, advice
+
+
+def test_jitter_on_a_helix_is_not_sent_to_shifts_auto():
+    orbit = replace(HELIX, rows=32, views=100, step=3, tilt=0)
+    moves = 2 * ((np.arange(orbit.views) + 15) // 20 % 2)
+    moved = [np.roll(view, move, 1) for view, move in zip(expose(orbit), moves, strict=True)]
+    tifffile.imwrite("scan.tif", np.array(moved), photometric="minisblack")
+    said = subprocess.run(
+        [CLI, "info", "scan.tif", *orbit.path()], capture_output=True, text=True, check=True
+    )
+    assert "give each view's movement in shifts; otherwise" in " ".join((said.stdout + said.stderr).split())
 
 
 def test_movement_is_sought_unasked_only_on_a_checked_circle():

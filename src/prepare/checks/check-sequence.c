@@ -234,7 +234,11 @@ gboolean conifer_check_sequence (const ConiferExamination *examination, GError *
   int n_odd = 0;
   for (int view = 0; view < self.n_views; view++)
     n_odd += verdicts[view] != VIEW_SOUND;
-  if (n_odd > MOST_ACCIDENTS)
+  if (n_odd > MOST_ACCIDENTS && conifer_course_of (examination->geometry).kind == CONIFER_COURSE_HELIX)
+    conifer_add_finding (examination, CONIFER_FINDING_MOVEMENT, n_odd, "shifts", NULL,
+                         _ ("The picture jumps or stalls between many views. If the sample or the detector "
+                            "jitters, give each view's movement in shifts; otherwise check angles."));
+  else if (n_odd > MOST_ACCIDENTS)
     conifer_add_finding (examination, CONIFER_FINDING_MOVEMENT, n_odd, "shifts", g_strdup ("auto"),
                          _ ("The picture jumps or stalls between many views. If the sample or the detector "
                             "jitters, set shifts to auto; otherwise check angles."));

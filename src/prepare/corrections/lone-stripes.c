@@ -19,7 +19,8 @@ enum {
 typedef struct {
   const ConiferSectors *sectors;
   int widest;
-  float *found; /* 0 where there is no stripe */
+  float *found;      /* 0 where there is no stripe */
+  const float *mean; /* of the sectors; only for search_by_medians () */
 } Work;
 
 /* Sets a run's heights above the line through its sides, and returns how far the sides stray from it. */
@@ -128,6 +129,54 @@ static void drop_partial_columns (const ConiferSectors *sectors, float *found) {
   }
 }
 
+static float above_column (const ConiferSectors *sectors, const float *picture, size_t x, int y) {
+  float values[5];
+  for (int i = 0; i < 5; i++)
+    values[i] = picture[(size_t) conifer_reflect_index (y + i - 2, sectors->rows) * sectors->columns + x];
+  float own = values[2];
+  return own - conifer_median (values, 5);
+}
+
+/* Of the pixels beside this one: their median, and their scatter about it. */
+static float median_of_sides (const float *at, float *scatter) {
+  float sides[2 * SIDE];
+  for (int i = 0; i < SIDE; i++) {
+    sides[i] = at[-1 - i];
+    sides[SIDE + i] = at[1 + i];
+  }
+  float median = conifer_median (sides, G_N_ELEMENTS (sides));
+  for (size_t i = 0; i < G_N_ELEMENTS (sides); i++)
+    sides[i] = fabsf (sides[i] - median);
+  *scatter = conifer_median (sides, G_N_ELEMENTS (sides)) / 0.6745f;
+  return median;
+}
+
+/* Specks that crowd each other, or lie where the sample curves the row, have no straight sides. Medians down
+ * the column and then along the row still leave them standing. */
+static void search_by_medians (size_t y, void *context) {
+  const Work *work = context;
+  const ConiferSectors *sectors = work->sectors;
+  size_t columns = (size_t) sectors->columns;
+  const float *row = work->mean + y * columns;
+  g_autofree float *heights = g_new (float, columns);
+  for (size_t x = 0; x < columns; x++)
+    heights[x] = above_column (sectors, work->mean, x, (int) y);
+  float least_scatter = MAX (roughness (row, sectors->columns), 1e-4f);
+  for (size_t x = SIDE; x + SIDE < columns; x++) {
+    if (fabsf (heights[x]) < SIGNIFICANCE * least_scatter)
+      continue;
+    float scatter, height = heights[x] - median_of_sides (heights + x, &scatter);
+    int agreeing = 0;
+    for (int sector = 0; sector < sectors->count; sector++) {
+      const float *picture = sectors->means + sector * conifer_sectors_pixels (sectors);
+      agreeing += fabsf (above_column (sectors, picture, x, (int) y) - heights[x]) < 0.4f * fabsf (height);
+    }
+    if (fabsf (height) > SIGNIFICANCE * MAX (scatter, least_scatter) && 3 * agreeing >= 2 * sectors->count
+        && (row[x] - 0.5f * (row[x - 1] + row[x + 1])) / height > 0.3f)
+      work->found[y * columns + x] = height;
+  }
+}
+
 /* A speck stands out from the rows around it too, or is found again in the next. Otherwise it is one row of
  * an upright feature that happened to fit. */
 static gboolean is_speck (const ConiferSectors *sectors, const float *found, size_t x, int y) {
@@ -158,7 +207,7 @@ static void move_to_stripes (const ConiferSectors *sectors, const float *found, 
 gboolean conifer_find_lone_stripes (const ConiferSectors *sectors, int widest, float *stripes,
                                     GError **error) {
   size_t pixels = conifer_sectors_pixels (sectors), columns = (size_t) sectors->columns;
-  g_autofree float *found = conifer_allocate (pixels, sizeof (float), error);
+  g_autofree float *found = conifer_allocate (2 * pixels, sizeof (float), error);
   if (found == NULL)
     return FALSE;
   g_autofree float *profiles = g_new0 (float, columns * sectors->count);
@@ -174,6 +223,14 @@ gboolean conifer_find_lone_stripes (const ConiferSectors *sectors, int widest, f
   for (size_t i = 0; i < pixels; i++)
     if (found[i] != 0 && !is_speck (sectors, found, i % columns, (int) (i / columns)))
       found[i] = 0;
+  move_to_stripes (sectors, found, columns, stripes);
+
+  float *mean = memset (found + pixels, 0, pixels * sizeof (float));
+  for (int sector = 0; sector < sectors->count; sector++)
+    conifer_add_scaled (mean, sectors->means + sector * pixels, 1 / (float) sectors->count, pixels);
+  specks.mean = mean;
+  memset (found, 0, pixels * sizeof (float));
+  conifer_parallel_for ((size_t) sectors->rows, search_by_medians, &specks);
   move_to_stripes (sectors, found, columns, stripes);
   return TRUE;
 }

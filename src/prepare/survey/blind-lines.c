@@ -10,6 +10,7 @@ enum { MOST_CELLS = CONIFER_LINE_BANDS * CONIFER_LINE_FRAMES, LEAST_LINES = 16, 
 #define FAINT_STEP 0.015f
 #define BORDER_STEP 1.8f
 #define ABRUPTNESS 4
+#define KNEE 25
 #define EXCEPTIONS 0.15 /* the share of cells in which the sample may hide a step */
 #define DARKEST_SHARE 1e-4f
 
@@ -142,6 +143,31 @@ ConiferRegion conifer_find_borders (const ConiferLineSurvey *survey, gboolean at
     }
   }
   return (ConiferRegion){ ranges[0], ranges[1] };
+}
+
+static gboolean has_air_at (const Profile *self, int side) {
+  for (int last = 1; last < self->lines / 8; last += 1 + last / 3) {
+    float fall = -inward_rise (self, side, last, 2 * last + 3, 0.5);
+    if (fall > DEAD_STEP && fall > KNEE * fabsf (inward_rise (self, side, 0, last, 0.5))
+        && fall > ABRUPTNESS
+                      * (inward_rise (self, side, 0, last, 1 - EXCEPTIONS)
+                         - inward_rise (self, side, 0, last, EXCEPTIONS)))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+double conifer_find_level_of_sides (const ConiferLineSurvey *survey, int axis) {
+  g_auto (Profile) profile = profile_new (survey, axis, FALSE, TRUE);
+  double level = NAN;
+  for (int side = 0; side < 2; side++) {
+    float logs[MOST_CELLS];
+    for (int cell = 0; cell < profile.cells; cell++)
+      logs[cell] = profile.logs[cell * profile.lines + line_from (&profile, side, 0)];
+    if (has_air_at (&profile, side))
+      level = fmin (level, -conifer_median (logs, (size_t) profile.cells));
+  }
+  return level;
 }
 
 /* A slope that runs the other way cannot be where the step comes from, so it counts half. */

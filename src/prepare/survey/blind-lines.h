@@ -7,6 +7,10 @@
 /* The survey's region without its dark or bright borders. */
 ConiferRegion conifer_find_borders (const ConiferLineSurvey *survey, gboolean attenuation);
 
+/* Of counts: the line integral of air beside the sample, however narrow, which should be 0. NAN without any.
+ * Its lines are level up to a sudden fall, as those of a wider sample are not. */
+double conifer_find_level_of_sides (const ConiferLineSurvey *survey, int axis);
+
 typedef struct {
   int axis; /* 0 for stored columns, 1 for rows */
   gboolean attenuation;

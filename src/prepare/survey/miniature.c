@@ -6,7 +6,7 @@
 #include "prepare/preparation-private.h"
 #include "prepare/statistics.h"
 
-enum { MOST_VIEWS = 96, MOST_COLUMNS = 64, FEWEST_COLUMNS = 28 };
+enum { MOST_VIEWS = 96, MOST_COLUMNS = 64, FEWEST_COLUMNS = 28, FEWEST_HALVED_COLUMNS = 18 };
 enum { WIDE_VIEWS = 240, WIDE_COLUMNS = 256, WIDE_ROWS = 32 };
 
 #define ZINGER_SHARE 0.08
@@ -125,7 +125,7 @@ gboolean conifer_miniature_read_wide (ConiferMiniature *self, const ConiferPrepa
 }
 
 ConiferMiniature conifer_miniature_halve (const ConiferMiniature *self) {
-  int bin = self->columns >= 3 * FEWEST_COLUMNS / 2 ? 2 : 1, row_bin = MIN (bin, self->rows),
+  int bin = self->columns >= 2 * FEWEST_HALVED_COLUMNS ? 2 : 1, row_bin = MIN (bin, self->rows),
       stride = self->n_views >= 64 ? 2 : 1;
   ConiferMiniature half = { self->columns / bin, self->rows / row_bin, self->n_views / stride,
                             self->bin * bin, self->row_bin * row_bin };

@@ -248,6 +248,20 @@ ConiferRecurrence conifer_traces_fit_step (const ConiferTraces *self, double ste
   return recurrence_of (self, climb (self, point_of (self, step_deg, centre), TRUE));
 }
 
+double conifer_traces_repeat (const ConiferTraces *self, double most_views) {
+  double best = 0, most_lag = MIN (most_views / self->stride, 0.75 * self->n_views);
+  gboolean has_parted = FALSE;
+  for (int thirds = 3; thirds <= 3 * most_lag; thirds++) {
+    Sums sums = { 0, 2 * CLIMBING_BALLAST * self->energy + G_MINFLOAT };
+    for (int x = 0; x < self->columns; x++)
+      compare_columns (self, column_at (self, self->cells, x), column_at (self, self->cells, x), thirds / 3.0,
+                       1, &sums);
+    has_parted |= sums.product < 0;
+    best = has_parted ? MAX (best, 2 * sums.product / sums.energy) : 0;
+  }
+  return atanh (0.999 * best);
+}
+
 /* Every whole number of views for half a turn, either way round, under every half cell for the centre. */
 typedef struct {
   const ConiferTraces *traces;

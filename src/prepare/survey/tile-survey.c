@@ -2,12 +2,18 @@
 #include "prepare/statistics.h"
 
 enum { MOST_ACROSS = 64, MOST_DOWN = 32, MOST_TILES = MOST_ACROSS * MOST_DOWN, MOST_TILE_PIXELS = 64 };
+enum { STRIP_PIXELS = 16, RIM_LINES = 2, SIDES = 4 };
 
 #define NOISELESS_PHOTONS 1e8 /* beyond this, the "noise" is rounding or curvature */
+#define TOP_SHARE 0.985
+#define BRIGHTER 1.02f
 
 typedef struct {
   ConiferTileSurvey *survey;
   const ConiferPreparation *preparation;
+  /* By view: the brightest plateau without the outer tiles; and along the outermost one and two lines. */
+  float inner[CONIFER_SURVEY_VIEWS], rims[RIM_LINES][CONIFER_SURVEY_VIEWS];
+  float strips[CONIFER_SURVEY_VIEWS][SIDES][MOST_DOWN]; /* of the outermost lines */
 } Work;
 
 static int n_tiles (const ConiferTileSurvey *self) {
@@ -16,6 +22,12 @@ static int n_tiles (const ConiferTileSurvey *self) {
 
 static int tile_start (ConiferRange range, int tile_size, int index, int count) {
   return range.first + (int) ((gint64) (range.count - tile_size) * index / MAX (1, count - 1));
+}
+
+static ConiferRange pixels_of_tiles (ConiferRange whole, int tile_size, ConiferRange tiles, int count) {
+  int first = tile_start (whole, tile_size, tiles.first, count);
+  return (ConiferRange){ first, tile_start (whole, tile_size, tiles.first + tiles.count - 1, count)
+                                    + tile_size - first };
 }
 
 /* From second differences, which slopes do not reach, leaving out those of outliers. */
@@ -53,32 +65,95 @@ static void measure_tile (const Work *work, const float *corner, size_t index) {
   self->variances[index] = variance;
 }
 
-/* Starts near the top and slides down to the middle of the noise. */
-static float brightest_plateau (const ConiferTileSurvey *self, int view) {
-  size_t tiles = (size_t) n_tiles (self), bright = 0;
-  const float *levels = self->levels + view * tiles, *variances = self->variances + view * tiles;
-  float values[MOST_TILES];
-  memcpy (values, levels, tiles * sizeof (float));
-  double level = conifer_quantile (values, tiles, 0.985);
-  for (size_t tile = 0; tile < tiles; tile++)
-    if (levels[tile] >= level)
-      values[bright++] = variances[tile];
-  double reach =
-      2.5 * sqrt (conifer_median (values, bright) / (double) (self->tile_columns * self->tile_rows));
+/* Starts near the top and slides down to the middle of the noise. Reorders the levels. */
+static float brightest_plateau (float *levels, size_t count, double noise) {
+  double level = conifer_quantile (levels, count, TOP_SHARE);
   for (int pass = 0; pass < 8; pass++) {
-    double sum = 0, count = 0;
-    for (size_t tile = 0; tile < tiles; tile++)
-      if (fabs (levels[tile] - level) <= reach) {
-        sum += levels[tile];
-        count++;
+    double sum = 0, near = 0;
+    for (size_t i = 0; i < count; i++)
+      if (fabs (levels[i] - level) <= 2.5 * noise) {
+        sum += levels[i];
+        near++;
       }
-    level = count > 0 ? sum / count : level;
+    level = near > 0 ? sum / near : level;
   }
   return (float) level;
 }
 
+/* Of a pixel in the brightest tiles. */
+static double bright_variance (const ConiferTileSurvey *self, int view) {
+  size_t tiles = (size_t) n_tiles (self), bright = 0;
+  const float *levels = self->levels + view * tiles, *variances = self->variances + view * tiles;
+  float values[MOST_TILES];
+  float level = conifer_quantile (memcpy (values, levels, tiles * sizeof (float)), tiles, TOP_SHARE);
+  for (size_t tile = 0; tile < tiles; tile++)
+    if (levels[tile] >= level)
+      values[bright++] = variances[tile];
+  return conifer_median (values, bright);
+}
+
+static float plateau_of_tiles (const ConiferTileSurvey *self, int view, int margin, double variance) {
+  int left = self->across > 2 * margin ? margin : 0, top = self->down > 2 * margin ? margin : 0;
+  float levels[MOST_TILES];
+  size_t count = 0;
+  for (int y = top; y < self->down - top; y++)
+    for (int x = left; x < self->across - left; x++)
+      levels[count++] = self->levels[view * n_tiles (self) + y * self->across + x];
+  return brightest_plateau (levels, count, sqrt (variance / (self->tile_columns * self->tile_rows)));
+}
+
+/* The sides are the left, the right, the top and the bottom. */
+static ConiferRange along_side (const ConiferTileSurvey *self, int side) {
+  return side < 2 ? self->region.rows : self->region.columns;
+}
+
+static int n_strips (const ConiferTileSurvey *self, int side) {
+  return CLAMP (along_side (self, side).count / STRIP_PIXELS, 1, MOST_DOWN);
+}
+
+/* From one strip of a side to another, so many lines in. */
+static ConiferRegion region_of_strips (const ConiferTileSurvey *self, int side, int depth,
+                                       ConiferRange strips) {
+  ConiferRange whole = along_side (self, side), across = along_side (self, SIDES - 1 - side);
+  ConiferRange along =
+      pixels_of_tiles (whole, MIN (STRIP_PIXELS, whole.count), strips, n_strips (self, side));
+  ConiferRange line = { across.first + (side % 2 ? across.count - 1 - depth : depth), 1 };
+  return side < 2 ? (ConiferRegion){ line, along } : (ConiferRegion){ along, line };
+}
+
+static float measure_strip (const Work *work, const float *frame, ConiferRegion strip) {
+  float values[STRIP_PIXELS];
+  size_t count = 0;
+  for (int y = 0; y < strip.rows.count; y++)
+    for (int x = 0; x < strip.columns.count; x++) {
+      size_t row = (size_t) (strip.rows.first - work->survey->region.rows.first + y);
+      values[count] = frame[row * work->preparation->raw.columns + strip.columns.first + x];
+      count += !isnan (values[count]);
+    }
+  return conifer_trimmed_mean (values, count);
+}
+
+static void measure_rims (Work *work, const float *frame, int view, double variance) {
+  const ConiferTileSurvey *self = work->survey;
+  for (int side = 0; side < SIDES; side++) {
+    int count = n_strips (self, side);
+    double noise = sqrt (variance / MIN (STRIP_PIXELS, along_side (self, side).count));
+    float least = G_MAXFLOAT, levels[MOST_DOWN];
+    for (int depth = 0; depth < RIM_LINES && along_side (self, SIDES - 1 - side).count >= STRIP_PIXELS;
+         depth++) {
+      for (int strip = 0; strip < count; strip++)
+        levels[strip] =
+            measure_strip (work, frame, region_of_strips (self, side, depth, (ConiferRange){ strip, 1 }));
+      if (depth == 0)
+        memcpy (work->strips[view][side], levels, count * sizeof (float));
+      least = fminf (least, brightest_plateau (levels, (size_t) count, noise));
+      work->rims[depth][view] = MAX (work->rims[depth][view], least);
+    }
+  }
+}
+
 static void measure_frame (const float *frame, int view, void *data) {
-  const Work *work = data;
+  Work *work = data;
   ConiferTileSurvey *self = work->survey;
   size_t columns = (size_t) work->preparation->raw.columns;
   for (int tile = 0; tile < n_tiles (self); tile++) {
@@ -87,7 +162,44 @@ static void measure_frame (const float *frame, int view, void *data) {
     measure_tile (work, frame + (y - self->region.rows.first) * columns + x,
                   (size_t) view * n_tiles (self) + tile);
   }
-  self->brightest[view] = brightest_plateau (self, view);
+  double variance = bright_variance (self, view);
+  self->brightest[view] = plateau_of_tiles (self, view, 0, variance);
+  work->inner[view] = plateau_of_tiles (self, view, 1, variance);
+  if (!work->preparation->options.attenuation)
+    measure_rims (work, frame, view, variance);
+}
+
+static float typical (const ConiferTileSurvey *self, const float by_view[CONIFER_SURVEY_VIEWS]) {
+  float levels[CONIFER_SURVEY_VIEWS];
+  return conifer_trimmed_mean (memcpy (levels, by_view, sizeof levels), (size_t) self->n_views);
+}
+
+/* The longest run of strips that are about as bright as any in every view. */
+static ConiferRegion find_rim_air (const ConiferTileSurvey *self, const Work *work, double tolerance) {
+  ConiferRegion best = { 0 };
+  for (int side = 0, longest = 0; side < SIDES; side++)
+    for (int strip = 0, run = 0; strip < n_strips (self, side); strip++) {
+      gboolean is_air = TRUE;
+      for (int view = 0; view < self->n_views; view++)
+        is_air &= !conifer_tile_survey_is_lit (self, view)
+                  || work->strips[view][side][strip] > (1 - tolerance) * work->rims[0][view];
+      run = is_air ? run + 1 : 0;
+      if (run > longest)
+        best = region_of_strips (self, side, 0, (ConiferRange){ strip + 1 - run, run });
+      longest = MAX (longest, run);
+    }
+  return best;
+}
+
+/* The air beside a sample may be narrower than a tile. A detector's outermost line may be too bright, so it
+ * counts alone only where the tiles too brighten toward it. */
+static void find_white (ConiferTileSurvey *self, const Work *work) {
+  float tiles = conifer_tile_survey_brightest (self);
+  float rim = typical (self, work->rims[tiles > BRIGHTER * typical (self, work->inner) ? 0 : 1]);
+  double noise = sqrt (bright_variance (self, 0) / MIN (STRIP_PIXELS, self->region.rows.count));
+  self->white = rim > BRIGHTER * tiles + noise ? rim : tiles;
+  if (self->white > tiles)
+    self->rim_air = find_rim_air (self, work, BRIGHTER - 1 + 3 * noise / rim);
 }
 
 /* The stored pixels that the framing keeps. */
@@ -115,7 +227,10 @@ gboolean conifer_tile_survey_take (ConiferTileSurvey *self, const ConiferPrepara
   Work work = { self, preparation };
   ConiferFramePass pass = { self->views, self->n_views, self->region.rows, .each = measure_frame,
                             .data = &work };
-  return conifer_preparation_pass_signals (preparation, &pass, cancellable, error);
+  if (!conifer_preparation_pass_signals (preparation, &pass, cancellable, error))
+    return FALSE;
+  find_white (self, &work);
+  return TRUE;
 }
 
 void conifer_tile_survey_clear (ConiferTileSurvey *self) {
@@ -130,12 +245,11 @@ void conifer_tile_survey_scale (ConiferTileSurvey *self, float factor) {
   }
   for (int view = 0; view < self->n_views; view++)
     self->brightest[view] *= factor;
+  self->white *= factor;
 }
 
 float conifer_tile_survey_brightest (const ConiferTileSurvey *self) {
-  float levels[CONIFER_SURVEY_VIEWS];
-  memcpy (levels, self->brightest, sizeof levels);
-  return conifer_trimmed_mean (levels, (size_t) self->n_views);
+  return typical (self, self->brightest);
 }
 
 float conifer_tile_survey_edge_level (const ConiferTileSurvey *self) {
@@ -220,13 +334,9 @@ static ConiferRegion largest_rectangle (const guint8 *marked, int across, int do
   return best;
 }
 
-static ConiferRange pixels_of_tiles (ConiferRange whole, int tile_size, ConiferRange tiles, int count) {
-  int first = tile_start (whole, tile_size, tiles.first, count);
-  return (ConiferRange){ first, tile_start (whole, tile_size, tiles.first + tiles.count - 1, count)
-                                    + tile_size - first };
-}
-
 ConiferRegion conifer_tile_survey_find_air (const ConiferTileSurvey *self) {
+  if (self->rim_air.columns.count > 0)
+    return self->rim_air;
   guint8 air[MOST_TILES] = { 0 };
   mark_air (self, air);
   ConiferRegion tiles = largest_rectangle (air, self->across, self->down);

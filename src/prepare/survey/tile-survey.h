@@ -13,6 +13,8 @@ typedef struct {
   /* By view, then tile: transmission and a pixel's variance. Without flats, in counts until it is scaled. */
   float *levels, *variances;
   float brightest[CONIFER_SURVEY_VIEWS]; /* the level of the brightest plateau */
+  float white;           /* that of a typical view, or of air at its rim that no tile fits in */
+  ConiferRegion rim_air; /* empty, or where such air is in every view */
 } ConiferTileSurvey;
 
 gboolean conifer_tile_survey_take (ConiferTileSurvey *self, const ConiferPreparation *preparation,

@@ -3,6 +3,7 @@
 
 #include "prepare/survey/fine-detail.h"
 #include "prepare/survey/recurrence.h"
+#include "prepare/survey/seam.h"
 #include "setup/self-check/orbits.h"
 
 typedef struct {
@@ -48,6 +49,12 @@ gboolean conifer_proposal_is_sure (const ConiferProposal *self);
 gboolean conifer_proposal_outshines (const ConiferProposal *self, const ConiferProposal *other);
 /* Measures the step of a guess that has its axis again, on more views and columns. */
 gboolean conifer_arcs_refine_step (const ConiferArcs *self, ConiferGuess *guess, GError **error);
+/* For a parallel scan of about half a turn. The centre is a stored column. */
+gboolean conifer_arcs_fit_seam (const ConiferArcs *self, const ConiferGuess *guess, ConiferSeam *seam,
+                                GError **error);
+/* How well the pictures repeat within half a turn of the guess's, as those of a symmetric sample do; see
+ * ConiferRecurrence. */
+double conifer_arcs_symmetry (const ConiferArcs *self, const ConiferGuess *guess);
 
 /* short-arcs.c: where few rays recur or noise hides them, only trials can tell how far the scan went. */
 

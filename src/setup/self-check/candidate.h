@@ -21,6 +21,7 @@ typedef struct {
   gboolean is_hasty;  /* tries only the usual arc, as the images may well lie another way */
   gboolean has_geometry, shows_handedness;
   gboolean is_arc_rough; /* only trials showed it */
+  gboolean is_symmetric; /* the sample is, so another arc could show the same pictures */
   gboolean is_confirmed; /* see ConiferScore */
   double centre_confidence, tilt_confidence;
   gboolean is_path_questioned;

@@ -1,6 +1,7 @@
 #include "setup/self-check/find-arc.h"
 
 #include "base/setting-error.h"
+#include "settings/options.h"
 #include "setup/self-check/arcs.h"
 #include "setup/self-check/find-axis.h"
 
@@ -11,6 +12,17 @@
 #define LIMITED_ARC_DEG 170 /* below this, a sample of another shape fits another step as well */
 #define SHORT_ARC_DEG 200   /* too near half a turn for a trial to tell them apart */
 #define LONG_ARC_DEG 250    /* well past half a turn */
+
+/* Correlations of 0.95 and 0.98. */
+#define NEAR_SYMMETRY 1.8
+#define EXACT_SYMMETRY 2.3
+
+/* Of an arc whose ends meet: how far from half a turn it may seem; the largest standard error that will do,
+ * and the largest that is not rough; and how near half a turn it is taken for one in any case. */
+#define SEAM_REACH_DEG 27
+#define VAGUE_SEAM_DEG 1.5
+#define ROUGH_SEAM_DEG 0.3
+#define ROUND_SEAM_DEG 0.8
 
 /* Of two rivals. The rays agree better with the earlier one, but a narrow cone may not show the direction. */
 static gboolean displaces (const ConiferOrbits *orbits, const ConiferGuess *later,
@@ -91,12 +103,6 @@ static gboolean contest_short_arcs (const ConiferArcs *arcs, ConiferGuess *guess
   if (!candidate->is_arc_rough)
     return TRUE;
   g_clear_error (&candidate->tie);
-  double span_deg = conifer_arcs_span_deg (arcs, guess->step_deg);
-  if (span_deg < LIMITED_ARC_DEG && !arcs->is_stated)
-    conifer_set_setting_error (&candidate->tie, "angle-step",
-                               _ ("the views cover only about %.0f degrees, which is too few to show the "
-                                  "step between them. Set angle-step to the one that the scanner made"),
-                               span_deg);
   return conifer_orbits_find_axis (arcs->orbits, guess, error);
 }
 
@@ -121,7 +127,47 @@ static gboolean contest_half_turn (const ConiferArcs *arcs, ConiferGuess *guess,
   return TRUE;
 }
 
-/* Nor does any ray say whether the last view stands at the end of half a turn, or one step short. */
+/* The stated step or half a turn, unless the seam clearly lies elsewhere. */
+static double step_of_seam (const ConiferArcs *arcs, const ConiferSeam *seam) {
+  const double favourites_deg[] = { fabs (arcs->orbits->given.step_deg),
+                                    conifer_arcs_step_for (arcs, 180, 1, TRUE),
+                                    conifer_arcs_step_for (arcs, 180, 1, FALSE) };
+  for (size_t i = !arcs->is_stated; i < G_N_ELEMENTS (favourites_deg); i++)
+    if (180 * fabs (seam->step_deg / favourites_deg[i] - 1) < MAX (4 * seam->error_deg, ROUND_SEAM_DEG))
+      return favourites_deg[i];
+  return conifer_round_to_digits (seam->step_deg, 4);
+}
+
+/* Near half a parallel turn too few rays recur, and trials hardly differ. But its ends must meet. */
+static gboolean join_ends (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
+  ConiferCandidate *candidate = arcs->orbits->candidate;
+  ConiferSeam seam;
+  if (!conifer_orbits_is_parallel (arcs->orbits) || !guess->score.has_signal || candidate->tie
+      || fabs (conifer_arcs_span_deg (arcs, guess->step_deg) - 180) > SEAM_REACH_DEG)
+    return TRUE;
+  if (!conifer_arcs_fit_seam (arcs, guess, &seam, error))
+    return FALSE;
+  double apart_deg = fabs (seam.step_deg - fabs (guess->step_deg)) * (arcs->span + 1);
+  if (!(seam.error_deg < CLAMP (apart_deg / 4, VAGUE_SEAM_DEG, 2 * VAGUE_SEAM_DEG)))
+    return TRUE;
+  ConiferGuess both[2] = { *guess, *guess }, *joined = both + 1;
+  joined->step_deg = copysign (step_of_seam (arcs, &seam), guess->step_deg);
+  if (joined->step_deg != guess->step_deg) {
+    joined->centre = seam.centre;
+    if (!conifer_orbits_try_alike (arcs->orbits, both, 2, error))
+      return FALSE;
+    if (conifer_score_beats (&both[0].score, &joined->score, CONIFER_CLEAR_GAIN))
+      return TRUE;
+  }
+  candidate->is_arc_rough =
+      seam.error_deg > ROUGH_SEAM_DEG && !conifer_arcs_is_round (arcs, joined->step_deg);
+  if (joined->step_deg == guess->step_deg)
+    return TRUE;
+  *guess = *joined;
+  return conifer_orbits_find_axis (arcs->orbits, guess, error);
+}
+
+/* The seam seldom says whether the last view stands at the end of half a turn, or one step short. */
 static gboolean place_last_view (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
   ConiferGuess other = *guess;
   other.step_deg = conifer_arcs_step_for (arcs, 180, guess->step_deg, FALSE);
@@ -136,12 +182,29 @@ static gboolean place_last_view (const ConiferArcs *arcs, ConiferGuess *guess, G
   return conifer_orbits_find_axis (arcs->orbits, guess, error);
 }
 
-/* Some odd arc always fits a little better than the usual one, whatever is wrong with the scan. */
-static void doubt_odd_arc (const ConiferArcs *arcs, const ConiferGuess *guess) {
-  GError **tie = &arcs->orbits->candidate->tie;
-  if (!*tie && !arcs->is_stated && !conifer_arcs_is_round (arcs, guess->step_deg) && guess->score.is_clear
-      && guess->score.explained < CONIFER_WELL_EXPLAINED
-      && conifer_score_is_outdone_by_copying (&guess->score))
+static void doubt_arc (const ConiferArcs *arcs, const ConiferGuess *guess) {
+  ConiferCandidate *candidate = arcs->orbits->candidate;
+  GError **tie = &candidate->tie;
+  if (*tie || arcs->is_stated)
+    return;
+  double symmetry = guess->score.has_signal ? conifer_arcs_symmetry (arcs, guess) : 0;
+  candidate->is_symmetric = symmetry > NEAR_SYMMETRY;
+  if (conifer_arcs_is_round (arcs, guess->step_deg))
+    return;
+  double span_deg = conifer_arcs_span_deg (arcs, guess->step_deg);
+  if (span_deg < LIMITED_ARC_DEG)
+    conifer_set_setting_error (tie, "angle-step",
+                               _ ("the views cover only about %.0f degrees, which is too few to show the "
+                                  "step between them. Set angle-step to the one that the scanner made"),
+                               span_deg);
+  else if (symmetry > EXACT_SYMMETRY)
+    conifer_set_setting_error (
+        tie, "angle-step",
+        _ ("the sample looks alike from several sides, so other steps from view to view explain this scan "
+           "equally well, but give different volumes. Set angle-step to the one that the scanner made"));
+  /* Some odd arc always fits a little better than the usual one, whatever is wrong with the scan. */
+  else if (guess->score.is_clear && guess->score.explained < CONIFER_WELL_EXPLAINED
+           && conifer_score_is_outdone_by_copying (&guess->score))
     conifer_set_setting_error (tie, "angle-step",
                                _ ("no step from view to view explains this scan well. Set angle-step to the "
                                   "one that the scanner made, "
@@ -173,8 +236,8 @@ gboolean conifer_orbits_find_arc (const ConiferOrbits *self, ConiferGuess *guess
     return FALSE;
   gboolean is_open = guess->score.has_signal && !is_borne_out (&arcs, taken, is_usual, &guess->score);
   if ((is_open && !contest_short_arcs (&arcs, guess, error)) || !contest_half_turn (&arcs, guess, error)
-      || !place_last_view (&arcs, guess, error))
+      || !join_ends (&arcs, guess, error) || !place_last_view (&arcs, guess, error))
     return FALSE;
-  doubt_odd_arc (&arcs, guess);
+  doubt_arc (&arcs, guess);
   return TRUE;
 }

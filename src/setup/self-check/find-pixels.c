@@ -189,14 +189,21 @@ static gboolean set_exposure (ConiferCandidate *self) {
   double photons = conifer_preparation_get_calibration (self->preparation)->photons;
   double level =
       self->air.level - (photons > 0 ? 0.5 * exp (self->air.level) / photons : 0); /* the logarithm's bias */
-  if (holds_attenuation (self) || (level > 0 && !self->air.is_air))
+  double given = conifer_settings_number (self->settings, CONIFER_KEY_FLAT_EXPOSURE, 1);
+  if (holds_attenuation (self))
     return FALSE;
+  if (level > 0 && !self->air.is_air)
+    level = self->lines.flats->n_frames > 0
+                ? conifer_find_level_of_sides (&self->lines,
+                                               conifer_settings_choice (self->settings, CONIFER_KEY_TURN) % 2)
+                      - log (given)
+                : NAN;
   if (self->lines.flats->n_frames == 0)
     return fabs (level) > NOTABLE_WHITE_LEVEL
            && conifer_candidate_set (self, CONIFER_KEY_WHITE_LEVEL, "auto");
-  if (fabs (level) < NOTABLE_EXPOSURE + sqrt (self->miniature.noise))
+  if (!(fabs (level) > NOTABLE_EXPOSURE + sqrt (self->miniature.noise)))
     return FALSE;
-  double exposure = conifer_settings_number (self->settings, CONIFER_KEY_FLAT_EXPOSURE, 1) * exp (level);
+  double exposure = given * exp (level);
   conifer_settings_fill (self->settings, CONIFER_KEY_FLAT_EXPOSURE, conifer_round_to_digits (exposure, 4),
                          CONIFER_ORIGIN_MEASURED);
   return TRUE;

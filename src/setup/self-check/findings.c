@@ -25,6 +25,8 @@ static const Saying SAYINGS[] = {
   { CONIFER_KEY_REFERENCES, NULL, "wrong-references", N_ ("The flats and darks do not belong to these images.") },
   { CONIFER_KEY_SKIP_FLATS, NULL, "false-flats", N_ ("Some flats are no pictures of the open beam.") },
   { CONIFER_KEY_ANGLE_STEP, NULL, "wrong-step", N_ ("The views are not spread over the arc that was assumed.") },
+  { CONIFER_KEY_HELIX_PITCH, NULL, "wrong-path", N_ ("The helix has another pitch.") },
+  { CONIFER_KEY_LAMINOGRAPHY, NULL, "wrong-path", N_ ("The beam points down by another angle.") },
   { CONIFER_KEY_DIRECTION, NULL, "wrong-direction", N_ ("The sample turned the other way.") },
   { CONIFER_KEY_CENTRE, NULL, "off-centre", N_ ("The axis lies at another column.") },
   { CONIFER_KEY_SKIP_VIEWS, NULL, "blank-frames", N_ ("Some views are blank.") },

@@ -120,3 +120,24 @@ gboolean conifer_arcs_refine_step (const ConiferArcs *self, ConiferGuess *guess,
   guess->step_deg = copysign (step_deg, guess->step_deg);
   return TRUE;
 }
+
+gboolean conifer_arcs_fit_seam (const ConiferArcs *self, const ConiferGuess *guess, ConiferSeam *seam,
+                                GError **error) {
+  const ConiferCandidate *candidate = self->orbits->candidate;
+  g_auto (ConiferMiniature) wide = { 0 };
+  if (!conifer_miniature_read_wide (&wide, candidate->preparation,
+                                    conifer_monitor_cancellable (candidate->monitor), error))
+    return FALSE;
+  ConiferOrbit orbit = prepared_orbit (self->orbits, guess);
+  *seam = conifer_miniature_fit_seam (&wide, self->orbits->places, &orbit, guess->step_deg);
+  seam->centre = conifer_orbits_stored_centre (self->orbits, guess, seam->centre);
+  return TRUE;
+}
+
+double conifer_arcs_symmetry (const ConiferArcs *self, const ConiferGuess *guess) {
+  const ConiferOrbits *orbits = self->orbits;
+  ConiferOrbit orbit = prepared_orbit (orbits, guess);
+  g_autoptr (ConiferTraces) traces =
+      conifer_traces_new (&orbits->candidate->miniature, orbits->places, &orbit);
+  return conifer_traces_repeat (traces, 185 / fabs (guess->step_deg));
+}

@@ -11,12 +11,14 @@
 #define MOST_IMBALANCE 0.1
 #define MOST_REPAIRED 0.5
 #define FAR_BETTER 0.6 /* as a ratio of misfits */
+#define WELL_AHEAD_OF_COPYING 0.7
 
 typedef struct {
   ConiferDataset *dataset;
   const ConiferSettings *given;
   const ConiferMonitor *monitor;
   gboolean allows_haste;
+  ConiferCandidate **losers; /* by orientation: rivals that a search without haste meets again */
 } Search;
 
 static void replace (ConiferCandidate **best, ConiferCandidate **rival) {
@@ -203,6 +205,7 @@ static gboolean fits_together_better (const ConiferScore *rival, const ConiferSc
 static void note_tie (ConiferCandidate *self, ConiferKey key, const char *other) {
   const char *name = conifer_setting_info (key)->name;
   self->may_be_movement = TRUE;
+  g_clear_error (&self->tie);
   conifer_set_setting_error (
       &self->tie, name,
       _ ("the images do not fit together as they lie, and look more as if “%s” were %s, but that does not "
@@ -210,29 +213,45 @@ static void note_tie (ConiferCandidate *self, ConiferKey key, const char *other)
       name, other, name);
 }
 
+static gboolean may_lie_otherwise (const ConiferCandidate *self, ConiferKey key, gboolean is_hinted) {
+  const ConiferScore *score = &self->score;
+  gboolean is_turned = conifer_settings_choice (self->settings, CONIFER_KEY_TURN) % 2;
+  if (self->dataset->info.has_vectors
+      || conifer_settings_origin (self->settings, key) == CONIFER_ORIGIN_SCANNER
+      || (key == CONIFER_KEY_LAYOUT && (is_turned || !self->dataset->scan))
+      || (score->explained > CONIFER_WELL_EXPLAINED
+          && (score->misfit < 0.1 || conifer_score_is_vouched_for (score))))
+    return FALSE;
+  return is_hinted
+         || (key == CONIFER_KEY_TURN ? conifer_score_is_no_shadow : conifer_score_is_unexplained) (score);
+}
+
+static const char *other_way (const ConiferSettings *settings, ConiferKey key) {
+  if (key == CONIFER_KEY_TURN)
+    return conifer_settings_choice (settings, key) % 2 ? "0" : "90";
+  return conifer_settings_is (settings, key, "sinograms") ? "projections" : "sinograms";
+}
+
+/* Some arc in which no rays recur explains any smooth stack. */
+static gboolean may_fit_by_chance (const ConiferCandidate *rival) {
+  return rival->is_arc_rough && (rival->tie || rival->score.excess > WELL_AHEAD_OF_COPYING);
+}
+
 static gboolean contest_orientation (const Search *search, ConiferOrientation orientation,
                                      ConiferCandidate **best, GError **error) {
   const ConiferCandidate *first = *best;
-  gboolean is_sideways = orientation == CONIFER_SIDEWAYS,
-           is_turned = conifer_settings_choice (first->settings, CONIFER_KEY_TURN) % 2;
-  ConiferKey key = is_sideways ? CONIFER_KEY_TURN : CONIFER_KEY_LAYOUT;
-  gboolean is_hinted = is_balanced_only (first, orientation, 0.5, 0);
-  if (first->dataset->info.has_vectors
-      || conifer_settings_origin (first->settings, key) == CONIFER_ORIGIN_SCANNER
-      || (!is_sideways && (is_turned || !first->dataset->scan))
-      || (first->score.explained > 0.85 && first->score.misfit < 0.1)
-      || !(is_hinted
-           || (is_sideways ? conifer_score_is_no_shadow : conifer_score_is_unexplained) (&first->score)))
+  ConiferKey key = orientation == CONIFER_SIDEWAYS ? CONIFER_KEY_TURN : CONIFER_KEY_LAYOUT;
+  gboolean is_hinted = is_balanced_only (first, orientation, 0.5, 0),
+           is_typed = conifer_is_users_value (search->given, key);
+  if (!may_lie_otherwise (first, key, is_hinted))
     return TRUE;
-  const char *other = is_sideways                                               ? (is_turned ? "0" : "90")
-                      : conifer_settings_is (first->settings, key, "sinograms") ? "projections"
-                                                                                : "sinograms";
-  g_autoptr (ConiferCandidate) rival = NULL;
-  if (!work_out_rival (search, key, other, &rival, error))
+  const char *other = other_way (first->settings, key);
+  ConiferCandidate **kept = &search->losers[orientation];
+  if (!*kept && !work_out_rival (search, key, other, kept, error))
     return FALSE;
+  ConiferCandidate *rival = *kept;
   if (!rival || !fits_together_better (&rival->score, &first->score, is_hinted)) {
-    if (rival && is_hinted && !conifer_is_users_value (search->given, key) && !first->tie
-        && conifer_score_is_poor (&first->score))
+    if (rival && is_hinted && !is_typed && !first->tie && conifer_score_is_poor (&first->score))
       note_tie (*best, key, other);
     return TRUE;
   }
@@ -241,13 +260,20 @@ static gboolean contest_orientation (const Search *search, ConiferOrientation or
     return FALSE;
   if (first->other_path_explains > rival->score.explained)
     return TRUE;
-  if (is_sideways && !is_turned)
+  if (may_fit_by_chance (rival)) {
+    if (!is_typed)
+      note_tie (*best, key, other);
+    return TRUE;
+  }
+  if (g_str_equal (other, "90"))
     choose_top (rival, search->given);
   /* Nothing else that was found for it fits the images as they were typed to lie. */
-  if (conifer_is_users_value (search->given, key))
+  if (is_typed)
     conifer_settings_assign ((*best)->settings, rival->settings, key);
-  else
-    replace (best, &rival);
+  else {
+    conifer_candidate_free (*best);
+    *best = g_steal_pointer (kept);
+  }
   return TRUE;
 }
 
@@ -310,22 +336,26 @@ static ConiferCandidate *find_best (const Search *search, GError **error) {
   if (!(is_turned ? contest_flats (search, &best, error)
                   : contest_orientation (search, CONIFER_SINOGRAMS, &best, error)))
     return NULL;
-  return best->is_hasty ? find_best (&(Search){ search->dataset, search->given, search->monitor }, error)
+  return best->is_hasty ? find_best (
+             &(Search){ search->dataset, search->given, search->monitor, FALSE, search->losers }, error)
                         : g_steal_pointer (&best);
 }
 
 ConiferVerdict *conifer_verdict_new (ConiferDataset *dataset, const ConiferSettings *given,
                                      const ConiferMonitor *monitor, GError **error) {
-  g_autoptr (ConiferCandidate) best =
-      find_best (&(Search){ dataset, given, monitor, .allows_haste = TRUE }, error);
+  ConiferCandidate *losers[CONIFER_SINOGRAMS + 1] = { 0 };
+  g_autoptr (ConiferCandidate) best = find_best (&(Search){ dataset, given, monitor, TRUE, losers }, error);
+  for (size_t i = 0; i < G_N_ELEMENTS (losers); i++)
+    g_clear_pointer (&losers[i], conifer_candidate_free);
   if (!best || !conifer_candidate_question_path (best, given, error)
       || !conifer_candidate_find_rings (best, given, error))
     return NULL;
   ConiferVerdict *self = g_new (ConiferVerdict, 1);
   *self = (ConiferVerdict){
-    conifer_settings_copy (best->settings),       .has_geometry = best->has_geometry,
-    .shows_handedness = best->shows_handedness,   .is_arc_rough = best->is_arc_rough,
-    .centre_confidence = best->centre_confidence, .tilt_confidence = best->tilt_confidence
+    conifer_settings_copy (best->settings),     .has_geometry = best->has_geometry,
+    .shows_handedness = best->shows_handedness, .is_arc_rough = best->is_arc_rough,
+    .is_symmetric = best->is_symmetric,         .centre_confidence = best->centre_confidence,
+    .tilt_confidence = best->tilt_confidence
   };
   judge (best, given, self);
   return self;

@@ -12,7 +12,7 @@ typedef struct {
   GError *refusal;          /* NULL, or why its pixels will not do */
   gboolean may_be_movement; /* the refusal falls if aligning the views explains them */
   ConiferScore score;
-  gboolean has_geometry, shows_handedness, is_arc_rough;
+  gboolean has_geometry, shows_handedness, is_arc_rough, is_symmetric;
   double centre_confidence, tilt_confidence;
 } ConiferVerdict;
 

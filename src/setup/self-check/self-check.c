@@ -102,6 +102,18 @@ static void mention_handedness (ConiferSetup *setup, const ConiferSettings *give
                              "Check it once on a sample that you know, and then give “direction”."));
 }
 
+static void mention_arc (ConiferSetup *setup, const ConiferVerdict *verdict) {
+  if (verdict->is_symmetric)
+    conifer_setup_advise (
+        setup, "symmetric", "angle-step", NULL,
+        _ ("The sample looks alike from several sides, so this scan cannot show how far it turned. If the "
+           "arc that was taken is wrong, so is the volume. Give “angle-step”."));
+  else if (verdict->is_arc_rough)
+    conifer_setup_advise (
+        setup, "rough-step", "angle-step", NULL,
+        _ ("This scan shows the step between its views only roughly. Give “angle-step” if you know it."));
+}
+
 static gboolean has_distances (ConiferDataset *dataset, const ConiferSettings *chosen, GError **error) {
   g_auto (ConiferTrajectory) trajectory = { 0 };
   g_autoptr (ConiferSettings) merged = conifer_dataset_merge (dataset, chosen, &trajectory, error);
@@ -124,7 +136,7 @@ static gboolean refuse (ConiferSetup *setup, const GError *refusal, ConiferResol
 /* What aligning the views may yet explain is left to conifer_self_check_conclude (). */
 static gboolean heed_verdict (ConiferSetup *setup, const ConiferVerdict *verdict, ConiferResolve depth,
                               GError **error) {
-  if (verdict->may_be_movement && depth == CONIFER_RESOLVE_CHECK) {
+  if (verdict->may_be_movement) {
     setup->may_have_moved = setup->is_in_doubt = TRUE;
     setup->stayed_refusal = g_error_copy (verdict->refusal);
     return TRUE;
@@ -170,10 +182,8 @@ ConiferSetup *conifer_self_check (ConiferDataset *dataset, const ConiferSettings
   conifer_setup_list_findings (setup, given, &laid_out->stored);
   if (is_exact && verdict->has_geometry)
     conifer_setup_advise_on_typed (setup, given, verdict->settings);
-  if (is_judged && verdict->is_arc_rough && !conifer_is_users_value (given, CONIFER_KEY_ANGLE_STEP))
-    conifer_setup_advise (
-        setup, "rough-step", "angle-step", NULL,
-        _ ("This scan shows the step between its views only roughly. Give “angle-step” if you know it."));
+  if (is_judged && !conifer_is_users_value (given, CONIFER_KEY_ANGLE_STEP))
+    mention_arc (setup, verdict);
   mention_handedness (setup, given);
   return g_steal_pointer (&setup);
 }

@@ -15,22 +15,25 @@ static ConiferGuess with_step (const ConiferOrbits *orbits, ConiferGuess guess, 
   return guess;
 }
 
-/* On the coarse miniature: the best of the guess and the short arcs either way round, then ever nearer ones.
+/* On the coarse miniature: the best of the guess and the short arcs, then ever nearer ones either way round.
  */
 static gboolean sweep (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
   const ConiferOrbits *orbits = arcs->orbits;
-  ConiferGuess swept[1 + 2 * ARCS] = { with_step (orbits, *guess, guess->step_deg) }, turning = *guess;
-  int count = 1;
-  for (int way = 0; way < (conifer_orbits_is_parallel (orbits) ? 1 : 2); way++, turning.reversed ^= 1)
-    for (int i = 0; i < ARCS; i++)
-      swept[count++] = with_step (orbits, turning, SHORTEST_ARC_DEG * pow (ARC_RATIO, i) / (arcs->span + 1));
-  const ConiferGuess *best = conifer_orbits_try (orbits, &orbits->coarse, swept, count, error);
+  ConiferGuess swept[1 + ARCS] = { with_step (orbits, *guess, guess->step_deg) };
+  for (int i = 0; i < ARCS; i++)
+    swept[1 + i] = with_step (orbits, *guess, SHORTEST_ARC_DEG * pow (ARC_RATIO, i) / (arcs->span + 1));
+  const ConiferGuess *best = conifer_orbits_try (orbits, &orbits->coarse, swept, 1 + ARCS, error);
   for (int zoom = 1; best && zoom <= ZOOMS && best->score.explained > CONIFER_FAIRLY_EXPLAINED; zoom++) {
     double ratio = pow (ARC_RATIO, pow (0.5, zoom));
     swept[0] = *best;
     swept[1] = with_step (orbits, swept[0], swept[0].step_deg / ratio);
     swept[2] = with_step (orbits, swept[0], swept[0].step_deg * ratio);
-    best = conifer_orbits_try (orbits, &orbits->coarse, swept + 1, 2, error);
+    int count = zoom == 1 && !conifer_orbits_is_parallel (orbits) ? 5 : 2;
+    for (int i = 3; i <= count; i++) {
+      swept[i] = swept[i - 3];
+      swept[i].reversed ^= 1;
+    }
+    best = conifer_orbits_try (orbits, &orbits->coarse, swept + 1, count, error);
     best = best && swept[0].score.slope_error < best->score.slope_error ? swept : best;
   }
   if (best)
