@@ -13,7 +13,19 @@ typedef struct {
   guint8 *votes; /* the views in which each kept pixel stands out */
 } Ballot;
 
-/* A thin layer square to the axis stands out in every view too, but along three pixels or more. */
+/* Above the two pixels that are next to it along the axis. */
+static float height_along_axis (const Ballot *ballot, const float *frame, int x, int y, int down) {
+  int columns = ballot->preparation->raw.columns;
+  float height = frame[(size_t) y * columns + x];
+  for (int way = -1; way <= 1; way += 2)
+    height -= 0.5f
+              * frame[(size_t) conifer_reflect_index (y + way * !down, ballot->kept.rows.count) * columns
+                      + conifer_reflect_index (x + way * down, columns)];
+  return height;
+}
+
+/* A thin layer square to the axis stands out in every view too, but along three pixels or more. The air
+ * beside a sample's edge is as far from the median, and is no layer. */
 static gboolean is_in_layer (const Ballot *ballot, const float *frame, int x, int y, float median) {
   int columns = ballot->preparation->raw.columns,
       down = ballot->preparation->options.framing.quarter_turns % 2, run = 1;
@@ -21,7 +33,8 @@ static gboolean is_in_layer (const Ballot *ballot, const float *frame, int x, in
   for (int way = -1; way <= 1; way += 2)
     for (int i = x + way * !down, j = y + way * down;
          run < 3 && i >= 0 && i < columns && j >= 0 && j < ballot->kept.rows.count
-         && (frame[(size_t) j * columns + i] - median) / height > 0.3f;
+         && (frame[(size_t) j * columns + i] - median) / height > 0.3f
+         && height_along_axis (ballot, frame, i, j, down) / height > 0.15f;
          i += way * !down, j += way * down)
       run++;
   return run == 3;

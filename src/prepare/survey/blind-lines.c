@@ -145,28 +145,49 @@ ConiferRegion conifer_find_borders (const ConiferLineSurvey *survey, gboolean at
   return (ConiferRegion){ ranges[0], ranges[1] };
 }
 
-static gboolean has_air_at (const Profile *self, int side) {
-  for (int last = 1; last < self->lines / 8; last += 1 + last / 3) {
-    float fall = -inward_rise (self, side, last, 2 * last + 3, 0.5);
-    if (fall > DEAD_STEP && fall > KNEE * fabsf (inward_rise (self, side, 0, last, 0.5))
-        && fall > ABRUPTNESS
-                      * (inward_rise (self, side, 0, last, 1 - EXCEPTIONS)
-                         - inward_rise (self, side, 0, last, EXCEPTIONS)))
-      return TRUE;
+/* The cells that are brightest at one side, from so many lines in, with that side first. */
+static Profile brightest_cells (const Profile *self, int side, double share, int depth) {
+  float edges[MOST_CELLS];
+  for (int cell = 0; cell < self->cells; cell++)
+    edges[cell] = self->logs[cell * self->lines + line_from (self, side, 0)];
+  float least = conifer_quantile (edges, (size_t) self->cells, 1 - share);
+  Profile part = { self->stored, self->lines - depth,
+                   .logs = g_new (float, (size_t) self->lines * self->cells) };
+  for (int cell = 0; cell < self->cells; cell++) {
+    const float *logs = self->logs + (size_t) cell * self->lines;
+    if (!(logs[line_from (self, side, 0)] >= least))
+      continue;
+    for (int line = 0; line < part.lines; line++)
+      part.logs[part.cells * part.lines + line] = logs[line_from (self, side, depth + line)];
+    part.cells++;
   }
-  return FALSE;
+  return part;
 }
 
+/* Of the first line, or NAN. */
+static double level_of_air (const Profile *self) {
+  float logs[MOST_CELLS];
+  for (int cell = 0; cell < self->cells; cell++)
+    logs[cell] = self->logs[(size_t) cell * self->lines];
+  for (int last = 1; last < self->lines / 8; last += 1 + last / 3) {
+    float fall = -rise (self, last, 2 * last + 3, 0.5);
+    if (fall > DEAD_STEP && fall > KNEE * fabsf (rise (self, 0, last, 0.5))
+        && fall > ABRUPTNESS * (rise (self, 0, last, 1 - EXCEPTIONS) - rise (self, 0, last, EXCEPTIONS)))
+      return -conifer_median (logs, (size_t) self->cells);
+  }
+  return NAN;
+}
+
+/* A lopsided sample may leave air in only some views. The line that chooses those has chosen its noise too.
+ */
 double conifer_find_level_of_sides (const ConiferLineSurvey *survey, int axis) {
   g_auto (Profile) profile = profile_new (survey, axis, FALSE, TRUE);
   double level = NAN;
-  for (int side = 0; side < 2; side++) {
-    float logs[MOST_CELLS];
-    for (int cell = 0; cell < profile.cells; cell++)
-      logs[cell] = profile.logs[cell * profile.lines + line_from (&profile, side, 0)];
-    if (has_air_at (&profile, side))
-      level = fmin (level, -conifer_median (logs, (size_t) profile.cells));
-  }
+  for (int is_choosy = 0; is_choosy < 2 && isnan (level); is_choosy++)
+    for (int side = 0; side < 2; side++) {
+      g_auto (Profile) part = brightest_cells (&profile, side, is_choosy ? EXCEPTIONS : 1, is_choosy);
+      level = fmin (level, level_of_air (&part));
+    }
   return level;
 }
 

@@ -126,7 +126,7 @@ static float measure_strip (const Work *work, const float *frame, ConiferRegion 
   size_t count = 0;
   for (int y = 0; y < strip.rows.count; y++)
     for (int x = 0; x < strip.columns.count; x++) {
-      size_t row = (size_t) (strip.rows.first - work->survey->region.rows.first + y);
+      size_t row = (size_t) strip.rows.first + y - work->survey->region.rows.first;
       values[count] = frame[row * work->preparation->raw.columns + strip.columns.first + x];
       count += !isnan (values[count]);
     }

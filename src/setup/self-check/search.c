@@ -8,6 +8,7 @@
 #include <glib/gi18n-lib.h>
 
 #define MOST_LINE_INTEGRAL 50
+#define LEAST_IMBALANCE 0.02
 #define MOST_IMBALANCE 0.1
 #define MOST_REPAIRED 0.5
 #define FAR_BETTER 0.6 /* as a ratio of misfits */
@@ -53,7 +54,7 @@ static ConiferCandidate *read_as (const ConiferCandidate *start, const char *val
   if (!conifer_candidate_find_pixel_faults (self, error))
     return NULL;
   self->is_hasty = start->is_hasty
-                   && (is_balanced_only (self, CONIFER_SIDEWAYS, 0.2, 0.02)
+                   && (is_balanced_only (self, CONIFER_SIDEWAYS, 0.2, LEAST_IMBALANCE)
                        || is_balanced_only (self, CONIFER_SINOGRAMS, 0.05, 0.1));
   return g_steal_pointer (&self);
 }
@@ -233,8 +234,8 @@ static const char *other_way (const ConiferSettings *settings, ConiferKey key) {
 }
 
 /* Some arc in which no rays recur explains any smooth stack. */
-static gboolean may_fit_by_chance (const ConiferCandidate *rival) {
-  return rival->is_arc_rough && (rival->tie || rival->score.excess > WELL_AHEAD_OF_COPYING);
+static gboolean may_fit_by_chance (const ConiferCandidate *rival, gboolean is_hinted) {
+  return rival->is_arc_rough && (!is_hinted || rival->tie || rival->score.excess > WELL_AHEAD_OF_COPYING);
 }
 
 static gboolean contest_orientation (const Search *search, ConiferOrientation orientation,
@@ -260,8 +261,11 @@ static gboolean contest_orientation (const Search *search, ConiferOrientation or
     return FALSE;
   if (first->other_path_explains > rival->score.explained)
     return TRUE;
-  if (may_fit_by_chance (rival)) {
-    if (!is_typed)
+  if (may_fit_by_chance (rival, is_hinted)) {
+    /* Views that are out of order keep their slices' mass, and are refused for that. */
+    if (!is_typed
+        && (is_hinted
+            || conifer_miniature_imbalance (&first->miniature, CONIFER_UPRIGHT, TRUE) > LEAST_IMBALANCE))
       note_tie (*best, key, other);
     return TRUE;
   }
