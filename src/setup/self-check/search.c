@@ -199,8 +199,10 @@ static void choose_top (ConiferCandidate *self, const ConiferSettings *given) {
 static gboolean fits_together_better (const ConiferScore *rival, const ConiferScore *first,
                                       gboolean is_hinted) {
   double lead = rival->misfit < FAR_BETTER * first->misfit ? 0 : 0.2;
+  /* What turns in a round body may be too faint to be explained. */
+  gboolean is_round = is_hinted && lead == 0 && !rival->has_signal && rival->excess < 1;
   return rival->explained >= MAX (is_hinted ? 0.5 : CONIFER_WELL_EXPLAINED, first->explained + lead)
-         || (rival->is_confirmed && conifer_score_is_poor (first));
+         || ((rival->is_confirmed || is_round) && conifer_score_is_poor (first));
 }
 
 static void note_tie (ConiferCandidate *self, ConiferKey key, const char *other) {
@@ -223,8 +225,9 @@ static gboolean may_lie_otherwise (const ConiferCandidate *self, ConiferKey key,
       || (score->explained > CONIFER_WELL_EXPLAINED
           && (score->misfit < 0.1 || conifer_score_is_vouched_for (score))))
     return FALSE;
-  return is_hinted
-         || (key == CONIFER_KEY_TURN ? conifer_score_is_no_shadow : conifer_score_is_unexplained) (score);
+  return is_hinted || conifer_score_is_no_shadow (score)
+         || (key == CONIFER_KEY_LAYOUT
+             && (conifer_score_is_unexplained (score) || conifer_score_is_poor (score)));
 }
 
 static const char *other_way (const ConiferSettings *settings, ConiferKey key) {
