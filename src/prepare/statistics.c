@@ -38,10 +38,15 @@ static float *weights_new (double sigma) {
   return weights;
 }
 
-CONIFER_VECTORISED void conifer_add_scaled (float *restrict to, const float *restrict from, float share,
-                                            size_t count) {
+/* Static, as GCC exports a function that has clones whatever its visibility. */
+CONIFER_VECTORISED static void add_scaled (float *restrict to, const float *restrict from, float share,
+                                           size_t count) {
   for (size_t i = 0; i < count; i++)
     to[i] += share * from[i];
+}
+
+void conifer_add_scaled (float *restrict to, const float *restrict from, float share, size_t count) {
+  add_scaled (to, from, share, count);
 }
 
 /* `padded` has room for the reach on either side. */
@@ -56,7 +61,7 @@ static void smooth_line (const float *from, int count, size_t stride, const floa
   for (int i = 0; stride > 1 && i < count; i++)
     padded[reach + i] = from[i * stride];
   for (int tap = 0; tap <= 2 * reach; tap++)
-    conifer_add_scaled (zeros, padded + tap, weights[tap], (size_t) count);
+    add_scaled (zeros, padded + tap, weights[tap], (size_t) count);
 }
 
 void conifer_smooth (float *values, int count, size_t stride, double sigma) {
@@ -79,6 +84,6 @@ void conifer_smooth_picture (float *values, int columns, int rows, double sigma_
   reach = reach_of (sigma_down);
   for (int y = 0; y < rows; y++)
     for (int tap = 0; tap <= 2 * reach; tap++)
-      conifer_add_scaled (values + y * width, smoothed + CLAMP (y + tap - reach, 0, rows - 1) * width,
-                          down[tap], width);
+      add_scaled (values + y * width, smoothed + CLAMP (y + tap - reach, 0, rows - 1) * width, down[tap],
+                  width);
 }

@@ -332,8 +332,9 @@ def test_random_scans_are_never_wrong():
 def test_faults_that_hide_each_other():
     """A false flat of a sideways scan; weak columns beside the sample's edge; sinograms with no air; few,
     flickering sinograms of a round body; a false flat of a wide sample; a bright flat where only some views
-    have air; a hot pixel on the sample's edge; sinograms that fade."""
-    for seed in (414, 443, 474, 295, 5003, 71001, 71005, 82027):
+    have air; a hot pixel on the sample's edge; sinograms that fade; hot columns just within a round
+    sample's edge."""
+    for seed in (414, 443, 474, 295, 5003, 71001, 71005, 82027, 93175):
         verdict, ratio, outcome = judge(CLI, *draw(seed)[1:])
         assert verdict == "right", (seed, ratio, outcome.said)
 

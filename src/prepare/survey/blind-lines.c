@@ -152,7 +152,7 @@ static Profile brightest_cells (const Profile *self, int side, double share, int
     edges[cell] = self->logs[cell * self->lines + line_from (self, side, 0)];
   float least = conifer_quantile (edges, (size_t) self->cells, 1 - share);
   Profile part = { self->stored, self->lines - depth,
-                   .logs = g_new (float, (size_t) self->lines * self->cells) };
+                   .logs = g_new0 (float, (size_t) self->lines * self->cells) };
   for (int cell = 0; cell < self->cells; cell++) {
     const float *logs = self->logs + (size_t) cell * self->lines;
     if (!(logs[line_from (self, side, 0)] >= least))
@@ -197,23 +197,33 @@ static gboolean is_abrupt (const Profile *self, int line, int outer) {
   return fabsf (self->sure_steps[line]) > FAINT_STEP && fabsf (self->steps[line]) > ABRUPTNESS * slope;
 }
 
-/* How many lines from this one it takes to step back onto the picture, or 0. */
-static int run_length (const Profile *self, int first) {
-  int widest = MAX (8, self->lines / 32), stuck = 0;
-  while (stuck < widest && first + stuck + 1 < self->lines && is_stuck (self, first + stuck)
+static int widest_run (const Profile *self) {
+  return MAX (8, self->lines / 32);
+}
+
+static int stuck_length (const Profile *self, int first) {
+  int stuck = 0;
+  while (stuck < widest_run (self) && first + stuck + 1 < self->lines && is_stuck (self, first + stuck)
          && (stuck == 0 || self->steps[first + stuck] == 0))
     stuck++;
-  if (stuck > 0 && self->sure_steps[first] * self->sure_steps[first + stuck] < -FAINT_STEP * FAINT_STEP)
+  return self->sure_steps[first] * self->sure_steps[first + stuck] < -FAINT_STEP * FAINT_STEP ? stuck : 0;
+}
+
+/* How many lines from this one it takes to step back onto the picture, or 0. A step onto stuck lines may undo
+ * the fall at a round sample's edge, and is no step back. */
+static int run_length (const Profile *self, int first) {
+  int stuck = stuck_length (self, first);
+  if (stuck > 0)
     return stuck;
   if (!is_abrupt (self, first, first - 1))
     return 0;
   float height = self->steps[first];
-  for (int end = first + 1; end < self->lines && end - first <= widest; end++) {
+  for (int end = first + 1; end < self->lines && end - first <= widest_run (self); end++) {
     height += self->steps[end];
     float trend = 0.5f * (self->steps[first - 1] + self->steps[end + 1]) * (float) (end - first + 1);
     if (is_abrupt (self, end, end + 1)
         && fabsf (height - trend) < 0.35f * MAX (fabsf (self->steps[first]), fabsf (self->steps[end])))
-      return end - first;
+      return stuck_length (self, end) > 0 ? 0 : end - first;
   }
   return 0;
 }
