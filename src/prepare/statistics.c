@@ -28,7 +28,7 @@ static int reach_of (double sigma) {
 
 static float *weights_new (double sigma) {
   int reach = reach_of (sigma);
-  float *weights = g_new (float, 2 * reach + 1), total = 0;
+  float *weights = g_new0 (float, 2 * reach + 1), total = 0;
   for (int tap = 0; tap <= 2 * reach; tap++) {
     float distance = (float) ((tap - reach) / sigma);
     total += weights[tap] = expf (-0.5f * distance * distance);
