@@ -10,6 +10,7 @@ enum { MOST_CELLS = CONIFER_LINE_BANDS * CONIFER_LINE_FRAMES, LEAST_LINES = 16, 
 #define FAINT_STEP 0.015f
 #define BORDER_STEP 1.8f
 #define ABRUPTNESS 4
+#define KNEE 25
 #define EXCEPTIONS 0.15 /* the share of cells in which the sample may hide a step */
 #define DARKEST_SHARE 1e-4f
 
@@ -144,29 +145,85 @@ ConiferRegion conifer_find_borders (const ConiferLineSurvey *survey, gboolean at
   return (ConiferRegion){ ranges[0], ranges[1] };
 }
 
+/* The cells that are brightest at one side, from so many lines in, with that side first. */
+static Profile brightest_cells (const Profile *self, int side, double share, int depth) {
+  float edges[MOST_CELLS];
+  for (int cell = 0; cell < self->cells; cell++)
+    edges[cell] = self->logs[cell * self->lines + line_from (self, side, 0)];
+  float least = conifer_quantile (edges, (size_t) self->cells, 1 - share);
+  Profile part = { self->stored, self->lines - depth,
+                   .logs = g_new0 (float, (size_t) self->lines * self->cells) };
+  for (int cell = 0; cell < self->cells; cell++) {
+    const float *logs = self->logs + (size_t) cell * self->lines;
+    if (!(logs[line_from (self, side, 0)] >= least))
+      continue;
+    for (int line = 0; line < part.lines; line++)
+      part.logs[part.cells * part.lines + line] = logs[line_from (self, side, depth + line)];
+    part.cells++;
+  }
+  return part;
+}
+
+/* Of the first line, or NAN. */
+static double level_of_air (const Profile *self) {
+  float logs[MOST_CELLS];
+  for (int cell = 0; cell < self->cells; cell++)
+    logs[cell] = self->logs[(size_t) cell * self->lines];
+  for (int last = 1; last < self->lines / 8; last += 1 + last / 3) {
+    float fall = -rise (self, last, 2 * last + 3, 0.5);
+    if (fall > DEAD_STEP && fall > KNEE * fabsf (rise (self, 0, last, 0.5))
+        && fall > ABRUPTNESS * (rise (self, 0, last, 1 - EXCEPTIONS) - rise (self, 0, last, EXCEPTIONS)))
+      return -conifer_median (logs, (size_t) self->cells);
+  }
+  return NAN;
+}
+
+/* A lopsided sample may leave air in only some views. The line that chooses those has chosen its noise too.
+ */
+double conifer_find_level_of_sides (const ConiferLineSurvey *survey, int axis) {
+  g_auto (Profile) profile = profile_new (survey, axis, FALSE, TRUE);
+  double level = NAN;
+  for (int is_choosy = 0; is_choosy < 2 && isnan (level); is_choosy++)
+    for (int side = 0; side < 2; side++) {
+      g_auto (Profile) part = brightest_cells (&profile, side, is_choosy ? EXCEPTIONS : 1, is_choosy);
+      level = fmin (level, level_of_air (&part));
+    }
+  return level;
+}
+
 /* A slope that runs the other way cannot be where the step comes from, so it counts half. */
 static gboolean is_abrupt (const Profile *self, int line, int outer) {
   float slope = fabsf (self->steps[outer]) * (self->steps[outer] * self->steps[line] < 0 ? 0.5f : 1);
   return fabsf (self->sure_steps[line]) > FAINT_STEP && fabsf (self->steps[line]) > ABRUPTNESS * slope;
 }
 
-/* How many lines from this one it takes to step back onto the picture, or 0. */
-static int run_length (const Profile *self, int first) {
-  int widest = MAX (8, self->lines / 32), stuck = 0;
-  while (stuck < widest && first + stuck + 1 < self->lines && is_stuck (self, first + stuck)
+static int widest_run (const Profile *self) {
+  return MAX (8, self->lines / 32);
+}
+
+static int stuck_length (const Profile *self, int first) {
+  int stuck = 0;
+  while (stuck < widest_run (self) && first + stuck + 1 < self->lines && is_stuck (self, first + stuck)
          && (stuck == 0 || self->steps[first + stuck] == 0))
     stuck++;
-  if (stuck > 0 && self->sure_steps[first] * self->sure_steps[first + stuck] < -FAINT_STEP * FAINT_STEP)
+  return self->sure_steps[first] * self->sure_steps[first + stuck] < -FAINT_STEP * FAINT_STEP ? stuck : 0;
+}
+
+/* How many lines from this one it takes to step back onto the picture, or 0. A step onto stuck lines may undo
+ * the fall at a round sample's edge, and is no step back. */
+static int run_length (const Profile *self, int first) {
+  int stuck = stuck_length (self, first);
+  if (stuck > 0)
     return stuck;
   if (!is_abrupt (self, first, first - 1))
     return 0;
   float height = self->steps[first];
-  for (int end = first + 1; end < self->lines && end - first <= widest; end++) {
+  for (int end = first + 1; end < self->lines && end - first <= widest_run (self); end++) {
     height += self->steps[end];
     float trend = 0.5f * (self->steps[first - 1] + self->steps[end + 1]) * (float) (end - first + 1);
     if (is_abrupt (self, end, end + 1)
         && fabsf (height - trend) < 0.35f * MAX (fabsf (self->steps[first]), fabsf (self->steps[end])))
-      return end - first;
+      return stuck_length (self, end) > 0 ? 0 : end - first;
   }
   return 0;
 }
