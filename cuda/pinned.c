@@ -3,6 +3,8 @@
 #include "pinned.h"
 
 #include "base/error.h"
+#include "base/parallel.h"
+#include "base/rounding.h"
 
 #include <cuda_runtime_api.h>
 #include <sys/mman.h>
@@ -13,6 +15,16 @@ typedef struct {
   char *start;
   size_t bytes;
 } Mapping;
+
+/* One thread takes a second to touch 2 GB of new memory. */
+#define TOUCHING_TASK_BYTES ((size_t) 32 << 20)
+
+static void touch_pages (size_t task, void *data) {
+  const Mapping *memory = data;
+  size_t page_bytes = (size_t) sysconf (_SC_PAGESIZE), start = task * TOUCHING_TASK_BYTES;
+  for (size_t at = start; at < MIN (start + TOUCHING_TASK_BYTES, memory->bytes); at += page_bytes)
+    ((volatile char *) memory->start)[at] = 0;
+}
 
 void *conifer_cuda_pinned_new (size_t bytes, GError **error) {
   size_t page_bytes = (size_t) sysconf (_SC_PAGESIZE);
@@ -27,8 +39,8 @@ void *conifer_cuda_pinned_new (size_t bytes, GError **error) {
   ((Mapping *) memory)[-1] = mapping;
   madvise (memory, bytes, MADV_HUGEPAGE);
   madvise (memory, bytes, MADV_DONTFORK); /* or starting ffmpeg would copy every pinned page */
-  for (size_t at = 0; at < bytes; at += page_bytes)
-    ((volatile char *) memory)[at] = 0;
+  conifer_parallel_for (CONIFER_DIVIDE_UP (bytes, TOUCHING_TASK_BYTES), touch_pages,
+                        &(Mapping){ memory, bytes });
   if (cudaHostRegister (memory, MAX (bytes, 1), cudaHostRegisterPortable) != cudaSuccess)
     cudaGetLastError ();
   return memory;

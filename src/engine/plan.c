@@ -103,6 +103,24 @@ static ConiferShortfall try_placement (const ConiferPlanner *planner, ConiferPla
   return conifer_plan_budget (planner);
 }
 
+/* A helper's few rows and slices, divided again, would leave each device more waiting than work. */
+static gboolean try_on_one_device (const ConiferPlanner *planner) {
+  ConiferPlan *plan = planner->plan;
+  const ConiferPlan *parent = planner->request->within;
+  if (parent == NULL || plan->n_shares == 1 || plan->geometry->rows >= parent->geometry->rows
+      || conifer_grid_voxels (&plan->grid) > conifer_grid_voxels (&parent->grid) / (size_t) plan->n_shares)
+    return FALSE;
+  int fastest = 0;
+  for (int i = 1; i < plan->n_shares; i++)
+    fastest = plan->shares[i].device.speed > plan->shares[fastest].device.speed ? i : fastest;
+  g_autofree double *weights = g_new0 (double, plan->n_shares);
+  weights[fastest] = 1;
+  plan->placement = CONIFER_PLACEMENT_RESIDENT;
+  plan->volumes_stay = TRUE;
+  divide (plan, weights);
+  return fits (conifer_plan_budget (planner));
+}
+
 /* Streaming through a card beats leaving its work to the CPU, so only cards trade speed for room. */
 static gboolean could_lean (const ConiferPlan *plan) {
   for (int i = 0; i < plan->n_shares; i++)
@@ -151,6 +169,8 @@ static void refuse (const ConiferPlanRequest *request, ConiferShortfall shortfal
 static gboolean place (ConiferPlan *plan, const ConiferPlanRequest *request, GError **error) {
   g_autoptr (GHashTable) scratch = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   ConiferPlanner planner = { plan, request, scratch };
+  if (try_on_one_device (&planner))
+    return TRUE;
   for (int quarters = 0; quarters <= (could_lean (plan) ? 4 : 0); quarters++)
     if (fits (try_placement (&planner, CONIFER_PLACEMENT_RESIDENT, TRUE, quarters / 4.0)))
       return TRUE;

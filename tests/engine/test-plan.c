@@ -149,6 +149,22 @@ static void test_ray_stands_in_for_shear (void) {
   g_assert_nonnull (plan->warning);
 }
 
+static void test_thin_helper_takes_one_card (void) {
+  g_auto (Job) job = job_new (512, 4, 24 * GIB, CONIFER_PRECISION_MIXED);
+  card (&job, 2)->speed = 1100;
+  g_autoptr (ConiferPlan) whole = plan_as (&job, CONIFER_PLACEMENT_RESIDENT);
+  for (int slices = 32; slices <= 256; slices *= 8) {
+    ConiferOrbit band = { CONIFER_BEAM_CONE, 512, slices, 1536, 3072, 2, 2, 255.5, (slices - 1) / 2.0 };
+    g_autoptr (ConiferGeometry) geometry = conifer_geometry_new_orbit (&band, NULL, 512);
+    job.request.geometry = geometry;
+    job.request.grid.size[2] = slices;
+    job.request.within = whole;
+    g_autoptr (ConiferPlan) helper = plan_as (&job, CONIFER_PLACEMENT_RESIDENT);
+    g_assert_cmpint (helper->shares[2].slices.count == slices, ==, slices == 32);
+    g_assert_cmpint (helper->shares[2].rows.count == slices, ==, slices == 32);
+  }
+}
+
 int main (int argc, char **argv) {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/plan/falls-back-in-order", test_falls_back_in_order);
@@ -159,5 +175,6 @@ int main (int argc, char **argv) {
   g_test_add_func ("/plan/absurd-size", test_absurd_size);
   g_test_add_func ("/plan/ray-stands-in-for-shear", test_ray_stands_in_for_shear);
   g_test_add_func ("/plan/host-cap-allows-for-the-driver", test_host_cap_allows_for_the_driver);
+  g_test_add_func ("/plan/thin-helper-takes-one-card", test_thin_helper_takes_one_card);
   return g_test_run ();
 }
