@@ -10,6 +10,9 @@ enum { FEWEST_VIEWS = 3, MOST_VIEWS = 96, PATCH_CELLS = 3, FEWEST_PATCHES = 6 };
 
 #define WIDEST_SEAM_DEG 30
 #define GAP_ERROR 0.15 /* of a gap between the ends: what no parabola bridges, on analytic scans */
+/* A lone ball turns almost as it would slide. The half turn is then off by this many views, over the share of
+ * the turning that no slide explains. */
+#define MIMICKED_ERROR 0.03
 
 typedef struct {
   const ConiferMiniature *miniature;
@@ -156,6 +159,7 @@ static double close_seam (Seam *self, double reach) {
   }
   self->half_turn += CLAMP (turned, -reach / 2, reach / 2);
   self->centre += CLAMP (slid, -self->blur, self->blur);
+  variance += pow (MIMICKED_ERROR * all.turn_slide * all.turn_slide / determinant, 2);
   /* It has not settled while it moves. */
   return n_patches < FEWEST_PATCHES ? reach : sqrt (variance + turned * turned / 4);
 }
