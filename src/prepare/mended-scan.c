@@ -13,6 +13,7 @@ typedef struct {
   ConiferMending mending; /* without its marks */
   GArray *flats, *flat_places;
   GArray *bridges[2];
+  GPtrArray *patches; /* by row: its own bridges; empty without any */
 } Mended;
 
 typedef struct {
@@ -27,6 +28,8 @@ static void mended_free (void *data) {
   g_array_unref (self->flat_places);
   g_array_unref (self->bridges[0]);
   g_array_unref (self->bridges[1]);
+  g_ptr_array_unref (self->patches);
+  conifer_raw_scan_clear (&self->stored);
   g_free (self);
 }
 
@@ -53,6 +56,13 @@ static gboolean is_within (ConiferRange range, int line) {
   return line >= range.first && line < range.first + range.count;
 }
 
+static void bridge_row (float *row, const GArray *bridges) {
+  for (guint i = 0; i < bridges->len; i++) {
+    const Bridge *bridge = &g_array_index (bridges, Bridge, i);
+    row[bridge->line] = cross (bridge, row[bridge->before], row[bridge->after]);
+  }
+}
+
 static void mend_frame (size_t index, void *data) {
   const Batch *batch = data;
   const Mended *self = batch->scan;
@@ -61,12 +71,12 @@ static void mend_frame (size_t index, void *data) {
   float full_scale = self->stored.full_scale > 0 ? (float) self->stored.full_scale : 1;
   for (size_t i = 0; self->mending.inverted && i < floats; i++)
     frame[i] = full_scale - frame[i];
-  for (guint i = 0; i < self->bridges[0]->len; i++) {
-    const Bridge *bridge = &g_array_index (self->bridges[0], Bridge, i);
-    for (float *row = frame; row < frame + floats; row += columns)
-      row[bridge->line] = cross (bridge, row[bridge->before], row[bridge->after]);
-  }
   int top = batch->read_rows.first;
+  for (int y = 0; y < batch->read_rows.count; y++) {
+    bridge_row (frame + y * columns, self->bridges[0]);
+    if (self->patches->len > 0)
+      bridge_row (frame + y * columns + self->mending.kept_columns.first, self->patches->pdata[top + y]);
+  }
   for (guint i = 0; i < self->bridges[1]->len; i++) {
     const Bridge *bridge = &g_array_index (self->bridges[1], Bridge, i);
     for (size_t x = 0; is_within (batch->rows, bridge->line) && x < columns; x++)
@@ -113,7 +123,7 @@ static gboolean read_mended (void *source, ConiferRawKind kind, const int *indic
     if (!self->stored.read (self->stored.source, kind, stored_indices + first, n_frames, read_rows,
                             batch.read, cancellable, error))
       return FALSE;
-    if (self->mending.inverted || self->bridges[0]->len + self->bridges[1]->len > 0)
+    if (self->mending.inverted || self->bridges[0]->len + self->bridges[1]->len + self->patches->len > 0)
       conifer_parallel_for ((size_t) n_frames, mend_frame, &batch);
   }
   return TRUE;
@@ -122,11 +132,17 @@ static gboolean read_mended (void *source, ConiferRawKind kind, const int *indic
 ConiferRawScan conifer_mended_scan_new (const ConiferRawScan *stored, const ConiferMending *mending) {
   Mended *self = g_new (Mended, 1);
   *self = (Mended){ *stored,
-                    { mending->inverted, mending->references },
+                    { mending->inverted, mending->references, .kept_columns = mending->kept_columns },
                     g_array_new (FALSE, FALSE, sizeof (int)),
                     g_array_new (FALSE, FALSE, sizeof (int)),
                     { list_bridges (mending->dead_lines[0], stored->columns),
-                      list_bridges (mending->dead_lines[1], stored->rows) } };
+                      list_bridges (mending->dead_lines[1], stored->rows) },
+                    g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref) };
+  self->stored.owner = stored->owner ? g_bytes_ref (stored->owner) : NULL;
+  for (size_t y = 0; mending->dead_pixels && y < (size_t) stored->rows; y++)
+    g_ptr_array_add (self->patches,
+                     list_bridges (mending->dead_pixels + y * stored->columns + mending->kept_columns.first,
+                                   mending->kept_columns.count));
   gboolean named = mending->references == CONIFER_REFERENCES_NAMED,
            swapped = mending->references == CONIFER_REFERENCES_SWAPPED;
   for (int flat = 0; flat < (named ? stored->n_flats : swapped ? stored->n_darks : 0); flat++) {

@@ -1,5 +1,5 @@
 /* A scan's frames as they should have been stored: the right way round in grey, with the true flats and
- * darks, and with dead columns and rows bridged. Any thread. */
+ * darks, and with dead columns, rows and patches bridged. Any thread. */
 #pragma once
 
 #include "prepare/raw-scan.h"
@@ -17,7 +17,10 @@ typedef struct {
   /* Each is NULL, or has a byte that is not 0 for each one that is meant. */
   const guint8 *skipped_flats; /* counted after any swap */
   const guint8 *dead_lines[2]; /* columns, rows */
+  const guint8 *dead_pixels;   /* of a whole frame; bridged along their rows, within `kept_columns` */
+  ConiferRange kept_columns;
 } ConiferMending;
 
-/* Copies the mending. The stored scan must outlive the result, which is to be cleared. */
+/* Copies the mending. The stored scan's source must outlive the result, which is to be cleared, or lie in its
+ * owner. */
 ConiferRawScan conifer_mended_scan_new (const ConiferRawScan *stored, const ConiferMending *mending);

@@ -28,7 +28,7 @@ struct ConiferPreparation {
   float open_beam, mean_dark;
   float *dark, *marked_dark; /* the second has NaN at dead pixels */
   ConiferExposure *exposures, *steadied_exposures;
-  float *rings;
+  float *shading, *rings; /* prepared frames; the second includes the first */
 
   ConiferTileSurvey survey;
   ConiferRecipe recipes[2]; /* by ConiferStage */
@@ -66,8 +66,11 @@ gboolean conifer_preparation_pass_signals (const ConiferPreparation *self, const
 /* The steps of conifer_preparation_new (), in order. Each leaves its result in the corrected stage's recipe
  * and in the calibration. */
 gboolean conifer_average_flats (ConiferPreparation *self, GCancellable *cancellable, GError **error);
+/* Where it finds any, the raw scan changes, and must be normalised again. */
+gboolean conifer_bridge_dead_patches (ConiferPreparation *self, GCancellable *cancellable, GError **error);
 gboolean conifer_mark_dead_pixels (ConiferPreparation *self, GCancellable *cancellable, GError **error);
 gboolean conifer_measure_drift (ConiferPreparation *self, GCancellable *cancellable, GError **error);
+gboolean conifer_measure_shading (ConiferPreparation *self, GCancellable *cancellable, GError **error);
 gboolean conifer_measure_rings (ConiferPreparation *self, GCancellable *cancellable, GError **error);
 gboolean conifer_measure_beam_hardening (ConiferPreparation *self, const ConiferGeometry *geometry,
                                          GCancellable *cancellable, GError **error);

@@ -6,18 +6,26 @@
 
 #define PLANCK_KEV_MM 1.239841984e-6 /* h c */
 
+static void forget_normalising (ConiferPreparation *self) {
+  g_clear_pointer (&self->flats, g_free);
+  g_clear_pointer (&self->dark, g_free);
+  conifer_tile_survey_clear (&self->survey);
+  self->survey = (ConiferTileSurvey){ 0 };
+  self->open_beam = 1;
+  self->calibration.white_level = 0;
+}
+
 static void clear (void *data) {
   ConiferPreparation *self = data;
   g_free ((void *) self->options.framing.skipped_views);
   conifer_raw_scan_clear (&self->raw);
   g_free (self->stored_views);
-  g_free (self->flats);
-  g_free (self->dark);
+  forget_normalising (self);
   g_free (self->marked_dark);
   g_free (self->exposures);
   g_free (self->steadied_exposures);
+  g_free (self->shading);
   g_free (self->rings);
-  conifer_tile_survey_clear (&self->survey);
 }
 
 ConiferPreparation *conifer_preparation_ref (ConiferPreparation *self) {
@@ -56,6 +64,7 @@ static gboolean set_white_level (ConiferPreparation *self, GError **error) {
 
 static gboolean normalise (ConiferPreparation *self, GCancellable *cancellable, GError **error) {
   gboolean counts = !self->options.attenuation;
+  forget_normalising (self);
   if (counts && !conifer_average_flats (self, cancellable, error))
     return FALSE;
   self->recipes[CONIFER_STAGE_NORMALISED] = (ConiferRecipe){ self->dark, self->exposures };
@@ -116,12 +125,15 @@ static gboolean calibrate (ConiferPreparation *self, const ConiferGeometry *geom
                            GCancellable *cancellable, GError **error) {
   const ConiferPrepareOptions *options = &self->options;
   if (!normalise (self, cancellable, error)
+      || (options->isolated_dead_pixels && !conifer_bridge_dead_patches (self, cancellable, error))
+      || (self->calibration.n_dead_pixels > 0 && !normalise (self, cancellable, error))
       || (options->dead_pixels && !conifer_mark_dead_pixels (self, cancellable, error))
       || (options->drift && !conifer_measure_drift (self, cancellable, error)))
     return FALSE;
   if (options->zingers.mode != CONIFER_AMOUNT_OFF)
     set_zinger_threshold (self);
-  if (options->rings.mode != CONIFER_AMOUNT_OFF && !conifer_measure_rings (self, cancellable, error))
+  if ((options->shading && !conifer_measure_shading (self, cancellable, error))
+      || (options->rings.mode != CONIFER_AMOUNT_OFF && !conifer_measure_rings (self, cancellable, error)))
     return FALSE;
   self->recipes[CONIFER_STAGE_CORRECTED].flattening =
       conifer_framing_flattening (&options->framing, self->raw.columns, self->raw.rows);
@@ -157,7 +169,6 @@ ConiferPreparation *conifer_preparation_new (const ConiferRawScan *raw, const Co
   self->map = conifer_framing_map (framing, raw->columns, raw->rows);
   self->stored_views = conifer_framing_list_views (framing, raw->n_views, &self->n_views);
   self->exposures = g_new0 (ConiferExposure, self->n_views);
-  self->open_beam = 1;
   return calibrate (self, geometry, cancellable, error) ? g_steal_pointer (&self) : NULL;
 }
 

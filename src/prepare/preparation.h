@@ -31,8 +31,9 @@ typedef struct {
 
   gboolean drift;           /* scale each view so that its air transmits 1 */
   ConiferRegion air_region; /* empty: find the air */
+  gboolean shading;         /* take off the smooth surface that makes the air even */
   gboolean dead_pixels;
-  gboolean isolated_dead_pixels; /* only those that are in no run across the axis */
+  gboolean isolated_dead_pixels; /* only those that the sample could not draw; and whole patches */
   ConiferAmount zingers;         /* the excess over the neighbours' median, as a share of the open beam */
   gboolean isolated_zingers;     /* only those that the neighbouring views lack */
   ConiferAmount rings;           /* the widest ring, in prepared pixels */

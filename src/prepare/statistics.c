@@ -6,6 +6,11 @@
 #include <math.h>
 #include <string.h>
 
+float conifer_quantile_of_copy (const float *values, size_t count, double share) {
+  g_autofree float *copy = g_memdup2 (values, count * sizeof (float));
+  return conifer_quantile (copy, count, share);
+}
+
 float conifer_median (float *values, size_t count) {
   return conifer_quantile (values, count, 0.5);
 }

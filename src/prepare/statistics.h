@@ -3,6 +3,7 @@
 
 #include "base/quantile.h"
 
+float conifer_quantile_of_copy (const float *values, size_t count, double share);
 /* These reorder the values, and give 0 for none. */
 float conifer_median (float *values, size_t count);
 /* The mean of the values near the median, which is as precise as a mean. */

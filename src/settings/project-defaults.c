@@ -18,7 +18,7 @@ static const char *const FORMAT_1[][2] = {
   { "beam", "cone" }, { "angle-start", "0" }, { "tilt", "0" },
   { "detector-shape", "flat" }, { "helix-pitch", "0" }, { "laminography", "0" },
   { "rings", "off" }, { "beam-hardening", "off" }, { "drift", "off" }, { "dead-pixels", "off" },
-  { "zingers", "off" }, { "delta-beta", "0" },
+  { "zingers", "off" }, { "delta-beta", "0" }, { "shading", "off" },
   { "outside", "auto" }, { "method", "fdk" }, { "filter", "ram-lak" }, { "strength", "1" },
   { "huber-threshold", "1" },
   { "search", "0.1.0" }, { "scanner-model", "off" }, { "detector-blur", "0" },

@@ -227,8 +227,9 @@ static gboolean load_found (GKeyFile *file, const char *group, const char *folde
     if (!load_setting (file, group, *name, folder, values, &found.key, error))
       return FALSE;
     found.text = (char *) conifer_settings_text (values, found.key);
-    /* For these two, what is found is that they are needed. */
-    gboolean is_switch = found.key == CONIFER_KEY_DRIFT || found.key == CONIFER_KEY_SHIFTS;
+    /* For these, what is found is that they are needed. */
+    gboolean is_switch =
+        found.key == CONIFER_KEY_DRIFT || found.key == CONIFER_KEY_SHADING || found.key == CONIFER_KEY_SHIFTS;
     if (conifer_settings_origin (values, found.key)
         && (is_switch || !conifer_settings_is (values, found.key, "auto")))
       conifer_found_put (project->found, found);

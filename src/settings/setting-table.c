@@ -155,10 +155,13 @@ static const ConiferSettingInfo TABLE[CONIFER_N_KEYS] = {
   [CONIFER_KEY_AIR_REGION] = { "air-region", IN (CORRECTIONS, PROJECTIONS), ADVANCED,
     .label = N_ ("Air region"), REGION, .default_hint = N_ ("found in the images"),
     .tooltip = N_ ("A part of the images that the sample never enters, for measuring the drift") },
+  [CONIFER_KEY_SHADING] = { "shading", IN (CORRECTIONS, PROJECTIONS), ADVANCED, .label = N_ ("Shading"),
+    CHOICE (WORDS ("off", "auto")), .default_text = "off", NEEDED,
+    .tooltip = N_ ("Even out a beam that fades across the images, by the air around the sample") },
   [CONIFER_KEY_DEAD_PIXELS] = { "dead-pixels", IN (CORRECTIONS, PROJECTIONS), ADVANCED,
     .label = N_ ("Dead pixels"), CHOICE (WORDS ("off", "auto", "isolated")), .default_text = "off", NEEDED,
-    .tooltip = N_ ("Replace pixels that are wrong in every view by their neighbours. Isolated spares runs across "
-                   "the axis, which may be a thin layer") },
+    .tooltip = N_ ("Replace pixels that are wrong in every view by their neighbours. Isolated spares thin layers "
+                   "and walls, and also fills in whole patches") },
   [CONIFER_KEY_DEAD_COLUMNS] = { "dead-columns", IN (CORRECTIONS, PROJECTIONS), ADVANCED,
     .label = N_ ("Dead columns"), LIST, FOUND,
     .tooltip = N_ ("Stored columns to fill in from those beside them, such as 3,10-12; or none") },

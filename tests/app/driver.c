@@ -10,7 +10,7 @@
 #include <glib/gstdio.h>
 #include <sys/prctl.h>
 
-enum { PATIENCE_SECONDS = 240, DRAG_STEPS = 4 };
+enum { PATIENCE_SECONDS = 240, DRAG_STEPS = 4, MOST_AIMS = 3 };
 
 static GSubprocess *server;
 static GTestDBus *bus;
@@ -274,9 +274,28 @@ void driver_drag (GtkWidget *widget, graphene_point_t from, graphene_point_t to)
   xdotool ("mouseup 1");
 }
 
+static void raise_flag (gboolean *flag) {
+  *flag = TRUE;
+}
+
+/* On a busy machine the layout can change between aiming and pressing, so a button that was missed is aimed
+ * at again. */
 void driver_click (GtkWidget *widget) {
-  driver_move (widget, driver_point_in (widget, 0.5, 0.5));
-  xdotool ("click 1");
+  g_autoptr (GtkWidget) kept = g_object_ref (widget);
+  gboolean is_hit = !GTK_IS_BUTTON (widget) || !gtk_widget_is_sensitive (widget);
+  if (!is_hit)
+    g_signal_connect_swapped (widget, "clicked", G_CALLBACK (raise_flag), &is_hit);
+  for (int aims = 1;; aims++) {
+    driver_move (widget, driver_point_in (widget, 0.5, 0.5));
+    xdotool ("click 1");
+    if (!is_hit && gtk_widget_get_mapped (widget))
+      await_frames (GTK_WIDGET (gtk_widget_get_root (widget)));
+    if (is_hit || !gtk_widget_get_mapped (widget))
+      break;
+    g_test_message ("A click missed its button");
+    g_assert_cmpint (aims, <, MOST_AIMS);
+  }
+  g_signal_handlers_disconnect_by_data (widget, &is_hit);
 }
 
 void driver_press (const char *keys) {

@@ -310,12 +310,12 @@ static void test_a_stopped_fit_sweeps_nothing (void) {
   g_autoptr (ConiferPreparation) preparation = test_raw_scan_prepare (scan, (ConiferPrepareOptions){ 0 });
   g_autofree double *angles_deg = test_even_angles (c.n_views, 205.5, c.step_deg);
   g_auto (ConiferViewStack) stack = { 0 };
-  ConiferAxisSearch search = { centred_orbit (&c), angles_deg, NULL, TRUE };
+  ConiferAxisSearch search = { centred_orbit (&c), angles_deg, NULL, TRUE, TRUE };
   g_assert_true (conifer_view_stack_read (&stack, preparation, &search, NULL, NULL));
   g_autoptr (GCancellable) stop = g_cancellable_new ();
-  g_assert_cmpfloat (conifer_fit_axis (&stack, 1, TRUE, TRUE, stop).distinctness, >, 0);
+  g_assert_cmpfloat (conifer_fit_axis (&stack, &search, 1, stop).distinctness, >, 0);
   g_cancellable_cancel (stop);
-  ConiferAxisFit fit = conifer_fit_axis (&stack, 1, TRUE, TRUE, stop);
+  ConiferAxisFit fit = conifer_fit_axis (&stack, &search, 1, stop);
   g_assert_cmpfloat (fit.distinctness, ==, 0);
   g_assert_cmpfloat (fit.mismatch.pairs, ==, 0);
 }

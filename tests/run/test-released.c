@@ -44,6 +44,7 @@ static const char *const SETTINGS[][3] = {
   { "beam-hardening", "off", "1.5 off auto" },
   { "drift", "off", "off auto" },
   { "air-region", NULL, "2,2,2,2" },
+  { "shading", "off", "off auto" },
   { "dead-pixels", "off", "off auto isolated" },
   { "dead-columns", NULL, "3,10-12 none" },
   { "dead-rows", NULL, "3,10-12 none" },

@@ -23,6 +23,10 @@ class Stack:
         first = int(count * self.random.choice([0.25, 0.33, 0.64, 0.7]))
         return slice(first, first + width)
 
+    def places(self):
+        """Each pixel's, down and across, from -1 to 1."""
+        return np.meshgrid(*(np.linspace(-1, 1, count) for count in self.counts.shape[1:]), indexing="ij")
+
     def files(self):
         return views(self.counts, self.kind) | self.others
 
@@ -82,6 +86,28 @@ def lost_beam(s):
     s.counts[first : first + 3] = s.random.poisson(40, s.counts[:3].shape)
 
 
+@fault(2, 2)
+def torn_frame(s):
+    s.counts[len(s.counts) // 3, s.counts.shape[1] // 2 :] = 0
+
+
+@fault(2, 2)
+def sample_out(s):
+    first = s.random.integers(len(s.counts) // 5, len(s.counts) // 2)
+    s.counts[first : first + 2] = s.white
+
+
+@fault(3)
+def vignetting(s):
+    down, across = s.places()
+    s.counts = s.counts * (1 - 0.12 * (across - 0.15) ** 2 - 0.08 * down**2)
+
+
+@fault(3)
+def heel(s):
+    s.counts = s.counts * (0.92 + 0.08 * s.places()[s.random.integers(2)])
+
+
 @fault(3, 2)
 def rings(s):
     s.counts = s.counts * s.random.normal(1, 0.01, s.counts.shape[1:])
@@ -90,6 +116,17 @@ def rings(s):
 @fault(4)
 def zingers(s):
     s.counts = s.counts + 0.5 * s.white * (s.random.random(s.counts.shape) < 0.002)
+
+
+@fault(4)
+def splashes(s):
+    hits = s.random.random(s.counts.shape) < 0.0002
+    s.counts = s.counts + 0.6 * s.white * sum(np.roll(hits, (y, x), (1, 2)) for y, x in np.ndindex(2, 3))
+
+
+@fault(5, 2)
+def dead_patch(s):
+    s.counts[:, s.run(1, 4), s.run(2, 5)] = s.random.choice([0, 65535])
 
 
 @fault(5, 2)
@@ -132,6 +169,16 @@ def white_border(s):
 def collimator(s):
     s.counts[:, :, :3] *= 0.05
     s.counts[:, :, -3:] *= 0.05
+
+
+@fault(6)
+def grey_border(s):
+    s.counts[:, :, :3] *= 0.5
+
+
+@fault(6)
+def dark_corners(s):
+    s.counts[:, np.hypot(*s.places()) > 1.25] *= 0.01
 
 
 @fault(7, may_refuse="turn")
@@ -182,6 +229,11 @@ def normalised_beside_flat(s):
         "f4",
         {"flat.tif": s.even(s.white), "dark.tif": s.even(100)},
     )
+
+
+@fault(8)
+def corrected_beside_flat(s):
+    s.others = {"flat.tif": s.even(s.white * s.random.normal(0.8, 0.04, s.counts.shape[1:]))}
 
 
 @fault(8)

@@ -13,6 +13,7 @@ from functools import partial
 
 import numpy as np
 from faults import FAULTS, Stack
+from samples import SAMPLES
 from scans import Scan, reconstruct, views, write
 
 CLEAN_LIMIT = 1.05
@@ -46,7 +47,7 @@ def draw(seed):
         "grains": int(random.choice([6, 14, 40])),
         "is_round": seed % 5 == 0,
     }
-    scan = Scan(**shape | KINDS[kind](random), seed=seed)
+    scan = Scan(**shape | KINDS[kind](random), seed=seed, sample=str(random.choice([*SAMPLES, "grains"])))
     # Views can be reordered or lost only where others stand in for them, and only a cone shows the direction.
     is_redundant = scan.arc == 360 and kind != "offset detector"
     names = [
@@ -88,7 +89,7 @@ def run_case(program, seed):
         kind,
         names,
         verdict,
-        f"{seed} {verdict} {ratio:.2f}: {kind} ({axis}), {scan.photons:g} photons, {names} {told}",
+        f"{seed} {verdict} {ratio:.2f}: {scan.sample}, {kind} ({axis}), {scan.photons:g} photons, {names} {told}",
     )
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import tifffile
 from orbits import Orbit, error, voxelise
+from samples import SAMPLES
 
 WHITE = 50000
 
@@ -26,29 +27,12 @@ class Scan:
     grains: int = 14
     is_round: bool = False  # and on the axis, so that only its grains show the turning
     seed: int = 1
+    sample: str = "grains"
     balls: list = field(init=False)
 
     def __post_init__(self):
-        """A voxel is 1 mm. The body is a ball or a tall rod, off the axis, with grains and pores."""
-        random = np.random.default_rng(self.seed)
         radius = self.width * self.columns / 2
-        height = 4 * self.rows if self.seed % 2 else 0.42 * self.rows
-        middle = np.array([*random.uniform(-0.1, 0.1, 2) * radius * (not self.is_round), 0])
-        radii = np.array([0.85 * radius, (0.85 if self.is_round else 0.68) * radius, height])
-        density = 0.9 / radius
-        self.balls = [(middle, radii, density)]
-        for _ in range(self.grains):
-            way = random.normal(size=3)
-            place = (
-                way
-                / np.linalg.norm(way)
-                * random.uniform(0.2, 0.72)
-                * np.minimum(radii, [99e9, 99e9, self.rows / 2])
-            )
-            size = max(1.3, radius * random.uniform(0.03, 0.15))
-            self.balls.append(
-                (middle + place, size * random.uniform(0.7, 1.3, 3), density * random.choice([-0.5, 1, 1.5]))
-            )
+        self.balls = SAMPLES[self.sample](self, np.random.default_rng(self.seed), radius)
 
     @property
     def orbit(self):

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import unittest
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -77,6 +78,12 @@ def test_flats_and_darks():
     assert_right("dead_rows", "view_among_flats", finds="dead-rows skip-flats")
     assert_right("weak_columns", "swapped_references", finds="dead-columns references")
     assert_right("dead_pixels", "white_border", "normalised_beside_flat", finds="dead-pixels crop references")
+
+
+def test_uneven_light_and_damaged_frames():
+    assert_right("torn_frame", "vignetting", "splashes", finds="skip-views shading zingers")
+    assert_right("sample_out", "dead_patch", "dark_corners", finds="skip-views dead-pixels")
+    assert_right("grey_border", "corrected_beside_flat", finds="crop references")
 
 
 def test_a_view_that_is_called_a_dark_is_left_out():
@@ -177,7 +184,9 @@ def test_a_symmetric_sample_keeps_its_half_turn_but_ties_on_an_odd_arc():
     scan = rods(5, 250)
     write("odd", views(scan.counts()))
     outcome = reconstruct(CLI, "odd", scan.distances())
-    assert outcome.status == 2 and "angle-step: " in outcome.said and "equally well" in outcome.said
+    assert outcome.status == 2 and "angle-step: " in outcome.said and "equally well" in outcome.said, (
+        outcome.said
+    )
     assert reconstruct(CLI, "odd", [*scan.distances(), "--angle-step", str(250 / 60)]).status == 0
 
 
@@ -334,9 +343,36 @@ def test_faults_that_hide_each_other():
     flickering sinograms of a round body; a false flat of a wide sample; a bright flat where only some views
     have air; a hot pixel on the sample's edge; sinograms that fade; hot columns just within a round
     sample's edge."""
-    for seed in (414, 443, 474, 295, 5003, 71001, 71005, 82027, 93175):
-        verdict, ratio, outcome = judge(CLI, *draw(seed)[1:])
+    for seed, names in {
+        414: "sideways view_as_flat",
+        443: "weak_columns collimator gain_map",
+        474: "dead_columns collimator sinograms",
+        295: "flicker aborted sinograms",
+        5003: "hot_columns view_as_flat",
+        71001: "bright_flat",
+        71005: "dead_pixels dim_flat",
+        82027: "fading sinograms",
+        93175: "hot_columns",
+    }.items():
+        verdict, ratio, outcome = judge(CLI, replace(draw(seed)[1], sample="grains"), names.split())
         assert verdict == "right", (seed, ratio, outcome.said)
+
+
+def test_what_turns_within_a_round_body_shows_the_direction():
+    verdict, ratio, outcome = judge(CLI, replace(draw(93020)[1], sample="grains"), ["clockwise"])
+    assert verdict == "right", (ratio, outcome.said)
+
+
+def test_fine_structure_is_no_fault():
+    for sample in "powder", "board", "lattice":
+        scan = replace(SCAN, sample=sample, rows=24, tilt=0)
+        verdict, ratio, outcome = judge(CLI, scan, [])
+        assert (verdict, set(outcome.found())) == ("right", {"centre"}), (sample, ratio, outcome.said)
+
+
+def test_aligning_a_speck_does_not_hide_that_its_views_are_shuffled():
+    _, _, outcome = judge(CLI, replace(SCAN, sample="speck"), ["shuffled"])
+    assert outcome.status == 2 and "angles: " in outcome.said, outcome.said
 
 
 run_tests(globals())

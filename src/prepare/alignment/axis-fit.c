@@ -187,13 +187,13 @@ static void refine (ConiferAxisFit *fit, ConiferComparison comparison, const gbo
   }
 }
 
-ConiferAxisFit conifer_fit_axis (const ConiferViewStack *stack, int direction, gboolean seek_centre,
-                                 gboolean seek_tilt, GCancellable *cancellable) {
+ConiferAxisFit conifer_fit_axis (const ConiferViewStack *stack, const ConiferAxisSearch *search,
+                                 int direction, GCancellable *cancellable) {
   ConiferAxisFit fit = { { stack->orbit.centre_column, stack->orbit.tilt_deg }, { INFINITY, INFINITY } };
-  const gboolean seek[2] = { seek_centre, seek_tilt };
+  const gboolean seek[2] = { search->find_centre, search->find_tilt };
   ConiferComparison comparison = { stack, &stack->levels[stack->n_levels - 1], direction, SWEEP_PAIRS };
   if (!g_cancellable_is_cancelled (cancellable))
-    sweep_coarsely (&fit, comparison, seek);
+    sweep_coarsely (&fit, comparison, (gboolean[]){ seek[0] && !search->is_near, seek[1] });
   for (int level = stack->n_levels - 1; level >= 0 && !g_cancellable_is_cancelled (cancellable); level--) {
     comparison.level = &stack->levels[level];
     comparison.most_pairs = level > 0 ? COARSE_PAIRS : FINE_PAIRS;

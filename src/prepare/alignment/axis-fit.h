@@ -17,5 +17,5 @@ static inline double conifer_grade (double value, double bar) {
 }
 
 /* What is not sought stays as the stack's orbit has it. Returns early once cancelled. */
-ConiferAxisFit conifer_fit_axis (const ConiferViewStack *stack, int direction, gboolean seek_centre,
-                                 gboolean seek_tilt, GCancellable *cancellable);
+ConiferAxisFit conifer_fit_axis (const ConiferViewStack *stack, const ConiferAxisSearch *search,
+                                 int direction, GCancellable *cancellable);

@@ -64,22 +64,20 @@ static ConiferEstimate estimate (double measured, double given, double confidenc
 
 typedef struct {
   const ConiferViewStack *stack;
-  gboolean seek_centre, seek_tilt;
+  const ConiferAxisSearch *search;
   GCancellable *cancellable;
   ConiferAxisFit fits[2];
 } Ways;
 
 static void fit_one_way (size_t way, void *context) {
   Ways *ways = context;
-  ways->fits[way] =
-      conifer_fit_axis (ways->stack, way ? -1 : 1, ways->seek_centre, ways->seek_tilt, ways->cancellable);
+  ways->fits[way] = conifer_fit_axis (ways->stack, ways->search, way ? -1 : 1, ways->cancellable);
 }
 
 static ConiferAxisFit fit_either_way (const ConiferViewStack *stack, const ConiferAxisSearch *search,
-                                      gboolean seek_tilt, ConiferEstimate *direction,
-                                      GCancellable *cancellable) {
+                                      ConiferEstimate *direction, GCancellable *cancellable) {
   gboolean tries_both = search->find_direction && stack->orbit.beam == CONIFER_BEAM_CONE;
-  Ways ways = { stack, search->find_centre, seek_tilt, cancellable };
+  Ways ways = { stack, search, cancellable };
   conifer_parallel_for (tries_both ? 2 : 1, fit_one_way, &ways);
   ConiferAxisFit forward = ways.fits[0], reversed = ways.fits[1];
   if (!tries_both)
@@ -100,8 +98,9 @@ gboolean conifer_find_axis (const ConiferPreparation *preparation, const Conifer
     return FALSE;
   if (stack.n_views == 0)
     return TRUE;
-  gboolean seek_tilt = search->find_tilt && stack.orbit.rows >= LEAST_ROWS_FOR_TILT;
-  ConiferAxisFit fit = fit_either_way (&stack, search, seek_tilt, &axis->direction, cancellable);
+  ConiferAxisSearch sought = *search;
+  gboolean seek_tilt = sought.find_tilt &= stack.orbit.rows >= LEAST_ROWS_FOR_TILT;
+  ConiferAxisFit fit = fit_either_way (&stack, &sought, &axis->direction, cancellable);
   gboolean rough = seek_tilt && fit.error.tilt_deg > TILT_BAR_DEG / 5 && fit.error.tilt_deg < 2;
   if (rough && stack.orbit.beam == CONIFER_BEAM_PARALLEL && search->shifts == NULL && !stack.is_mean
       && stack.orbit.helix_pitch_mm == 0
@@ -113,8 +112,8 @@ gboolean conifer_find_axis (const ConiferPreparation *preparation, const Conifer
   gboolean shows_tilt = seek_tilt && fit.distinctness >= 0.5;
   ConiferAxisFit tilted = fit;
   if (seek_tilt && (tilt_confidence < 0.5 || change_deg > RARE_TILT_DEG)) {
-    ConiferAxisFit as_given =
-        conifer_fit_axis (&stack, (int) axis->direction.value, search->find_centre, FALSE, cancellable);
+    sought.find_tilt = FALSE;
+    ConiferAxisFit as_given = conifer_fit_axis (&stack, &sought, (int) axis->direction.value, cancellable);
     if (!tilt_explains_more (&fit, &as_given)) {
       shows_tilt = FALSE;
       tilt_confidence = 0;

@@ -8,6 +8,7 @@ typedef struct {
   const double *angles_deg; /* of every stored view */
   const double *shifts;     /* NULL, or how far each stored view's picture has moved: columns, rows */
   gboolean find_centre, find_tilt, find_direction;
+  gboolean is_near; /* the orbit's centre is known to a 50th of the width, so no far one is a rival */
 } ConiferAxisSearch;
 
 /* Where the data do not settle it, `found` is FALSE and the value is the one that was given. */

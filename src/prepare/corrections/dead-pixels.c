@@ -13,8 +13,8 @@ typedef struct {
   guint8 *votes; /* the views in which each kept pixel stands out */
 } Ballot;
 
-/* Above the two pixels that are next to it along the axis. */
-static float height_along_axis (const Ballot *ballot, const float *frame, int x, int y, int down) {
+/* Above the two pixels that are next to it, across a run that goes down or not. */
+static float height_across_run (const Ballot *ballot, const float *frame, int x, int y, int down) {
   int columns = ballot->preparation->raw.columns;
   float height = frame[(size_t) y * columns + x];
   for (int way = -1; way <= 1; way += 2)
@@ -24,20 +24,30 @@ static float height_along_axis (const Ballot *ballot, const float *frame, int x,
   return height;
 }
 
-/* A thin layer square to the axis stands out in every view too, but along three pixels or more. The air
- * beside a sample's edge is as far from the median, and is no layer. */
-static gboolean is_in_layer (const Ballot *ballot, const float *frame, int x, int y, float median) {
-  int columns = ballot->preparation->raw.columns,
-      down = ballot->preparation->options.framing.quarter_turns % 2, run = 1;
+/* Of three pixels or more. The air beside a sample's edge is as far from the median, and is in none. */
+static gboolean is_in_run (const Ballot *ballot, const float *frame, int x, int y, float median, int down) {
+  int columns = ballot->preparation->raw.columns, run = 1;
   float height = frame[(size_t) y * columns + x] - median;
   for (int way = -1; way <= 1; way += 2)
     for (int i = x + way * !down, j = y + way * down;
          run < 3 && i >= 0 && i < columns && j >= 0 && j < ballot->kept.rows.count
          && (frame[(size_t) j * columns + i] - median) / height > 0.3f
-         && height_along_axis (ballot, frame, i, j, down) / height > 0.15f;
+         && height_across_run (ballot, frame, i, j, down) / height > 0.15f;
          i += way * !down, j += way * down)
       run++;
   return run == 3;
+}
+
+/* A thin layer square to the axis stands out in every view too. So does the wall of a centred tube, but it is
+ * neither black nor brighter than air. */
+static gboolean may_be_sample (const Ballot *ballot, const float *frame, int x, int y, float median) {
+  const ConiferPrepareOptions *options = &ballot->preparation->options;
+  int is_turned = options->framing.quarter_turns % 2;
+  float signal = frame[(size_t) y * ballot->preparation->raw.columns + x];
+  gboolean is_grey = options->attenuation ? signal > median - 1.2f && signal < 0.1f
+                                          : signal > 0.3f * median && signal < 1.1f;
+  return is_in_run (ballot, frame, x, y, median, is_turned)
+         || (is_grey && ballot->kept.rows.count > 1 && is_in_run (ballot, frame, x, y, median, !is_turned));
 }
 
 CONIFER_PORTABLE float margin_of (const Ballot *ballot, float signal, gboolean attenuation) {
@@ -56,7 +66,7 @@ static gboolean stands_out (const Ballot *ballot, const float *frame, int x, int
   /* Around a small feature on the axis the neighbours differ among themselves too. */
   float median = conifer_median_around (frame, columns, rows, x, y, 1),
         spread = 0.4f * fabsf (signal - median);
-  if (ballot->preparation->options.isolated_dead_pixels && is_in_layer (ballot, frame, x, y, median))
+  if (ballot->preparation->options.isolated_dead_pixels && may_be_sample (ballot, frame, x, y, median))
     return FALSE;
   return conifer_neighbours_beyond (frame, columns, rows, x, y, median - spread, -1)
              + conifer_neighbours_beyond (frame, columns, rows, x, y, median + spread, 1)
@@ -138,6 +148,6 @@ gboolean conifer_mark_dead_pixels (ConiferPreparation *self, GCancellable *cance
   for (size_t i = 0; i < (size_t) rows.count * self->raw.columns; i++)
     surveyed[i] = dead[i] ? NAN : surveyed[i];
   self->recipes[CONIFER_STAGE_CORRECTED].dark = self->marked_dark;
-  self->calibration.n_dead_pixels = (int) n_dead;
+  self->calibration.n_dead_pixels += (int) n_dead;
   return TRUE;
 }

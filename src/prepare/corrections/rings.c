@@ -5,6 +5,7 @@
 #include "base/rounding.h"
 #include "prepare/corrections/stripes.h"
 #include "prepare/preparation-private.h"
+#include "prepare/statistics.h"
 
 #define USUAL_WIDTH 8.0
 
@@ -60,6 +61,8 @@ gboolean conifer_measure_rings (ConiferPreparation *self, GCancellable *cancella
       || !conifer_find_lone_stripes (&work.sectors, (int) ceil (width / 2), self->rings, error)
       || !conifer_find_faint_stripes (&work.sectors, width, self->rings, error))
     return FALSE;
+  if (self->shading != NULL)
+    conifer_add_scaled (self->rings, self->shading, 1, pixels);
   self->calibration.ring_width = width;
   recipe->rings = self->rings;
   return TRUE;

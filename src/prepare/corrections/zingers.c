@@ -9,7 +9,8 @@
 enum {
   REACH_COLUMNS = 2, /* how far detail may move from one view to the next */
   REACH_ROWS = 1,
-  MARGIN_ROWS = REACH_ROWS + 1,
+  WIDEST_SPLASH = 4,
+  MARGIN_ROWS = WIDEST_SPLASH,
   LOOKED_AT_PIXELS = 4 << 20,
   LEAST_CERTAIN = 3,
   TASK_ROWS = 64,
@@ -23,6 +24,8 @@ typedef struct {
   float threshold, open_beam;
   float sign; /* that makes brighter more */
   ConiferRange read_rows, rows;
+  float glare; /* the least value, times the sign, that outshines the open beam */
+  int sweep;   /* the columns that the sample's rim moves in one step of a whole turn */
   const float *read;
   const int *places; /* among those read, of each view and then its two neighbours */
   float *pixels;
@@ -63,9 +66,8 @@ static inline gboolean stands_out (const Batch *batch, float value, float around
 }
 
 static gboolean outshines_open_beam (const Batch *batch, float value, float height) {
-  float signal = batch->sign > 0 ? (value - batch->preparation->mean_dark) / batch->open_beam : 1 - value;
-  float least = CERTAIN_THRESHOLDS * batch->threshold;
-  return signal > 1 + least && height > least * batch->open_beam;
+  return batch->sign * value > batch->glare
+         && height > CERTAIN_THRESHOLDS * batch->threshold * batch->open_beam;
 }
 
 static void judge_speck (Batch *batch, const int places[3], int x, int y, float *pixel) {
@@ -79,6 +81,38 @@ static void judge_speck (Batch *batch, const int places[3], int x, int y, float 
   batch->n_certain += echoes == 0 && outshines_open_beam (batch, value, height);
   if (echoes < 2)
     *pixel = CLAMP (around, MIN (before[index], after[index]), MAX (before[index], after[index]));
+}
+
+static inline gboolean towers_over (const Batch *batch, float value, float other) {
+  return batch->sign * (value - other) > CERTAIN_THRESHOLDS * batch->threshold * batch->open_beam;
+}
+
+/* Over all that the turning could have brought here. */
+static gboolean towers_over_frame (const Batch *batch, float value, const float *frame, int x, int y) {
+  int columns = batch->preparation->raw.columns;
+  for (int j = MAX (y - REACH_ROWS, 0); j <= MIN (y + REACH_ROWS, batch->read_rows.count - 1); j++)
+    for (int i = MAX (x - batch->sweep, 0); i <= MIN (x + batch->sweep, columns - 1); i++)
+      if (!towers_over (batch, value, frame[(size_t) j * columns + i]))
+        return FALSE;
+  return TRUE;
+}
+
+/* One that covers several pixels raises its own median. No detail outshines the open beam, and a gap that
+ * shows in one view only is long. */
+static void judge_splash (Batch *batch, const int places[3], int x, int y, float *pixel) {
+  size_t columns = (size_t) batch->preparation->raw.columns, index = y * columns + x;
+  const float *frame = frame_at (batch, places[0]), *before = frame_at (batch, places[1]),
+              *after = frame_at (batch, places[2]);
+  float value = frame[index];
+  gboolean is_glaring = batch->sign * value > batch->glare,
+           is_splash = towers_over (batch, value, before[index]) && towers_over (batch, value, after[index]);
+  for (int way = -1; is_splash && !is_glaring && way <= 1; way += 2) {
+    int row = conifer_reflect_index (y + way * WIDEST_SPLASH, batch->read_rows.count);
+    is_splash = towers_over (batch, value, frame[row * columns + x])
+                && towers_over_frame (batch, value, way < 0 ? before : after, x, y);
+  }
+  batch->n_certain += is_splash && is_glaring && *pixel == value;
+  *pixel = is_splash ? (before[index] + after[index]) / 2 : *pixel;
 }
 
 static void clean_rows (size_t task, void *data) {
@@ -96,6 +130,9 @@ static void clean_rows (size_t task, void *data) {
       float left = from[MAX (x - 1, 0)], right = from[MIN (x + 1, columns - 1)];
       if (stands_out (batch, from[x], batch->sign * left < batch->sign * right ? left : right))
         judge_speck (batch, places, x, y, to + x);
+      if (towers_over (batch, from[x], from[conifer_reflect_index (x - WIDEST_SPLASH, columns)])
+          && towers_over (batch, from[x], from[conifer_reflect_index (x + WIDEST_SPLASH, columns)]))
+        judge_splash (batch, places, x, y, to + x);
     }
   }
 }
@@ -142,6 +179,9 @@ gboolean conifer_read_without_zingers (const ConiferPreparation *preparation, fl
                   preparation->options.attenuation ? -1 : 1,
                   { top, MIN (rows.first + rows.count + MARGIN_ROWS, raw->rows) - top },
                   rows };
+  batch.glare = CERTAIN_THRESHOLDS * threshold * batch.open_beam
+                + (batch.sign > 0 ? preparation->mean_dark + batch.open_beam : 0);
+  batch.sweep = (int) ceil (G_PI * raw->columns / raw->n_views);
   size_t read_floats = (size_t) raw->columns * batch.read_rows.count;
   guint most = (guint) MAX (conifer_batch_frames (raw, read_floats, MIN (3 * count, 256)), 3);
   g_auto (ConiferBatchMemory) room = { 0 };

@@ -6,101 +6,178 @@
 
 enum { BAND_ROWS = 8, CELLS = 24, LEAST_VIEWS = 8, NEIGHBOURS = 3 };
 
-#define BLANK_SHARE 0.1f /* of the usual brightness, or of the usual contrast */
+#define BLANK_SHARE 0.1f /* of the usual brightness, or of the contrast of the view beside it */
+#define LESS_CONTRAST 0.7f
+#define SUDDEN 4 /* beside the change that one step makes */
 
 typedef struct {
+  int view;
   float level;
-  float contrast, noise; /* of the cells' means, as shares of the level */
+  /* As shares of the level: each cell's mean about that of all, their RMS, and their noise. */
+  float cells[CELLS], contrast, noise;
+  float step; /* the RMS change of the cells from the view before */
 } Look;
 
 typedef struct {
+  const ConiferRawScan *raw;
   const ConiferLineSurvey *survey;
   gboolean attenuation;
-  int stored_columns, rows;
+  int rows;
   float dark;
   const float *frames;
   Look *looks;
 } Batch;
 
-/* By quantiles, which hot and dead columns do not move. Even and odd pixels differ only by their noise. */
+/* Hot and dead columns do not move a quantile. Even and odd pixels differ only by their noise. */
 static void look_at_view (size_t index, void *data) {
   const Batch *batch = data;
+  Look *look = &batch->looks[index];
   ConiferRange columns = batch->survey->region.columns;
   int cells = MIN (CELLS, columns.count / 2), pairs = columns.count / 2 / cells;
-  float means[CELLS], differences[CELLS];
+  float means[CELLS], differences[CELLS], mean = 0, variance = 0;
   for (int cell = 0; cell < cells; cell++) {
     float halves[2] = { 0 };
     for (int y = 0; y < batch->rows; y++) {
-      const float *row = batch->frames + (index * batch->rows + y) * batch->stored_columns + columns.first
+      const float *row = batch->frames + (index * batch->rows + y) * batch->raw->columns + columns.first
                          + (size_t) cell * columns.count / cells;
       for (int x = 0; x < 2 * pairs; x++)
         halves[(x + y) % 2] +=
             ((fabsf (row[x]) < 1e30f ? row[x] : 0) - batch->dark) / (float) (pairs * batch->rows);
     }
-    means[cell] = (halves[0] + halves[1]) / 2;
+    look->cells[cell] = means[cell] = (halves[0] + halves[1]) / 2;
     differences[cell] = fabsf (halves[0] - halves[1]);
+    mean += means[cell] / (float) cells;
   }
-  float high = conifer_quantile (means, (size_t) cells, 0.75),
-        low = conifer_quantile (means, (size_t) cells, 0.2), level = batch->attenuation ? 1 : high;
-  batch->looks[index] =
-      level > 0 ? (Look){ level, (high - low) / level, conifer_median (differences, (size_t) cells) / level }
-                : (Look){ 0 };
+  look->level = batch->attenuation ? 1 : MAX (conifer_quantile (means, (size_t) cells, 0.75), 0);
+  float scale = look->level > 0 ? 1 / look->level : 0;
+  for (int cell = 0; cell < cells; cell++) {
+    look->cells[cell] = (look->cells[cell] - mean) * scale;
+    variance += look->cells[cell] * look->cells[cell] / (float) cells;
+  }
+  look->contrast = sqrtf (variance);
+  look->noise = conifer_median (differences, (size_t) cells) * scale;
+}
+
+/* For g_free (). */
+static Look *looks_new (Batch batch, ConiferRange rows, const int *views, int count,
+                        GCancellable *cancellable, GError **error) {
+  const ConiferRawScan *raw = batch.raw;
+  size_t floats = (size_t) raw->columns * rows.count;
+  int most = conifer_batch_frames (raw, 4 * floats, count);
+  g_auto (ConiferBatchMemory) room = { 0 };
+  float *frames = conifer_batch_memory_take (&room, floats * most, error);
+  g_autofree Look *looks = g_new0 (Look, (size_t) count);
+  for (int i = 0; i < count; i++)
+    looks[i].view = views[i];
+  batch.rows = rows.count;
+  batch.frames = frames;
+  for (int first = 0; first < count; first += most) {
+    int n_frames = MIN (most, count - first);
+    if (!frames
+        || !raw->read (raw->source, CONIFER_RAW_VIEW, views + first, n_frames, rows, frames, cancellable,
+                       error))
+      return NULL;
+    batch.looks = looks + first;
+    conifer_parallel_for ((size_t) n_frames, look_at_view, &batch);
+  }
+  return g_steal_pointer (&looks);
+}
+
+/* Of one member, among the looks that are at least so bright. */
+static float quantile_of (const Look *looks, int count, size_t member, float least_level, double share) {
+  g_autofree float *values = g_new (float, (size_t) count);
+  size_t lit = 0;
+  for (int i = 0; i < count; i++)
+    if (looks[i].level >= least_level)
+      values[lit++] = G_STRUCT_MEMBER (float, &looks[i], member);
+  return conifer_quantile (values, lit, share);
 }
 
 static Look usual_look (const Look *looks, int count) {
-  g_autofree float *values = g_new (float, 3 * (size_t) count);
-  for (int i = 0; i < count; i++)
-    values[i] = looks[i].level;
-  float level = conifer_quantile (values, (size_t) count, 0.9);
-  size_t lit = 0;
-  for (int i = 0; i < count; i++)
-    if (looks[i].level >= BLANK_SHARE * level) {
-      values[count + lit] = looks[i].contrast;
-      values[2 * (size_t) count + lit++] = looks[i].noise;
-    }
-  return (Look){ level, conifer_median (values + count, lit),
-                 conifer_median (values + 2 * (size_t) count, lit) };
+  float level = quantile_of (looks, count, offsetof (Look, level), 0, 0.9), least = BLANK_SHARE * level;
+  return (Look){ .level = level,
+                 .contrast = quantile_of (looks, count, offsetof (Look, contrast), least, 0.5),
+                 .noise = quantile_of (looks, count, offsetof (Look, noise), least, 0.5),
+                 .step = quantile_of (looks, count, offsetof (Look, step), least, 0.5) };
 }
 
 /* A view that was only stored on another scale is dim, but otherwise like the rest. */
-static gboolean is_blank (Look look, Look usual) {
-  if (look.level < BLANK_SHARE * usual.level)
-    return !(look.contrast > 0.4f * usual.contrast && look.noise < 3 * usual.noise + 0.01f);
-  return usual.contrast > MAX (10 * usual.noise, 0.1f)
-         && look.contrast < MAX (0.5f * BLANK_SHARE * usual.contrast,
-                                 MIN (3 * look.noise, 3 * BLANK_SHARE * usual.contrast));
+static gboolean is_dark (const Look *look, const Look *usual) {
+  return look->level < BLANK_SHARE * usual->level
+         && !(look->contrast > 0.4f * usual->contrast && look->noise < 3 * usual->noise + 0.01f);
+}
+
+/* Whether the sample vanishes from one view to the next, going this way. A plate that turns edge on, or a
+ * sample that leaves the picture, does so by degrees. */
+static gboolean vanishes (const Look *looks, int count, int from, int way, const Look *usual) {
+  const Look *full = &looks[from], *empty = full + way;
+  float steps[NEIGHBOURS];
+  for (int i = 0; i < NEIGHBOURS; i++)
+    steps[i] = looks[CLAMP (way > 0 ? from - i : from + 1 + i, 1, count - 1)].step;
+  gboolean is_sudden =
+      MAX (full, empty)->step > SUDDEN * MAX (conifer_median (steps, NEIGHBOURS), usual->step);
+  return full->contrast > 0.5f * usual->contrast
+         && empty->contrast
+                < (is_sudden ? LESS_CONTRAST : BLANK_SHARE) * MIN (full->contrast, usual->contrast);
+}
+
+/* Runs of views in which the sample is missing, or the detector was flooded. */
+static void mark_empty_runs (Look *looks, int count, guint8 *marks) {
+  for (int i = 1; i < count; i++) {
+    for (int cell = 0; cell < CELLS; cell++)
+      looks[i].step += powf (looks[i].cells[cell] - looks[i - 1].cells[cell], 2) / CELLS;
+    looks[i].step = sqrtf (looks[i].step);
+  }
+  Look usual = usual_look (looks, count);
+  for (int first = 0, end; first < count; first = end + 1) {
+    end = first;
+    while (end < count && looks[end].contrast < LESS_CONTRAST * usual.contrast)
+      end++;
+    if (end > first && (first == 0 || vanishes (looks, count, first - 1, 1, &usual))
+        && (end == count || vanishes (looks, count, end, -1, &usual)))
+      for (int i = first; i < end; i++)
+        marks[looks[i].view] = TRUE;
+  }
+}
+
+/* A frame that was written only in part ends in rows of nothing. */
+static void mark_torn (const Look *looks, const Look *ends, int count, guint8 *marks) {
+  gboolean is_lit =
+      quantile_of (ends, count, offsetof (Look, level), 0, 0.25) > 0.01f * usual_look (looks, count).level;
+  for (int i = 0; is_lit && i < count; i++)
+    marks[looks[i].view] |= ends[i].level == 0;
 }
 
 gboolean conifer_find_blank_views (const ConiferRawScan *raw, const ConiferFraming *framing,
                                    const ConiferLineSurvey *survey, gboolean attenuation, gboolean may_pass,
                                    guint8 *marks, GCancellable *cancellable, GError **error) {
-  int count;
+  int count, n_lit = 0;
   g_autofree int *views = conifer_framing_list_views (framing, raw->n_views, &count);
   ConiferRange all = survey->region.rows, rows = { .count = MIN (BAND_ROWS, all.count) };
   if (count < LEAST_VIEWS || survey->region.columns.count < CELLS)
     return TRUE;
   rows.first = CLAMP (conifer_line_survey_busiest_row (survey) - rows.count / 2, all.first,
                       all.first + all.count - rows.count);
-  size_t floats = (size_t) raw->columns * rows.count;
-  int most = conifer_batch_frames (raw, 4 * floats, count);
-  g_auto (ConiferBatchMemory) room = { 0 };
-  float *frames = conifer_batch_memory_take (&room, floats * most, error);
-  g_autofree Look *looks = g_new0 (Look, (size_t) count);
-  float dark =
-      conifer_line_means_quantile (&survey->darks[0], -1, (ConiferRange){ 0, survey->darks[0].lines }, 0.5);
-  for (int first = 0; frames && first < count; first += most) {
-    int n_frames = MIN (most, count - first);
-    if (!raw->read (raw->source, CONIFER_RAW_VIEW, views + first, n_frames, rows, frames, cancellable, error))
-      return FALSE;
-    conifer_parallel_for (
-        (size_t) n_frames, look_at_view,
-        &(Batch){ survey, attenuation, raw->columns, rows.count, dark, frames, looks + first });
-  }
+  Batch batch = { raw, survey, attenuation,
+                  .dark = conifer_line_means_quantile (survey->darks, -1,
+                                                       (ConiferRange){ 0, survey->darks->lines }, 0.5) };
+  g_autofree Look *looks = looks_new (batch, rows, views, count, cancellable, error);
+  g_autofree Look *ends = looks ? looks_new (batch, (ConiferRange){ all.first + all.count - 1, 1 }, views,
+                                             count, cancellable, error)
+                                : NULL;
+  if (!ends)
+    return FALSE;
   Look usual = usual_look (looks, count);
   for (int i = 0; i < count; i++) {
     if (may_pass)
       usual = usual_look (looks + CLAMP (i - NEIGHBOURS, 0, count - 2 * NEIGHBOURS - 1), 2 * NEIGHBOURS + 1);
-    marks[views[i]] = is_blank (looks[i], usual);
+    marks[views[i]] = (guint8) is_dark (&looks[i], &usual);
   }
-  return frames != NULL;
+  mark_torn (looks, ends, count, marks);
+  for (int i = 0; i < count; i++)
+    if (!marks[views[i]])
+      looks[n_lit++] = looks[i];
+  if (n_lit >= LEAST_VIEWS)
+    mark_empty_runs (looks, n_lit, marks);
+  return TRUE;
 }

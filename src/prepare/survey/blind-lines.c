@@ -116,6 +116,18 @@ static int dark_border (const Profile *self, int side) {
   return width;
 }
 
+/* A blade that lets much through. No sample has an edge that is as sudden, and as high all along. */
+static int grey_border (const Profile *self, int side) {
+  for (int width = self->lines / 8; width >= 1; width--) {
+    float least = inward_rise (self, side, width - 1, width, EXCEPTIONS);
+    if (least > 2 * DEAD_STEP && least > 0.8f * inward_rise (self, side, width - 1, width, 1 - EXCEPTIONS)
+        && least > ABRUPTNESS * fabsf (inward_rise (self, side, 0, width - 1, 0.5))
+        && least > ABRUPTNESS * fabsf (inward_rise (self, side, width, width + 1, 0.5)))
+      return width;
+  }
+  return 0;
+}
+
 /* Air that is clipped or free of noise is stuck too, but a sample's edge goes on darkening. */
 static int bright_border (const Profile *self, int side) {
   int width = 0;
@@ -138,6 +150,7 @@ ConiferRegion conifer_find_borders (const ConiferLineSurvey *survey, gboolean at
     g_auto (Profile) profile = profile_new (survey, axis, attenuation, FALSE);
     for (int side = 0; profile.lines >= LEAST_LINES && side < 2; side++) {
       int width = MAX (dark_border (&profile, side), bright_border (&profile, side));
+      width = width > 0 ? width : grey_border (&profile, side);
       ranges[axis].first += side == 0 ? width : 0;
       ranges[axis].count -= width;
     }
@@ -209,8 +222,8 @@ static int stuck_length (const Profile *self, int first) {
   return self->sure_steps[first] * self->sure_steps[first + stuck] < -FAINT_STEP * FAINT_STEP ? stuck : 0;
 }
 
-/* How many lines from this one it takes to step back onto the picture, or 0. A step onto stuck lines may undo
- * the fall at a round sample's edge, and is no step back. */
+/* How many lines from this one it takes to step back onto the picture, or 0. Stuck lines make a run of their
+ * own, though a step onto them may undo the fall at a round sample's edge. */
 static int run_length (const Profile *self, int first) {
   int stuck = stuck_length (self, first);
   if (stuck > 0)
@@ -219,11 +232,13 @@ static int run_length (const Profile *self, int first) {
     return 0;
   float height = self->steps[first];
   for (int end = first + 1; end < self->lines && end - first <= widest_run (self); end++) {
+    if (stuck_length (self, end) > 0)
+      return 0;
     height += self->steps[end];
     float trend = 0.5f * (self->steps[first - 1] + self->steps[end + 1]) * (float) (end - first + 1);
     if (is_abrupt (self, end, end + 1)
         && fabsf (height - trend) < 0.35f * MAX (fabsf (self->steps[first]), fabsf (self->steps[end])))
-      return stuck_length (self, end) > 0 ? 0 : end - first;
+      return end - first;
   }
   return 0;
 }

@@ -8,6 +8,7 @@ enum { MOST_DARKS = 3 };
 
 #define BLANK_FLAT_SHARE 0.05f /* of the brightest flat: no change of exposure is that large */
 #define SHADOW_DEPTH 0.08f
+#define PATTERN_RATIO 1.6f
 
 typedef struct {
   ConiferLineMeans *means;
@@ -208,6 +209,36 @@ int conifer_line_survey_find_false_flats (const ConiferLineSurvey *self, guint8 
     count += marks[flat];
   }
   return count;
+}
+
+/* Of the sum of so many frames: from column to column, as a share of the level, where the picture is
+ * bright and smooth. Clipped air has none. */
+static float roughness (const ConiferLineMeans *self, int n_frames) {
+  size_t cells = (size_t) self->bands * self->lines, count = 0;
+  g_autofree float *sums = g_new0 (float, cells);
+  for (int frame = 0; frame < n_frames; frame++)
+    conifer_add_scaled (sums, band_of (self, frame * self->n_frames / n_frames, 0), 1, cells);
+  float bright =
+      0.7f * (float) n_frames * conifer_line_means_quantile (self, -1, (ConiferRange){ 0, self->lines }, 0.9);
+  for (size_t i = 0; i + 2 < cells; i++) {
+    float bend = fabsf ((sums[i] + sums[i + 2]) / sums[i + 1] - 2);
+    if (bend > 0 && bend < 1 && sums[i + 1] > bright)
+      sums[count++] = bend;
+  }
+  return conifer_quantile (sums, count, 0.25);
+}
+
+/* Noise is rough too, so the flats are held against views that have as many photons. */
+gboolean conifer_line_survey_lacks_flats_pattern (const ConiferLineSurvey *self) {
+  ConiferRange all = { 0, self->views->lines };
+  float exposures = (float) self->flats->n_frames * conifer_line_means_quantile (self->flats, -1, all, 0.5)
+                    / conifer_line_means_quantile (self->views, -1, all, 0.9);
+  if (!(exposures > 0))
+    return FALSE;
+  float of_views = roughness (self->views, (int) CLAMP (exposures, 1, (float) self->views->n_frames));
+  return of_views > 0
+         && roughness (self->flats, self->flats->n_frames) * sqrtf (MIN (exposures, 1))
+                > PATTERN_RATIO * of_views;
 }
 
 int conifer_line_survey_busiest_row (const ConiferLineSurvey *self) {

@@ -33,5 +33,8 @@ float conifer_line_means_average (const ConiferLineMeans *self, int band, int li
 double conifer_line_survey_relief (const ConiferLineSurvey *self);
 /* Marks the flats that are blank, or have a shadow that the others lack. Returns how many. */
 int conifer_line_survey_find_false_flats (const ConiferLineSurvey *self, guint8 *marks);
+/* Whether the flats show differences between the pixels that the views do not, which are corrected already.
+ */
+gboolean conifer_line_survey_lacks_flats_pattern (const ConiferLineSurvey *self);
 /* The stored row with most of the sample in it. */
 int conifer_line_survey_busiest_row (const ConiferLineSurvey *self);

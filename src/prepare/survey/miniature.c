@@ -1,6 +1,5 @@
 #include "prepare/survey/miniature.h"
 
-#include "base/parallel.h"
 #include "base/rounding.h"
 #include "base/vec3.h"
 #include "prepare/preparation-private.h"
@@ -8,13 +7,6 @@
 
 enum { MOST_VIEWS = 96, MOST_COLUMNS = 64, FEWEST_COLUMNS = 28, FEWEST_HALVED_COLUMNS = 18 };
 enum { WIDE_VIEWS = 240, WIDE_COLUMNS = 256, WIDE_ROWS = 32 };
-
-#define ZINGER_SHARE 0.08
-#define AIR_SHARE 0.06 /* of the picture: the least that counts as air */
-
-static size_t cells_of (const ConiferMiniature *self) {
-  return (size_t) self->columns * self->rows;
-}
 
 static void bin_picture (const float *picture, int columns, int bin, int row_bin,
                          const ConiferMiniature *small, int view) {
@@ -46,7 +38,7 @@ static void shrink_frame (const float *frame, int view, void *data) {
 
 /* The second difference along the views and along the rows at once, which little of the sample survives. */
 static float bend_at (const ConiferMiniature *self, size_t index) {
-  size_t cells = cells_of (self);
+  size_t cells = conifer_miniature_cells (self);
   float bends[3];
   for (size_t k = 0; k < 3; k++)
     bends[k] =
@@ -55,7 +47,7 @@ static float bend_at (const ConiferMiniature *self, size_t index) {
 }
 
 static double measure_noise (const ConiferMiniature *self) {
-  size_t cells = cells_of (self), count = 0;
+  size_t cells = conifer_miniature_cells (self), count = 0;
   g_autofree float *sizes = g_new (float, cells * self->n_views);
   for (size_t i = 0; i + 2 * cells + 2 < cells * self->n_views; i += 7)
     sizes[count++] = fabsf (bend_at (self, i));
@@ -65,7 +57,8 @@ static double measure_noise (const ConiferMiniature *self) {
 /* Rays that got no photon, or what stands in for them, are few and wild, and a median misses them. A mean
  * square does not, but needs the difference down the columns too, to be rid of the sample's edges. */
 static double measure_mean_noise (const ConiferMiniature *self) {
-  size_t cells = cells_of (self), down = self->rows >= 3 ? (size_t) self->columns : 0, count = 0;
+  size_t cells = conifer_miniature_cells (self), down = self->rows >= 3 ? (size_t) self->columns : 0,
+         count = 0;
   double squares = 0;
   for (size_t i = 0; i + 2 * (cells + down + 1) < cells * self->n_views; i += 7) {
     if (i % self->columns + 2 >= (size_t) self->columns || i % cells + 2 * down >= cells)
@@ -80,7 +73,7 @@ static double measure_mean_noise (const ConiferMiniature *self) {
 
 static void allocate (ConiferMiniature *self) {
   self->views = g_new (int, (size_t) self->n_views);
-  self->values = g_new0 (float, cells_of (self) * self->n_views);
+  self->values = g_new0 (float, conifer_miniature_cells (self) * self->n_views);
 }
 
 /* Few views determine only a coarse picture. */
@@ -140,7 +133,7 @@ ConiferMiniature conifer_miniature_halve (const ConiferMiniature *self) {
 }
 
 void conifer_miniature_level (ConiferMiniature *self) {
-  size_t cells = cells_of (self), count = cells * self->n_views;
+  size_t cells = conifer_miniature_cells (self), count = cells * self->n_views;
   g_autofree double *means = g_new0 (double, (size_t) self->n_views);
   double mean = 0;
   for (size_t i = 0; i < count; i++) {
@@ -156,107 +149,8 @@ void conifer_miniature_clear (ConiferMiniature *self) {
   g_clear_pointer (&self->values, g_free);
 }
 
-static float quantile_of (const float *values, size_t count, double share) {
-  g_autofree float *copy = g_memdup2 (values, count * sizeof (float));
-  return conifer_quantile (copy, count, share);
-}
-
-/* The median over some cells in each view. */
-static void measure_levels (const ConiferMiniature *self, const GArray *cells, float *levels) {
-  g_autofree float *values = g_new (float, cells->len);
-  for (int view = 0; view < self->n_views; view++) {
-    for (guint i = 0; i < cells->len; i++)
-      values[i] = conifer_miniature_row (self, view, 0)[g_array_index (cells, size_t, i)];
-    levels[view] = conifer_median (values, cells->len);
-  }
-}
-
-typedef struct {
-  const ConiferMiniature *miniature;
-  const float *levels;
-  float *means, *spreads;
-} Following;
-
-/* Each cell's mean over the views, above these levels, and its standard deviation. Its brightest few values
- * may be zingers, which can only be sought once the air has shown the exposure. */
-static void follow_row (size_t y, void *data) {
-  const Following *job = data;
-  const ConiferMiniature *self = job->miniature;
-  g_autofree float *values = g_new (float, (size_t) self->n_views);
-  for (size_t cell = y * self->columns; cell < (y + 1) * self->columns; cell++) {
-    for (int view = 0; view < self->n_views; view++)
-      values[view] = conifer_miniature_row (self, view, 0)[cell] - job->levels[view];
-    float least = conifer_quantile (values, (size_t) self->n_views, ZINGER_SHARE);
-    double sum = 0, squares = 0;
-    for (int view = 0; view < self->n_views; view++) {
-      double value = MAX (values[view], least);
-      sum += value;
-      squares += value * value;
-    }
-    double mean = sum / self->n_views;
-    job->means[cell] = (float) mean;
-    job->spreads[cell] = (float) sqrt (MAX (squares / self->n_views - mean * mean, 0));
-  }
-}
-
-static double side_depth (const ConiferMiniature *self, const float *means, int column) {
-  g_autofree float *depths = g_new (float, (size_t) self->rows);
-  for (int y = 0; y < self->rows; y++)
-    depths[y] = means[y * self->columns + column];
-  return conifer_quantile (depths, (size_t) self->rows, 0.8);
-}
-
-/* How far the cells stray from their own medians for most of the time, as a standard deviation. */
-static double usual_unrest (const ConiferMiniature *self, const GArray *cells) {
-  size_t n_views = (size_t) self->n_views;
-  g_autofree float *strays = g_new (float, cells->len *n_views);
-  for (guint i = 0; i < cells->len; i++) {
-    float *values = strays + i * n_views;
-    for (size_t view = 0; view < n_views; view++)
-      values[view] = self->values[view * cells_of (self) + g_array_index (cells, size_t, i)];
-    float median = conifer_median (values, n_views);
-    for (size_t view = 0; view < n_views; view++)
-      values[view] = fabsf (values[view] - median);
-  }
-  return conifer_median (strays, cells->len * n_views) / 0.6745;
-}
-
-ConiferAir conifer_miniature_find_air (const ConiferMiniature *self) {
-  size_t cells = cells_of (self), n_views = (size_t) self->n_views;
-  g_autofree float *levels = g_new0 (float, n_views), *means = g_new0 (float, cells),
-                   *spreads = g_new0 (float, cells);
-  Following job = { self, levels, means, spreads };
-  conifer_parallel_for ((size_t) self->rows, follow_row, &job);
-  float thinnest = quantile_of (means, cells, AIR_SHARE);
-  g_autoptr (GArray) air = g_array_new (FALSE, FALSE, sizeof (size_t));
-  for (size_t cell = 0; cell < cells; cell++)
-    if (means[cell] <= thinnest)
-      g_array_append_val (air, cell);
-  measure_levels (self, air, levels);
-  conifer_parallel_for ((size_t) self->rows, follow_row, &job);
-  g_autofree float *air_spreads = g_new (float, air->len);
-  for (guint i = 0; i < air->len; i++)
-    air_spreads[i] = spreads[g_array_index (air, size_t, i)];
-  double noise = sqrt (self->noise), unrest = conifer_median (air_spreads, air->len);
-  ConiferAir found = { .level = quantile_of (levels, n_views, 0.5),
-                       .depth = quantile_of (means, cells, 0.99) };
-  double slope = quantile_of (means, cells, 1.5 * AIR_SHARE) - quantile_of (means, cells, 0.5 * AIR_SHARE),
-         variance = 0;
-  for (size_t view = 0; view < n_views; view++)
-    variance += pow (levels[view] - found.level, 2) / (double) n_views;
-  double most_unrest = 1.5 * noise + 0.004 * found.depth;
-  gboolean is_level = slope < 0.025 * found.depth + noise / sqrt ((double) n_views);
-  found.is_steady = unrest < most_unrest;
-  found.is_even = found.is_steady && is_level;
-  found.is_air = found.is_even || (is_level && usual_unrest (self, air) < most_unrest);
-  found.flicker = sqrt (MAX (variance - 9 * unrest * unrest / air->len, 0));
-  double sides = MIN (side_depth (self, means, 0), side_depth (self, means, self->columns - 1));
-  found.is_cut = !found.is_even || sides > 0.1 * found.depth;
-  return found;
-}
-
 double conifer_miniature_mass_unrest (const ConiferMiniature *self) {
-  size_t cells = cells_of (self);
+  size_t cells = conifer_miniature_cells (self);
   double squares = 0;
   for (int view = 2; view < self->n_views; view++) {
     double bend = 0;
@@ -274,7 +168,7 @@ double conifer_miniature_imbalance (const ConiferMiniature *self, ConiferOrienta
     [CONIFER_UPRIGHT] = { 2, 0, 1 }, [CONIFER_SIDEWAYS] = { 2, 1, 0 }, [CONIFER_SINOGRAMS] = { 1, 0, 2 }
   };
   const size_t sizes[3] = { self->columns, self->rows, self->n_views },
-               strides[3] = { 1, sizes[0], cells_of (self) };
+               strides[3] = { 1, sizes[0], conifer_miniature_cells (self) };
   const int *role = ROLES[orientation];
   size_t n_angles = sizes[role[0]], width = sizes[role[1]], height = sizes[role[2]];
   double change = 0, change_of_mass = 0;
@@ -304,7 +198,7 @@ double conifer_miniature_pivot (const ConiferMiniature *self, const double *angl
   ConiferVec3 normal[3] = { 0 }, right = { 0 };
   for (int view = 0; view < self->n_views; view++) {
     double mass = 1e-30, moment = 0, angle_rad = angles_deg[view] * G_PI / 180;
-    for (size_t cell = 0; cell < cells_of (self); cell++) {
+    for (size_t cell = 0; cell < conifer_miniature_cells (self); cell++) {
       double value = conifer_miniature_row (self, view, 0)[cell];
       mass += value;
       moment += value * (double) (cell % self->columns);

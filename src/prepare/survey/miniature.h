@@ -28,18 +28,9 @@ static inline float *conifer_miniature_row (const ConiferMiniature *self, int vi
   return self->values + ((size_t) view * self->rows + row) * self->columns;
 }
 
-/* What the thinnest part of the pictures says. All are line integrals. */
-typedef struct {
-  gboolean is_steady; /* nothing passes through it as the sample turns */
-  gboolean is_even;   /* and it is level, as air is and the rim of a wide sample is not */
-  gboolean is_air;    /* it is even, or would be but for ribs or a holder that pass now and then */
-  double level;       /* in a typical view */
-  double flicker;     /* how much that varies from view to view, beyond its noise */
-  double depth;       /* of the sample's thickest part beneath it */
-  gboolean is_cut;    /* the sample reaches both sides */
-} ConiferAir;
-
-ConiferAir conifer_miniature_find_air (const ConiferMiniature *self);
+static inline size_t conifer_miniature_cells (const ConiferMiniature *self) {
+  return (size_t) self->columns * self->rows;
+}
 
 /* How much the mean of a view jumps from one to the next, as it does under flicker and not as a sample turns.
  */

@@ -91,8 +91,10 @@ class Settings(TypedDict, total=False):
     """Scale each view so that its air is equally bright. Default: off."""
     air_region: tuple[int, int, int, int] | None
     """A part of the images that the sample never enters, for measuring the drift. As COLUMN,ROW,COLUMNS,ROWS. In pixels. Default: found in the images."""
+    shading: Literal["off", "auto"] | None
+    """Even out a beam that fades across the images, by the air around the sample. Default: off."""
     dead_pixels: Literal["off", "auto", "isolated"] | None
-    """Replace pixels that are wrong in every view by their neighbours. Isolated spares runs across the axis, which may be a thin layer. Default: off."""
+    """Replace pixels that are wrong in every view by their neighbours. Isolated spares thin layers and walls, and also fills in whole patches. Default: off."""
     dead_columns: int | str | Sequence[int | str] | None
     """Stored columns to fill in from those beside them, such as 3,10-12; or none. Default: found in the scan."""
     dead_rows: int | str | Sequence[int | str] | None

@@ -52,6 +52,9 @@ gboolean conifer_arcs_refine_step (const ConiferArcs *self, ConiferGuess *guess,
 /* For a parallel scan of about half a turn. The centre is a stored column. */
 gboolean conifer_arcs_fit_seam (const ConiferArcs *self, const ConiferGuess *guess, ConiferSeam *seam,
                                 GError **error);
+/* How much better the rays agree with a guess that has its axis than were it to turn the other way, over what
+ * noise might give. 0 where they agree with neither. */
+double conifer_arcs_lead_of_direction (const ConiferArcs *self, const ConiferGuess *guess);
 /* How well the pictures repeat within half a turn of the guess's, as those of a symmetric sample do; see
  * ConiferRecurrence. */
 double conifer_arcs_symmetry (const ConiferArcs *self, const ConiferGuess *guess);

@@ -1,6 +1,7 @@
 /* One way to read a scan, as it is being worked out. Private to this folder; one thread at a time. */
 #pragma once
 
+#include "prepare/survey/air.h"
 #include "prepare/survey/line-survey.h"
 #include "scan/dataset-private.h"
 #include "setup/self-check/score.h"
@@ -15,7 +16,8 @@ typedef struct {
   ConiferPreparation *preparation;
   ConiferMiniature miniature;
   ConiferAir air;
-  double repaired_share; /* of the pixels */
+  gboolean is_drift_doubtful; /* the sample may pass through the air that showed it */
+  double repaired_share;      /* of the pixels */
 
   ConiferScore score; /* the worst, without a geometry */
   gboolean is_hasty;  /* tries only the usual arc, as the images may well lie another way */
@@ -43,10 +45,13 @@ gboolean conifer_candidate_set (ConiferCandidate *self, ConiferKey key, const ch
 
 /* Surveys the lines, and settles which frames are flats and darks. */
 gboolean conifer_candidate_find_references (ConiferCandidate *self, GError **error);
-/* Under its `values`: blank views, borders, dead pixels, zingers, exposure and drift. Makes the miniature. */
+/* Under its `values`: blank views, borders, dead pixels, zingers, exposure, drift and shading. Makes the
+ * miniature. */
 gboolean conifer_candidate_find_pixel_faults (ConiferCandidate *self, GError **error);
 /* The arc, the axis and the direction. Sets the score. */
 gboolean conifer_candidate_find_geometry (ConiferCandidate *self, GError **error);
+/* Takes back a drift that was measured in doubtful air, unless a trial shows that it helps. */
+gboolean conifer_candidate_question_drift (ConiferCandidate *self, GError **error);
 /* Where another `helix-pitch` or `laminography` explains a poorly explained scan, makes that its tie. */
 gboolean conifer_candidate_question_path (ConiferCandidate *self, const ConiferSettings *given,
                                           GError **error);

@@ -17,6 +17,12 @@
 #define NEAR_SYMMETRY 1.8
 #define EXACT_SYMMETRY 2.3
 
+#define EXACT_RECURRENCE 1.5
+
+/* See conifer_arcs_lead_of_direction (). */
+#define SLIGHT_LEAD 0.5
+#define CLEAR_LEAD 3
+
 /* Of an arc whose ends meet: how far from half a turn it may seem; the largest standard error that will do,
  * and the largest that is not rough; and how near half a turn it is taken for one in any case. */
 #define SEAM_REACH_DEG 27
@@ -38,6 +44,12 @@ static gboolean displaces (const ConiferOrbits *orbits, const ConiferGuess *late
  * little. */
 static gboolean unseats (const ConiferProposal *rival, const ConiferProposal *usual) {
   const ConiferScore *rivals = &rival->guess.score, *usuals = &usual->guess.score;
+  /* In half a parallel turn no rays recur, so they cannot speak against it. Another arc that
+   * explains as much, in rays that recur exactly, is a tie. */
+  gboolean is_tie =
+      rivals->explained >= usuals->explained - 0.002 && rival->rays.agreement > EXACT_RECURRENCE;
+  if (usual->rays.chance > 1 && usuals->slope_error < rivals->slope_error && !is_tie)
+    return FALSE;
   gboolean is_steady = conifer_proposal_is_sure (rival) || rivals->explained > CONIFER_FAIRLY_EXPLAINED
                        || rivals->slope_error < 3 * rivals->slope_noise;
   if (is_steady && conifer_proposal_outshines (rival, usual))
@@ -182,6 +194,26 @@ static gboolean place_last_view (const ConiferArcs *arcs, ConiferGuess *guess, G
   return conifer_orbits_find_axis (arcs->orbits, guess, error);
 }
 
+/* Opposite rays compare all of the picture, in which a round body outweighs what turns within it. The traces
+ * hold only what moves. */
+static gboolean confirm_direction (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
+  ConiferCandidate *candidate = arcs->orbits->candidate;
+  if (conifer_orbits_is_parallel (arcs->orbits) || guess->score.explained < CONIFER_FAIRLY_EXPLAINED)
+    return TRUE;
+  double lead = conifer_arcs_lead_of_direction (arcs, guess);
+  gboolean is_stated = arcs->is_stated || conifer_orbits_is_stated (arcs->orbits, CONIFER_KEY_DIRECTION);
+  candidate->shows_handedness |= lead > CLEAR_LEAD;
+  if (lead > (is_stated ? -CLEAR_LEAD : -SLIGHT_LEAD))
+    return TRUE;
+  ConiferGuess other = *guess;
+  other.reversed ^= 1;
+  if (!conifer_orbits_try (arcs->orbits, &candidate->miniature, &other, 1, error))
+    return FALSE;
+  candidate->shows_handedness = !conifer_score_beats (&guess->score, &other.score, CONIFER_SLIGHT_GAIN);
+  *guess = candidate->shows_handedness ? other : *guess;
+  return TRUE;
+}
+
 static void doubt_arc (const ConiferArcs *arcs, const ConiferGuess *guess) {
   ConiferCandidate *candidate = arcs->orbits->candidate;
   GError **tie = &candidate->tie;
@@ -236,7 +268,8 @@ gboolean conifer_orbits_find_arc (const ConiferOrbits *self, ConiferGuess *guess
     return FALSE;
   gboolean is_open = guess->score.has_signal && !is_borne_out (&arcs, taken, is_usual, &guess->score);
   if ((is_open && !contest_short_arcs (&arcs, guess, error)) || !contest_half_turn (&arcs, guess, error)
-      || !join_ends (&arcs, guess, error) || !place_last_view (&arcs, guess, error))
+      || !join_ends (&arcs, guess, error) || !place_last_view (&arcs, guess, error)
+      || !confirm_direction (&arcs, guess, error))
     return FALSE;
   doubt_arc (&arcs, guess);
   return TRUE;

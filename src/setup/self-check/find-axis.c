@@ -26,13 +26,13 @@ double conifer_orbits_rough_centre (const ConiferOrbits *self, const ConiferGues
              : pivot_of (self, guess);
 }
 
-static gboolean compare_opposite_rays (const ConiferOrbits *self, const ConiferGuess *guess,
+static gboolean compare_opposite_rays (const ConiferOrbits *self, const ConiferGuess *guess, gboolean is_near,
                                        ConiferAxis *axis, GError **error) {
   const GArray *shifts = self->trajectory.shifts;
   g_autofree double *angles_deg = conifer_orbits_angles (self, guess);
   ConiferAxisSearch search = {
     conifer_orbits_orbit (self, guess), angles_deg, shifts ? (const double *) shifts->data : NULL, TRUE, TRUE,
-    !self->trajectory.vectors
+    !self->trajectory.vectors,          is_near
   };
   return conifer_find_axis (self->candidate->preparation, &search, axis,
                             conifer_monitor_cancellable (self->candidate->monitor), error);
@@ -87,13 +87,16 @@ static ConiferGuess take_axis (const ConiferOrbits *self, ConiferGuess guess, co
 }
 
 /* Where no rays face each other, or they agree on nothing. */
-static gboolean search_centre (const ConiferOrbits *self, ConiferGuess *guess, GError **error) {
+static gboolean search_centre (const ConiferOrbits *self, ConiferGuess *guess, double hint, GError **error) {
   const ConiferMiniature *miniature = &self->candidate->miniature;
-  ConiferGuess start = *guess;
-  start.centre = pivot_of (self, guess);
-  if (!conifer_orbits_try (self, miniature, &start, 1, error))
+  ConiferGuess starts[2] = { *guess, *guess };
+  starts[0].centre = pivot_of (self, guess);
+  starts[1].centre = hint;
+  const ConiferGuess *start =
+      conifer_orbits_try (self, miniature, starts, 1 + (hint != guess->centre), error);
+  if (!start)
     return FALSE;
-  ConiferGuess best = start.score.slope_error < guess->score.slope_error ? start : *guess;
+  ConiferGuess best = start->score.slope_error < guess->score.slope_error ? *start : *guess;
   if (!conifer_orbits_descend (self, &best, G_STRUCT_OFFSET (ConiferGuess, centre), 0.6 * miniature->bin,
                                error))
     return FALSE;
@@ -108,29 +111,48 @@ static gboolean is_same_axis (const ConiferGuess *a, const ConiferGuess *b) {
   return a->centre == b->centre && a->tilt_deg == b->tilt_deg && a->reversed == b->reversed;
 }
 
-static gboolean find_centre_and_tilt (const ConiferOrbits *self, ConiferGuess *guess,
-                                      gboolean *shows_direction, GError **error) {
-  ConiferAxis axis;
-  if (!compare_opposite_rays (self, guess, &axis, error))
-    return FALSE;
-  gboolean has_centre = axis.centre.error < 0.25 * self->candidate->miniature.bin;
-  ConiferGuess both[2] = { *guess, has_centre ? take_axis (self, *guess, &axis) : *guess };
-  if (!has_centre && is_doubtful (self, CONIFER_KEY_TILT, CONIFER_DOUBT_TILT_APPLIES))
-    both[1].tilt_deg = 0;
-  gboolean differ = !is_same_axis (&both[0], &both[1]);
-  if (!conifer_orbits_try (self, &self->candidate->miniature, both, 1 + differ, error))
-    return FALSE;
-  gboolean is_vetoed = differ && conifer_score_beats (&both[0].score, &both[1].score, VETO_GAIN);
-  has_centre &= !is_vetoed;
-  *guess = both[differ && !is_vetoed];
-  *shows_direction = has_centre && axis.direction.found;
-  self->candidate->centre_confidence = has_centre ? axis.centre.confidence : 0;
-  self->candidate->tilt_confidence = has_centre ? axis.tilt.confidence : 0;
-  return has_centre || search_centre (self, guess, error);
+static gboolean has_centre (const ConiferOrbits *self, const ConiferAxis *axis) {
+  return axis->centre.error < 0.25 * self->candidate->miniature.bin;
 }
 
+/* Scores the guess, and gives it what the rays show unless a trial speaks against that. */
+static gboolean heed_rays (const ConiferOrbits *self, ConiferGuess *guess, const ConiferAxis *axis,
+                           gboolean *is_heeded, GError **error) {
+  ConiferCandidate *candidate = self->candidate;
+  *is_heeded = has_centre (self, axis);
+  ConiferGuess both[2] = { *guess, *is_heeded ? take_axis (self, *guess, axis) : *guess };
+  if (!*is_heeded && is_doubtful (self, CONIFER_KEY_TILT, CONIFER_DOUBT_TILT_APPLIES))
+    both[1].tilt_deg = 0;
+  gboolean differ = !is_same_axis (&both[0], &both[1]);
+  if (!conifer_orbits_try (self, &candidate->miniature, both, 1 + differ, error))
+    return FALSE;
+  gboolean is_vetoed = differ && conifer_score_beats (&both[0].score, &both[1].score, VETO_GAIN);
+  *is_heeded &= !is_vetoed;
+  *guess = both[differ && !is_vetoed];
+  candidate->shows_handedness = *is_heeded && axis->direction.found;
+  candidate->centre_confidence = *is_heeded ? axis->centre.confidence : 0;
+  candidate->tilt_confidence = *is_heeded ? axis->tilt.confidence : 0;
+  return TRUE;
+}
+
+/* In a lattice or behind a tube's wall, the rays agree about other centres too. Once trials have chosen among
+ * those, the rays are asked again. */
 gboolean conifer_orbits_find_axis (const ConiferOrbits *self, ConiferGuess *guess, GError **error) {
-  return find_centre_and_tilt (self, guess, &self->candidate->shows_handedness, error);
+  ConiferAxis axis, near;
+  gboolean is_heeded;
+  if (!compare_opposite_rays (self, guess, FALSE, &axis, error)
+      || !heed_rays (self, guess, &axis, &is_heeded, error))
+    return FALSE;
+  if (is_heeded)
+    return TRUE;
+  if (!search_centre (self, guess, axis.centre.likeliest, error))
+    return FALSE;
+  if (has_centre (self, &axis) || guess->score.explained < CONIFER_FAIRLY_EXPLAINED)
+    return TRUE;
+  return compare_opposite_rays (self, guess, TRUE, &near, error)
+         && (!has_centre (self, &near)
+             || fabs (near.centre.likeliest - guess->centre) > self->candidate->miniature.bin
+             || heed_rays (self, guess, &near, &is_heeded, error));
 }
 
 static ConiferGuess at_row (ConiferGuess guess, double row) {

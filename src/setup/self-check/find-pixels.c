@@ -79,7 +79,7 @@ static const char *propose_references (const ConiferLineSurvey *lines) {
   float brightest_dark = level_of (lines->darks, 0.9);
   gboolean is_dark = brightest_dark < level_of (lines->views, 0.5) || brightest_dark < 0.9f * views;
   if (lines->darks->n_frames == 0 || (is_dark && (lines->flats->n_frames == 0 || darks < flats)))
-    return NULL;
+    return conifer_line_survey_lacks_flats_pattern (lines) ? "none" : NULL;
   return flats < views && darks > flats && darks < 10 * views ? "swapped" : "none";
 }
 
@@ -209,6 +209,17 @@ static gboolean set_exposure (ConiferCandidate *self) {
   return TRUE;
 }
 
+/* With all that follows from it. The other is left to be freed. */
+static void take_drift_of (ConiferCandidate *self, ConiferCandidate *other) {
+  ConiferCandidate earlier = *self;
+  self->preparation = other->preparation;
+  self->miniature = other->miniature;
+  self->air = other->air;
+  other->preparation = earlier.preparation;
+  other->miniature = earlier.miniature;
+  conifer_settings_assign (self->settings, other->settings, CONIFER_KEY_DRIFT);
+}
+
 /* The correction finds its own air, so it stays only if it steadies this one. */
 static gboolean correct_drift (ConiferCandidate *self, GError **error) {
   ConiferAir before = self->air;
@@ -228,15 +239,32 @@ static gboolean correct_drift (ConiferCandidate *self, GError **error) {
       || conifer_miniature_mass_unrest (&steadied->miniature)
              < STEADIER * conifer_miniature_mass_unrest (&self->miniature)
       || steadied->air.flicker < 0.3 * before.flicker * before.is_steady) {
-    ConiferCandidate unsteady = *self;
-    self->preparation = steadied->preparation;
-    self->miniature = steadied->miniature;
-    self->air = steadied->air;
-    steadied->preparation = unsteady.preparation;
-    steadied->miniature = unsteady.miniature;
-    conifer_candidate_set (self, CONIFER_KEY_DRIFT, "auto");
+    take_drift_of (self, steadied);
+    self->is_drift_doubtful = !before.is_even;
   }
   return TRUE;
+}
+
+gboolean conifer_candidate_question_drift (ConiferCandidate *self, GError **error) {
+  if (!self->is_drift_doubtful || !isfinite (self->score.misfit))
+    return TRUE;
+  g_autoptr (ConiferCandidate) plain = conifer_candidate_new (self->dataset, self->settings, self->monitor);
+  conifer_settings_reset (plain->settings, CONIFER_KEY_DRIFT);
+  if (!prepare (plain, FALSE, error) || !read_miniature (plain, error)
+      || !conifer_candidate_score (plain, self->settings, self->air.is_cut, error))
+    return FALSE;
+  if (plain->score.residual < self->score.residual) {
+    take_drift_of (self, plain);
+    self->score = plain->score;
+    self->score.is_confirmed = self->is_confirmed;
+  }
+  return TRUE;
+}
+
+static gboolean correct_shading (ConiferCandidate *self, GError **error) {
+  gboolean is_needed = self->air.shading.depth > 0 && is_off (self, CONIFER_KEY_SHADING);
+  return !conifer_candidate_set (self, CONIFER_KEY_SHADING, is_needed ? "auto" : NULL)
+         || (prepare (self, FALSE, error) && read_miniature (self, error));
 }
 
 gboolean conifer_candidate_find_pixel_faults (ConiferCandidate *self, GError **error) {
@@ -248,7 +276,7 @@ gboolean conifer_candidate_find_pixel_faults (ConiferCandidate *self, GError **e
   mark_dead_lines (self, NAN, FALSE);
   return find_dead_pixels (self, error)
          && (!set_exposure (self) || (prepare (self, FALSE, error) && read_miniature (self, error)))
-         && find_zingers (self, error) && correct_drift (self, error);
+         && find_zingers (self, error) && correct_drift (self, error) && correct_shading (self, error);
 }
 
 gboolean conifer_candidate_find_rings (ConiferCandidate *self, const ConiferSettings *given, GError **error) {

@@ -39,6 +39,7 @@ static const Saying SAYINGS[] = {
   { CONIFER_KEY_TILT, NULL, "tilted", N_ ("The axis leans.") },
   { CONIFER_KEY_CENTRE_ROW, NULL, "centre-row", N_ ("The source is not level with the middle row.") },
   { CONIFER_KEY_DRIFT, NULL, "drift", N_ ("The air’s brightness is not the same in every view.") },
+  { CONIFER_KEY_SHADING, NULL, "shading", N_ ("The beam does not light the images evenly.") },
   { CONIFER_KEY_ZINGERS, NULL, "zingers", N_ ("Single views have bright specks.") },
   { CONIFER_KEY_DEAD_PIXELS, NULL, "dead-pixels", N_ ("Some pixels are dead or stuck.") },
   { CONIFER_KEY_RINGS, NULL, "rings", N_ ("The pixels’ gains differ, which would draw rings.") },

@@ -34,7 +34,8 @@ static ConiferRecurrence round_to_turns (const ConiferArcs *arcs, const ConiferT
   for (int i = 0; i < 2; i++)
     ends[i] =
         conifer_traces_fit_centre (traces, conifer_arcs_round_step (arcs, peak.step_deg, i), peak.centre);
-  double lead = (arcs->ends >= CONIFER_ENDS_ADJACENT ? 3 : 0.5) * NEGLIGIBLE_AGREEMENT;
+  gboolean is_tidy = fabs (conifer_round_to_digits (ends[0].step_deg, 2) / ends[0].step_deg - 1) < 1e-9;
+  double lead = (arcs->ends < CONIFER_ENDS_ADJACENT ? 0.5 : is_tidy ? 3 : 10) * NEGLIGIBLE_AGREEMENT;
   ConiferRecurrence best = ends[!is_sure (ends[0]) || agrees_as_well (ends[1], ends[0], lead)];
   gboolean is_closed =
       arcs->ends != CONIFER_ENDS_APART && lround (conifer_arcs_span_deg (arcs, best.step_deg) / 180) % 2 == 0;
@@ -60,6 +61,11 @@ static ConiferOrbit prepared_orbit (const ConiferOrbits *orbits, const ConiferGu
                                          &stored);
 }
 
+static ConiferTraces *traces_new (const ConiferOrbits *orbits, const ConiferGuess *guess) {
+  ConiferOrbit orbit = prepared_orbit (orbits, guess);
+  return conifer_traces_new (&orbits->candidate->miniature, orbits->places, &orbit);
+}
+
 /* The guess's centre stays where the rays can hardly tell it from theirs. */
 static ConiferProposal proposal_of (const ConiferOrbits *orbits, ConiferGuess guess, ConiferRecurrence rays) {
   double centre = conifer_orbits_stored_centre (orbits, &guess, rays.centre);
@@ -74,9 +80,7 @@ static ConiferProposal proposal_of (const ConiferOrbits *orbits, ConiferGuess gu
 int conifer_arcs_propose (const ConiferArcs *self, const ConiferGuess *usual,
                           ConiferProposal proposals[CONIFER_MOST_PROPOSALS]) {
   const ConiferOrbits *orbits = self->orbits;
-  ConiferOrbit orbit = prepared_orbit (orbits, usual);
-  g_autoptr (ConiferTraces) traces =
-      conifer_traces_new (&orbits->candidate->miniature, orbits->places, &orbit);
+  g_autoptr (ConiferTraces) traces = traces_new (orbits, usual);
   ConiferRecurrence peaks[CONIFER_MOST_RECURRENCES];
   int n_peaks = conifer_traces_propose (traces, peaks), count = 1;
   proposals[0] = (ConiferProposal){ *usual };
@@ -134,10 +138,18 @@ gboolean conifer_arcs_fit_seam (const ConiferArcs *self, const ConiferGuess *gue
   return TRUE;
 }
 
+double conifer_arcs_lead_of_direction (const ConiferArcs *self, const ConiferGuess *guess) {
+  ConiferRecurrence ways[2];
+  g_autoptr (ConiferTraces) traces = traces_new (self->orbits, guess);
+  for (int i = 0; i < 2; i++)
+    ways[i] = conifer_traces_fit_centre (traces, (i ? -1 : 1) * conifer_guess_signed_step (guess),
+                                         prepared_orbit (self->orbits, guess).centre_column);
+  return MAX (ways[0].agreement, ways[1].agreement) > 2 * NOTABLE_AGREEMENT
+             ? (ways[0].agreement - ways[1].agreement) / MAX (ways[0].chance, 2 * NEGLIGIBLE_AGREEMENT)
+             : 0;
+}
+
 double conifer_arcs_symmetry (const ConiferArcs *self, const ConiferGuess *guess) {
-  const ConiferOrbits *orbits = self->orbits;
-  ConiferOrbit orbit = prepared_orbit (orbits, guess);
-  g_autoptr (ConiferTraces) traces =
-      conifer_traces_new (&orbits->candidate->miniature, orbits->places, &orbit);
+  g_autoptr (ConiferTraces) traces = traces_new (self->orbits, guess);
   return conifer_traces_repeat (traces, 185 / fabs (guess->step_deg));
 }

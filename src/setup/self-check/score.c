@@ -33,6 +33,7 @@ enum {
 #define LEAST_EXPLAINED_IF_STILL 0.9
 /* A nearly symmetric sample changes by less than coarse voxels can show, but its misfit stays below this. */
 #define NOTABLE_MISFIT 0.1
+#define DISORDER 1.5
 #define GROSS_MISFIT 0.7
 #define LEAST_SIGNAL 0.002 /* beside the pictures' own contrast */
 
@@ -285,12 +286,15 @@ static void measure_explained (const Half *held, const Half *fitted, float *pred
     conifer_add_scaled (fitted->values + start, mean, -1, cells);
     remove_parts (fitted->values + start, basis, NUISANCES, cells);
   }
-  double to_alike = 1e-30;
+  double to_alike = 1e-30, to_beside = 0;
   for (size_t start = 0; start < count; start += cells) {
     remove_parts (held->values + start, basis, NUISANCES, cells);
     remove_parts (predicted + start, basis, NUISANCES, cells);
     to_alike += distance_to_alike (held->values + start, fitted);
+    size_t before = start * (HELD_PERIOD - 1) + (HELD_PERIOD / 2 - 1) * cells;
+    to_beside += distance (held->values + start, fitted->values + before, cells);
   }
+  score->is_disordered = to_beside > DISORDER * to_alike;
   score->excess = held->geometry->n_views >= FEWEST_JUDGED_VIEWS / HELD_PERIOD
                       ? distance (held->values, predicted, count) / to_alike
                       : 0;
@@ -353,7 +357,7 @@ gboolean conifer_score_is_unexplained (const ConiferScore *score) {
   gboolean is_notable = score->misfit > NOTABLE_MISFIT;
   return conifer_score_is_no_shadow (score)
          || (score->has_signal && !score->is_confirmed && score->explained < LEAST_EXPLAINED
-             && score->excess > (is_notable ? 1 : 3))
+             && score->excess > (is_notable || score->is_disordered ? 1 : 3))
          || (score->is_clear && score->explained < LEAST_EXPLAINED_IF_CLEAR && is_notable);
 }
 

@@ -61,7 +61,10 @@ static ConiferCandidate *read_as (const ConiferCandidate *start, const char *val
 
 static ConiferCandidate *work_out_as (const ConiferCandidate *start, const char *values, GError **error) {
   g_autoptr (ConiferCandidate) self = read_as (start, values, error);
-  return self && conifer_candidate_find_geometry (self, error) ? g_steal_pointer (&self) : NULL;
+  return self && conifer_candidate_find_geometry (self, error)
+                 && conifer_candidate_question_drift (self, error)
+             ? g_steal_pointer (&self)
+             : NULL;
 }
 
 /* Its score under the other's geometry; the worst where it cannot be read so. */
@@ -79,20 +82,30 @@ static gboolean looks_negative (const ConiferCandidate *self) {
   return self->lines.flats->n_frames == 0 && conifer_line_survey_relief (&self->lines) > 0;
 }
 
+/* Rays that recur clear the angles. That leaves the values to blame, or what lies outside the trial's volume.
+ */
+static gboolean is_puzzling (const ConiferCandidate *self) {
+  return self->is_confirmed && conifer_score_is_unexplained (&self->score);
+}
+
 static gboolean is_scaled (const ConiferCandidate *self) {
   return self->air.depth > MOST_LINE_INTEGRAL;
 }
 
-/* The sample is brighter than its sides: line integrals, inverted counts, or counts of a hollow, wide sample.
- */
-static ConiferCandidate *work_out_negative (const ConiferCandidate *start, GError **error) {
+static ConiferCandidate *as_counts (const ConiferCandidate *start, ConiferCandidate **known, GError **error) {
+  return *known ? g_steal_pointer (known) : work_out_as (start, "counts", error);
+}
+
+/* Line integrals, inverted counts, or counts of a hollow, wide sample, which may be `known` already. */
+static ConiferCandidate *work_out_negative (const ConiferCandidate *start, ConiferCandidate **known,
+                                            GError **error) {
   g_autoptr (ConiferCandidate) linear = read_as (start, "attenuation", error);
   if (!linear)
     return NULL;
   gboolean are_floats = conifer_frame_store_raw (start->dataset->frames)->full_scale == 0;
   gboolean like_counts = !are_floats || is_scaled (linear);
   if (like_counts && !linear->air.is_air)
-    return work_out_as (start, "counts", error);
+    return as_counts (start, known, error);
   double air_share = fabsf (conifer_line_means_quantile (
                          start->lines.views, -1, (ConiferRange){ 0, start->lines.views->lines }, 0.01))
                      / linear->air.depth;
@@ -102,7 +115,7 @@ static ConiferCandidate *work_out_negative (const ConiferCandidate *start, GErro
       || (!are_floats && !try_values (start, "inverted", linear, &inverted, error)))
     return NULL;
   if (counts.misfit < (like_counts ? 1.3 : FAR_BETTER) * fmin (linear->score.misfit, inverted.misfit))
-    return work_out_as (start, "counts", error);
+    return as_counts (start, known, error);
   /* Line integrals are 0 in the air, and inverted counts seldom are. A wrong grey scale leaves a round body
    * consistent, but not what turns within it. */
   if (inverted.has_signal
@@ -125,7 +138,14 @@ static ConiferCandidate *work_out (const Search *search, ConiferKey key, const c
     return NULL;
   if (!conifer_settings_is (start->settings, CONIFER_KEY_VALUES, "auto"))
     return work_out_as (start, NULL, error);
-  return looks_negative (start) ? work_out_negative (start, error) : work_out_as (start, "counts", error);
+  g_autoptr (ConiferCandidate) counts = NULL;
+  if (!looks_negative (start)) {
+    counts = work_out_as (start, "counts", error);
+    /* Borders can hide that the sample is the brighter. */
+    if (!counts || !is_puzzling (counts) || start->lines.flats->n_frames > 0)
+      return g_steal_pointer (&counts);
+  }
+  return work_out_negative (start, &counts, error);
 }
 
 static gboolean work_out_rival (const Search *search, ConiferKey key, const char *text,
@@ -154,7 +174,8 @@ static gboolean contest_values (const Search *search, ConiferCandidate **best, G
 static gboolean contest_flats (const Search *search, ConiferCandidate **best, GError **error) {
   int n_flats = (*best)->lines.flats->n_frames;
   if (n_flats == 0 || (*best)->air.is_even
-      || conifer_settings_text ((*best)->settings, CONIFER_KEY_SKIP_FLATS) || !((*best)->score.misfit > 0.3))
+      || conifer_settings_text ((*best)->settings, CONIFER_KEY_SKIP_FLATS)
+      || !((*best)->score.misfit > 0.3 || (*best)->is_arc_rough))
     return TRUE;
   g_autofree char *all = n_flats > 1 ? g_strdup_printf ("0-%d", n_flats - 1) : g_strdup ("0");
   g_autoptr (ConiferCandidate) rival = NULL;
@@ -254,7 +275,9 @@ static gboolean contest_orientation (const Search *search, ConiferOrientation or
   if (!*kept && !work_out_rival (search, key, other, kept, error))
     return FALSE;
   ConiferCandidate *rival = *kept;
-  if (!rival || !fits_together_better (&rival->score, &first->score, is_hinted)) {
+  gboolean is_only_turn = rival && rival->is_confirmed && first->is_arc_rough
+                          && rival->score.explained > CONIFER_FAIRLY_EXPLAINED;
+  if (!rival || !(is_only_turn || fits_together_better (&rival->score, &first->score, is_hinted))) {
     if (rival && is_hinted && !is_typed && !first->tie && conifer_score_is_poor (&first->score))
       note_tie (*best, key, other);
     return TRUE;
@@ -262,7 +285,7 @@ static gboolean contest_orientation (const Search *search, ConiferOrientation or
   /* A sample that sinks through the picture looks as if it turned about a row. */
   if (!rival->is_confirmed && !conifer_candidate_question_path (*best, search->given, error))
     return FALSE;
-  if (first->other_path_explains > rival->score.explained)
+  if (first->other_path_explains > (may_fit_by_chance (rival, is_hinted) ? 0 : rival->score.explained))
     return TRUE;
   if (may_fit_by_chance (rival, is_hinted)) {
     /* Views that are out of order keep their slices' mass, and are refused for that. */
@@ -289,30 +312,29 @@ static gboolean is_advised_otherwise (const ConiferCandidate *best, const Conife
   return conifer_is_users_value (given, key) && conifer_settings_differ (best->settings, given, key);
 }
 
-static gboolean has_two_scales (const ConiferCandidate *best, const ConiferSettings *given) {
-  return best->dataset->scan && best->dataset->scan->odd_type_path
-         && conifer_settings_is (given, CONIFER_KEY_DRIFT, "off")
+static gboolean has_two_scales (const ConiferCandidate *best, const ConiferSettings *given,
+                                const ConiferScan *scan) {
+  return scan && scan->odd_type_path && conifer_settings_is (given, CONIFER_KEY_DRIFT, "off")
          && (conifer_settings_differ (best->settings, given, CONIFER_KEY_DRIFT)
+             || conifer_settings_differ (best->settings, given, CONIFER_KEY_LAYOUT)
              || conifer_score_is_unexplained (&best->score));
 }
 
-static void judge (const ConiferCandidate *best, const ConiferSettings *given, ConiferVerdict *verdict) {
+static void judge (const ConiferCandidate *best, const ConiferSettings *given, const ConiferScan *scan,
+                   ConiferVerdict *verdict) {
   gboolean are_values_open = conifer_settings_is (given, CONIFER_KEY_VALUES, "auto"),
            is_linear = conifer_settings_is (best->settings, CONIFER_KEY_VALUES, "attenuation");
-  /* Rays that recur clear the angles. That leaves the values to blame, or what lies outside the trial's
-   * volume. */
-  gboolean is_puzzling = best->is_confirmed && conifer_score_is_unexplained (&best->score),
-           is_too_wide = is_puzzling && best->air.is_cut && !conifer_score_is_no_shadow (&best->score);
+  gboolean is_too_wide = is_puzzling (best) && best->air.is_cut && !conifer_score_is_no_shadow (&best->score);
   /* A warning says what is wrong with a typed turn or layout. */
   if (!is_too_wide && !is_advised_otherwise (best, given, CONIFER_KEY_TURN)
       && !is_advised_otherwise (best, given, CONIFER_KEY_LAYOUT))
     verdict->score = best->score;
-  if (has_two_scales (best, given))
+  if (has_two_scales (best, given, scan))
     conifer_set_setting_error (
         &verdict->refusal, "drift",
         _ ("%s holds another type of number than the first image, and the images seem to differ in scale. "
            "Save them all alike, or set drift to auto, which scales each view by its air"),
-        best->dataset->scan->odd_type_path);
+        scan->odd_type_path);
   else if (best->repaired_share > MOST_REPAIRED)
     conifer_set_setting_error (
         &verdict->refusal, "values",
@@ -321,7 +343,7 @@ static void judge (const ConiferCandidate *best, const ConiferSettings *given, C
         100 * best->repaired_share);
   else if (are_values_open
            && (is_linear ? is_scaled (best)
-                         : is_puzzling && looks_negative (best)
+                         : is_puzzling (best) && looks_negative (best)
                                && conifer_settings_is (best->settings, CONIFER_KEY_VALUES, "counts")))
     conifer_set_setting_error (
         &verdict->refusal, "values",
@@ -364,7 +386,7 @@ ConiferVerdict *conifer_verdict_new (ConiferDataset *dataset, const ConiferSetti
     .is_symmetric = best->is_symmetric,         .centre_confidence = best->centre_confidence,
     .tilt_confidence = best->tilt_confidence
   };
-  judge (best, given, self);
+  judge (best, given, dataset->scan, self);
   return self;
 }
 

@@ -1,12 +1,15 @@
 #include "setup/self-check/self-check.h"
 
 #include "base/setting-error.h"
+#include "prepare/survey/air.h"
 #include "setup/measure.h"
 #include "setup/self-check/findings.h"
 #include "setup/self-check/score.h"
 #include "setup/self-check/search.h"
 
 #include <glib/gi18n-lib.h>
+
+#define FLUNG_SHARE 0.04 /* of the width, from one view to the next */
 
 gboolean conifer_self_check_applies (const ConiferDataset *dataset, const ConiferSettings *chosen) {
   return conifer_settings_is (chosen, CONIFER_KEY_SELF_CHECK, "on") && dataset->info.has_images
@@ -203,6 +206,21 @@ static gboolean score_setup (const ConiferSetup *setup, const ConiferMiniature *
                                 cancellable, error);
 }
 
+/* A small sample can be aligned in any order of its views, by flinging them from side to side. Or the
+ * views stay unlike those beside them, and badly predicted. */
+static gboolean are_views_flung (const ConiferSetup *setup, const ConiferScore *score) {
+  if (!setup->shifts
+      || conifer_settings_origin (setup->settings, CONIFER_KEY_SHIFTS) != CONIFER_ORIGIN_MEASURED)
+    return FALSE;
+  if (score->is_disordered && score->excess > 1)
+    return TRUE;
+  const double *shifts = g_bytes_get_data (setup->shifts, NULL);
+  double squares[2] = { 0 }, n_views = setup->geometry->n_views;
+  for (int i = 2; i < 2 * setup->geometry->n_views; i++)
+    squares[i % 2] += pow (shifts[i] - shifts[i - 2], 2) / n_views;
+  return sqrt (squares[0]) > MAX (FLUNG_SHARE * setup->geometry->columns, 4 * sqrt (squares[1]));
+}
+
 gboolean conifer_self_check_conclude (ConiferSetup *setup, ConiferResolve depth,
                                       const ConiferMonitor *monitor, GError **error) {
   if (!setup->is_in_doubt || depth < CONIFER_RESOLVE_CHECK)
@@ -214,10 +232,10 @@ gboolean conifer_self_check_conclude (ConiferSetup *setup, ConiferResolve depth,
       || !score_setup (setup, &miniature, &score, cancellable, error))
     return FALSE;
   if (setup->stayed_refusal)
-    return (setup->shifts && score.explained > CONIFER_WELL_EXPLAINED)
+    return (setup->shifts && !are_views_flung (setup, &score) && score.explained > CONIFER_WELL_EXPLAINED)
            || refuse (setup, setup->stayed_refusal, depth, error);
   /* Flicker that stays uncorrected is forgiven, unless it is all that the views show. */
-  if (!conifer_score_is_no_shadow (&score)) {
+  if (!conifer_score_is_no_shadow (&score) && !are_views_flung (setup, &score)) {
     conifer_miniature_level (&miniature);
     if (!score_setup (setup, &miniature, &score, cancellable, error))
       return FALSE;

@@ -1,0 +1,19 @@
+/* The air in a miniature, which shows the exposure, the drift and the shading. */
+#pragma once
+
+#include "prepare/survey/miniature.h"
+#include "prepare/survey/shading-fit.h"
+
+/* What the thinnest part of the pictures says. All are line integrals. */
+typedef struct {
+  gboolean is_steady; /* nothing passes through it as the sample turns */
+  gboolean is_even;   /* and it is level, as air is and the rim of a wide sample is not */
+  gboolean is_air;    /* it is even, or would be but for ribs or a holder that pass now and then */
+  double level;       /* in a typical view */
+  double flicker;     /* how much that varies from view to view, beyond its noise */
+  double depth;       /* of the sample's thickest part beneath it */
+  gboolean is_cut;    /* the sample reaches both sides */
+  ConiferShading shading;
+} ConiferAir;
+
+ConiferAir conifer_miniature_find_air (const ConiferMiniature *self);

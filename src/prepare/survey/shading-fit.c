@@ -1,0 +1,123 @@
+/* Nothing is brighter than air, so the surface sinks until it lies under the picture, and rests on the air.
+ */
+#include "prepare/survey/shading-fit.h"
+
+#include "base/least-squares.h"
+#include "prepare/statistics.h"
+
+#include <glib.h>
+#include <math.h>
+
+enum { LEVEL, X, Y, XY, XX, YY };
+enum { ROUNDS = 24, FEWEST_COLUMNS = 16 };
+
+/* Of the picture's cells. */
+#define LEAST_AIR 0.08
+#define LEAST_AIR_AT_AN_EDGE 0.02
+/* As line integrals, and as shares of the sample's. */
+#define LEAST_TOLERANCE 0.002
+#define FAINTEST_SHADING 0.01
+
+typedef struct {
+  const float *means;
+  int columns, rows;
+  double tolerance;
+} Picture;
+
+static void terms_at (double across, double down, double terms[CONIFER_SHADING_TERMS]) {
+  double x = 2 * across - 1, y = 2 * down - 1;
+  memcpy (terms, (double[]){ 1, x, y, x * y, x * x, y * y }, CONIFER_SHADING_TERMS * sizeof (double));
+}
+
+double conifer_shading_at (const ConiferShading *self, double across, double down) {
+  double terms[CONIFER_SHADING_TERMS], sum = 0;
+  terms_at (across, down, terms);
+  for (int i = 0; i < CONIFER_SHADING_TERMS; i++)
+    sum += self->terms[i] * terms[i];
+  return sum;
+}
+
+/* The cells that lie no higher than so far above a surface. */
+typedef struct {
+  ConiferLeastSquares equations;
+  int count, at_edges[2][2]; /* in the outer quarters: left and right, top and bottom */
+  double lowest, highest;    /* of the surface there */
+} Support;
+
+static Support find_support (const Picture *picture, const ConiferShading *surface, double height) {
+  Support support = { { CONIFER_SHADING_TERMS }, .lowest = INFINITY, .highest = -INFINITY };
+  for (int row = 0; row < picture->rows; row++)
+    for (int column = 0; column < picture->columns; column++) {
+      double across = (column + 0.5) / picture->columns, down = (row + 0.5) / picture->rows,
+             mean = picture->means[row * picture->columns + column],
+             level = conifer_shading_at (surface, across, down), terms[CONIFER_SHADING_TERMS];
+      if (!(mean < level + height))
+        continue;
+      terms_at (across, down, terms);
+      conifer_least_squares_add (&support.equations, terms, mean, 1);
+      support.count++;
+      support.at_edges[0][terms[X] > 0] += fabs (terms[X]) > 0.5;
+      support.at_edges[1][terms[Y] > 0] += fabs (terms[Y]) > 0.5;
+      support.lowest = MIN (support.lowest, level);
+      support.highest = MAX (support.highest, level);
+    }
+  return support;
+}
+
+static void drop_term (ConiferLeastSquares *equations, int term) {
+  for (int other = 0; other < CONIFER_SHADING_TERMS; other++)
+    equations->products[MAX (term, other)][MIN (term, other)] = 0;
+  equations->right[term] = 0;
+}
+
+/* A beam fades toward the edges. What thins toward them is the sample. */
+static ConiferShading solve (ConiferLeastSquares equations) {
+  ConiferShading surface = { 0 };
+  for (;;) {
+    conifer_least_squares_solve (&equations, surface.terms);
+    int bent_most = surface.terms[XX] < surface.terms[YY] ? XX : YY;
+    if (!(surface.terms[bent_most] < 0))
+      return surface;
+    drop_term (&equations, bent_most);
+  }
+}
+
+/* Of the steady cells, from the pixels' gains and what is left of the noise. */
+static double roughness (const float *means, size_t cells) {
+  g_autofree float *bends = g_new (float, cells);
+  size_t count = 0;
+  for (size_t i = 0; i + 2 < cells; i++) {
+    bends[count] = fabsf (means[i] - 2 * means[i + 1] + means[i + 2]);
+    count += isfinite (bends[count]) != 0;
+  }
+  return conifer_quantile (bends, count, 0.25) / (0.3186 * sqrt (6));
+}
+
+ConiferShading conifer_fit_shading (const float *means, int columns, int rows, double sample_depth) {
+  int cells = columns * rows;
+  if (columns < FEWEST_COLUMNS)
+    return (ConiferShading){ 0 };
+  double scale = MAX (sample_depth, 0), grain = roughness (means, (size_t) cells);
+  Picture picture = { means, columns, rows, MAX (2 * grain, LEAST_TOLERANCE * MAX (scale, 1)) };
+  ConiferShading surface = { 0 };
+  Support air = find_support (&picture, &surface, INFINITY);
+  for (int round = 0; round < ROUNDS && air.count > 0; round++) {
+    /* It is never carried beyond the air. */
+    for (int axis = 0; axis < 2; axis++)
+      if (round >= ROUNDS / 2
+          && MIN (air.at_edges[axis][0], air.at_edges[axis][1]) < LEAST_AIR_AT_AN_EDGE * cells) {
+        drop_term (&air.equations, X + axis);
+        drop_term (&air.equations, XX + axis);
+        drop_term (&air.equations, XY);
+      }
+    surface = solve (air.equations);
+    air = find_support (&picture, &surface, picture.tolerance);
+  }
+  surface.depth = air.highest - air.lowest;
+  /* Air ends at an edge. The thin rim of a wide sample goes on rising. */
+  gboolean is_air = air.count > LEAST_AIR * cells
+                    && find_support (&picture, &surface, 4 * picture.tolerance).count < 1.5 * air.count;
+  return is_air && surface.depth > MAX (FAINTEST_SHADING * MAX (scale, 1), picture.tolerance)
+             ? surface
+             : (ConiferShading){ 0 };
+}

@@ -1,0 +1,16 @@
+/* How unevenly the beam lights the picture, from the air around the sample. Pure functions. */
+#pragma once
+
+enum { CONIFER_SHADING_TERMS = 6 };
+
+/* A quadratic surface of line integrals. All zeros where the air is even, or too scarce to tell. */
+typedef struct {
+  double terms[CONIFER_SHADING_TERMS];
+  double depth; /* from its highest to its lowest, in the air */
+} ConiferShading;
+
+/* `means` has each cell's line integral, or NAN where the sample passes through it now and then. */
+ConiferShading conifer_fit_shading (const float *means, int columns, int rows, double sample_depth);
+
+/* The picture's edges are at 0 and 1. */
+double conifer_shading_at (const ConiferShading *self, double across, double down);

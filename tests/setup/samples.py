@@ -1,0 +1,93 @@
+"""Lopsided and finely structured samples, as rows of a middle, three radii and a density. A voxel is 1 mm."""
+
+import numpy as np
+
+LONG = 400
+
+
+def part(middle, radii, density):
+    return np.array(middle, float), np.broadcast_to(np.array(radii, float), 3), density
+
+
+def scatter(random, count, radius, half_height, sizes):
+    """Up to so many balls in a cylinder about the axis, none of which touch."""
+    balls = []
+    for _ in range(20 * count):
+        size = random.uniform(*sizes)
+        place = random.uniform(-1, 1, 3) * [radius, radius, half_height]
+        is_apart = all(np.linalg.norm(place - other) > size + reach for other, reach in balls)
+        if np.hypot(*place[:2]) + size < radius and is_apart and len(balls) < count:
+            balls.append((place, size))
+    return balls
+
+
+def grains(scan, random, radius):
+    """A ball or a tall rod, off the axis, with grains and pores."""
+    height = 4 * scan.rows if scan.seed % 2 else 0.42 * scan.rows
+    middle = np.array([*random.uniform(-0.1, 0.1, 2) * radius * (not scan.is_round), 0])
+    radii = np.array([0.85 * radius, (0.85 if scan.is_round else 0.68) * radius, height])
+    density = 0.9 / radius
+    parts = [part(middle, radii, density)]
+    for _ in range(scan.grains):
+        way = random.normal(size=3)
+        reach = random.uniform(0.2, 0.72) * np.minimum(radii, [np.inf, np.inf, scan.rows / 2])
+        size = max(1.3, radius * random.uniform(0.03, 0.15)) * random.uniform(0.7, 1.3, 3)
+        contrast = random.choice([-0.5, 1, 1.5])
+        parts.append(part(middle + way / np.linalg.norm(way) * reach, size, density * contrast))
+    return parts
+
+
+def foam(scan, random, radius):
+    middle = np.array([*random.uniform(-0.06, 0.06, 2) * radius * (not scan.is_round), 0])
+    pores = scatter(random, 90, 0.85 * radius, scan.rows / 2, (1.2, 0.16 * radius))
+    body = part(middle, [0.88 * radius, 0.88 * radius, LONG], 1 / radius)
+    return [body, *(part(middle + place, size, -1 / radius) for place, size in pores)]
+
+
+def powder(scan, random, radius):
+    """In a tube with a thin wall, which stands on the axis."""
+    wall = [part([0, 0, 0], [r, r, LONG], d) for r, d in ((0.9 * radius, 0.05), (0.9 * radius - 1.5, -0.05))]
+    beads = scatter(random, 70, 0.9 * radius - 2, scan.rows / 2, (1.5, 0.14 * radius))
+    return wall + [part(place, size, random.uniform(0.03, 0.1)) for place, size in beads]
+
+
+def board(scan, random, radius):
+    """With parts on both faces. Seen edge on, it nearly vanishes."""
+    parts = [part([0.05 * radius, 2, 0], [0.9 * radius, 1.5, scan.rows], 0.03)]
+    for x, z in random.uniform(-1, 1, (24, 2)) * [0.7 * radius, 0.42 * scan.rows]:
+        size = [random.uniform(1, 5), 1.2, random.uniform(1, 3)]
+        parts.append(part([x, 2 + random.choice([-2.5, 2.5]), z], size, random.uniform(0.05, 0.15)))
+    return parts
+
+
+def lattice(scan, random, radius):
+    """Its pictures nearly repeat every quarter of a turn, and from column to column."""
+    places = np.linspace(-0.55, 0.55, 4) * radius
+    x, y = random.uniform(-0.08, 0.08, 2) * radius
+    parts = [part([x + a, y + b, 0], [1.5, 1.5, LONG], 0.07) for a in places for b in places]
+    for z in np.arange(-scan.rows / 2 + 4, scan.rows / 2, 14):
+        parts += [part([x, y + a, z], [0.62 * radius, 1.4, 1.4], 0.05) for a in places]
+        parts += [part([x + a, y, z + 5], [1.4, 0.62 * radius, 1.4], 0.05) for a in places]
+    return parts
+
+
+def screw(scan, random, radius):
+    """Its shaft lets a 30th of the beam through."""
+    x, y = random.uniform(-0.3, 0.3, 2) * radius
+    shaft = 0.3 * radius
+    turns = np.linspace(-8, 8, 48)
+    thread = [[x + (shaft + 2) * np.cos(t), y + (shaft + 2) * np.sin(t), t * scan.rows / 18] for t in turns]
+    density = 1.7 / shaft
+    return [part([x, y, 0], [shaft, shaft, 0.6 * scan.rows], density), *(part(p, 2, density) for p in thread)]
+
+
+def speck(scan, random, radius):
+    """On a pin, far from the axis, with air all around."""
+    middle = np.array([*random.uniform(0.15, 0.4, 2) * radius, 0])
+    body = part(middle, np.array([0.25, 0.17, 0.22]) * radius, 2 / radius)
+    pin = part(middle - [0, 0, 0.6 * scan.rows], [1.5, 1.5, 0.55 * scan.rows], 0.05)
+    spots = scatter(random, 5, 0.16 * radius, 0.1 * radius, (1, 1.8))
+    return [body, pin, *(part(middle + place, size, 3 / radius) for place, size in spots)]
+
+
+SAMPLES = {make.__name__: make for make in (grains, foam, powder, board, lattice, screw, speck)}
