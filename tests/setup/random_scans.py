@@ -85,12 +85,8 @@ def run_case(program, seed):
     verdict, ratio, outcome = judge(program, scan, names)
     told = outcome.found() if outcome.report else outcome.said[:90]
     axis = f"{scan.centre:.2f}, {scan.tilt:.2f}, {scan.arc / scan.views:.3f}"
-    return (
-        kind,
-        names,
-        verdict,
-        f"{seed} {verdict} {ratio:.2f}: {scan.sample}, {kind} ({axis}), {scan.photons:g} photons, {names} {told}",
-    )
+    case = f"{scan.sample}, {kind} ({axis}), {scan.photons:g} photons, {names}"
+    return kind, names, verdict, f"{seed} {verdict} {ratio:.2f}: {case} {told}"
 
 
 def main(program, first, count):

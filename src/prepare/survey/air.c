@@ -19,7 +19,7 @@ static void measure_levels (const ConiferMiniature *self, const GArray *cells, f
 typedef struct {
   const ConiferMiniature *miniature;
   const float *levels;
-  float *means, *spreads;
+  float *means, *spreads, *floors;
 } Following;
 
 /* Each cell's mean over the views, above these levels, and its standard deviation. Its brightest few values
@@ -39,6 +39,7 @@ static void follow_row (size_t y, void *data) {
       squares += value * value;
     }
     double mean = sum / self->n_views;
+    job->floors[cell] = least;
     job->means[cell] = (float) mean;
     job->spreads[cell] = (float) sqrt (MAX (squares / self->n_views - mean * mean, 0));
   }
@@ -66,11 +67,17 @@ static double usual_unrest (const ConiferMiniature *self, const GArray *cells) {
   return conifer_median (strays, cells->len * n_views) / 0.6745;
 }
 
+/* Among the thinnest. */
+static double slope_of (const float *depths, size_t cells) {
+  return conifer_quantile_of_copy (depths, cells, 1.5 * AIR_SHARE)
+         - conifer_quantile_of_copy (depths, cells, 0.5 * AIR_SHARE);
+}
+
 ConiferAir conifer_miniature_find_air (const ConiferMiniature *self) {
   size_t cells = conifer_miniature_cells (self), n_views = (size_t) self->n_views;
   g_autofree float *levels = g_new0 (float, n_views), *means = g_new0 (float, cells),
-                   *spreads = g_new0 (float, cells);
-  Following job = { self, levels, means, spreads };
+                   *spreads = g_new0 (float, cells), *floors = g_new0 (float, cells);
+  Following job = { self, levels, means, spreads, floors };
   conifer_parallel_for ((size_t) self->rows, follow_row, &job);
   float thinnest = conifer_quantile_of_copy (means, cells, AIR_SHARE);
   g_autoptr (GArray) air = g_array_new (FALSE, FALSE, sizeof (size_t));
@@ -85,19 +92,21 @@ ConiferAir conifer_miniature_find_air (const ConiferMiniature *self) {
   double noise = sqrt (self->noise), unrest = conifer_median (air_spreads, air->len);
   ConiferAir found = { .level = conifer_quantile_of_copy (levels, n_views, 0.5),
                        .depth = conifer_quantile_of_copy (means, cells, 0.99) };
-  double slope = conifer_quantile_of_copy (means, cells, 1.5 * AIR_SHARE)
-                 - conifer_quantile_of_copy (means, cells, 0.5 * AIR_SHARE),
-         variance = 0;
+  double variance = 0;
   for (size_t view = 0; view < n_views; view++)
     variance += pow (levels[view] - found.level, 2) / (double) n_views;
   double most_unrest = 1.5 * noise + 0.004 * found.depth;
-  gboolean is_level = slope < 0.025 * found.depth + noise / sqrt ((double) n_views);
+  double most_slope = 0.025 * found.depth + noise / sqrt ((double) n_views);
+  gboolean is_level = slope_of (means, cells) < most_slope;
   found.is_steady = unrest < most_unrest;
   found.is_even = found.is_steady && is_level;
-  found.is_air = found.is_even || (is_level && usual_unrest (self, air) < most_unrest);
+  found.is_air =
+      found.is_even
+      || ((is_level || slope_of (floors, cells) < most_slope) && usual_unrest (self, air) < most_unrest);
   found.flicker = sqrt (MAX (variance - 9 * unrest * unrest / air->len, 0));
   double sides = MIN (side_depth (self, means, 0), side_depth (self, means, self->columns - 1));
-  found.is_cut = !found.is_even || sides > 0.1 * found.depth;
+  /* A wide board that turns across all of the picture looks like flicker. */
+  found.is_cut = !found.is_even || sides > 0.1 * found.depth || found.flicker > 0.02 * found.depth;
   for (size_t cell = 0; cell < cells; cell++)
     means[cell] = spreads[cell] < most_unrest ? means[cell] + (float) found.level : NAN;
   found.shading = conifer_fit_shading (means, self->columns, self->rows, found.depth);

@@ -76,8 +76,9 @@ static Profile profile_new (const ConiferLineSurvey *survey, int axis, gboolean 
   const ConiferLineMeans *views = &survey->views[axis];
   Profile self = { views, views->lines, views->bands * views->n_frames };
   self.logs = g_new0 (float, (size_t) self.lines *self.cells);
+  float unit = attenuation ? conifer_line_survey_unit (survey) : 1;
   for (int i = 0; attenuation && i < self.lines * self.cells; i++)
-    self.logs[i] = -views->means[i];
+    self.logs[i] = -views->means[i] / unit;
   const ConiferLineMeans *flats = &survey->flats[axis];
   if (!attenuation)
     conifer_parallel_for (

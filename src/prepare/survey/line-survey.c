@@ -8,6 +8,7 @@ enum { MOST_DARKS = 3 };
 
 #define BLANK_FLAT_SHARE 0.05f /* of the brightest flat: no change of exposure is that large */
 #define SHADOW_DEPTH 0.08f
+#define MOST_LINE_INTEGRAL 50
 #define PATTERN_RATIO 1.6f
 
 typedef struct {
@@ -171,12 +172,19 @@ double conifer_line_survey_relief (const ConiferLineSurvey *self) {
   return most / RELIEF_SHARES;
 }
 
+float conifer_line_survey_unit (const ConiferLineSurvey *self) {
+  ConiferRange all = { 0, self->views->lines };
+  float span = conifer_line_means_quantile (self->views, -1, all, 0.99)
+               - conifer_line_means_quantile (self->views, -1, all, 0.01);
+  return span > MOST_LINE_INTEGRAL ? span : 1;
+}
+
 /* Deep, and smooth as noise is not. Reorders the depths. */
 static gboolean is_shadow (float *depths, size_t count) {
   g_autofree float *steps = g_new0 (float, count);
   for (size_t i = 1; i < count; i++)
     steps[i] = fabsf (depths[i] - depths[i - 1]);
-  return conifer_quantile (depths, count, 0.95) - conifer_quantile (depths, count, 0.1)
+  return conifer_quantile (depths, count, 0.99) - conifer_quantile (depths, count, 0.1)
          > SHADOW_DEPTH + 6 * conifer_median (steps, count);
 }
 

@@ -31,6 +31,8 @@ float conifer_line_means_average (const ConiferLineMeans *self, int band, int li
 
 /* How much brighter the middle of the views is than their sides: above 0 where the sample is bright. */
 double conifer_line_survey_relief (const ConiferLineSurvey *self);
+/* Of views that hold line integrals: 1, or their span where they must have been multiplied by a factor. */
+float conifer_line_survey_unit (const ConiferLineSurvey *self);
 /* Marks the flats that are blank, or have a shadow that the others lack. Returns how many. */
 int conifer_line_survey_find_false_flats (const ConiferLineSurvey *self, guint8 *marks);
 /* Whether the flats show differences between the pixels that the views do not, which are corrected already.

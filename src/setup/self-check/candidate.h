@@ -27,6 +27,7 @@ typedef struct {
   gboolean is_confirmed; /* see ConiferScore */
   double centre_confidence, tilt_confidence;
   gboolean is_path_questioned;
+  double recurring_centre;    /* the stored column about which what moves surely recurs, or NAN */
   double other_path_explains; /* see ConiferScore; 0 unless a helix or a laminography is far better */
   gboolean may_be_movement;   /* the tie falls if aligning the views explains them */
   GError *tie;                /* NULL, or which other reading fits as well and gives another volume */

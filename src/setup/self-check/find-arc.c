@@ -36,7 +36,8 @@ static gboolean displaces (const ConiferOrbits *orbits, const ConiferGuess *late
   gboolean is_given_way = later->reversed == orbits->given.reversed && later->reversed != earlier->reversed
                           && conifer_is_same_step (later->step_deg, earlier->step_deg);
   return is_given_way ? !conifer_score_beats (&earlier->score, &later->score, CONIFER_SLIGHT_GAIN)
-                      : conifer_score_beats (&later->score, &earlier->score, CONIFER_SLIGHT_GAIN);
+                      : conifer_score_beats (&later->score, &earlier->score, CONIFER_SLIGHT_GAIN)
+                            && later->score.explained >= earlier->score.explained;
 }
 
 /* The usual arc is the favourite, unless the rays plainly speak for another, and not because the views
@@ -217,7 +218,7 @@ static gboolean confirm_direction (const ConiferArcs *arcs, ConiferGuess *guess,
 static void doubt_arc (const ConiferArcs *arcs, const ConiferGuess *guess) {
   ConiferCandidate *candidate = arcs->orbits->candidate;
   GError **tie = &candidate->tie;
-  if (*tie || arcs->is_stated)
+  if (*tie || arcs->is_stated || conifer_score_is_shuffled (&guess->score))
     return;
   double symmetry = guess->score.has_signal ? conifer_arcs_symmetry (arcs, guess) : 0;
   candidate->is_symmetric = symmetry > NEAR_SYMMETRY;
@@ -261,6 +262,8 @@ gboolean conifer_orbits_find_arc (const ConiferOrbits *self, ConiferGuess *guess
   guess->step_deg = taken->guess.step_deg;
   /* Among all the odd arcs, even shuffled views may find one that agrees. */
   self->candidate->is_confirmed = !is_odd && conifer_proposal_is_sure (taken);
+  if (self->candidate->is_confirmed)
+    self->candidate->recurring_centre = conifer_orbits_stored_centre (self, guess, taken->rays.centre);
   if (!conifer_orbits_find_axis (self, guess, error)
       || (is_odd
           && !(conifer_arcs_refine_step (&arcs, guess, error)

@@ -9,6 +9,7 @@
 #define NOTABLE_PIXELS 0.4
 enum { FEWEST_ROWS = 16 }; /* of the miniature, to show the source's row */
 
+#define ALIAS_BINS 2
 #define VETO_GAIN 0.3 /* opposite rays see every pixel, and a trial only a miniature */
 
 /* The stored column about which the centre of mass swings under the guess's angles. */
@@ -135,12 +136,18 @@ static gboolean heed_rays (const ConiferOrbits *self, ConiferGuess *guess, const
   return TRUE;
 }
 
-/* In a lattice or behind a tube's wall, the rays agree about other centres too. Once trials have chosen among
- * those, the rays are asked again. */
+/* In a lattice or behind a tube's wall, the rays agree about other centres too. Once the traces or trials
+ * have chosen among those, the rays are asked again. */
 gboolean conifer_orbits_find_axis (const ConiferOrbits *self, ConiferGuess *guess, GError **error) {
   ConiferAxis axis, near;
   gboolean is_heeded;
-  if (!compare_opposite_rays (self, guess, FALSE, &axis, error)
+  if (!compare_opposite_rays (self, guess, FALSE, &axis, error))
+    return FALSE;
+  ConiferGuess recurring = *guess;
+  recurring.centre = self->candidate->recurring_centre;
+  gboolean is_alias =
+      fabs (axis.centre.likeliest - recurring.centre) > ALIAS_BINS * self->candidate->miniature.bin;
+  if ((is_alias && !compare_opposite_rays (self, &recurring, TRUE, &axis, error))
       || !heed_rays (self, guess, &axis, &is_heeded, error))
     return FALSE;
   if (is_heeded)

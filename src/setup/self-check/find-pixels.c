@@ -38,6 +38,11 @@ static gboolean holds_attenuation (const ConiferCandidate *self) {
   return conifer_settings_is (self->settings, CONIFER_KEY_VALUES, "attenuation");
 }
 
+/* How far a pixel may stand out depends on the beam's brightness, which an unknown factor hides. */
+static gboolean shows_specks (const ConiferCandidate *self) {
+  return !holds_attenuation (self) || conifer_line_survey_unit (&self->lines) == 1;
+}
+
 static gboolean is_off (const ConiferCandidate *self, ConiferKey key) {
   return conifer_settings_is (self->settings, key, "off");
 }
@@ -163,7 +168,7 @@ static gboolean read_miniature (ConiferCandidate *self, GError **error) {
 }
 
 static gboolean find_dead_pixels (ConiferCandidate *self, GError **error) {
-  if (!prepare (self, TRUE, error))
+  if (!prepare (self, shows_specks (self), error))
     return FALSE;
   int n_dead = conifer_preparation_get_calibration (self->preparation)->n_dead_pixels;
   self->repaired_share =
@@ -177,7 +182,7 @@ static gboolean find_dead_pixels (ConiferCandidate *self, GError **error) {
 /* They are told by outshining the open beam, so the exposure must be right by now. */
 static gboolean find_zingers (ConiferCandidate *self, GError **error) {
   gboolean has_zingers = FALSE;
-  if (is_off (self, CONIFER_KEY_ZINGERS)
+  if (is_off (self, CONIFER_KEY_ZINGERS) && shows_specks (self)
       && !conifer_look_for_zingers (self->preparation, &has_zingers, cancellable_of (self), error))
     return FALSE;
   return !conifer_candidate_set (self, CONIFER_KEY_ZINGERS, has_zingers ? "isolated" : NULL)
@@ -246,12 +251,15 @@ static gboolean correct_drift (ConiferCandidate *self, GError **error) {
 }
 
 gboolean conifer_candidate_question_drift (ConiferCandidate *self, GError **error) {
-  if (!self->is_drift_doubtful || !isfinite (self->score.misfit))
+  gboolean is_found = conifer_settings_origin (self->settings, CONIFER_KEY_DRIFT) == CONIFER_ORIGIN_MEASURED;
+  if (!is_found || !isfinite (self->score.misfit)
+      || !(self->is_drift_doubtful || conifer_score_is_unexplained (&self->score)))
     return TRUE;
   g_autoptr (ConiferCandidate) plain = conifer_candidate_new (self->dataset, self->settings, self->monitor);
   conifer_settings_reset (plain->settings, CONIFER_KEY_DRIFT);
   if (!prepare (plain, FALSE, error) || !read_miniature (plain, error)
-      || !conifer_candidate_score (plain, self->settings, self->air.is_cut, error))
+      || !conifer_candidate_score (plain, self->settings, self->air.is_cut || !self->is_drift_doubtful,
+                                   error))
     return FALSE;
   if (plain->score.residual < self->score.residual) {
     take_drift_of (self, plain);

@@ -353,11 +353,15 @@ gboolean conifer_score_is_no_shadow (const ConiferScore *score) {
   return score->excess > 0 && score->misfit > GROSS_MISFIT && score->slope_error > 25 * score->slope_noise;
 }
 
+gboolean conifer_score_is_shuffled (const ConiferScore *score) {
+  return score->is_disordered && conifer_score_is_outdone_by_copying (score);
+}
+
 gboolean conifer_score_is_unexplained (const ConiferScore *score) {
   gboolean is_notable = score->misfit > NOTABLE_MISFIT;
-  return conifer_score_is_no_shadow (score)
+  return conifer_score_is_no_shadow (score) || conifer_score_is_shuffled (score)
          || (score->has_signal && !score->is_confirmed && score->explained < LEAST_EXPLAINED
-             && score->excess > (is_notable || score->is_disordered ? 1 : 3))
+             && score->excess > (is_notable ? 1 : 3))
          || (score->is_clear && score->explained < LEAST_EXPLAINED_IF_CLEAR && is_notable);
 }
 

@@ -54,6 +54,8 @@ gboolean conifer_score_beats (const ConiferScore *one, const ConiferScore *other
 
 /* Whether even what all views share could not be predicted, though noise is not to blame. */
 gboolean conifer_score_is_no_shadow (const ConiferScore *score);
+/* Whether the views seem to be in another order than the reading's. */
+gboolean conifer_score_is_shuffled (const ConiferScore *score);
 /* Whether the reading is plainly wrong, and not just short of photons or of views. */
 gboolean conifer_score_is_unexplained (const ConiferScore *score);
 /* Whether it misses most of how the views differ, and copying a like view would do better. */

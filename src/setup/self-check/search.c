@@ -7,7 +7,8 @@
 
 #include <glib/gi18n-lib.h>
 
-#define MOST_LINE_INTEGRAL 50
+#define DEEP_SHARE                                                                                           \
+  0.4 /* of the integers' range: a fainter shadow is the same either way, but for its scale */
 #define LEAST_IMBALANCE 0.02
 #define MOST_IMBALANCE 0.1
 #define MOST_REPAIRED 0.5
@@ -89,7 +90,7 @@ static gboolean is_puzzling (const ConiferCandidate *self) {
 }
 
 static gboolean is_scaled (const ConiferCandidate *self) {
-  return self->air.depth > MOST_LINE_INTEGRAL;
+  return conifer_line_survey_unit (&self->lines) > 1;
 }
 
 static ConiferCandidate *as_counts (const ConiferCandidate *start, ConiferCandidate **known, GError **error) {
@@ -102,13 +103,14 @@ static ConiferCandidate *work_out_negative (const ConiferCandidate *start, Conif
   g_autoptr (ConiferCandidate) linear = read_as (start, "attenuation", error);
   if (!linear)
     return NULL;
-  gboolean are_floats = conifer_frame_store_raw (start->dataset->frames)->full_scale == 0;
+  double full_scale = conifer_frame_store_raw (start->dataset->frames)->full_scale;
+  gboolean are_floats = full_scale == 0;
   gboolean like_counts = !are_floats || is_scaled (linear);
-  if (like_counts && !linear->air.is_air)
+  if (like_counts && !linear->air.is_air && !*known)
     return as_counts (start, known, error);
   double air_share = fabsf (conifer_line_means_quantile (
                          start->lines.views, -1, (ConiferRange){ 0, start->lines.views->lines }, 0.01))
-                     / linear->air.depth;
+                     / MAX (linear->air.depth, full_scale);
   ConiferScore counts, inverted = CONIFER_WORST_SCORE;
   if (!conifer_candidate_find_geometry (linear, error)
       || !try_values (start, "counts", linear, &counts, error)
@@ -118,10 +120,11 @@ static ConiferCandidate *work_out_negative (const ConiferCandidate *start, Conif
     return as_counts (start, known, error);
   /* Line integrals are 0 in the air, and inverted counts seldom are. A wrong grey scale leaves a round body
    * consistent, but not what turns within it. */
-  if (inverted.has_signal
+  gboolean can_tell =
+      linear->air.flicker < 0.005 * linear->air.depth && linear->air.depth > DEEP_SHARE * full_scale;
+  if (inverted.has_signal && linear->air.is_air
       && 1 - inverted.explained
-             < (air_share > 0.05 ? 1 : FAR_BETTER * (linear->air.flicker < 0.005 * linear->air.depth))
-                   * (1 - linear->score.explained))
+             < (air_share > 0.05 ? 1 : FAR_BETTER * can_tell) * (1 - linear->score.explained))
     return work_out_as (start, "inverted", error);
   return g_steal_pointer (&linear);
 }
@@ -242,7 +245,8 @@ static gboolean may_lie_otherwise (const ConiferCandidate *self, ConiferKey key,
   gboolean is_turned = conifer_settings_choice (self->settings, CONIFER_KEY_TURN) % 2;
   if (self->dataset->info.has_vectors
       || conifer_settings_origin (self->settings, key) == CONIFER_ORIGIN_SCANNER
-      || (key == CONIFER_KEY_LAYOUT && (is_turned || !self->dataset->scan))
+      || (key == CONIFER_KEY_LAYOUT
+          && (is_turned || !self->dataset->scan || (!is_hinted && conifer_score_is_shuffled (score))))
       || (score->explained > CONIFER_WELL_EXPLAINED
           && (score->misfit < 0.1 || conifer_score_is_vouched_for (score))))
     return FALSE;
@@ -262,6 +266,15 @@ static gboolean may_fit_by_chance (const ConiferCandidate *rival, gboolean is_hi
   return rival->is_arc_rough && (!is_hinted || rival->tie || rival->score.excess > WELL_AHEAD_OF_COPYING);
 }
 
+/* Of a rival that is not explained either. */
+static gboolean is_likelier_way (const ConiferCandidate *rival, const ConiferCandidate *first,
+                                 gboolean is_hinted) {
+  return (is_hinted && !first->tie && conifer_score_is_poor (&first->score))
+         || (conifer_score_is_shuffled (&rival->score) && !conifer_score_is_shuffled (&first->score)
+             && conifer_score_is_outdone_by_copying (&first->score)
+             && first->score.explained < CONIFER_FAIRLY_EXPLAINED);
+}
+
 static gboolean contest_orientation (const Search *search, ConiferOrientation orientation,
                                      ConiferCandidate **best, GError **error) {
   const ConiferCandidate *first = *best;
@@ -278,7 +291,7 @@ static gboolean contest_orientation (const Search *search, ConiferOrientation or
   gboolean is_only_turn = rival && rival->is_confirmed && first->is_arc_rough
                           && rival->score.explained > CONIFER_FAIRLY_EXPLAINED;
   if (!rival || !(is_only_turn || fits_together_better (&rival->score, &first->score, is_hinted))) {
-    if (rival && is_hinted && !is_typed && !first->tie && conifer_score_is_poor (&first->score))
+    if (rival && !is_typed && is_likelier_way (rival, first, is_hinted))
       note_tie (*best, key, other);
     return TRUE;
   }

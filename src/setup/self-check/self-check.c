@@ -206,14 +206,11 @@ static gboolean score_setup (const ConiferSetup *setup, const ConiferMiniature *
                                 cancellable, error);
 }
 
-/* A small sample can be aligned in any order of its views, by flinging them from side to side. Or the
- * views stay unlike those beside them, and badly predicted. */
-static gboolean are_views_flung (const ConiferSetup *setup, const ConiferScore *score) {
+/* A small sample can be aligned in any order of its views, by flinging them from side to side. */
+static gboolean are_views_flung (const ConiferSetup *setup) {
   if (!setup->shifts
       || conifer_settings_origin (setup->settings, CONIFER_KEY_SHIFTS) != CONIFER_ORIGIN_MEASURED)
     return FALSE;
-  if (score->is_disordered && score->excess > 1)
-    return TRUE;
   const double *shifts = g_bytes_get_data (setup->shifts, NULL);
   double squares[2] = { 0 }, n_views = setup->geometry->n_views;
   for (int i = 2; i < 2 * setup->geometry->n_views; i++)
@@ -232,10 +229,10 @@ gboolean conifer_self_check_conclude (ConiferSetup *setup, ConiferResolve depth,
       || !score_setup (setup, &miniature, &score, cancellable, error))
     return FALSE;
   if (setup->stayed_refusal)
-    return (setup->shifts && !are_views_flung (setup, &score) && score.explained > CONIFER_WELL_EXPLAINED)
+    return (setup->shifts && !are_views_flung (setup) && score.explained > CONIFER_WELL_EXPLAINED)
            || refuse (setup, setup->stayed_refusal, depth, error);
   /* Flicker that stays uncorrected is forgiven, unless it is all that the views show. */
-  if (!conifer_score_is_no_shadow (&score) && !are_views_flung (setup, &score)) {
+  if (!conifer_score_is_no_shadow (&score) && !are_views_flung (setup)) {
     conifer_miniature_level (&miniature);
     if (!score_setup (setup, &miniature, &score, cancellable, error))
       return FALSE;
