@@ -127,7 +127,7 @@ static GVariant *describe (const ConiferRunLoop *loop) {
 }
 
 gboolean conifer_checkpoint_is_behind (const ConiferRunLoop *loop) {
-  return conifer_checkpoint_path (loop) && loop->has_volume && loop->phase == CONIFER_PHASE_ITERATE
+  return conifer_checkpoint_path (loop) && loop->has_volume && loop->phase == CONIFER_RUN_PHASE_ITERATE
          && (!loop->mid_step || loop->spare) && (int) loop->history->len > loop->checkpoint_at;
 }
 

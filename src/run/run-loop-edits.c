@@ -46,7 +46,7 @@ static void take_edits (ConiferRunLoop *self, const ConiferSettings *settings) {
   want (self, settings);
   if (!self->applied || !needs_new_fdk (self))
     return;
-  self->phase = MIN (self->phase, CONIFER_PHASE_START);
+  self->phase = MIN (self->phase, CONIFER_RUN_PHASE_START);
   self->next_edit = self->project->edits->len;
   self->carries_over = FALSE;
   g_clear_pointer (&self->start, conifer_result_unref);
@@ -54,7 +54,7 @@ static void take_edits (ConiferRunLoop *self, const ConiferSettings *settings) {
 
 gboolean conifer_run_loop_steer (ConiferRunLoop *self, const ConiferSettings *settings, GError **error) {
   ConiferSolverOptions options = conifer_options_solver (settings);
-  if (self->phase != CONIFER_PHASE_SETUP
+  if (self->phase != CONIFER_RUN_PHASE_SETUP
       && !conifer_solver_options_check (&options, self->setup->geometry, error))
     return FALSE;
   self->next_edit = self->project->edits->len;
@@ -67,7 +67,7 @@ void conifer_run_loop_restart (ConiferRunLoop *self, const ConiferSettings *sett
   want (self, settings ? settings : self->project->settings);
   self->next_edit = settings ? self->project->edits->len : 0;
   self->replays = settings == NULL;
-  self->phase = CONIFER_PHASE_SETUP;
+  self->phase = CONIFER_RUN_PHASE_SETUP;
   if (self->carries_over)
     g_clear_pointer (&self->start, conifer_result_unref);
   self->carries_over = FALSE;
@@ -138,13 +138,13 @@ void conifer_run_loop_forget (ConiferRunLoop *self) {
 }
 
 gboolean conifer_run_loop_can_iterate (const ConiferRunLoop *self) {
-  return self->phase == CONIFER_PHASE_ITERATE
+  return self->phase == CONIFER_RUN_PHASE_ITERATE
          && !conifer_settings_is (self->wanted, CONIFER_KEY_METHOD, "fdk");
 }
 
 gboolean conifer_run_loop_at_end (const ConiferRunLoop *self) {
   if (!conifer_run_loop_can_iterate (self))
-    return self->phase == CONIFER_PHASE_ITERATE;
+    return self->phase == CONIFER_RUN_PHASE_ITERATE;
   if (self->limit >= 0)
     return (int) self->history->len >= self->limit;
   return self->converged && self->next_edit == self->project->edits->len;

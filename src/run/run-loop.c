@@ -171,7 +171,7 @@ static gboolean set_up (ConiferRunLoop *self, GError **error) {
   if (!self->workspace)
     return FALSE;
   self->workspace->can_undo = purpose.steerable;
-  self->phase = CONIFER_PHASE_START;
+  self->phase = CONIFER_RUN_PHASE_START;
   return TRUE;
 }
 
@@ -209,7 +209,7 @@ static ConiferSolverOptions wanted_options (const ConiferRunLoop *self) {
 static gboolean start_image (ConiferRunLoop *self, GError **error) {
   ConiferSolverOptions options = wanted_options (self);
   if (!conifer_workspace_can_run (self->workspace, &options)) {
-    self->phase = CONIFER_PHASE_SETUP;
+    self->phase = CONIFER_RUN_PHASE_SETUP;
     return TRUE;
   }
   if (!self->carries_over)
@@ -232,7 +232,7 @@ static gboolean start_image (ConiferRunLoop *self, GError **error) {
   self->carries_over = self->may_resume = FALSE;
   self->checkpoint_us = g_get_monotonic_time ();
   self->image_number++;
-  self->phase = CONIFER_PHASE_ITERATE;
+  self->phase = CONIFER_RUN_PHASE_ITERATE;
   conifer_run_loop_replay (self, (int) self->history->len + 1);
   return TRUE;
 }
@@ -251,7 +251,7 @@ static gboolean move_to_larger_plan (ConiferRunLoop *self, GError **error) {
   }
   self->carries_over = self->has_volume;
   self->earlier_passes = passes_so_far (self);
-  self->phase = CONIFER_PHASE_SETUP;
+  self->phase = CONIFER_RUN_PHASE_SETUP;
   return TRUE;
 }
 
@@ -361,9 +361,9 @@ static gboolean seek_shifts (ConiferRunLoop *self, GError **error) {
 static gboolean advance (ConiferRunLoop *self, GError **error) {
   conifer_checkpoint_drop_spare (self);
   switch (self->phase) {
-  case CONIFER_PHASE_SETUP:
+  case CONIFER_RUN_PHASE_SETUP:
     return set_up (self, error);
-  case CONIFER_PHASE_START:
+  case CONIFER_RUN_PHASE_START:
     return start_image (self, error);
   default:
     if (must_seek_shifts (self))

@@ -8,10 +8,10 @@
 #include "volume/output.h"
 
 typedef enum {
-  CONIFER_PHASE_SETUP, /* to resolve the settings, plan, and read the projections */
-  CONIFER_PHASE_START, /* to make the first image, which for FDK is the result */
-  CONIFER_PHASE_ITERATE,
-} ConiferPhase;
+  CONIFER_RUN_PHASE_SETUP, /* to resolve the settings, plan, and read the projections */
+  CONIFER_RUN_PHASE_START, /* to make the first image, which for FDK is the result */
+  CONIFER_RUN_PHASE_ITERATE,
+} ConiferRunPhase;
 
 typedef struct ConiferSpareState ConiferSpareState;
 
@@ -22,7 +22,7 @@ typedef struct {
   const ConiferRunOptions *options;
   const ConiferMonitor *monitor;
 
-  ConiferPhase phase;
+  ConiferRunPhase phase;
   ConiferSettings *wanted;  /* the user's settings, after any edits */
   ConiferSettings *applied; /* those that made the image */
   guint next_edit;

@@ -64,7 +64,7 @@ static Work choose_other_work (const Worker *worker) {
   const ConiferRun *run = worker->run;
   const ConiferRunLoop *loop = &worker->loop;
   gboolean image_is_coming =
-      loop->phase != CONIFER_PHASE_ITERATE && !worker->failed && run->mode != CONIFER_RUN_MODE_STOP;
+      loop->phase != CONIFER_RUN_PHASE_ITERATE && !worker->failed && run->mode != CONIFER_RUN_MODE_STOP;
   if (run->calls.length > 0 && !image_is_coming)
     return WORK_CALL;
   if (worker->failed)
@@ -92,7 +92,7 @@ static ConiferRunState state_during (const Worker *worker, Work work) {
   if (work == WORK_SNAPSHOT || work == WORK_CALL)
     return worker->run->status.state;
   if (work != WORK_NONE)
-    return loop->phase == CONIFER_PHASE_SETUP ? CONIFER_RUN_PREPARING : CONIFER_RUN_SOLVING;
+    return loop->phase == CONIFER_RUN_PHASE_SETUP ? CONIFER_RUN_PREPARING : CONIFER_RUN_SOLVING;
   if (worker->failed)
     return CONIFER_RUN_FAILED;
   if (conifer_run_loop_at_end (loop) && loop->saved)

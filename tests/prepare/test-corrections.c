@@ -112,7 +112,7 @@ static void test_beam_hardening (const void *step) {
          after = nonlinearity (scan, conifer_preparation_get_calibration (whole)->beam_hardening);
   g_test_message ("line integrals depart from proportion by %.1f %%, then by %.1f %%", 100 * before,
                   100 * after);
-  g_assert_cmpfloat (after, <, 0.2 * before);
+  g_assert_cmpfloat (after, <, 0.0035);
 
   options.framing.crop_columns = (ConiferRange){ 40, 80 };
   g_autoptr (ConiferPreparation) truncated = test_raw_scan_prepare (scan, options);

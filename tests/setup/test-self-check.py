@@ -243,6 +243,30 @@ def test_a_wire_on_the_axis_and_a_foil_across_it_are_not_dead():
     assert set(run(views(scan.counts())).found()) == {"centre"}
 
 
+def test_a_dense_part_on_the_axis_is_no_dead_patch():
+    across = np.arange(SCAN.columns) - SCAN.centre
+    dense = counts().copy()
+    dense[:, 12:20] *= np.exp(-2 * np.sqrt(np.maximum(25 - across**2, 0)))
+    assert "dead-pixels" not in run(views(dense)).found()
+
+
+def test_noisy_flats_stay_beside_averaged_views():
+    random = np.random.default_rng(1)
+    beam = 1 + 0.1 * np.sin(np.arange(SCAN.columns) / 3) * np.ones((SCAN.rows, 1))
+    flats = [np.uint16(random.poisson(1000 * beam) * SCAN.white / 2000) for _ in range(4)]
+    for count in 1, 4:
+        files = views(counts() * beam / 2) | {f"flat_{i}.tif": flats[i] for i in range(count)}
+        assert "references" not in run(files).found()
+
+
+def test_views_in_any_order_are_right_with_their_angles():
+    scan = replace(SCAN, sample="screw")
+    order = np.random.default_rng(1).permutation(scan.views)
+    np.savetxt("angles.txt", order * scan.orbit.step)
+    mixed, plain = run(views(scan.counts()[order]), "--angles", "angles.txt"), run(views(scan.counts()))
+    assert np.linalg.norm(mixed.volume - plain.volume) < 0.05 * np.linalg.norm(plain.volume)
+
+
 def test_a_whole_parallel_turn_in_one_sinogram():
     scan = Scan(columns=96, rows=1, views=120, fan=0, tilt=0, photons=20000)
     sinogram = scan.counts()[:, 0]

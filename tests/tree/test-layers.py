@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -45,6 +46,7 @@ CONFINED = {
 
 MOST_SOURCES_IN_A_FOLDER = 25
 
+TYPE_NAME = re.compile(r"^(?:typedef (?:enum|struct) {.*)?} (Conifer\w+);", re.MULTILINE)
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)', re.MULTILINE)
 
 
@@ -88,6 +90,22 @@ def crowded_folders(file):
         yield f"more than {MOST_SOURCES_IN_A_FOLDER} sources in its folder"
 
 
+@cache
+def types_of(file):
+    return set(TYPE_NAME.findall(file.read_text(encoding="utf-8")))
+
+
+@cache
+def headers():
+    return [file for folder in ("src", "cuda") for file in (ROOT / folder).rglob("*.h")]
+
+
+def types_of_two_meanings(file):
+    for other in headers() if file.suffix == ".h" else []:
+        for name in types_of(file) & types_of(other) if other != file else []:
+            yield f"{name}, which {other.relative_to(ROOT)} defines too"
+
+
 def main() -> int:
     files = sorted(
         file
@@ -96,7 +114,7 @@ def main() -> int:
         if file.suffix in (".c", ".cc", ".h", ".cu", ".cuh", ".cl")
     )
     assert files, f"no sources under {ROOT}"
-    rules = [upward_includes, escaped_libraries, crowded_folders]
+    rules = [upward_includes, escaped_libraries, crowded_folders, types_of_two_meanings]
     print(f"1..{len(rules)}")
     failed = False
     for number, rule in enumerate(rules, 1):

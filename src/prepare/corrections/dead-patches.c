@@ -13,7 +13,7 @@
 #define LEVEL 0.6f
 
 /* For each axis, the ways from which a pixel was entered, and whether its patch runs on to the edge. */
-enum { FROM_BEFORE = 1, FROM_AFTER = 2, TO_EDGE = 4, BITS = 3, LEAST_PIXELS = 16 };
+enum { FROM_BEFORE = 1, FROM_AFTER = 2, TO_EDGE = 4, BITS = 3, LEAST_PIXELS = 16, NARROWEST_PART = 6 };
 
 typedef struct {
   const ConiferPreparation *preparation;
@@ -55,6 +55,20 @@ static gboolean is_blind_beside (const Search *search, ptrdiff_t pixel, ptrdiff_
          || search->darkest[pixel] > GLARE * MAX (search->darkest[sound], search->open);
 }
 
+/* A dense part on the axis is black in every view too, but not in the flats. The axis is not known yet. */
+static gboolean may_be_part (const Search *search, ptrdiff_t sound, ptrdiff_t step, ConiferRange run,
+                             int count) {
+  const ConiferPreparation *preparation = search->preparation;
+  const float *flat = preparation->n_flats > 0
+                          ? preparation->flats + (size_t) search->kept.rows.first * preparation->raw.columns
+                          : NULL;
+  ptrdiff_t inside = sound + (run.count + 1) / 2 * step;
+  return search->axis == preparation->options.framing.quarter_turns % 2
+         && search->brightest[inside] < search->brightest[sound] && run.first < 0.6 * count
+         && run.first + run.count > 0.4 * count
+         && (flat ? flat[inside] > BLACK * flat[sound] : run.count >= NARROWEST_PART);
+}
+
 /* A patch takes up to a quarter of the line. */
 static void walk (const Search *search, ptrdiff_t start, ptrdiff_t step, int count, int mark) {
   for (int i = 1; i + 1 < count; i++) {
@@ -63,6 +77,8 @@ static void walk (const Search *search, ptrdiff_t start, ptrdiff_t step, int cou
     while (i + 1 + length < count && is_blind_beside (search, sound + (length + 1) * step, sound))
       length++;
     if (length == 0 || !(search->brightest[sound] > LEVEL * search->brightest[sound - step]))
+      continue;
+    if (may_be_part (search, sound, step, (ConiferRange){ i + 1, length }, count))
       continue;
     int marks = (mark | (i + 1 + length == count ? TO_EDGE : 0)) << (BITS * search->axis);
     for (int k = 1; k <= length && length <= count / (marks & (TO_EDGE << (BITS * search->axis)) ? 2 : 4);

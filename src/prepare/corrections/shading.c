@@ -8,7 +8,7 @@ gboolean conifer_measure_shading (ConiferPreparation *self, GCancellable *cancel
   g_auto (ConiferMiniature) miniature = { 0 };
   if (!conifer_miniature_read (&miniature, self, cancellable, error))
     return FALSE;
-  ConiferShading shading = conifer_miniature_find_air (&miniature).shading;
+  ConiferBeamShading shading = conifer_miniature_find_air (&miniature).shading;
   if (shading.depth == 0)
     return TRUE;
   size_t columns = (size_t) self->map.columns;

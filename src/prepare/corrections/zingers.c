@@ -25,7 +25,7 @@ typedef struct {
   float sign; /* that makes brighter more */
   ConiferRange read_rows, rows;
   float glare; /* the least value, times the sign, that outshines the open beam */
-  int sweep;   /* the columns that the sample's rim moves in one step of a whole turn */
+  int sweep;   /* the columns that the sample's rim moves in one step of two turns */
   const float *read;
   const int *places; /* among those read, of each view and then its two neighbours */
   float *pixels;
@@ -98,7 +98,7 @@ static gboolean towers_over_frame (const Batch *batch, float value, const float 
 }
 
 /* One that covers several pixels raises its own median. No detail outshines the open beam, and a gap that
- * shows in one view only is long. */
+ * shows in one view only is long. Too few rows are read to follow one in a sideways scan. */
 static void judge_splash (Batch *batch, const int places[3], int x, int y, float *pixel) {
   size_t columns = (size_t) batch->preparation->raw.columns, index = y * columns + x;
   const float *frame = frame_at (batch, places[0]), *before = frame_at (batch, places[1]),
@@ -106,6 +106,7 @@ static void judge_splash (Batch *batch, const int places[3], int x, int y, float
   float value = frame[index];
   gboolean is_glaring = batch->sign * value > batch->glare,
            is_splash = towers_over (batch, value, before[index]) && towers_over (batch, value, after[index]);
+  is_splash &= is_glaring || batch->preparation->options.framing.quarter_turns % 2 == 0;
   for (int way = -1; is_splash && !is_glaring && way <= 1; way += 2) {
     int row = conifer_reflect_index (y + way * WIDEST_SPLASH, batch->read_rows.count);
     is_splash = towers_over (batch, value, frame[row * columns + x])
@@ -181,7 +182,7 @@ gboolean conifer_read_without_zingers (const ConiferPreparation *preparation, fl
                   rows };
   batch.glare = CERTAIN_THRESHOLDS * threshold * batch.open_beam
                 + (batch.sign > 0 ? preparation->mean_dark + batch.open_beam : 0);
-  batch.sweep = (int) ceil (G_PI * raw->columns / raw->n_views);
+  batch.sweep = (int) ceil (2 * G_PI * raw->columns / raw->n_views);
   size_t read_floats = (size_t) raw->columns * batch.read_rows.count;
   guint most = (guint) MAX (conifer_batch_frames (raw, read_floats, MIN (3 * count, 256)), 3);
   g_auto (ConiferBatchMemory) room = { 0 };

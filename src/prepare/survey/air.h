@@ -13,7 +13,7 @@ typedef struct {
   double flicker;     /* how much that varies from view to view, beyond its noise */
   double depth;       /* of the sample's thickest part beneath it */
   gboolean is_cut;    /* the sample reaches both sides */
-  ConiferShading shading;
+  ConiferBeamShading shading;
 } ConiferAir;
 
 ConiferAir conifer_miniature_find_air (const ConiferMiniature *self);

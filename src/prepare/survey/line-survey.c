@@ -4,7 +4,7 @@
 #include "prepare/batch-memory.h"
 #include "prepare/statistics.h"
 
-enum { MOST_DARKS = 3 };
+enum { MOST_DARKS = 3, BEAM_COLUMNS = 6 };
 
 #define BLANK_FLAT_SHARE 0.05f /* of the brightest flat: no change of exposure is that large */
 #define SHADOW_DEPTH 0.08f
@@ -219,34 +219,56 @@ int conifer_line_survey_find_false_flats (const ConiferLineSurvey *self, guint8 
   return count;
 }
 
-/* Of the sum of so many frames: from column to column, as a share of the level, where the picture is
- * bright and smooth. Clipped air has none. */
-static float roughness (const ConiferLineMeans *self, int n_frames) {
-  size_t cells = (size_t) self->bands * self->lines, count = 0;
-  g_autofree float *sums = g_new0 (float, cells);
+/* Of so many frames, spread over all. For g_free (). */
+static float *mean_picture_new (const ConiferLineMeans *self, int n_frames) {
+  size_t cells = (size_t) self->bands * self->lines;
+  float *mean = g_new0 (float, cells);
   for (int frame = 0; frame < n_frames; frame++)
-    conifer_add_scaled (sums, band_of (self, frame * self->n_frames / n_frames, 0), 1, cells);
-  float bright =
-      0.7f * (float) n_frames * conifer_line_means_quantile (self, -1, (ConiferRange){ 0, self->lines }, 0.9);
-  for (size_t i = 0; i + 2 < cells; i++) {
-    float bend = fabsf ((sums[i] + sums[i + 2]) / sums[i + 1] - 2);
-    if (bend > 0 && bend < 1 && sums[i + 1] > bright)
-      sums[count++] = bend;
-  }
-  return conifer_quantile (sums, count, 0.25);
+    conifer_add_scaled (mean, band_of (self, frame * self->n_frames / n_frames, 0), 1 / (float) n_frames,
+                        cells);
+  return mean;
 }
 
-/* Noise is rough too, so the flats are held against views that have as many photons. */
+typedef struct {
+  const float *views;
+  size_t cells;
+  float least; /* of the views' cells that are air, or nearly */
+} Air;
+
+/* Of a picture over another, which may be NULL: between columns so far apart, as a share of the level, where
+ * it is smooth. Clipped air has none. */
+static float roughness (const Air *air, const float *picture, const float *divisor, size_t apart) {
+  g_autofree float *bends = g_new (float, air->cells);
+  size_t count = 0;
+  for (size_t i = 0; i + 2 * apart < air->cells; i++) {
+    float three[3];
+    for (size_t k = 0; k < 3; k++)
+      three[k] = picture[i + k * apart] / (divisor ? divisor[i + k * apart] : 1);
+    bends[count] = fabsf ((three[0] + three[2]) / three[1] - 2);
+    count += bends[count] > 0 && bends[count] < 1 && air->views[i + apart] > air->least;
+  }
+  return conifer_quantile (bends, count, 0.25);
+}
+
+/* Noise is rough too. So the flats are held against each other, and against views that seem to have as many
+ * photons; and they stay if they even out the beam. */
 gboolean conifer_line_survey_lacks_flats_pattern (const ConiferLineSurvey *self) {
   ConiferRange all = { 0, self->views->lines };
-  float exposures = (float) self->flats->n_frames * conifer_line_means_quantile (self->flats, -1, all, 0.5)
-                    / conifer_line_means_quantile (self->views, -1, all, 0.9);
+  int n_flats = self->flats->n_frames;
+  float bright = conifer_line_means_quantile (self->views, -1, all, 0.9),
+        exposures = (float) n_flats * conifer_line_means_quantile (self->flats, -1, all, 0.5) / bright;
   if (!(exposures > 0))
     return FALSE;
-  float of_views = roughness (self->views, (int) CLAMP (exposures, 1, (float) self->views->n_frames));
-  return of_views > 0
-         && roughness (self->flats, self->flats->n_frames) * sqrtf (MIN (exposures, 1))
-                > PATTERN_RATIO * of_views;
+  g_autofree float *views =
+      mean_picture_new (self->views, (int) CLAMP (exposures, 1, (float) self->views->n_frames));
+  g_autofree float *flats = mean_picture_new (self->flats, n_flats);
+  Air air = { views, (size_t) self->views->bands * self->views->lines, 0.7f * bright };
+  float of_views = roughness (&air, views, NULL, 1), of_flats = roughness (&air, flats, NULL, 1),
+        noise = n_flats > 1 ? roughness (&air, band_of (self->flats, 0, 0), band_of (self->flats, 1, 0), 1)
+                                  / sqrtf (2 * (float) n_flats)
+                            : 0;
+  return of_views > 0 && of_flats > PATTERN_RATIO * MAX (of_views / sqrtf (MIN (exposures, 1)), noise)
+         && roughness (&air, views, flats, BEAM_COLUMNS) > roughness (&air, views, NULL, BEAM_COLUMNS);
 }
 
 int conifer_line_survey_busiest_row (const ConiferLineSurvey *self) {

@@ -29,7 +29,7 @@ static void terms_at (double across, double down, double terms[CONIFER_SHADING_T
   memcpy (terms, (double[]){ 1, x, y, x * y, x * x, y * y }, CONIFER_SHADING_TERMS * sizeof (double));
 }
 
-double conifer_shading_at (const ConiferShading *self, double across, double down) {
+double conifer_shading_at (const ConiferBeamShading *self, double across, double down) {
   double terms[CONIFER_SHADING_TERMS], sum = 0;
   terms_at (across, down, terms);
   for (int i = 0; i < CONIFER_SHADING_TERMS; i++)
@@ -44,7 +44,7 @@ typedef struct {
   double lowest, highest;    /* of the surface there */
 } Support;
 
-static Support find_support (const Picture *picture, const ConiferShading *surface, double height) {
+static Support find_support (const Picture *picture, const ConiferBeamShading *surface, double height) {
   Support support = { { CONIFER_SHADING_TERMS }, .lowest = INFINITY, .highest = -INFINITY };
   for (int row = 0; row < picture->rows; row++)
     for (int column = 0; column < picture->columns; column++) {
@@ -71,8 +71,8 @@ static void drop_term (ConiferLeastSquares *equations, int term) {
 }
 
 /* A beam fades toward the edges. What thins toward them is the sample. */
-static ConiferShading solve (ConiferLeastSquares equations) {
-  ConiferShading surface = { 0 };
+static ConiferBeamShading solve (ConiferLeastSquares equations) {
+  ConiferBeamShading surface = { 0 };
   for (;;) {
     conifer_least_squares_solve (&equations, surface.terms);
     int bent_most = surface.terms[XX] < surface.terms[YY] ? XX : YY;
@@ -93,13 +93,13 @@ static double roughness (const float *means, size_t cells) {
   return conifer_quantile (bends, count, 0.25) / (0.3186 * sqrt (6));
 }
 
-ConiferShading conifer_fit_shading (const float *means, int columns, int rows, double sample_depth) {
+ConiferBeamShading conifer_fit_shading (const float *means, int columns, int rows, double sample_depth) {
   int cells = columns * rows;
   if (columns < FEWEST_COLUMNS)
-    return (ConiferShading){ 0 };
+    return (ConiferBeamShading){ 0 };
   double scale = MAX (sample_depth, 0), grain = roughness (means, (size_t) cells);
   Picture picture = { means, columns, rows, MAX (2 * grain, LEAST_TOLERANCE * MAX (scale, 1)) };
-  ConiferShading surface = { 0 };
+  ConiferBeamShading surface = { 0 };
   Support air = find_support (&picture, &surface, INFINITY);
   for (int round = 0; round < ROUNDS && air.count > 0; round++) {
     /* It is never carried beyond the air. */
@@ -119,5 +119,5 @@ ConiferShading conifer_fit_shading (const float *means, int columns, int rows, d
                     && find_support (&picture, &surface, 4 * picture.tolerance).count < 1.5 * air.count;
   return is_air && surface.depth > MAX (FAINTEST_SHADING * MAX (scale, 1), picture.tolerance)
              ? surface
-             : (ConiferShading){ 0 };
+             : (ConiferBeamShading){ 0 };
 }

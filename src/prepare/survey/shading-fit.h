@@ -7,10 +7,10 @@ enum { CONIFER_SHADING_TERMS = 6 };
 typedef struct {
   double terms[CONIFER_SHADING_TERMS];
   double depth; /* from its highest to its lowest, in the air */
-} ConiferShading;
+} ConiferBeamShading;
 
 /* `means` has each cell's line integral, or NAN where the sample passes through it now and then. */
-ConiferShading conifer_fit_shading (const float *means, int columns, int rows, double sample_depth);
+ConiferBeamShading conifer_fit_shading (const float *means, int columns, int rows, double sample_depth);
 
 /* The picture's edges are at 0 and 1. */
-double conifer_shading_at (const ConiferShading *self, double across, double down);
+double conifer_shading_at (const ConiferBeamShading *self, double across, double down);

@@ -101,9 +101,10 @@ static gboolean search_centre (const ConiferOrbits *self, ConiferGuess *guess, d
   if (!conifer_orbits_descend (self, &best, G_STRUCT_OFFSET (ConiferGuess, centre), 0.6 * miniature->bin,
                                error))
     return FALSE;
-  if (conifer_score_beats (&best.score, &guess->score,
-                           CONIFER_CLEAR_GAIN
-                               * (conifer_orbits_is_stated (self, CONIFER_KEY_CENTRE) ? 2 : 0.5)))
+  gboolean is_stated = conifer_orbits_is_stated (self, CONIFER_KEY_CENTRE);
+  /* In a short arc all of the gain may lie in the few views at its ends, which then looks like chance. */
+  if (conifer_score_beats (&best.score, &guess->score, CONIFER_CLEAR_GAIN * (is_stated ? 2 : 0.5))
+      || (!is_stated && best.score.slope_error < (1 - VETO_GAIN) * guess->score.slope_error))
     *guess = best;
   return TRUE;
 }

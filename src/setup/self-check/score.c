@@ -227,6 +227,17 @@ static double distance_to_alike (const float *view, const Half *others) {
   return conifer_quantile (distances, count, 2.0 / (double) (count - 1));
 }
 
+static size_t nearest_view (const ConiferGeometry *among, const ConiferView *view) {
+  size_t nearest = 0;
+  double least = INFINITY;
+  for (size_t i = 0; i < (size_t) among->n_views; i++) {
+    double apart = conifer_vec3_length (conifer_vec3_sub (among->views[i].source_mm, view->source_mm));
+    nearest = apart < least ? i : nearest;
+    least = MIN (least, apart);
+  }
+  return nearest;
+}
+
 /* The basis is orthonormal. */
 static void remove_parts (float *picture, const float *basis, int count, size_t cells) {
   for (const float *part = basis; part < basis + count * cells; part += cells)
@@ -291,15 +302,15 @@ static void measure_explained (const Half *held, const Half *fitted, float *pred
     remove_parts (held->values + start, basis, NUISANCES, cells);
     remove_parts (predicted + start, basis, NUISANCES, cells);
     to_alike += distance_to_alike (held->values + start, fitted);
-    size_t before = start * (HELD_PERIOD - 1) + (HELD_PERIOD / 2 - 1) * cells;
-    to_beside += distance (held->values + start, fitted->values + before, cells);
+    size_t beside = nearest_view (fitted->geometry, &band->views[start / cells]);
+    to_beside += distance (held->values + start, fitted->values + beside * cells, cells);
   }
-  score->is_disordered = to_beside > DISORDER * to_alike;
   score->excess = held->geometry->n_views >= FEWEST_JUDGED_VIEWS / HELD_PERIOD
                       ? distance (held->values, predicted, count) / to_alike
                       : 0;
   double change = dot (held->values, held->values, count),
          noise = score->slope_noise / SLOPE_SHARE * (double) count;
+  score->is_disordered = to_beside > MAX (DISORDER * to_alike, change);
   double shared = MAX (dot (held->values, predicted, count), 0), signal = change - noise;
   score->has_signal =
       signal > 0.03 * any_change && signal > pow (LEAST_SIGNAL * contrast, 2) * (double) count
@@ -354,7 +365,7 @@ gboolean conifer_score_is_no_shadow (const ConiferScore *score) {
 }
 
 gboolean conifer_score_is_shuffled (const ConiferScore *score) {
-  return score->is_disordered && conifer_score_is_outdone_by_copying (score);
+  return score->is_disordered && score->has_signal && !score->is_confirmed && score->excess > 1;
 }
 
 gboolean conifer_score_is_unexplained (const ConiferScore *score) {

@@ -11,6 +11,7 @@
   0.4 /* of the integers' range: a fainter shadow is the same either way, but for its scale */
 #define LEAST_IMBALANCE 0.02
 #define MOST_IMBALANCE 0.1
+#define POOR_MISFIT 0.3
 #define MOST_REPAIRED 0.5
 #define FAR_BETTER 0.6 /* as a ratio of misfits */
 #define WELL_AHEAD_OF_COPYING 0.7
@@ -89,6 +90,10 @@ static gboolean is_puzzling (const ConiferCandidate *self) {
   return self->is_confirmed && conifer_score_is_unexplained (&self->score);
 }
 
+static gboolean lacks_air_and_fit (const ConiferCandidate *self) {
+  return !self->air.is_air && isfinite (self->score.misfit) && self->score.misfit > POOR_MISFIT;
+}
+
 static gboolean is_scaled (const ConiferCandidate *self) {
   return conifer_line_survey_unit (&self->lines) > 1;
 }
@@ -105,8 +110,8 @@ static ConiferCandidate *work_out_negative (const ConiferCandidate *start, Conif
     return NULL;
   double full_scale = conifer_frame_store_raw (start->dataset->frames)->full_scale;
   gboolean are_floats = full_scale == 0;
-  gboolean like_counts = !are_floats || is_scaled (linear);
-  if (like_counts && !linear->air.is_air && !*known)
+  gboolean like_counts = !are_floats || is_scaled (linear) || *known;
+  if (like_counts && !linear->air.is_air && !(*known && is_puzzling (*known)))
     return as_counts (start, known, error);
   double air_share = fabsf (conifer_line_means_quantile (
                          start->lines.views, -1, (ConiferRange){ 0, start->lines.views->lines }, 0.01))
@@ -145,7 +150,7 @@ static ConiferCandidate *work_out (const Search *search, ConiferKey key, const c
   if (!looks_negative (start)) {
     counts = work_out_as (start, "counts", error);
     /* Borders can hide that the sample is the brighter. */
-    if (!counts || !is_puzzling (counts) || start->lines.flats->n_frames > 0)
+    if (!counts || start->lines.flats->n_frames > 0 || !(is_puzzling (counts) || lacks_air_and_fit (counts)))
       return g_steal_pointer (&counts);
   }
   return work_out_negative (start, &counts, error);
@@ -178,7 +183,7 @@ static gboolean contest_flats (const Search *search, ConiferCandidate **best, GE
   int n_flats = (*best)->lines.flats->n_frames;
   if (n_flats == 0 || (*best)->air.is_even
       || conifer_settings_text ((*best)->settings, CONIFER_KEY_SKIP_FLATS)
-      || !((*best)->score.misfit > 0.3 || (*best)->is_arc_rough))
+      || !((*best)->score.misfit > POOR_MISFIT || (*best)->is_arc_rough))
     return TRUE;
   g_autofree char *all = n_flats > 1 ? g_strdup_printf ("0-%d", n_flats - 1) : g_strdup ("0");
   g_autoptr (ConiferCandidate) rival = NULL;
@@ -226,7 +231,8 @@ static gboolean fits_together_better (const ConiferScore *rival, const ConiferSc
   /* What turns in a round body may be too faint to be explained. */
   gboolean is_round = is_hinted && lead == 0 && !rival->has_signal && rival->excess < 1;
   return rival->explained >= MAX (is_hinted ? 0.5 : CONIFER_WELL_EXPLAINED, first->explained + lead)
-         || ((rival->is_confirmed || is_round) && conifer_score_is_poor (first));
+         || ((rival->is_confirmed || is_round) && conifer_score_is_poor (first))
+         || (rival->is_confirmed && is_hinted && conifer_score_is_no_shadow (first));
 }
 
 static void note_tie (ConiferCandidate *self, ConiferKey key, const char *other) {
