@@ -109,6 +109,12 @@ def heel(s):
 
 
 @fault(3, 2)
+def modules(s):
+    columns = s.counts.shape[2]
+    s.counts = s.counts * s.random.normal(0.95, 0.03, 4)[4 * np.arange(columns) // columns]
+
+
+@fault(3, 2)
 def rings(s):
     s.counts = s.counts * s.random.normal(1, 0.01, s.counts.shape[1:])
 
@@ -178,7 +184,9 @@ def grey_border(s):
 
 @fault(6)
 def dark_corners(s):
-    s.counts[:, np.hypot(*s.places()) > 1.25] *= 0.01
+    """Outside a round aperture, whose edge is hard or soft."""
+    inside = (1.22 - np.hypot(*s.places())) * s.random.choice([60, 6000])
+    s.counts = s.counts * (0.005 + 0.995 * (1 + np.tanh(inside / 2)) / 2)
 
 
 @fault(7, may_refuse="turn")

@@ -83,6 +83,7 @@ def test_flats_and_darks():
 def test_uneven_light_and_damaged_frames():
     assert_right("torn_frame", "vignetting", "splashes", finds="skip-views shading zingers")
     assert_right("sample_out", "dead_patch", "dark_corners", finds="skip-views dead-pixels")
+    assert_right("modules", "sideways", finds="shading turn")
     assert_right("grey_border", "corrected_beside_flat", finds="crop references")
 
 
@@ -243,6 +244,13 @@ def test_a_wire_on_the_axis_and_a_foil_across_it_are_not_dead():
     assert set(run(views(scan.counts())).found()) == {"centre"}
 
 
+def test_a_beam_that_fades_by_half_is_evened_out():
+    down, across = Stack(counts(), SCAN.white, None).places()
+    faded = run(views(counts() / (1 + 0.25 * ((across - 0.2) ** 2 + down**2 / 2)) ** 2))
+    clean = run(views(counts())).volume
+    assert np.linalg.norm(faded.volume - clean) < 0.02 * np.linalg.norm(clean), faded.said
+
+
 def test_a_dense_part_on_the_axis_is_no_dead_patch():
     across = np.arange(SCAN.columns) - SCAN.centre
     dense = counts().copy()
@@ -310,7 +318,9 @@ def test_measured_scans_need_only_their_distances():
             path,
             info["findings"],
         )
-        assert "unexplained" not in [fault["fault"] for fault in info["diagnosis"]], path
+        faults = [fault["fault"] for fault in info["diagnosis"]]
+        assert "unexplained" not in faults, path
+        assert "handedness" in faults or path != "glass_fuse", "its fan is only 3 degrees wide"
 
 
 def test_air_that_ribs_pass_through_shows_the_exposure():

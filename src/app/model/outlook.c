@@ -102,11 +102,21 @@ static void adopt_dataset (ConiferOutlook *self, ConiferDataset *dataset) {
   g_clear_error (&self->problem);
 }
 
+/* Typing a default changes no text, but the self-check may then no longer replace it. */
+static gboolean overrules_otherwise (const ConiferSettings *a, const ConiferSettings *b) {
+  for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++)
+    if (conifer_setting_info (key)->stale >= CONIFER_STALE_SOLVER
+        && conifer_settings_origin (a, key) != conifer_settings_origin (b, key))
+      return TRUE;
+  return FALSE;
+}
+
 void conifer_outlook_follow (ConiferOutlook *self, ConiferDataset *dataset, const ConiferSettings *settings) {
   gboolean another_scan = dataset != self->dataset || !dataset;
   gboolean worth_examining = another_scan
                              || conifer_settings_stale (self->given, settings) >= CONIFER_STALE_SOLVER
-                             || conifer_settings_differ (self->given, settings, CONIFER_KEY_METHOD);
+                             || conifer_settings_differ (self->given, settings, CONIFER_KEY_METHOD)
+                             || overrules_otherwise (self->given, settings);
   if (another_scan)
     adopt_dataset (self, dataset);
   for (ConiferKey key = 0; key < CONIFER_N_KEYS; key++)

@@ -57,9 +57,11 @@ static void stop (GtkWidget *window, Comparison *self) {
 static Request *request_new (ConiferDocument *document, const ConiferSetup *setup, ConiferKey key,
                              const char *earlier) {
   Request *request = g_new0 (Request, 1);
+  /* These leave the middle slice as it is. */
+  double height = key == CONIFER_KEY_TILT || key == CONIFER_KEY_CENTRE_ROW ? 0.3 : 0.5;
   for (int side = 0; side < SIDES; side++) {
     request->trials[side] = (ConiferTrial){ conifer_dataset_ref (conifer_document_get_dataset (document)),
-                                            conifer_document_dup_project (document), 0.5 };
+                                            conifer_document_dup_project (document), height };
     conifer_setup_fix_findings (setup, request->trials[side].project->settings);
   }
   ConiferSettings *before = request->trials[BEFORE].project->settings;

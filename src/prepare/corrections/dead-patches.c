@@ -1,6 +1,5 @@
 /* Patches of the detector that are black, or brighter than the open beam, in every view: clusters of dead
- * pixels, and the corners outside a round aperture. They begin within one pixel on every side, as no shadow
- * does. */
+ * pixels, which begin within one pixel on every side, and what lies outside a round aperture. */
 #include "base/error.h"
 #include "base/parallel.h"
 #include "prepare/mended-scan.h"
@@ -11,9 +10,10 @@
 #define BLACK 0.1f
 #define GLARE 1.15f
 #define LEVEL 0.6f
+#define HALF_SHADOW 0.97f
 
-/* For each axis, the ways from which a pixel was entered, and whether its patch runs on to the edge. */
-enum { FROM_BEFORE = 1, FROM_AFTER = 2, TO_EDGE = 4, BITS = 3, LEAST_PIXELS = 16, NARROWEST_PART = 6 };
+/* For each axis, the ways from which a pixel was entered. */
+enum { FROM_BEFORE = 1, FROM_AFTER = 2, BITS = 2, ENCLOSED = 15, LEAST_PIXELS = 16, NARROWEST_PART = 6 };
 
 typedef struct {
   const ConiferPreparation *preparation;
@@ -65,8 +65,8 @@ static gboolean may_be_part (const Search *search, ptrdiff_t sound, ptrdiff_t st
   ptrdiff_t inside = sound + (run.count + 1) / 2 * step;
   return search->axis == preparation->options.framing.quarter_turns % 2
          && search->brightest[inside] < search->brightest[sound] && run.first < 0.6 * count
-         && run.first + run.count > 0.4 * count
-         && (flat ? flat[inside] > BLACK * flat[sound] : run.count >= NARROWEST_PART);
+         && run.first + run.count > 0.4 * count && run.count >= NARROWEST_PART
+         && (!flat || flat[inside] > BLACK * flat[sound]);
 }
 
 /* A patch takes up to a quarter of the line. */
@@ -80,10 +80,8 @@ static void walk (const Search *search, ptrdiff_t start, ptrdiff_t step, int cou
       continue;
     if (may_be_part (search, sound, step, (ConiferRange){ i + 1, length }, count))
       continue;
-    int marks = (mark | (i + 1 + length == count ? TO_EDGE : 0)) << (BITS * search->axis);
-    for (int k = 1; k <= length && length <= count / (marks & (TO_EDGE << (BITS * search->axis)) ? 2 : 4);
-         k++)
-      search->marks[sound + k * step] |= marks;
+    for (int k = 1; k <= length && length <= count / 4; k++)
+      search->marks[sound + k * step] |= mark << (BITS * search->axis);
     i += length;
   }
 }
@@ -97,10 +95,52 @@ static void search_line (size_t line, void *data) {
   walk (search, start + (count - 1) * step, -step, count, FROM_AFTER);
 }
 
-/* An opaque pin on the axis is enclosed one way, and runs to the edge the other way. */
-static gboolean is_patch (int marks) {
-  const int enclosed = FROM_BEFORE | FROM_AFTER, both = 1 | 1 << BITS;
-  return (marks & enclosed * both) == enclosed * both || (marks & TO_EDGE * both) == TO_EDGE * both;
+static int widest_half_shadow (int count) {
+  return MAX (6, count / 16);
+}
+
+/* How many pixels from an edge are black beside those a little further in, up to half of the line. */
+static int black_depth (const float *edge, ptrdiff_t step, int count) {
+  int reach = widest_half_shadow (count), depth = 0;
+  float brightest = 0;
+  for (int i = 0; i < count / 2 && i + reach < count; i++) {
+    brightest = MAX (brightest, edge[i * step]);
+    depth = brightest < BLACK * edge[(i + reach) * step] ? i + 1 : depth;
+  }
+  return depth;
+}
+
+/* A dense holder can darken one corner, or a whole edge. An aperture darkens corners on both sides. */
+static gboolean has_aperture (const Search *search) {
+  ptrdiff_t columns = search->preparation->raw.columns;
+  ConiferRegion kept = search->kept;
+  gboolean is_black[2][2];
+  for (int corner = 0; corner < 4; corner++) {
+    int right = corner % 2, low = corner / 2;
+    const float *pixel = search->brightest + kept.columns.first + right * (kept.columns.count - 1)
+                         + low * (kept.rows.count - 1) * columns;
+    is_black[right][low] = black_depth (pixel, right ? -1 : 1, kept.columns.count) > 0
+                           && black_depth (pixel, low ? -columns : columns, kept.rows.count) > 0;
+  }
+  int count = is_black[0][0] + is_black[0][1] + is_black[1][0] + is_black[1][1];
+  int is_turned = search->preparation->options.framing.quarter_turns % 2;
+  return count > 2 || (count == 2 && is_black[0][0] != is_black[is_turned][!is_turned]);
+}
+
+static void mark_outside (size_t y, void *data) {
+  const Search *search = data;
+  int count = search->kept.columns.count;
+  for (ptrdiff_t step = -1; step <= 1; step += 2) {
+    size_t start =
+        y * search->preparation->raw.columns + search->kept.columns.first + (step < 0 ? count - 1 : 0);
+    const float *edge = search->brightest + start;
+    int depth = black_depth (edge, step, count),
+        most = MIN (depth + 2 * widest_half_shadow (count), count / 2);
+    while (depth < most && edge[depth * step] < HALF_SHADOW * edge[(depth + 2) * step])
+      depth++;
+    for (int i = 0; i < depth; i++)
+      (search->marks + start)[i * step] = ENCLOSED;
+  }
 }
 
 gboolean conifer_bridge_dead_patches (ConiferPreparation *self, GCancellable *cancellable, GError **error) {
@@ -126,9 +166,11 @@ gboolean conifer_bridge_dead_patches (ConiferPreparation *self, GCancellable *ca
   search.open = MAX (conifer_quantile_of_copy (search.darkest, pixels, 0.95), 1);
   for (; search.axis < 2; search.axis++)
     conifer_parallel_for ((size_t) (search.axis == 0 ? kept.rows : kept.columns).count, search_line, &search);
+  if (has_aperture (&search))
+    conifer_parallel_for ((size_t) kept.rows.count, mark_outside, &search);
   int count = 0;
   for (size_t i = 0; i < pixels; i++)
-    count += search.marks[i] = (guint8) is_patch (search.marks[i]);
+    count += search.marks[i] = search.marks[i] == ENCLOSED;
   if (count == 0)
     return TRUE;
   g_auto (ConiferRawScan) unbridged = self->raw;

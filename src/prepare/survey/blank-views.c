@@ -7,12 +7,13 @@
 enum { BAND_ROWS = 8, CELLS = 24, LEAST_VIEWS = 8, NEIGHBOURS = 3 };
 
 #define BLANK_SHARE 0.1f /* of the usual brightness, or of the contrast of the view beside it */
+#define BLACK_LINE_INTEGRAL 3
 #define LESS_CONTRAST 0.7f
 #define SUDDEN 4 /* beside the change that one step makes */
 
 typedef struct {
   int view;
-  float level;
+  float level, mean;
   /* As shares of the level: each cell's mean about that of all, their RMS, and their noise. */
   float cells[CELLS], contrast, noise;
   float step; /* the RMS change of the cells from the view before */
@@ -54,6 +55,7 @@ static void look_at_view (size_t index, void *data) {
     look->cells[cell] = (look->cells[cell] - mean) * scale;
     variance += look->cells[cell] * look->cells[cell] / (float) cells;
   }
+  look->mean = mean;
   look->contrast = sqrtf (variance);
   look->noise = conifer_median (differences, (size_t) cells) * scale;
 }
@@ -141,11 +143,14 @@ static void mark_empty_runs (Look *looks, int count, guint8 *marks) {
 }
 
 /* A frame that was written only in part ends in rows of nothing. */
-static void mark_torn (const Look *looks, const Look *ends, int count, guint8 *marks) {
+static void mark_torn (const Look *looks, const Look *ends, int count, gboolean attenuation, guint8 *marks) {
+  float black = quantile_of (ends, count, offsetof (Look, mean), 0, 0.75) + BLACK_LINE_INTEGRAL;
   gboolean is_lit =
       quantile_of (ends, count, offsetof (Look, level), 0, 0.25) > 0.01f * usual_look (looks, count).level;
   for (int i = 0; is_lit && i < count; i++)
-    marks[looks[i].view] |= ends[i].level == 0;
+    marks[looks[i].view] |=
+        ends[i].level == 0
+        || (attenuation && ends[i].mean > black && ends[i].contrast < 1e-5f * ends[i].mean);
 }
 
 gboolean conifer_find_blank_views (const ConiferRawScan *raw, const ConiferFraming *framing,
@@ -173,7 +178,7 @@ gboolean conifer_find_blank_views (const ConiferRawScan *raw, const ConiferFrami
       usual = usual_look (looks + CLAMP (i - NEIGHBOURS, 0, count - 2 * NEIGHBOURS - 1), 2 * NEIGHBOURS + 1);
     marks[views[i]] = (guint8) is_dark (&looks[i], &usual);
   }
-  mark_torn (looks, ends, count, marks);
+  mark_torn (looks, ends, count, attenuation, marks);
   for (int i = 0; i < count; i++)
     if (!marks[views[i]])
       looks[n_lit++] = looks[i];

@@ -8,6 +8,7 @@ enum { MOST_CELLS = CONIFER_LINE_BANDS * CONIFER_LINE_FRAMES, LEAST_LINES = 16, 
 /* Steps are differences of logarithms. */
 #define DEAD_STEP 0.1f
 #define FAINT_STEP 0.015f
+#define FAINTEST_GAIN_STEP 0.005f
 #define BORDER_STEP 1.8f
 #define ABRUPTNESS 4
 #define KNEE 25
@@ -19,7 +20,7 @@ typedef struct {
   int lines, cells;
   float *logs; /* by cell, then line: brighter is more */
   /* From the line before: in a typical cell, and the least in nearly all, which is 0 where they disagree.
-   * Only for dead lines. */
+   * See stepped_profile_new (). */
   float *steps, *sure_steps;
 } Profile;
 
@@ -255,12 +256,56 @@ static gboolean is_mirrored (const Profile *self, ConiferRange run, double mirro
   return FALSE;
 }
 
-gboolean conifer_find_dead_lines (const ConiferLineSurvey *survey, const ConiferLineSearch *search,
-                                  guint8 *marks) {
-  g_auto (Profile) profile = profile_new (survey, search->axis, search->attenuation, TRUE);
+static Profile stepped_profile_new (const ConiferLineSurvey *survey, int axis, gboolean attenuation) {
+  Profile profile = profile_new (survey, axis, attenuation, TRUE);
   profile.steps = g_new0 (float, (size_t) profile.lines + 1);
   profile.sure_steps = g_new0 (float, (size_t) profile.lines + 1);
   conifer_parallel_for ((size_t) profile.lines / TASK_LINES + 1, measure_steps, &profile);
+  return profile;
+}
+
+/* Above the steps on either side, or 0 unless nearly all cells have it. */
+static float lone_step (const Profile *self, int line) {
+  float heights[MOST_CELLS];
+  for (int cell = 0; cell < self->cells; cell++) {
+    const float *at = self->logs + (size_t) cell * self->lines + line;
+    heights[cell] = 1.5f * (at[0] - at[-1]) - 0.5f * (at[1] - at[-2]);
+  }
+  float height = conifer_median (heights, (size_t) self->cells);
+  return conifer_quantile (heights, (size_t) self->cells, height > 0 ? 0.25 : 0.75) / height > 0.3f ? height
+                                                                                                    : 0;
+}
+
+/* The wall of a centred cylinder is a step in every view too, but the slopes on its two sides differ. */
+gboolean conifer_find_gain_steps (const ConiferLineSurvey *survey, int axis, gboolean attenuation,
+                                  float *offsets) {
+  g_auto (Profile) profile = stepped_profile_new (survey, axis, attenuation);
+  g_autofree float *bends = g_new0 (float, (size_t) profile.lines);
+  for (int line = 2; line < profile.lines; line++)
+    bends[line] = fabsf (profile.steps[line] - profile.steps[line - 1]);
+  float least = MAX (FAINTEST_GAIN_STEP, 6 * conifer_median (bends, (size_t) profile.lines)), offset = 0,
+        mean = 0;
+  gboolean found = FALSE;
+  for (int line = 0; line < profile.lines; line++) {
+    const float *step = profile.steps + line;
+    float height = line > 2 && line + 2 < profile.lines ? fabsf (step[0] - 0.5f * (step[-1] + step[1])) : 0;
+    if (height > least && fabsf (step[1] - step[-1]) < 0.3f * height
+        && fabsf (step[2] - step[-2]) < 0.4f * height
+        && fabsf (step[2] + step[-2] - step[1] - step[-1]) < 0.4f * height)
+      offset -= lone_step (&profile, line);
+    found |= offset != 0;
+    offsets[line] = offset;
+    mean += offset / (float) profile.lines;
+  }
+  float unit = attenuation ? conifer_line_survey_unit (survey) : 1;
+  for (int line = 0; line < profile.lines; line++)
+    offsets[line] = unit * (offsets[line] - mean);
+  return found;
+}
+
+gboolean conifer_find_dead_lines (const ConiferLineSurvey *survey, const ConiferLineSearch *search,
+                                  guint8 *marks) {
+  g_auto (Profile) profile = stepped_profile_new (survey, search->axis, search->attenuation);
   int offset = search->axis == 0 ? survey->region.columns.first : survey->region.rows.first;
   gboolean has_faint = FALSE;
   for (ConiferRange run = { 1 }; profile.lines >= LEAST_LINES && run.first < profile.lines;

@@ -23,3 +23,8 @@ typedef struct {
 /* Marks dead lines among the stored ones. Returns whether there are others, too faint to give up. */
 gboolean conifer_find_dead_lines (const ConiferLineSurvey *survey, const ConiferLineSearch *search,
                                   guint8 *marks);
+
+/* Where the gain steps from one module of the detector to the next. Gives what that adds to the line
+ * integrals of each of the survey's lines, which is 0 on average, and returns whether there is any. */
+gboolean conifer_find_gain_steps (const ConiferLineSurvey *survey, int axis, gboolean attenuation,
+                                  float *offsets);

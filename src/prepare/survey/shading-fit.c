@@ -17,11 +17,13 @@ enum { ROUNDS = 24, FEWEST_COLUMNS = 16 };
 /* As line integrals, and as shares of the sample's. */
 #define LEAST_TOLERANCE 0.002
 #define FAINTEST_SHADING 0.01
+#define SHAPE_TOLERANCE 0.02 /* of the shading's depth */
 
 typedef struct {
   const float *means;
   int columns, rows;
   double tolerance;
+  int margin; /* only so many columns at each side count */
 } Picture;
 
 static void terms_at (double across, double down, double terms[CONIFER_SHADING_TERMS]) {
@@ -29,12 +31,17 @@ static void terms_at (double across, double down, double terms[CONIFER_SHADING_T
   memcpy (terms, (double[]){ 1, x, y, x * y, x * x, y * y }, CONIFER_SHADING_TERMS * sizeof (double));
 }
 
+/* Box and Cox's transform of the transmission, which conifer_shading_at () undoes. */
+static double straighten (double line_integral, double power) {
+  return power == 0 ? line_integral : -expm1 (-power * line_integral) / power;
+}
+
 double conifer_shading_at (const ConiferBeamShading *self, double across, double down) {
   double terms[CONIFER_SHADING_TERMS], sum = 0;
   terms_at (across, down, terms);
   for (int i = 0; i < CONIFER_SHADING_TERMS; i++)
     sum += self->terms[i] * terms[i];
-  return sum;
+  return self->power == 0 ? sum : -log (MAX (1 - self->power * sum, 0.01)) / self->power;
 }
 
 /* The cells that lie no higher than so far above a surface. */
@@ -51,10 +58,10 @@ static Support find_support (const Picture *picture, const ConiferBeamShading *s
       double across = (column + 0.5) / picture->columns, down = (row + 0.5) / picture->rows,
              mean = picture->means[row * picture->columns + column],
              level = conifer_shading_at (surface, across, down), terms[CONIFER_SHADING_TERMS];
-      if (!(mean < level + height))
+      if (!(mean < level + height) || MIN (column, picture->columns - 1 - column) >= picture->margin)
         continue;
       terms_at (across, down, terms);
-      conifer_least_squares_add (&support.equations, terms, mean, 1);
+      conifer_least_squares_add (&support.equations, terms, straighten (mean, surface->power), 1);
       support.count++;
       support.at_edges[0][terms[X] > 0] += fabs (terms[X]) > 0.5;
       support.at_edges[1][terms[Y] > 0] += fabs (terms[Y]) > 0.5;
@@ -71,8 +78,8 @@ static void drop_term (ConiferLeastSquares *equations, int term) {
 }
 
 /* A beam fades toward the edges. What thins toward them is the sample. */
-static ConiferBeamShading solve (ConiferLeastSquares equations) {
-  ConiferBeamShading surface = { 0 };
+static ConiferBeamShading solve (ConiferLeastSquares equations, double power) {
+  ConiferBeamShading surface = { .power = power };
   for (;;) {
     conifer_least_squares_solve (&equations, surface.terms);
     int bent_most = surface.terms[XX] < surface.terms[YY] ? XX : YY;
@@ -93,14 +100,12 @@ static double roughness (const float *means, size_t cells) {
   return conifer_quantile (bends, count, 0.25) / (0.3186 * sqrt (6));
 }
 
-ConiferBeamShading conifer_fit_shading (const float *means, int columns, int rows, double sample_depth) {
-  int cells = columns * rows;
-  if (columns < FEWEST_COLUMNS)
-    return (ConiferBeamShading){ 0 };
-  double scale = MAX (sample_depth, 0), grain = roughness (means, (size_t) cells);
-  Picture picture = { means, columns, rows, MAX (2 * grain, LEAST_TOLERANCE * MAX (scale, 1)) };
-  ConiferBeamShading surface = { 0 };
-  Support air = find_support (&picture, &surface, INFINITY);
+/* Returns how many cells it rests on, or 0 if they are no air. */
+static int sink (Picture start, ConiferBeamShading *surface) {
+  Picture *picture = &start;
+  int cells = picture->columns * picture->rows;
+  Support air = find_support (picture, surface, INFINITY);
+  double tolerance = picture->tolerance;
   for (int round = 0; round < ROUNDS && air.count > 0; round++) {
     /* It is never carried beyond the air. */
     for (int axis = 0; axis < 2; axis++)
@@ -110,14 +115,33 @@ ConiferBeamShading conifer_fit_shading (const float *means, int columns, int row
         drop_term (&air.equations, XX + axis);
         drop_term (&air.equations, XY);
       }
-    surface = solve (air.equations);
-    air = find_support (&picture, &surface, picture.tolerance);
+    *surface = solve (air.equations, surface->power);
+    picture->margin = round < ROUNDS / 4 ? picture->margin : MIN (picture->margin * 3 / 2, picture->columns);
+    air = find_support (picture, surface, tolerance);
+    surface->depth = air.highest - air.lowest;
+    if (round >= ROUNDS * 3 / 4)
+      tolerance = MAX (picture->tolerance, SHAPE_TOLERANCE * surface->depth);
   }
-  surface.depth = air.highest - air.lowest;
   /* Air ends at an edge. The thin rim of a wide sample goes on rising. */
-  gboolean is_air = air.count > LEAST_AIR * cells
-                    && find_support (&picture, &surface, 4 * picture.tolerance).count < 1.5 * air.count;
-  return is_air && surface.depth > MAX (FAINTEST_SHADING * MAX (scale, 1), picture.tolerance)
-             ? surface
-             : (ConiferBeamShading){ 0 };
+  gboolean is_air =
+      air.count > LEAST_AIR * cells && find_support (picture, surface, 4 * tolerance).count < 1.5 * air.count;
+  return is_air ? find_support (picture, surface, picture->tolerance).count : 0;
+}
+
+ConiferBeamShading conifer_fit_shading (const float *means, int columns, int rows, double sample_depth) {
+  /* A Gaussian beam, a parabolic one, and a lens's fourth power of the cosine. */
+  static const double POWERS[] = { 0, 1, -0.5 };
+  double scale = MAX (sample_depth, 1), grain = roughness (means, (size_t) columns * rows);
+  Picture picture = { means, columns, rows, MAX (2 * grain, LEAST_TOLERANCE * scale) };
+  ConiferBeamShading best = { 0 };
+  int most = 0;
+  for (size_t i = 0; columns >= FEWEST_COLUMNS && i < 2 * G_N_ELEMENTS (POWERS); i++) {
+    ConiferBeamShading surface = { .power = POWERS[i / 2] };
+    /* A wide container would tip it off the narrow air on one side, so it also starts from the sides. */
+    picture.margin = i % 2 ? 2 : columns;
+    int count = sink (picture, &surface);
+    best = count > most ? surface : best;
+    most = MAX (most, count);
+  }
+  return best.depth > MAX (FAINTEST_SHADING * scale, picture.tolerance) ? best : (ConiferBeamShading){ 0 };
 }

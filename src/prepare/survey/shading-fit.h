@@ -3,9 +3,10 @@
 
 enum { CONIFER_SHADING_TERMS = 6 };
 
-/* A quadratic surface of line integrals. All zeros where the air is even, or too scarce to tell. */
+/* Line integrals, from a quadratic surface. All zeros where the air is even, or too scarce to tell. */
 typedef struct {
   double terms[CONIFER_SHADING_TERMS];
+  double power; /* of the transmission that is quadratic; 0 for its logarithm */
   double depth; /* from its highest to its lowest, in the air */
 } ConiferBeamShading;
 

@@ -203,7 +203,6 @@ static gboolean confirm_direction (const ConiferArcs *arcs, ConiferGuess *guess,
     return TRUE;
   double lead = conifer_arcs_lead_of_direction (arcs, guess);
   gboolean is_stated = arcs->is_stated || conifer_orbits_is_stated (arcs->orbits, CONIFER_KEY_DIRECTION);
-  candidate->shows_handedness |= lead > CLEAR_LEAD;
   if (lead > (is_stated ? -CLEAR_LEAD : -SLIGHT_LEAD))
     return TRUE;
   ConiferGuess other = *guess;

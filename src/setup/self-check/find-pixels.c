@@ -270,7 +270,12 @@ gboolean conifer_candidate_question_drift (ConiferCandidate *self, GError **erro
 }
 
 static gboolean correct_shading (ConiferCandidate *self, GError **error) {
-  gboolean is_needed = self->air.shading.depth > 0 && is_off (self, CONIFER_KEY_SHADING);
+  int upright = conifer_settings_choice (self->settings, CONIFER_KEY_TURN) % 2;
+  g_autofree float *offsets = g_new (float, (size_t) self->lines.views[upright].lines);
+  gboolean is_needed =
+      is_off (self, CONIFER_KEY_SHADING)
+      && (self->air.shading.depth > 0
+          || conifer_find_gain_steps (&self->lines, upright, holds_attenuation (self), offsets));
   return !conifer_candidate_set (self, CONIFER_KEY_SHADING, is_needed ? "auto" : NULL)
          || (prepare (self, FALSE, error) && read_miniature (self, error));
 }

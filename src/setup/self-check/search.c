@@ -148,10 +148,17 @@ static ConiferCandidate *work_out (const Search *search, ConiferKey key, const c
     return work_out_as (start, NULL, error);
   g_autoptr (ConiferCandidate) counts = NULL;
   if (!looks_negative (start)) {
-    counts = work_out_as (start, "counts", error);
-    /* Borders can hide that the sample is the brighter. */
-    if (!counts || start->lines.flats->n_frames > 0 || !(is_puzzling (counts) || lacks_air_and_fit (counts)))
+    GError *failure = NULL;
+    gboolean has_flats = start->lines.flats->n_frames > 0;
+    counts = work_out_as (start, "counts", has_flats ? error : &failure);
+    /* Borders or a holder can hide that the sample is the brighter. */
+    if (has_flats || (counts && !is_puzzling (counts) && !lacks_air_and_fit (counts)))
       return g_steal_pointer (&counts);
+    if (failure && g_strcmp0 (conifer_setting_error_get_key (failure), "values") != 0) {
+      g_propagate_error (error, failure);
+      return NULL;
+    }
+    g_clear_error (&failure);
   }
   return work_out_negative (start, &counts, error);
 }
@@ -336,6 +343,7 @@ static gboolean has_two_scales (const ConiferCandidate *best, const ConiferSetti
   return scan && scan->odd_type_path && conifer_settings_is (given, CONIFER_KEY_DRIFT, "off")
          && (conifer_settings_differ (best->settings, given, CONIFER_KEY_DRIFT)
              || conifer_settings_differ (best->settings, given, CONIFER_KEY_LAYOUT)
+             || (conifer_settings_is (best->settings, CONIFER_KEY_VALUES, "attenuation") && is_scaled (best))
              || conifer_score_is_unexplained (&best->score));
 }
 
