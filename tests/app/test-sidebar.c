@@ -4,6 +4,9 @@
 #include "app/model/preferences.h"
 #include "app/sidebar/geometry-drawing.h"
 #include "app/viewer/panes/image-pane.h"
+#include "scan/simulation.h"
+
+#include <glib/gstdio.h>
 
 static gboolean shows_problem (GtkWidget *row) {
   return gtk_widget_get_mapped (driver_find (row, "problem"));
@@ -196,6 +199,26 @@ static void test_findings (Fixture *fixture) {
                                   0.2);
 }
 
+static void test_undoing_to_a_default (Fixture *fixture) {
+  g_autofree char *path = steps_path (fixture, "leaning"),
+                  *project = g_build_filename (path, CONIFER_FOLDER_PROJECT, NULL);
+  g_autoptr (ConiferSettings) distances =
+      steps_settings ("--source-axis 205 --source-detector 410 --pixel 1.6");
+  g_autoptr (ConiferSettings) scan =
+      steps_settings ("--phantom pine-cone --detector 64,48 --views 48 --tilt 2");
+  conifer_settings_overlay (scan, distances);
+  g_assert_true (conifer_simulation_save (scan, (ConiferDestination){ path }, NULL, NULL));
+  g_assert_no_errno (g_remove (project));
+  conifer_window_open (fixture->window, CONIFER_OPEN_ANYTHING, path, distances, FALSE);
+  GtkWidget *list = driver_find (fixture->window, "diagnosis");
+  WAIT_UNTIL (driver_shows_text (list, "1 thing set up"));
+  driver_click (driver_find (list, "header"));
+  WAIT_UNTIL (driver_shows_text (list, "The axis leans"));
+  driver_click (driver_find (list, "=Undo"));
+  g_assert_cmpstr (steps_setting (fixture, CONIFER_KEY_TILT), ==, "0");
+  WAIT_UNTIL (driver_shows_text (list, "fits the scan clearly better"));
+}
+
 static void test_fits_a_small_screen (Fixture *fixture) {
   steps_open_demonstration (fixture, "--strength auto --iterations 1");
   steps_reconstruct (fixture);
@@ -238,6 +261,7 @@ int main (int argc, char **argv) {
   driver_add_test ("/sidebar/undo", test_undo);
   driver_add_test ("/sidebar/keyboard-alone", test_keyboard_alone);
   driver_add_test ("/sidebar/findings", test_findings);
+  driver_add_test ("/sidebar/undoing-to-a-default", test_undoing_to_a_default);
   driver_add_test ("/sidebar/fits-a-small-screen", test_fits_a_small_screen);
   driver_add_test ("/sidebar/dialogs", test_dialogs);
   return driver_run ();

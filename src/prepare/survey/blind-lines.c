@@ -9,6 +9,7 @@ enum { MOST_CELLS = CONIFER_LINE_BANDS * CONIFER_LINE_FRAMES, LEAST_LINES = 16, 
 #define DEAD_STEP 0.1f
 #define FAINT_STEP 0.015f
 #define FAINTEST_GAIN_STEP 0.005f
+#define LARGEST_GAIN_STEP 0.2f /* beyond which it is the edge of a run of dead lines */
 #define BORDER_STEP 1.8f
 #define ABRUPTNESS 4
 #define KNEE 25
@@ -276,7 +277,18 @@ static float lone_step (const Profile *self, int line) {
                                                                                                     : 0;
 }
 
-/* The wall of a centred cylinder is a step in every view too, but the slopes on its two sides differ. */
+/* The wall of a centred cylinder is a step in every view too, but the slopes around it differ. */
+static gboolean is_between_modules (const Profile *self, int line, float least) {
+  if (line <= 2 || line + 2 >= self->lines)
+    return FALSE;
+  const float *step = self->steps + line;
+  float trend = 0.25f * (step[-2] + step[-1] + step[1] + step[2]), height = fabsf (step[0] - trend);
+  for (int i = -2; i <= 2; i++)
+    if (i != 0 && fabsf (step[i] - trend) > 0.2f * height)
+      return FALSE;
+  return height > least && height < LARGEST_GAIN_STEP;
+}
+
 gboolean conifer_find_gain_steps (const ConiferLineSurvey *survey, int axis, gboolean attenuation,
                                   float *offsets) {
   g_auto (Profile) profile = stepped_profile_new (survey, axis, attenuation);
@@ -287,11 +299,7 @@ gboolean conifer_find_gain_steps (const ConiferLineSurvey *survey, int axis, gbo
         mean = 0;
   gboolean found = FALSE;
   for (int line = 0; line < profile.lines; line++) {
-    const float *step = profile.steps + line;
-    float height = line > 2 && line + 2 < profile.lines ? fabsf (step[0] - 0.5f * (step[-1] + step[1])) : 0;
-    if (height > least && fabsf (step[1] - step[-1]) < 0.3f * height
-        && fabsf (step[2] - step[-2]) < 0.4f * height
-        && fabsf (step[2] + step[-2] - step[1] - step[-1]) < 0.4f * height)
+    if (is_between_modules (&profile, line, least))
       offset -= lone_step (&profile, line);
     found |= offset != 0;
     offsets[line] = offset;

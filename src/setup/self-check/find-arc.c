@@ -9,6 +9,7 @@
 
 /* Of two steps: nearer ones lie in one valley, whose floor is then refined. */
 #define OTHER_VOLUME_RATIO 1.1
+#define TRADED_CENTRE 0.5   /* pixels */
 #define LIMITED_ARC_DEG 170 /* below this, a sample of another shape fits another step as well */
 #define SHORT_ARC_DEG 200   /* too near half a turn for a trial to tell them apart */
 #define LONG_ARC_DEG 250    /* well past half a turn */
@@ -49,7 +50,7 @@ static gboolean unseats (const ConiferProposal *rival, const ConiferProposal *us
    * explains as much, in rays that recur exactly, is a tie. */
   gboolean is_tie =
       rivals->explained >= usuals->explained - 0.002 && rival->rays.agreement > EXACT_RECURRENCE;
-  if (usual->rays.chance > 1 && usuals->slope_error < rivals->slope_error && !is_tie)
+  if (usual->rays.chance > 1 && !conifer_score_beats (rivals, usuals, CONIFER_CLEAR_GAIN) && !is_tie)
     return FALSE;
   gboolean is_steady = conifer_proposal_is_sure (rival) || rivals->explained > CONIFER_FAIRLY_EXPLAINED
                        || rivals->slope_error < 3 * rivals->slope_noise;
@@ -67,7 +68,11 @@ static gboolean fits_as_well (const ConiferScore *one, const ConiferScore *other
 
 static void look_for_tie (const ConiferArcs *arcs, const ConiferGuess *taken, const ConiferGuess *other) {
   GError **tie = &arcs->orbits->candidate->tie;
-  if (!*tie && !arcs->is_stated && fabs (log (taken->step_deg / other->step_deg)) > log (OTHER_VOLUME_RATIO)
+  /* A small sample far from the axis lets the centre make up for the step, so that valley has no floor. */
+  gboolean is_traded = fabs (taken->centre - other->centre) > TRADED_CENTRE
+                       && other->score.slope_error < taken->score.slope_error;
+  if (!*tie && !arcs->is_stated
+      && fabs (log (taken->step_deg / other->step_deg)) > log (OTHER_VOLUME_RATIO) * (is_traded ? 0.5 : 1)
       && fits_as_well (&other->score, &taken->score))
     conifer_set_setting_error (
         tie, "angle-step",

@@ -356,7 +356,7 @@ gboolean conifer_score_beats (const ConiferScore *one, const ConiferScore *other
     count += one->slope_errors[group] > 0;
   }
   double chance = sqrt (MAX (squares - gain * gain / MAX (count, 1), 0));
-  return (gain > 3 * chance || gain > one->slope_error)
+  return (gain > 3 * chance || gain > MAX (one->slope_error - one->slope_noise, 0.5 * one->slope_error))
          && gain > margin * MAX (one->slope_error - one->slope_noise, 0.25 * one->slope_error);
 }
 
