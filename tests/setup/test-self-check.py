@@ -254,8 +254,10 @@ def test_a_beam_that_fades_by_half_is_evened_out():
 def test_a_dense_part_on_the_axis_is_no_dead_patch():
     across = np.arange(SCAN.columns) - SCAN.centre
     dense = counts().copy()
-    dense[:, 12:20] *= np.exp(-2 * np.sqrt(np.maximum(25 - across**2, 0)))
+    dense[:, 12:20] *= np.exp(-1.5 * np.sqrt(np.maximum(25 - across**2, 0)))
     assert "dead-pixels" not in run(views(dense)).found()
+    dense[:, 12:20, 29:39] = 0
+    assert run(views(dense)).found()["dead-pixels"] == "isolated"
 
 
 def test_noisy_flats_stay_beside_averaged_views():

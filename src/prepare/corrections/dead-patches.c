@@ -10,10 +10,22 @@
 #define BLACK 0.1f
 #define GLARE 1.15f
 #define LEVEL 0.6f
+#define SOFT_RIM 0.003f
 #define HALF_SHADOW 0.97f
 
-/* For each axis, the ways from which a pixel was entered. */
-enum { FROM_BEFORE = 1, FROM_AFTER = 2, BITS = 2, ENCLOSED = 15, LEAST_PIXELS = 16, NARROWEST_PART = 6 };
+#define LEAST_VOTES 0.7
+
+/* For each axis, the ways from which a pixel was entered; then the verdict. */
+enum {
+  FROM_BEFORE = 1,
+  FROM_AFTER = 2,
+  BITS = 2,
+  WAYS = 4,
+  MET = 16,
+  DEAD = 32,
+  LEAST_PIXELS = 16,
+  NARROWEST_PART = 6
+};
 
 typedef struct {
   const ConiferPreparation *preparation;
@@ -55,7 +67,8 @@ static gboolean is_blind_beside (const Search *search, ptrdiff_t pixel, ptrdiff_
          || search->darkest[pixel] > GLARE * MAX (search->darkest[sound], search->open);
 }
 
-/* A dense part on the axis is black in every view too, but not in the flats. The axis is not known yet. */
+/* A dense part on the axis is black in every view too, but its rim is soft, and the flats lack it. The axis
+ * is not known yet. */
 static gboolean may_be_part (const Search *search, ptrdiff_t sound, ptrdiff_t step, ConiferRange run,
                              int count) {
   const ConiferPreparation *preparation = search->preparation;
@@ -63,7 +76,10 @@ static gboolean may_be_part (const Search *search, ptrdiff_t sound, ptrdiff_t st
                           ? preparation->flats + (size_t) search->kept.rows.first * preparation->raw.columns
                           : NULL;
   ptrdiff_t inside = sound + (run.count + 1) / 2 * step;
-  return search->axis == preparation->options.framing.quarter_turns % 2
+  const float *outside = search->brightest + sound;
+  gboolean is_soft = outside[step] - search->brightest[inside] > SOFT_RIM * outside[0]
+                     || outside[0] < (1 - BLACK) * outside[-step];
+  return is_soft && search->axis == preparation->options.framing.quarter_turns % 2
          && search->brightest[inside] < search->brightest[sound] && run.first < 0.6 * count
          && run.first + run.count > 0.4 * count && run.count >= NARROWEST_PART
          && (!flat || flat[inside] > BLACK * flat[sound]);
@@ -76,7 +92,9 @@ static void walk (const Search *search, ptrdiff_t start, ptrdiff_t step, int cou
     int length = 0;
     while (i + 1 + length < count && is_blind_beside (search, sound + (length + 1) * step, sound))
       length++;
-    if (length == 0 || !(search->brightest[sound] > LEVEL * search->brightest[sound - step]))
+    const float *outside = search->brightest + sound;
+    gboolean is_abrupt = outside[step] > outside[0] || outside[0] > LEVEL * outside[-step];
+    if (length == 0 || i + 1 + length == count || !is_abrupt)
       continue;
     if (may_be_part (search, sound, step, (ConiferRange){ i + 1, length }, count))
       continue;
@@ -93,6 +111,28 @@ static void search_line (size_t line, void *data) {
   int count = search->axis == 0 ? search->kept.columns.count : search->kept.rows.count;
   walk (search, start, step, count, FROM_BEFORE);
   walk (search, start + (count - 1) * step, -step, count, FROM_AFTER);
+}
+
+/* An edge of the sample can hide one side of a patch, so all its pixels vote. */
+static void judge_patch (const Search *search, size_t seed) {
+  size_t columns = (size_t) search->preparation->raw.columns, pixels = columns * search->kept.rows.count;
+  g_autoptr (GArray) patch = g_array_new (FALSE, FALSE, sizeof (size_t));
+  g_array_append_val (patch, seed);
+  search->marks[seed] |= MET;
+  int votes = 0;
+  for (guint i = 0; i < patch->len; i++) {
+    size_t pixel = g_array_index (patch, size_t, i);
+    const size_t around[WAYS] = { pixel - 1, pixel + 1, pixel - columns, pixel + columns };
+    for (int way = 0; way < WAYS; way++) {
+      votes += search->marks[pixel] >> way & 1;
+      if (around[way] < pixels && search->marks[around[way]] != 0 && !(search->marks[around[way]] & MET)) {
+        search->marks[around[way]] |= MET;
+        g_array_append_val (patch, around[way]);
+      }
+    }
+  }
+  for (guint i = 0; votes > LEAST_VOTES * WAYS * patch->len && i < patch->len; i++)
+    search->marks[g_array_index (patch, size_t, i)] |= DEAD;
 }
 
 static int widest_half_shadow (int count) {
@@ -139,7 +179,7 @@ static void mark_outside (size_t y, void *data) {
     while (depth < most && edge[depth * step] < HALF_SHADOW * edge[(depth + 2) * step])
       depth++;
     for (int i = 0; i < depth; i++)
-      (search->marks + start)[i * step] = ENCLOSED;
+      (search->marks + start)[i * step] = DEAD;
   }
 }
 
@@ -166,11 +206,14 @@ gboolean conifer_bridge_dead_patches (ConiferPreparation *self, GCancellable *ca
   search.open = MAX (conifer_quantile_of_copy (search.darkest, pixels, 0.95), 1);
   for (; search.axis < 2; search.axis++)
     conifer_parallel_for ((size_t) (search.axis == 0 ? kept.rows : kept.columns).count, search_line, &search);
+  for (size_t i = 0; i < pixels; i++)
+    if (search.marks[i] != 0 && !(search.marks[i] & MET))
+      judge_patch (&search, i);
   if (has_aperture (&search))
     conifer_parallel_for ((size_t) kept.rows.count, mark_outside, &search);
   int count = 0;
   for (size_t i = 0; i < pixels; i++)
-    count += search.marks[i] = search.marks[i] == ENCLOSED;
+    count += search.marks[i] = (search.marks[i] & DEAD) != 0;
   if (count == 0)
     return TRUE;
   g_auto (ConiferRawScan) unbridged = self->raw;

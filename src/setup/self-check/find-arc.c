@@ -174,7 +174,9 @@ static gboolean join_ends (const ConiferArcs *arcs, ConiferGuess *guess, GError 
     joined->centre = seam.centre;
     if (!conifer_orbits_try_alike (arcs->orbits, both, 2, error))
       return FALSE;
-    if (conifer_score_beats (&both[0].score, &joined->score, CONIFER_CLEAR_GAIN))
+    if (seam.error_deg > VAGUE_SEAM_DEG
+            ? both[0].score.slope_error < joined->score.slope_error
+            : conifer_score_beats (&both[0].score, &joined->score, CONIFER_CLEAR_GAIN))
       return TRUE;
   }
   candidate->is_arc_rough =

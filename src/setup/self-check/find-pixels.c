@@ -287,8 +287,7 @@ gboolean conifer_candidate_find_pixel_faults (ConiferCandidate *self, GError **e
     return FALSE;
   self->repaired_share = holds_attenuation (self) ? 0 : self->lines.unlit_share;
   mark_dead_lines (self, NAN, FALSE);
-  return find_dead_pixels (self, error)
-         && (!set_exposure (self) || (prepare (self, FALSE, error) && read_miniature (self, error)))
+  return find_dead_pixels (self, error) && (!set_exposure (self) || find_dead_pixels (self, error))
          && find_zingers (self, error) && correct_drift (self, error) && correct_shading (self, error);
 }
 

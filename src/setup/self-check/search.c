@@ -90,8 +90,11 @@ static gboolean is_puzzling (const ConiferCandidate *self) {
   return self->is_confirmed && conifer_score_is_unexplained (&self->score);
 }
 
-static gboolean lacks_air_and_fit (const ConiferCandidate *self) {
-  return !self->air.is_air && isfinite (self->score.misfit) && self->score.misfit > POOR_MISFIT;
+static gboolean may_not_be_counts (const ConiferCandidate *self) {
+  gboolean are_floats = conifer_frame_store_raw (self->dataset->frames)->full_scale == 0;
+  return is_puzzling (self)
+         || ((are_floats || !self->air.is_air) && isfinite (self->score.misfit)
+             && self->score.misfit > POOR_MISFIT);
 }
 
 static gboolean is_scaled (const ConiferCandidate *self) {
@@ -152,7 +155,7 @@ static ConiferCandidate *work_out (const Search *search, ConiferKey key, const c
     gboolean has_flats = start->lines.flats->n_frames > 0;
     counts = work_out_as (start, "counts", has_flats ? error : &failure);
     /* Borders or a holder can hide that the sample is the brighter. */
-    if (has_flats || (counts && !is_puzzling (counts) && !lacks_air_and_fit (counts)))
+    if (has_flats || (counts && !may_not_be_counts (counts)))
       return g_steal_pointer (&counts);
     if (failure && g_strcmp0 (conifer_setting_error_get_key (failure), "values") != 0) {
       g_propagate_error (error, failure);
