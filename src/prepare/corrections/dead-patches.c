@@ -63,7 +63,11 @@ static void add_frames (const float *frames, int first, int count, void *data) {
 }
 
 static gboolean is_blind_beside (const Search *search, ptrdiff_t pixel, ptrdiff_t sound) {
+  /* A patch that is stuck may itself have been taken for the open beam. */
+  gboolean is_stuck =
+      search->brightest[pixel] == search->darkest[pixel] && search->brightest[sound] > search->darkest[sound];
   return search->brightest[pixel] < BLACK * search->brightest[sound]
+         || (is_stuck && search->darkest[pixel] > GLARE * search->brightest[sound])
          || search->darkest[pixel] > GLARE * MAX (search->darkest[sound], search->open);
 }
 

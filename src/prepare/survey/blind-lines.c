@@ -123,8 +123,8 @@ static int dark_border (const Profile *self, int side) {
 static int grey_border (const Profile *self, int side) {
   for (int width = self->lines / 8; width >= 1; width--) {
     float least = inward_rise (self, side, width - 1, width, EXCEPTIONS);
-    if (least > 2 * DEAD_STEP && least > 0.8f * inward_rise (self, side, width - 1, width, 1 - EXCEPTIONS)
-        && least > ABRUPTNESS * fabsf (inward_rise (self, side, 0, width - 1, 0.5))
+    if (least > 2 * DEAD_STEP && least > 0.7f * inward_rise (self, side, width - 1, width, 1 - EXCEPTIONS)
+        && least > ABRUPTNESS * fabsf (inward_rise (self, side, MAX (width - 2, 0), width - 1, 0.5))
         && least > ABRUPTNESS * fabsf (inward_rise (self, side, width, width + 1, 0.5)))
       return width;
   }

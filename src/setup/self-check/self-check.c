@@ -229,7 +229,8 @@ gboolean conifer_self_check_conclude (ConiferSetup *setup, ConiferResolve depth,
       || !score_setup (setup, &miniature, &score, cancellable, error))
     return FALSE;
   if (setup->stayed_refusal)
-    return (setup->shifts && !are_views_flung (setup) && score.explained > CONIFER_WELL_EXPLAINED)
+    return (setup->shifts && !are_views_flung (setup) && !conifer_score_is_shuffled (&score)
+            && score.explained > CONIFER_WELL_EXPLAINED)
            || refuse (setup, setup->stayed_refusal, depth, error);
   /* Flicker that stays uncorrected is forgiven, unless it is all that the views show. */
   if (!conifer_score_is_no_shadow (&score) && !are_views_flung (setup)) {
