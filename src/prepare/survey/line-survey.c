@@ -262,13 +262,13 @@ gboolean conifer_line_survey_lacks_flats_pattern (const ConiferLineSurvey *self)
   g_autofree float *views =
       mean_picture_new (self->views, (int) CLAMP (exposures, 1, (float) self->views->n_frames));
   g_autofree float *flats = mean_picture_new (self->flats, n_flats);
-  Air air = { views, (size_t) self->views->bands * self->views->lines, 0.7f * bright };
+  Air air = { views, (size_t) self->views->bands * self->views->lines, 0.85f * bright };
   float of_views = roughness (&air, views, NULL, 1), of_flats = roughness (&air, flats, NULL, 1),
         noise = n_flats > 1 ? roughness (&air, band_of (self->flats, 0, 0), band_of (self->flats, 1, 0), 1)
                                   / sqrtf (2 * (float) n_flats)
                             : 0;
   return of_views > 0 && of_flats > PATTERN_RATIO * MAX (of_views / sqrtf (MIN (exposures, 1)), noise)
-         && roughness (&air, views, flats, BEAM_COLUMNS) > roughness (&air, views, NULL, BEAM_COLUMNS);
+         && roughness (&air, views, flats, BEAM_COLUMNS) > 0.8f * roughness (&air, views, NULL, BEAM_COLUMNS);
 }
 
 int conifer_line_survey_busiest_row (const ConiferLineSurvey *self) {

@@ -145,6 +145,22 @@ static gboolean contest_half_turn (const ConiferArcs *arcs, ConiferGuess *guess,
   return TRUE;
 }
 
+/* A small sample far from the axis fits a slightly longer arc about another centre, so half a turn is given
+ * its own. */
+static gboolean recentre_half_turn (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
+  double span_deg = conifer_arcs_span_deg (arcs, guess->step_deg);
+  if (!conifer_orbits_is_parallel (arcs->orbits) || arcs->is_stated
+      || conifer_arcs_is_round (arcs, guess->step_deg) || span_deg < 180 || span_deg > LONG_ARC_DEG)
+    return TRUE;
+  ConiferGuess half = *guess;
+  half.step_deg = conifer_arcs_step_for (arcs, 180, guess->step_deg, TRUE);
+  if (!conifer_orbits_find_axis (arcs->orbits, &half, error))
+    return FALSE;
+  if (half.score.slope_error < guess->score.slope_error)
+    *guess = half;
+  return conifer_orbits_find_axis (arcs->orbits, guess, error);
+}
+
 /* The stated step or half a turn, unless the seam clearly lies elsewhere. */
 static double step_of_seam (const ConiferArcs *arcs, const ConiferSeam *seam) {
   const double favourites_deg[] = { fabs (arcs->orbits->given.step_deg),
@@ -174,9 +190,12 @@ static gboolean join_ends (const ConiferArcs *arcs, ConiferGuess *guess, GError 
     joined->centre = seam.centre;
     if (!conifer_orbits_try_alike (arcs->orbits, both, 2, error))
       return FALSE;
-    if (seam.error_deg > VAGUE_SEAM_DEG
+    gboolean is_vetoed =
+        seam.error_deg > VAGUE_SEAM_DEG
             ? both[0].score.slope_error < joined->score.slope_error
-            : conifer_score_beats (&both[0].score, &joined->score, CONIFER_CLEAR_GAIN))
+            : !conifer_arcs_is_round (arcs, joined->step_deg)
+                  && conifer_score_beats (&both[0].score, &joined->score, CONIFER_CLEAR_GAIN);
+    if (is_vetoed)
       return TRUE;
   }
   candidate->is_arc_rough =
@@ -277,8 +296,8 @@ gboolean conifer_orbits_find_arc (const ConiferOrbits *self, ConiferGuess *guess
     return FALSE;
   gboolean is_open = guess->score.has_signal && !is_borne_out (&arcs, taken, is_usual, &guess->score);
   if ((is_open && !contest_short_arcs (&arcs, guess, error)) || !contest_half_turn (&arcs, guess, error)
-      || !join_ends (&arcs, guess, error) || !place_last_view (&arcs, guess, error)
-      || !confirm_direction (&arcs, guess, error))
+      || !recentre_half_turn (&arcs, guess, error) || !join_ends (&arcs, guess, error)
+      || !place_last_view (&arcs, guess, error) || !confirm_direction (&arcs, guess, error))
     return FALSE;
   doubt_arc (&arcs, guess);
   return TRUE;

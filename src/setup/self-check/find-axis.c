@@ -102,9 +102,12 @@ static gboolean search_centre (const ConiferOrbits *self, ConiferGuess *guess, d
                                error))
     return FALSE;
   gboolean is_stated = conifer_orbits_is_stated (self, CONIFER_KEY_CENTRE);
-  /* In a short arc all of the gain may lie in the few views at its ends, which then looks like chance. */
-  if (conifer_score_beats (&best.score, &guess->score, CONIFER_CLEAR_GAIN * (is_stated ? 2 : 0.5))
-      || (!is_stated && best.score.slope_error < (1 - VETO_GAIN) * guess->score.slope_error))
+  /* In a short arc the valley is shallow, but its floor is still nearer the truth than the middle is. */
+  gboolean is_elsewhere = !is_stated && best.score.explained > CONIFER_WELL_EXPLAINED
+                          && fabs (best.centre - guess->centre) > 0.3 * miniature->bin
+                          && best.score.slope_error < (1 - CONIFER_SLIGHT_GAIN) * guess->score.slope_error;
+  if (is_elsewhere
+      || conifer_score_beats (&best.score, &guess->score, CONIFER_CLEAR_GAIN * (is_stated ? 2 : 0.5)))
     *guess = best;
   return TRUE;
 }
