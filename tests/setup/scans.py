@@ -68,7 +68,8 @@ class Scan:
         if volume.shape != truth.shape:
             return np.inf
         middle = slice(self.rows // 6, self.rows - self.rows // 6)
-        return error(volume[middle], truth[middle], margin=abs(self.offset) + 5)
+        is_offset = abs(self.offset) > self.columns / 10  # which widens the field
+        return error(volume[middle], truth[middle], margin=5 + (0 if is_offset else abs(self.offset)))
 
 
 def views(counts, kind="u2"):

@@ -364,8 +364,10 @@ gboolean conifer_score_is_no_shadow (const ConiferScore *score) {
   return score->excess > 0 && score->misfit > GROSS_MISFIT && score->slope_error > 25 * score->slope_noise;
 }
 
+/* Disorder inflates the estimate of the noise, and so can hide the signal. */
 gboolean conifer_score_is_shuffled (const ConiferScore *score) {
-  return score->is_disordered && score->has_signal && !score->is_confirmed && score->excess > 1;
+  return score->is_disordered && (score->has_signal || score->misfit > NOTABLE_MISFIT) && !score->is_confirmed
+         && score->excess > 1;
 }
 
 gboolean conifer_score_is_unexplained (const ConiferScore *score) {

@@ -11,6 +11,7 @@
   0.4 /* of the integers' range: a fainter shadow is the same either way, but for its scale */
 #define LEAST_IMBALANCE 0.02
 #define MOST_IMBALANCE 0.1
+#define UNCONVINCING 0.75 /* as a share that is explained */
 #define POOR_MISFIT 0.3
 #define MOST_REPAIRED 0.5
 #define FAR_BETTER 0.6 /* as a ratio of misfits */
@@ -256,6 +257,16 @@ static void note_tie (ConiferCandidate *self, ConiferKey key, const char *other)
       name, other, name);
 }
 
+static gboolean is_plainly_wrong (const ConiferScore *score) {
+  return conifer_score_is_unexplained (score) || conifer_score_is_poor (score);
+}
+
+/* A tall sample keeps its mass either way, and its sinograms pass for a poor scan that nothing bears out. */
+static gboolean may_be_tall_sinograms (const ConiferCandidate *self) {
+  return self->score.has_signal && !self->is_confirmed && self->score.explained < UNCONVINCING
+         && conifer_miniature_imbalance (&self->miniature, CONIFER_SINOGRAMS, FALSE) < MOST_IMBALANCE;
+}
+
 static gboolean may_lie_otherwise (const ConiferCandidate *self, ConiferKey key, gboolean is_hinted) {
   const ConiferScore *score = &self->score;
   gboolean is_turned = conifer_settings_choice (self->settings, CONIFER_KEY_TURN) % 2;
@@ -267,8 +278,7 @@ static gboolean may_lie_otherwise (const ConiferCandidate *self, ConiferKey key,
           && (score->misfit < 0.1 || conifer_score_is_vouched_for (score))))
     return FALSE;
   return is_hinted || conifer_score_is_no_shadow (score)
-         || (key == CONIFER_KEY_LAYOUT
-             && (conifer_score_is_unexplained (score) || conifer_score_is_poor (score)));
+         || (key == CONIFER_KEY_LAYOUT && (is_plainly_wrong (score) || may_be_tall_sinograms (self)));
 }
 
 static const char *other_way (const ConiferSettings *settings, ConiferKey key) {
@@ -287,7 +297,7 @@ static gboolean is_likelier_way (const ConiferCandidate *rival, const ConiferCan
                                  gboolean is_hinted) {
   return (is_hinted && !first->tie && conifer_score_is_poor (&first->score))
          || (conifer_score_is_shuffled (&rival->score) && !conifer_score_is_shuffled (&first->score)
-             && conifer_score_is_outdone_by_copying (&first->score)
+             && (conifer_score_is_outdone_by_copying (&first->score) || (is_hinted && !first->is_confirmed))
              && first->score.explained < CONIFER_FAIRLY_EXPLAINED);
 }
 
@@ -320,7 +330,8 @@ static gboolean contest_orientation (const Search *search, ConiferOrientation or
     /* Views that are out of order keep their slices' mass, and are refused for that. */
     if (!is_typed
         && (is_hinted
-            || conifer_miniature_imbalance (&first->miniature, CONIFER_UPRIGHT, TRUE) > LEAST_IMBALANCE))
+            || (is_plainly_wrong (&first->score)
+                && conifer_miniature_imbalance (&first->miniature, CONIFER_UPRIGHT, TRUE) > LEAST_IMBALANCE)))
       note_tie (*best, key, other);
     return TRUE;
   }

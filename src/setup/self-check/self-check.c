@@ -229,7 +229,7 @@ gboolean conifer_self_check_conclude (ConiferSetup *setup, ConiferResolve depth,
       || !score_setup (setup, &miniature, &score, cancellable, error))
     return FALSE;
   if (setup->stayed_refusal)
-    return (setup->shifts && !are_views_flung (setup) && !conifer_score_is_shuffled (&score)
+    return (setup->shifts && !are_views_flung (setup) && !score.is_disordered
             && score.explained > CONIFER_WELL_EXPLAINED)
            || refuse (setup, setup->stayed_refusal, depth, error);
   /* Flicker that stays uncorrected is forgiven, unless it is all that the views show. */
