@@ -167,6 +167,7 @@ def test_results_of_the_first_release_are_replaced():
 
 def start_endless(*prefix):
     arguments = shlex.split(f"{ENDLESS} --checkpoint state --checkpoint-seconds 0 -o v.tif")
+    Path("state").unlink(missing_ok=True)  # or the run might begin to resume from it just as it goes
     run = subprocess.Popen([*prefix, CLI, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     await_checkpoint(run)
     return run

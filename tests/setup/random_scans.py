@@ -59,23 +59,33 @@ def draw(seed):
     return str(kind), scan, [drawn[stage] for stage in sorted(drawn)]
 
 
+def yardstick(program, scan, counts, flags):
+    """The truth, and the clean scan's error with its true geometry. Both are kept for the next fault."""
+    if scan.yardstick is None:
+        with tempfile.TemporaryDirectory() as folder:
+            write(f"{folder}/clean", views(counts))
+            clean = reconstruct(program, f"{folder}/clean", [*flags, *scan.geometry(), "--self-check", "off"])
+        truth = scan.truth()
+        scan.yardstick = truth, scan.error(clean.volume, truth)
+    return scan.yardstick
+
+
 def judge(program, scan, names, counts=None):
     """Right, refused or wrong; the error over the clean scan's with its true geometry; the outcome."""
     counts = scan.counts() if counts is None else counts
-    stack, truth = Stack(counts.copy(), scan.white, np.random.default_rng(scan.seed)), scan.truth()
+    stack = Stack(counts.copy(), scan.white, np.random.default_rng(scan.seed))
     for name in names:
         FAULTS[name](stack)
     flags = [*scan.distances(), "--size", f"{scan.columns},{scan.columns},{scan.rows}", "--voxel", "1"]
     # Nothing in a scan of well under half a turn says how far it went.
     step = scan.geometry()[-2:] if scan.arc <= 170 else []
     with tempfile.TemporaryDirectory() as folder:
-        write(f"{folder}/clean", views(counts))
         write(f"{folder}/scan", stack.files())
-        clean = reconstruct(program, f"{folder}/clean", [*flags, *scan.geometry(), "--self-check", "off"])
         outcome = reconstruct(program, f"{folder}/scan", flags + step)
     if outcome.status:
         return "refused" if outcome.status == 2 else "wrong", np.inf, outcome
-    ratio = scan.error(outcome.volume, truth) / scan.error(clean.volume, truth)
+    truth, clean_error = yardstick(program, scan, counts, flags)
+    ratio = scan.error(outcome.volume, truth) / clean_error
     limit = max([ARC_LIMIT if scan.arc % 180 else CLEAN_LIMIT, *(FAULTS[name].limit for name in names)])
     return "right" if ratio <= limit else "wrong", ratio, outcome
 

@@ -29,6 +29,7 @@ class Scan:
     seed: int = 1
     sample: str = "grains"
     balls: list = field(init=False)
+    yardstick: tuple | None = field(init=False, default=None)
 
     def __post_init__(self):
         radius = self.width * self.columns / 2

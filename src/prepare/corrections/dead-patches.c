@@ -160,7 +160,7 @@ static gboolean has_aperture (const Search *search) {
   ConiferRegion kept = search->kept;
   gboolean is_black[2][2];
   for (int corner = 0; corner < 4; corner++) {
-    int right = corner % 2, low = corner / 2;
+    ptrdiff_t right = corner % 2, low = corner / 2;
     const float *pixel = search->brightest + kept.columns.first + right * (kept.columns.count - 1)
                          + low * (kept.rows.count - 1) * columns;
     is_black[right][low] = black_depth (pixel, right ? -1 : 1, kept.columns.count) > 0
