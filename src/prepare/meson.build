@@ -39,6 +39,7 @@ core_sources += files(
   'survey/line-survey.c',
   'survey/miniature.c',
   'survey/recurrence.c',
+  'survey/round-detail.c',
   'survey/seam.c',
   'survey/shading-fit.c',
   'survey/tile-survey.c',

@@ -95,12 +95,18 @@ static void blend_in_median (const Work *work) {
 
 /* From a low quantile of the sizes, which the sample may fill two thirds of the picture without raising much.
  */
-static float quiet_variance (const float *values, size_t count, float *scratch) {
-  size_t stride = (count / MOST_SAMPLES) | 1, samples = count / stride;
-  for (size_t i = 0; i < samples; i++)
-    scratch[i] = fabsf (values[i * stride]);
-  float sigma = conifer_quantile (scratch, samples, 0.4) / 0.5244f;
+static float variance_of_sizes (float *sizes, size_t count) {
+  float sigma = conifer_quantile (sizes, count, 0.4) / 0.5244f;
   return sigma * sigma + 1e-14f;
+}
+
+/* A wound sample fills more, and is left out. */
+static float quiet_variance (const float *values, const guint8 *roundness, size_t count, float *scratch) {
+  size_t stride = (count / MOST_SAMPLES) | 1, kept = 0;
+  for (size_t i = 0; i + stride <= count; i += stride)
+    if (!(roundness[i] & CONIFER_WOUND))
+      scratch[kept++] = fabsf (values[i]);
+  return variance_of_sizes (scratch, kept);
 }
 
 /* The same where the sectors agree best. They all hold the pattern, so that choice does not bias it. */
@@ -111,9 +117,9 @@ static float calm_variance (const Work *work, const float *values) {
     work->scratch[i] = work->unrest[i * stride];
   float most = conifer_quantile (work->scratch, samples, 0.4);
   for (size_t i = 0; i < samples; i++)
-    if (work->unrest[i * stride] <= most)
-      work->scratch[calm++] = values[i * stride];
-  return quiet_variance (work->scratch, calm, work->scratch);
+    if (work->unrest[i * stride] <= most && !(work->sectors->roundness[i * stride] & CONIFER_WOUND))
+      work->scratch[calm++] = fabsf (values[i * stride]);
+  return variance_of_sizes (work->scratch, calm);
 }
 
 static float pattern_energy (float measured, float if_white) {
@@ -149,11 +155,11 @@ static void take_columns (Work *work) {
   memset (work->shared, 0, columns * sizeof (float));
   for (int pass = 0; pass < 3; pass++)
     refine_shared (work);
+  float variance = quiet_variance (work->shared, work->sectors->round_columns, columns, work->scratch);
   if (work->scale == 0)
-    work->column_variance = quiet_variance (work->shared, columns, work->scratch) / detail_share (0);
-  float pattern = COLUMN_GENEROSITY
-                  * pattern_energy (quiet_variance (work->shared, columns, work->scratch),
-                                    work->column_variance * detail_share (work->scale));
+    work->column_variance = variance / detail_share (0);
+  float pattern =
+      COLUMN_GENEROSITY * pattern_energy (variance, work->column_variance * detail_share (work->scale));
   ConiferSlidingWindow window = { work->columns, 1, 1 + (1 << work->scale), 0, work->scratch };
   conifer_local_mean_products (&window, work->shared, work->shared, work->shared_energy);
   for (size_t x = 0; x < columns; x++)
@@ -184,7 +190,7 @@ static void take_pixels (const Work *work) {
 
 static void measure_white_pattern (Work *work) {
   split_vertically (work, 0);
-  float finest = quiet_variance (work->band, conifer_sectors_pixels (work->sectors), work->scratch);
+  float finest = quiet_variance (work->band, work->sectors->roundness, conifer_sectors_pixels (work->sectors), work->scratch);
   work->pixel_variance = finest / (detail_share (0) * vertical_share (0));
   work->calm_share = calm_variance (work, work->band) / finest;
 }

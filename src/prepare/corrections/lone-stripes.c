@@ -195,9 +195,10 @@ static gboolean is_speck (const ConiferSectors *sectors, const float *found, siz
 static void move_to_stripes (const ConiferSectors *sectors, const float *found, size_t stride,
                              float *stripes) {
   size_t columns = (size_t) sectors->columns;
+  const guint8 *roundness = stride == 0 ? sectors->round_columns : sectors->roundness;
   for (size_t y = 0; y < (size_t) sectors->rows; y++)
     for (size_t x = 0; x < columns; x++) {
-      float height = found[y * stride + x];
+      float height = roundness[y * stride + x] & CONIFER_TWINNED ? 0 : found[y * stride + x];
       stripes[y * columns + x] += height;
       for (int sector = 0; height != 0 && sector < sectors->count; sector++)
         sectors->means[sector * conifer_sectors_pixels (sectors) + y * columns + x] -= height;

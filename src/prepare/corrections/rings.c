@@ -43,6 +43,24 @@ static void take_frames (const float *frames, int first, int count, void *data) 
   conifer_parallel_for ((size_t) work->sectors.rows, add_row, work);
 }
 
+/* A picture of it, and then a row with what most pixels of each column have. */
+static guint8 *roundness_new (const ConiferSectors *sectors, float *scratch) {
+  size_t pixels = conifer_sectors_pixels (sectors), columns = (size_t) sectors->columns;
+  guint8 *marks = g_new0 (guint8, pixels + columns);
+  float *mean = memset (scratch, 0, pixels * sizeof (float));
+  for (int sector = 0; sector < sectors->count; sector++)
+    conifer_add_scaled (mean, sectors->means + sector * pixels, 1 / (float) sectors->count, pixels);
+  conifer_mark_round_detail (mean, sectors->columns, sectors->rows, marks);
+  for (size_t x = 0; x < columns; x++)
+    for (int flag = CONIFER_TWINNED; flag <= CONIFER_WOUND; flag *= 2) {
+      int count = 0;
+      for (size_t i = x; i < pixels; i += columns)
+        count += (marks[i] & flag) != 0;
+      marks[pixels + x] |= 2 * count > sectors->rows ? flag : 0;
+    }
+  return marks;
+}
+
 gboolean conifer_measure_rings (ConiferPreparation *self, GCancellable *cancellable, GError **error) {
   size_t pixels = (size_t) self->map.columns * (size_t) self->map.rows;
   int count = MIN (self->n_views, (int) CLAMP (MOST_VALUES / pixels, LEAST_SECTORS, CONIFER_MOST_SECTORS));
@@ -51,14 +69,18 @@ gboolean conifer_measure_rings (ConiferPreparation *self, GCancellable *cancella
   if (self->rings == NULL)
     return FALSE;
   memset (means, 0, pixels * count * sizeof (float));
-  memset (self->rings, 0, pixels * sizeof (float));
   ConiferRecipe *recipe = &self->recipes[CONIFER_STAGE_CORRECTED];
   Work work = { { self->map.columns, self->map.rows, count, means }, self->n_views };
   ConiferFramePass pass = { NULL, self->n_views, { 0, self->map.rows }, take_frames, &work };
   double width = self->options.rings.mode == CONIFER_AMOUNT_GIVEN ? CLAMP (self->options.rings.value, 1, 128)
                                                                   : USUAL_WIDTH;
-  if (!conifer_preparation_pass (self, recipe, &pass, cancellable, error)
-      || !conifer_find_lone_stripes (&work.sectors, (int) ceil (width / 2), self->rings, error)
+  if (!conifer_preparation_pass (self, recipe, &pass, cancellable, error))
+    return FALSE;
+  g_autofree guint8 *roundness = roundness_new (&work.sectors, self->rings);
+  work.sectors.roundness = roundness;
+  work.sectors.round_columns = roundness + pixels;
+  memset (self->rings, 0, pixels * sizeof (float));
+  if (!conifer_find_lone_stripes (&work.sectors, (int) ceil (width / 2), self->rings, error)
       || !conifer_find_faint_stripes (&work.sectors, width, self->rings, error))
     return FALSE;
   if (self->shading != NULL)

@@ -1,7 +1,7 @@
 /* Telling the detector's pattern from the sample. Private to this folder. These use all cores. */
 #pragma once
 
-#include <glib.h>
+#include "prepare/survey/round-detail.h"
 
 enum { CONIFER_MOST_SECTORS = 12 };
 
@@ -9,6 +9,7 @@ enum { CONIFER_MOST_SECTORS = 12 };
 typedef struct {
   int columns, rows, count;
   float *means;
+  const guint8 *roundness, *round_columns; /* ConiferRoundness: of each pixel, and of most in each column */
 } ConiferSectors;
 
 static inline size_t conifer_sectors_pixels (const ConiferSectors *sectors) {

@@ -5,6 +5,7 @@
 #include "base/rounding.h"
 #include "prepare/preparation-private.h"
 #include "prepare/statistics.h"
+#include "prepare/survey/round-detail.h"
 
 enum { PATTERN_VIEWS = 96, PATTERN_ROWS = 48, MOST_COLUMNS = 256 };
 
@@ -18,6 +19,7 @@ typedef struct {
   int columns, rows, n_views;
   float *halves[2], *squares; /* the mean roughness in each half of the views; the mean of its square */
   float *means;               /* of the line integrals */
+  guint8 *roundness;
   const float *frames;
   ConiferRange views; /* of those frames */
 } Pattern;
@@ -73,7 +75,8 @@ static gboolean has_pattern (const Pattern *pattern, double darkest_share, doubl
   g_autofree float *memory = g_new0 (float, 3 * all);
   float *brightness = memory, *slopes = memory + all, *unrest = memory + 2 * all;
   for (size_t i = 3; i + 3 < all; i++) {
-    pixels[count++] = i;
+    pixels[count] = i;
+    count += !(pattern->roundness[i] & CONIFER_WOUND);
     brightness[i] = -pattern->means[i];
     slopes[i] = fabsf (pattern->means[i + 3] - pattern->means[i - 3]);
     unrest[i] =
@@ -112,6 +115,8 @@ gboolean conifer_look_for_pattern (const ConiferPreparation *preparation, gboole
   if (!conifer_preparation_pass (preparation, &preparation->recipes[CONIFER_STAGE_CORRECTED], &pass,
                                  cancellable, error))
     return FALSE;
+  g_autofree guint8 *roundness = pattern.roundness = g_new (guint8, pixels);
+  conifer_mark_round_detail (pattern.means, pattern.columns, pattern.rows, roundness);
   /* Saturated air hides the gains, and offsets show only in the sample's shadow. */
   *found = pattern.n_views >= 12
            && (has_pattern (&pattern, 1, LEAST_CORRELATION)
