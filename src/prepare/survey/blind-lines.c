@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "prepare/statistics.h"
+#include "prepare/survey/round-detail.h"
 
 enum { MOST_CELLS = CONIFER_LINE_BANDS * CONIFER_LINE_FRAMES, LEAST_LINES = 16, TASK_LINES = 32 };
 
@@ -247,8 +248,6 @@ static int run_length (const Profile *self, int first) {
 }
 
 static gboolean is_mirrored (const Profile *self, ConiferRange run, double mirror) {
-  if (isnan (mirror))
-    return FALSE;
   double facing = 2 * mirror - (run.first - 0.5) + 0.5; /* the line that the step into the run would leave */
   for (int line = MAX (1, (int) floor (facing - 1)); line <= MIN (self->lines - 1, (int) ceil (facing + 1));
        line++)
@@ -289,14 +288,18 @@ static gboolean is_between_modules (const Profile *self, int line, float least) 
   return height > least && height < LARGEST_GAIN_STEP;
 }
 
+/* How much the steps change from line to line, at this quantile. */
+static float usual_bend (const Profile *self, double share) {
+  g_autofree float *bends = g_new0 (float, (size_t) self->lines);
+  for (int line = 2; line < self->lines; line++)
+    bends[line] = fabsf (self->steps[line] - self->steps[line - 1]);
+  return conifer_quantile (bends, (size_t) self->lines, share);
+}
+
 gboolean conifer_find_gain_steps (const ConiferLineSurvey *survey, int axis, gboolean attenuation,
                                   float *offsets) {
   g_auto (Profile) profile = stepped_profile_new (survey, axis, attenuation);
-  g_autofree float *bends = g_new0 (float, (size_t) profile.lines);
-  for (int line = 2; line < profile.lines; line++)
-    bends[line] = fabsf (profile.steps[line] - profile.steps[line - 1]);
-  float least = MAX (FAINTEST_GAIN_STEP, 6 * conifer_median (bends, (size_t) profile.lines)), offset = 0,
-        mean = 0;
+  float least = MAX (FAINTEST_GAIN_STEP, 6 * usual_bend (&profile, 0.5)), offset = 0, mean = 0;
   gboolean found = FALSE;
   for (int line = 0; line < profile.lines; line++) {
     if (is_between_modules (&profile, line, least))
@@ -311,11 +314,23 @@ gboolean conifer_find_gain_steps (const ConiferLineSurvey *survey, int axis, gbo
   return found;
 }
 
+/* Until the axis is known, the outline stands in for it. A run that lies there may have drawn it. */
+static gboolean may_be_round_wall (const Profile *self, ConiferRange run, double mirror) {
+  if (!isnan (mirror))
+    return is_mirrored (self, run, mirror);
+  g_autofree float *mean = g_new0 (float, (size_t) self->lines);
+  for (size_t cell = 0; cell < (size_t) self->cells; cell++)
+    conifer_add_scaled (mean, self->logs + cell * self->lines, 1, (size_t) self->lines);
+  mirror = conifer_find_mirror (mean, self->lines);
+  return (mirror < run.first - 1 || mirror > run.first + run.count) && is_mirrored (self, run, mirror);
+}
+
 gboolean conifer_find_dead_lines (const ConiferLineSurvey *survey, const ConiferLineSearch *search,
                                   guint8 *marks) {
   g_auto (Profile) profile = stepped_profile_new (survey, search->axis, search->attenuation);
   int offset = search->axis == 0 ? survey->region.columns.first : survey->region.rows.first;
   gboolean has_faint = FALSE;
+  float windings = 2 * usual_bend (&profile, 0.75); /* of a round sample, which may have no twin in sight */
   for (ConiferRange run = { 1 }; profile.lines >= LEAST_LINES && run.first < profile.lines;
        run.first += run.count + 1) {
     run.count = run_length (&profile, run.first);
@@ -324,7 +339,7 @@ gboolean conifer_find_dead_lines (const ConiferLineSurvey *survey, const Conifer
                           && ((is_stuck (&profile, run.first) && !is_stuck (&profile, run.first - 1))
                               || depth > -0.5f * logf (DARKEST_SHARE));
     if (run.count == 0
-        || (!is_certain && (search->only_stuck || is_mirrored (&profile, run, search->mirror - offset))))
+        || (!is_certain && (search->only_stuck || depth < windings || may_be_round_wall (&profile, run, search->mirror - offset))))
       continue;
     if (is_certain || depth > DEAD_STEP)
       memset (marks + offset + run.first, 1, (size_t) run.count);

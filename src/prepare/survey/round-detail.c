@@ -37,6 +37,14 @@ static double find_fold (const float *profile, int columns, double near, double 
   return best + CLAMP (conifer_parabola_vertex (likeness[best - 1], likeness[best], likeness[best + 1]), -1, 1);
 }
 
+/* A pattern that repeats along the row has folds of its own, so the sample's outline chooses among them. */
+double conifer_find_mirror (const float *profile, int columns) {
+  g_autofree float *outline = g_memdup2 (profile, columns * sizeof (float));
+  double blur = MAX (COARSE_SHARE * columns, 1.5);
+  conifer_smooth (outline, columns, 1, blur);
+  return find_fold (profile, columns, find_fold (outline, columns, columns, columns), blur / 2) / 2;
+}
+
 /* A second difference, up to a quarter of a column aside. */
 static float bend_at (const float *at, float aside) {
   ptrdiff_t way = aside > 0 ? 1 : -1;
@@ -66,7 +74,6 @@ static void mark_row (const float *row, const float *shadow, int columns, double
                  | (2 * n_round > n_facing ? CONIFER_WOUND : 0);
 }
 
-/* A pattern that repeats along the row has folds of its own, so the sample's outline chooses among them. */
 static void mark_band (size_t band, void *data) {
   const Picture *picture = data;
   size_t columns = (size_t) picture->columns, first = band * BAND_ROWS,
@@ -74,11 +81,7 @@ static void mark_band (size_t band, void *data) {
   g_autofree float *profile = g_new0 (float, columns);
   for (size_t y = first; y < end; y++)
     conifer_add_scaled (profile, picture->mean + y * columns, 1 / (float) (end - first), columns);
-  g_autofree float *outline = g_memdup2 (profile, columns * sizeof (float));
-  double blur = MAX (COARSE_SHARE * picture->columns, 1.5);
-  conifer_smooth (outline, picture->columns, 1, blur);
-  double fold = find_fold (outline, picture->columns, picture->columns, picture->columns);
-  fold = find_fold (profile, picture->columns, fold, blur / 2);
+  double fold = 2 * conifer_find_mirror (profile, picture->columns);
   conifer_smooth (profile, picture->columns, 1, 1.5);
   for (size_t y = first; y < end; y++)
     mark_row (picture->mean + y * columns, profile, picture->columns, fold, picture->marks + y * columns);
