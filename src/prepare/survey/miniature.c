@@ -8,21 +8,25 @@
 enum { MOST_VIEWS = 96, MOST_COLUMNS = 64, FEWEST_COLUMNS = 28, FEWEST_HALVED_COLUMNS = 18 };
 enum { WIDE_VIEWS = 240, WIDE_COLUMNS = 256, WIDE_ROWS = 32 };
 
-static void bin_picture (const float *picture, int columns, int bin, int row_bin,
-                         const ConiferMiniature *small, int view) {
-  size_t width = (size_t) small->columns * bin;
-  g_autofree float *line = g_new (float, width);
-  for (int y = 0; y < small->rows; y++) {
-    memset (line, 0, width * sizeof (float));
-    for (int i = y * row_bin; i < (y + 1) * row_bin; i++)
-      conifer_add_scaled (line, picture + (size_t) i * columns, 1 / (float) (bin * row_bin), width);
-    float *to = conifer_miniature_row (small, view, y);
-    for (int x = 0; x < small->columns; x++) {
-      float sum = 0;
-      for (int i = x * bin; i < (x + 1) * bin; i++)
-        sum += line[i];
-      to[x] = sum;
+static void bin_rows (const float *first, int columns, int bin, int row_bin, int n_cells, float *plain,
+                      float *softened) {
+  size_t width = (size_t) n_cells * bin;
+  g_autofree float *line = g_new0 (float, width);
+  for (size_t y = 0; y < (size_t) row_bin; y++)
+    conifer_add_scaled (line, first + y * columns, 1 / (float) (bin * row_bin), width);
+  memset (softened, 0, n_cells * sizeof (float));
+  for (int x = 0; x < n_cells; x++) {
+    float sum = 0, left = 0, right = 0;
+    for (int i = 0; i < bin; i++) {
+      float value = line[x * bin + i], aside = ((float) i + 0.5f) / (float) bin - 0.5f;
+      sum += value;
+      left += MAX (-aside, 0) * value;
+      right += MAX (aside, 0) * value;
     }
+    plain[x] = sum;
+    softened[MAX (x - 1, 0)] += left;
+    softened[x] += sum - left - right;
+    softened[MIN (x + 1, n_cells - 1)] += right;
   }
 }
 
@@ -33,7 +37,10 @@ typedef struct {
 
 static void shrink_frame (const float *frame, int view, void *data) {
   const Shrinking *job = data;
-  bin_picture (frame, job->columns, job->small->bin, job->small->row_bin, job->small, view);
+  const ConiferMiniature *small = job->small;
+  for (int y = 0; y < small->rows; y++)
+    bin_rows (frame + (size_t) y * small->row_bin * job->columns, job->columns, small->bin, small->row_bin,
+              small->columns, conifer_miniature_row (small, view, y), conifer_miniature_soft_row (small, view, y));
 }
 
 /* The second difference along the views and along the rows at once, which little of the sample survives. */
@@ -73,7 +80,8 @@ static double measure_mean_noise (const ConiferMiniature *self) {
 
 static void allocate (ConiferMiniature *self) {
   self->views = g_new (int, (size_t) self->n_views);
-  self->values = g_new0 (float, conifer_miniature_cells (self) * self->n_views);
+  self->values = g_new0 (float, 2 * conifer_miniature_cells (self) * self->n_views);
+  self->softened = self->values + conifer_miniature_cells (self) * self->n_views;
 }
 
 /* Few views determine only a coarse picture. */
@@ -125,7 +133,9 @@ ConiferMiniature conifer_miniature_halve (const ConiferMiniature *self) {
   allocate (&half);
   for (int view = 0; view < half.n_views; view++) {
     half.views[view] = self->views[(size_t) view * stride];
-    bin_picture (conifer_miniature_row (self, view * stride, 0), self->columns, bin, row_bin, &half, view);
+    for (int y = 0; y < half.rows; y++)
+      bin_rows (conifer_miniature_soft_row (self, view * stride, y * row_bin), self->columns, bin, row_bin,
+                half.columns, conifer_miniature_row (&half, view, y), conifer_miniature_soft_row (&half, view, y));
   }
   half.noise = self->noise / (bin * row_bin);
   half.mean_noise = self->mean_noise / (bin * row_bin);
@@ -140,8 +150,10 @@ void conifer_miniature_level (ConiferMiniature *self) {
     means[i / cells] += self->values[i] / (double) cells;
     mean += self->values[i] / (double) count;
   }
-  for (size_t i = 0; i < count; i++)
+  for (size_t i = 0; i < count; i++) {
     self->values[i] += (float) (mean - means[i / cells]);
+    self->softened[i] += (float) (mean - means[i / cells]);
+  }
 }
 
 void conifer_miniature_clear (ConiferMiniature *self) {

@@ -8,6 +8,9 @@ typedef struct {
   int bin, row_bin;  /* in prepared pixels */
   int *views;        /* which of the prepared ones */
   float *values;     /* line integrals, by view, then row, then column */
+  /* The same under a tent along the rows. Binning turns windings and other fine detail into beats, which do
+   * not turn as a sample does. The tent holds those down, but its neighbours share their noise. */
+  float *softened;
   double noise;      /* the variance of a typical one */
   double mean_noise; /* its mean over all, which starved rays raise far above that */
 } ConiferMiniature;
@@ -26,6 +29,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (ConiferMiniature, conifer_miniature_clear)
 
 static inline float *conifer_miniature_row (const ConiferMiniature *self, int view, int row) {
   return self->values + ((size_t) view * self->rows + row) * self->columns;
+}
+
+static inline float *conifer_miniature_soft_row (const ConiferMiniature *self, int view, int row) {
+  return self->softened + ((size_t) view * self->rows + row) * self->columns;
 }
 
 static inline size_t conifer_miniature_cells (const ConiferMiniature *self) {

@@ -55,7 +55,7 @@ static void add_bands (const ConiferMiniature *miniature, int view, float share,
   int n_bands = MIN (BANDS, miniature->rows), last = miniature->columns - 1;
   double lean = tan (orbit->tilt_deg * G_PI / 180) * orbit->pixel_height_mm / orbit->pixel_width_mm;
   for (int y = 0; y < miniature->rows; y++) {
-    const float *row = conifer_miniature_row (miniature, view, y);
+    const float *row = conifer_miniature_soft_row (miniature, view, y);
     double shift = lean * (orbit->centre_row - (y + 0.5) * miniature->row_bin + 0.5) / miniature->bin;
     Cell tent;
     for (int band = 0; band < BANDS; band++)

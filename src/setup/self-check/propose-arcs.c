@@ -39,7 +39,10 @@ static ConiferRecurrence round_to_turns (const ConiferArcs *arcs, const ConiferT
   ConiferRecurrence best = ends[!is_sure (ends[0]) || agrees_as_well (ends[1], ends[0], lead)];
   gboolean is_closed =
       arcs->ends != CONIFER_ENDS_APART && lround (conifer_arcs_span_deg (arcs, best.step_deg) / 180) % 2 == 0;
-  double slack = is_closed ? NOTABLE_AGREEMENT / 2 : NEGLIGIBLE_AGREEMENT;
+  /* The ends show at full resolution that one step is missing, so a peak that leaves a wider gap is off. */
+  gboolean is_belied = is_closed && arcs->ends == CONIFER_ENDS_ADJACENT
+                       && fabs (peak.step_deg / best.step_deg - 1) * arcs->span > 1;
+  double slack = is_belied ? 2 * NOTABLE_AGREEMENT : is_closed ? NOTABLE_AGREEMENT / 2 : NEGLIGIBLE_AGREEMENT;
   return conifer_is_same_step (best.step_deg, peak.step_deg) && agrees_as_well (best, peak, slack) ? best
                                                                                                    : peak;
 }

@@ -90,7 +90,7 @@ static Half take_half (const ConiferMiniature *miniature, const ConiferGeometry 
       conifer_vec3_scale (full->column_step_mm, miniature->bin),
       conifer_vec3_scale (full->row_step_mm, miniature->bin),
     };
-    memcpy (half.values + cells * place++, conifer_miniature_row (miniature, view, band.first),
+    memcpy (half.values + cells * place++, conifer_miniature_soft_row (miniature, view, band.first),
             cells * sizeof (float));
   }
   return half;

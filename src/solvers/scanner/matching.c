@@ -257,6 +257,36 @@ gboolean conifer_measure_steadiness (const ConiferSmallScan *scan, const double 
   return TRUE;
 }
 
+typedef struct {
+  Matching matching;
+  double *variances;
+} Unrest;
+
+static void compare_with_next (size_t view, void *context) {
+  const Unrest *job = context;
+  size_t area = area_of (&job->matching);
+  g_autofree float *pair = g_new (float, 2 * area);
+  move_back (&job->matching, view, pair);
+  move_back (&job->matching, view + 1, pair + area);
+  double mean = 0, square = 0;
+  for (size_t i = 0; i < area; i++) {
+    double change = pair[area + i] - pair[i];
+    mean += change / (double) area;
+    square += change * change / (double) area;
+  }
+  job->variances[view] = MAX (square - mean * mean, 0);
+}
+
+double conifer_measure_unrest (const ConiferSmallScan *scan, const double *shifts) {
+  size_t count = (size_t) scan->geometry->n_views - 1;
+  g_autofree double *variances = g_new0 (double, count);
+  conifer_parallel_for (count, compare_with_next, &(Unrest){ { scan, shifts }, variances });
+  double sum = 0;
+  for (size_t view = 0; view < count; view++)
+    sum += variances[view];
+  return sqrt (sum / (double) count);
+}
+
 /* How the picture of a point moves as the point does, along one axis of the detector. */
 static void picture_slopes (const ConiferGeometry *geometry, int view, int axis, ConiferVec3 at,
                             double slopes[3]) {

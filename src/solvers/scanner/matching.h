@@ -24,6 +24,10 @@ gboolean conifer_measure_steadiness (const ConiferSmallScan *scan, const double 
                                      const ConiferEngineMaker *maker, ConiferSteadiness *steadiness,
                                      GError **error);
 
+/* The RMS change from each view to the next, flicker apart, with the shifts undone unless they are NULL. It
+ * takes no image, so an image that is poor cannot lower it. */
+double conifer_measure_unrest (const ConiferSmallScan *scan, const double *shifts);
+
 /* Improves the shifts, from coarse copies of the scan to the scan itself. No part of the result is a movement
  * of the whole sample, so that stays where it was. */
 gboolean conifer_match_projections (const ConiferSmallScan *scan, const ConiferEngineMaker *maker,
