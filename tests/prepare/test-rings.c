@@ -125,7 +125,7 @@ static void test_printed_cylinder (void) {
   g_autofree float *after = test_raw_scan_fdk (scan, WITHOUT_RINGS, &grid);
   double rings_before = ring_strength (before, &grid, 0) / ring_strength (before, &grid, 4);
   double rings_after = ring_strength (after, &grid, 0) / ring_strength (after, &grid, 4);
-  g_test_message ("the rings are %.1f times the noise, then %.1f times", rings_before, rings_after);
+  g_test_message ("the rings are %.1f times the noise, then %.2f times", rings_before, rings_after);
   g_assert_cmpfloat (rings_after, <, 1.6);
 }
 

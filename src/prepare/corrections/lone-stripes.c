@@ -1,5 +1,6 @@
 /* A lone stripe stands far off the straight line that its two sides lie on, by the same amount in every
- * sector. An edge or a wall has no such line, and a feature that turns does not keep its height. */
+ * sector. An edge or a wall has no such line, a feature that turns does not keep its height, and a thin tube
+ * has a twin across the axis. */
 #include "base/error.h"
 #include "base/parallel.h"
 #include "device/correction.h"
@@ -61,6 +62,13 @@ static float roughness (const float *row, int count) {
   return conifer_median (sizes, (size_t) MAX (0, count - 3)) / (0.6745f * sqrtf (20));
 }
 
+static gboolean has_twin (const guint8 *roundness, int width) {
+  int count = 0;
+  for (int i = 0; i < width; i++)
+    count += (roundness[i] & CONIFER_TWINNED) != 0;
+  return 2 * count >= width;
+}
+
 static void search_row (size_t y, void *context) {
   const Work *work = context;
   const ConiferSectors *sectors = work->sectors;
@@ -78,7 +86,7 @@ static void search_row (size_t y, void *context) {
       for (int i = 0; i < width; i++)
         stripe &=
             work->found[start + x + i] == 0 && fabsf (heights[i]) > SIGNIFICANCE * MAX (misfit, least_misfit);
-      if (!stripe || !is_steady (sectors, start + x, width, heights))
+      if (!stripe || has_twin (sectors->roundness + start + x, width) || !is_steady (sectors, start + x, width, heights))
         continue;
       for (int i = 0; i < width; i++) {
         work->found[start + x + i] = heights[i];
@@ -163,7 +171,7 @@ static void search_by_medians (size_t y, void *context) {
     heights[x] = above_column (sectors, work->mean, x, (int) y);
   float least_scatter = MAX (roughness (row, sectors->columns), 1e-4f);
   for (size_t x = SIDE; x + SIDE < columns; x++) {
-    if (fabsf (heights[x]) < SIGNIFICANCE * least_scatter)
+    if (fabsf (heights[x]) < SIGNIFICANCE * least_scatter || has_twin (sectors->roundness + y * columns + x, 1))
       continue;
     float scatter, height = heights[x] - median_of_sides (heights + x, &scatter);
     int agreeing = 0;
@@ -195,10 +203,9 @@ static gboolean is_speck (const ConiferSectors *sectors, const float *found, siz
 static void move_to_stripes (const ConiferSectors *sectors, const float *found, size_t stride,
                              float *stripes) {
   size_t columns = (size_t) sectors->columns;
-  const guint8 *roundness = stride == 0 ? sectors->round_columns : sectors->roundness;
   for (size_t y = 0; y < (size_t) sectors->rows; y++)
     for (size_t x = 0; x < columns; x++) {
-      float height = roundness[y * stride + x] & CONIFER_TWINNED ? 0 : found[y * stride + x];
+      float height = found[y * stride + x];
       stripes[y * columns + x] += height;
       for (int sector = 0; height != 0 && sector < sectors->count; sector++)
         sectors->means[sector * conifer_sectors_pixels (sectors) + y * columns + x] -= height;
@@ -213,7 +220,7 @@ gboolean conifer_find_lone_stripes (const ConiferSectors *sectors, int widest, f
     return FALSE;
   g_autofree float *profiles = g_new0 (float, columns * sectors->count);
   conifer_parallel_for ((size_t) sectors->count, collapse_sector, &(Collapse){ sectors, profiles });
-  ConiferSectors collapsed = { sectors->columns, 1, sectors->count, profiles };
+  ConiferSectors collapsed = { sectors->columns, 1, sectors->count, profiles, sectors->round_columns };
   search_row (
       0, &(Work){ &collapsed, CLAMP (widest, 1, MOST_WIDTH), memset (found, 0, columns * sizeof (float)) });
   drop_partial_columns (sectors, found);

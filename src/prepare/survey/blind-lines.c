@@ -223,7 +223,10 @@ static int stuck_length (const Profile *self, int first) {
   while (stuck < widest_run (self) && first + stuck + 1 < self->lines && is_stuck (self, first + stuck)
          && (stuck == 0 || self->steps[first + stuck] == 0))
     stuck++;
-  return self->sure_steps[first] * self->sure_steps[first + stuck] < -FAINT_STEP * FAINT_STEP ? stuck : 0;
+  /* Air without noise is stuck too, and may lie between a sample's edge and a faint step. */
+  float in = self->sure_steps[first], out = self->sure_steps[first + stuck];
+  gboolean is_lopsided = MIN (fabsf (in), fabsf (out)) < MIN (DEAD_STEP, 0.2f * MAX (fabsf (in), fabsf (out)));
+  return in * out < -FAINT_STEP * FAINT_STEP && !is_lopsided ? stuck : 0;
 }
 
 /* How many lines from this one it takes to step back onto the picture, or 0. Stuck lines make a run of their

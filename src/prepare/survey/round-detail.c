@@ -6,10 +6,11 @@
 
 #include <math.h>
 
-enum { BAND_ROWS = 6 /* few enough for an axis that leans */, REACH = 5, EDGE = 2 };
+enum { BAND_ROWS = 6 /* few enough for an axis that leans */, REACH = 5 };
 
 #define COARSE_SHARE 0.02 /* of the width */
 #define FAINTEST_SHADOW 0.02f
+#define FAINTEST_WIRE 0.1f /* on the axis, where anything is its own twin */
 #define LEAST_LIKENESS 0.5f
 
 typedef struct {
@@ -45,33 +46,44 @@ double conifer_find_mirror (const float *profile, int columns) {
   return find_fold (profile, columns, find_fold (outline, columns, columns, columns), blur / 2) / 2;
 }
 
-/* A second difference, up to a quarter of a column aside. */
-static float bend_at (const float *at, float aside) {
-  ptrdiff_t way = aside > 0 ? 1 : -1;
-  return (1 - fabsf (aside)) * (at[-1] - 2 * at[0] + at[1]) + fabsf (aside) * (at[0] - 2 * at[way] + at[2 * way]);
+/* A second difference over so many columns to each side, up to a quarter of a column aside. */
+static float bend_at (const float *at, ptrdiff_t span, float aside) {
+  const float *next = at + (aside > 0 ? 1 : -1);
+  return (1 - fabsf (aside)) * (at[-span] - 2 * at[0] + at[span])
+         + fabsf (aside) * (next[-span] - 2 * next[0] + next[span]);
 }
 
-static void mark_row (const float *row, const float *shadow, int columns, double fold, guint8 *marks) {
-  int whole = (int) lround (fold), n_facing = 0, n_round = 0;
-  g_autofree float *memory = g_new0 (float, (size_t) columns + 2L * REACH);
-  float aside = (float) (fold - whole) / 2, *excess = memory + REACH;
-  /* On the axis, anything is its own twin. */
-  for (int x = MAX (EDGE, whole - columns + EDGE + 1); 2 * x + 2 < whole; x++) {
-    float own = bend_at (row + x, aside), twin = bend_at (row + whole - x, aside);
-    if (whole - x >= EDGE)
+/* Sets `twinned` where the bends within reach are like those across the axis. */
+static void compare_sides (const float *row, int columns, double fold, int span, int reach, guint8 *twinned) {
+  int whole = (int) lround (fold);
+  g_autofree float *memory = g_new0 (float, (size_t) columns + 2L * reach);
+  float aside = (float) (fold - whole) / 2, *excess = memory + reach;
+  for (int x = MAX (span + 1, whole - columns + span + 2); 2 * x <= whole; x++) {
+    float own = bend_at (row + x, span, aside), twin = bend_at (row + whole - x, span, aside);
+    if (2 * (x + span) < whole || fabsf (own) > FAINTEST_WIRE)
       excess[x] = excess[whole - x] = 2 * own * twin - LEAST_LIKENESS * (own * own + twin * twin);
   }
   for (int x = 0; x < columns; x++) {
     float sum = 0;
-    for (int i = -REACH; i <= REACH; i++)
+    for (int i = -reach; i <= reach; i++)
       sum += excess[x + i];
-    n_facing += shadow[x] > FAINTEST_SHADOW && whole - x >= 0 && whole - x < columns;
-    n_round += shadow[x] > FAINTEST_SHADOW && sum > 0;
+    twinned[x] = sum > 0;
   }
+}
+
+/* A thin wall may fill one pixel on one side and straddle two on the other, so it takes the wider span. */
+static void mark_row (const float *row, const float *shadow, int columns, double fold, guint8 *marks) {
+  int n_facing = 0, n_twinned = 0;
+  compare_sides (row, columns, fold, 1, REACH, marks);
+  for (int x = 0; x < columns; x++) {
+    n_facing += shadow[x] > FAINTEST_SHADOW && fold - x >= 0 && fold - x < columns;
+    n_twinned += shadow[x] > FAINTEST_SHADOW && marks[x];
+  }
+  compare_sides (row, columns, fold, 2, 0, marks);
   for (int x = 0; x < columns; x++)
-    if (shadow[x] > FAINTEST_SHADOW)
-      marks[x] = (excess[x - 1] + excess[x] + excess[x + 1] > 0 ? CONIFER_TWINNED : 0)
-                 | (2 * n_round > n_facing ? CONIFER_WOUND : 0);
+    marks[x] = shadow[x] > FAINTEST_SHADOW
+                   ? (marks[x] ? CONIFER_TWINNED : 0) | (2 * n_twinned > n_facing ? CONIFER_WOUND : 0)
+                   : 0;
 }
 
 static void mark_band (size_t band, void *data) {
@@ -82,9 +94,16 @@ static void mark_band (size_t band, void *data) {
   for (size_t y = first; y < end; y++)
     conifer_add_scaled (profile, picture->mean + y * columns, 1 / (float) (end - first), columns);
   double fold = 2 * conifer_find_mirror (profile, picture->columns);
+  g_autofree guint8 *shared = g_new (guint8, columns);
+  compare_sides (profile, picture->columns, fold, 2, 2, shared);
   conifer_smooth (profile, picture->columns, 1, 1.5);
-  for (size_t y = first; y < end; y++)
-    mark_row (picture->mean + y * columns, profile, picture->columns, fold, picture->marks + y * columns);
+  for (size_t y = first; y < end; y++) {
+    guint8 *marks = picture->marks + y * columns;
+    mark_row (picture->mean + y * columns, profile, picture->columns, fold, marks);
+    /* One pixel may find a twin by chance, but the whole band around it does not. */
+    for (size_t x = 0; x < columns; x++)
+      marks[x] &= shared[x] ? CONIFER_TWINNED | CONIFER_WOUND : CONIFER_WOUND;
+  }
 }
 
 void conifer_mark_round_detail (const float *mean, int columns, int rows, guint8 *marks) {
