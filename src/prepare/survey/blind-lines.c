@@ -13,6 +13,7 @@ enum { MOST_CELLS = CONIFER_LINE_BANDS * CONIFER_LINE_FRAMES, LEAST_LINES = 16, 
 #define LARGEST_GAIN_STEP 0.2f /* beyond which it is the edge of a run of dead lines */
 #define BORDER_STEP 1.8f
 #define ABRUPTNESS 4
+#define MIRROR_SLACK 0.4 /* lines */
 #define KNEE 25
 #define EXCEPTIONS 0.15 /* the share of cells in which the sample may hide a step */
 #define DARKEST_SHARE 1e-4f
@@ -250,12 +251,27 @@ static int run_length (const Profile *self, int first) {
   return 0;
 }
 
+/* The sum of these lines' heights above the chord between their neighbours; 0 at the picture's edge. */
+static float bulge (const Profile *self, int first, int last) {
+  float height = 0, sum = 0;
+  if (first < 1 || last + 1 >= self->lines)
+    return 0;
+  for (int line = first; line <= last; line++) {
+    height += self->steps[line];
+    sum += height;
+  }
+  return sum - 0.5f * (float) (last - first + 1) * (height + self->steps[last + 1]);
+}
+
+/* The twin may straddle one line more, so it is the sums that match. */
 static gboolean is_mirrored (const Profile *self, ConiferRange run, double mirror) {
-  double facing = 2 * mirror - (run.first - 0.5) + 0.5; /* the line that the step into the run would leave */
-  for (int line = MAX (1, (int) floor (facing - 1)); line <= MIN (self->lines - 1, (int) ceil (facing + 1));
-       line++)
-    if (self->steps[line] / self->steps[run.first] < -0.3f)
+  int last = run.first + run.count - 1;
+  float own = bulge (self, run.first, last);
+  for (int way = -1; way <= 1; way += 2) {
+    int first = (int) floor (2 * mirror - last + way * MIRROR_SLACK);
+    if (bulge (self, first, first + run.count) / own > 0.4f)
       return TRUE;
+  }
   return FALSE;
 }
 

@@ -169,6 +169,10 @@ static ConiferGuess moved (const ConiferGuess *guess, size_t member_offset, doub
   return other;
 }
 
+static double blame (const ConiferGuess *guess) {
+  return conifer_score_blame (&guess->score);
+}
+
 gboolean conifer_orbits_descend (const ConiferOrbits *self, ConiferGuess *guess, size_t member_offset,
                                  double step, GError **error) {
   const ConiferMiniature *miniature = conifer_orbits_miniature (self, guess);
@@ -177,16 +181,16 @@ gboolean conifer_orbits_descend (const ConiferOrbits *self, ConiferGuess *guess,
     const ConiferGuess *best = conifer_orbits_try (self, miniature, sides, 2, error);
     if (!best)
       return FALSE;
-    if (best->score.slope_error < guess->score.slope_error) {
+    best = sides + (blame (&sides[1]) < blame (&sides[0]));
+    if (blame (best) < blame (guess)) {
       *guess = *best;
       continue;
     }
-    double vertex = conifer_parabola_vertex (sides[0].score.slope_error, guess->score.slope_error,
-                                             sides[1].score.slope_error);
+    double vertex = conifer_parabola_vertex (blame (&sides[0]), blame (guess), blame (&sides[1]));
     ConiferGuess between = moved (guess, member_offset, isfinite (vertex) ? vertex * step : 0);
     if (!conifer_orbits_try (self, miniature, &between, 1, error))
       return FALSE;
-    *guess = between.score.slope_error < guess->score.slope_error ? between : *guess;
+    *guess = blame (&between) < blame (guess) ? between : *guess;
     step /= 3;
     refinements++;
   }

@@ -5,6 +5,8 @@
 
 #include "prepare/survey/miniature.h"
 
+#include <math.h>
+
 enum { CONIFER_SCORE_GROUPS = 64, CONIFER_FEWEST_SCORED_VIEWS = 8, CONIFER_TALL_ROWS = 64 };
 
 /* Of how the views differ; see ConiferScore. */
@@ -48,6 +50,12 @@ typedef struct {
 gboolean conifer_score_reading (const ConiferMiniature *miniature, const ConiferGeometry *geometry,
                                 ConiferTrialShape shape, ConiferScore *score, GCancellable *cancellable,
                                 GError **error);
+
+/* What a search makes least. Slopes part geometries most sharply, but in a short arc of a plain sample only the
+ * values show the centre. */
+static inline double conifer_score_blame (const ConiferScore *score) {
+  return sqrt (score->slope_error) * score->residual;
+}
 
 /* For two readings of one miniature: whether one leaves less unexplained by this share, and not by chance. */
 gboolean conifer_score_beats (const ConiferScore *one, const ConiferScore *other, double margin);

@@ -14,6 +14,7 @@
 #define UNCONVINCING 0.75 /* as a share that is explained */
 #define POOR_MISFIT 0.3
 #define MOST_REPAIRED 0.5
+#define OTHER_SCALE 10
 #define FAR_BETTER 0.6 /* as a ratio of misfits */
 #define WELL_AHEAD_OF_COPYING 0.7
 
@@ -352,10 +353,22 @@ static gboolean is_advised_otherwise (const ConiferCandidate *best, const Conife
   return conifer_is_users_value (given, key) && conifer_settings_differ (best->settings, given, key);
 }
 
+/* Of the brightest surveyed view to the darkest. */
+static float brightness_ratio (const ConiferLineMeans *views) {
+  float least = INFINITY, most = 0;
+  for (int frame = 0; frame < views->n_frames; frame++) {
+    float level = conifer_line_means_quantile (views, frame, (ConiferRange){ 0, views->lines }, 0.9);
+    least = MIN (least, level);
+    most = MAX (most, level);
+  }
+  return most / least;
+}
+
 static gboolean has_two_scales (const ConiferCandidate *best, const ConiferSettings *given,
                                 const ConiferScan *scan) {
   return scan && scan->odd_type_path && conifer_settings_is (given, CONIFER_KEY_DRIFT, "off")
-         && (conifer_settings_differ (best->settings, given, CONIFER_KEY_DRIFT)
+         && (brightness_ratio (best->lines.views) > OTHER_SCALE
+             || conifer_settings_differ (best->settings, given, CONIFER_KEY_DRIFT)
              || conifer_settings_differ (best->settings, given, CONIFER_KEY_LAYOUT)
              || (conifer_settings_is (best->settings, CONIFER_KEY_VALUES, "attenuation") && is_scaled (best))
              || conifer_score_is_unexplained (&best->score));
