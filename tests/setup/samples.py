@@ -90,4 +90,40 @@ def speck(scan, random, radius):
     return [body, pin, *(part(middle + place, size, 3 / radius) for place, size in spots)]
 
 
-SAMPLES = {make.__name__: make for make in (grains, foam, powder, board, lattice, screw, speck)}
+def tube(middle, radius, wall, density):
+    return [part(middle, [r, r, LONG], d) for r, d in ((radius, density), (radius - wall, -density))]
+
+
+def near_axis(scan, random):
+    return np.array([*random.normal(size=2) * random.choice([0.2, 0.6, 2]) * (not scan.is_round), 0])
+
+
+def cell(scan, random, radius):
+    """A battery: windings in a can, which stand as still as a detector's pattern, with a tab and some dirt."""
+    middle, pitch = near_axis(scan, random), random.uniform(2.2, 4.5)
+    parts = tube(middle, 0.9 * radius, 1.2, 0.15)
+    for reach in np.arange(0.2 * radius, 0.85 * radius, pitch):
+        parts += tube(middle, reach, pitch / 2, 0.05)
+    dirt = scatter(random, 5, 0.8 * radius, scan.rows / 3, (1, 2))
+    tab = part(middle + np.array([0.5, 0.2, 0]) * radius, [1, 2, scan.rows / 3], 0.1)
+    return [*parts, tab, *(part(middle + place, size, 0.08) for place, size in dirt)]
+
+
+def cable(scan, random, radius):
+    """A wire in foam, within a thin screen."""
+    middle, wire, inner = near_axis(scan, random), random.uniform(1.5, 4), 0.8 * radius - 1.5
+    parts = [part(middle, [inner, inner, LONG], 0.015), part(middle, [wire, wire, LONG], 0.1)]
+    pores = scatter(random, 20, 0.7 * radius, scan.rows / 2, (1, 3))
+    return parts + tube(middle, inner + 1.5, 1.5, 0.08) + [part(middle + p, size, -0.015) for p, size in pores]
+
+
+def rock(scan, random, radius):
+    """Some three times as wide as the detector, so that no view shows air."""
+    density = 0.35 / radius
+    spots = scatter(random, 120, 2 * radius, scan.rows / 2, (1.2, 4))
+    body = part([5, 3, 0], [4 * radius, 3.5 * radius, LONG], density)
+    return [body, *(part(place, size, density * random.choice([-1, 3])) for place, size in spots)]
+
+
+MAKERS = grains, foam, powder, board, lattice, screw, speck, cell, cable, rock
+SAMPLES = {make.__name__: make for make in MAKERS}

@@ -406,6 +406,35 @@ def test_fine_structure_is_no_fault():
         assert (verdict, set(outcome.found())) == ("right", {"centre"}), (sample, ratio, outcome.said)
 
 
+def distance(outcome, reference):
+    return np.linalg.norm(outcome.volume - reference.volume) / np.linalg.norm(reference.volume)
+
+
+def test_windings_and_a_wire_on_the_axis_are_no_rings():
+    for sample in "cell", "cable":
+        scan = replace(SCAN, sample=sample, rows=24, tilt=0, is_round=True)
+        clean = scan.counts()
+        typed = run(views(clean), *scan.geometry(), "--self-check", "off")
+        assert set(run(views(clean)).found()) == {"centre"}, sample
+        ringed = run(views(clean * np.random.default_rng(1).normal(1, 0.01, clean.shape[1:])))
+        assert ringed.found()["rings"] == "auto" and distance(ringed, typed) < 0.03, (sample, ringed.said)
+
+
+def test_a_wide_cell_has_not_moved():
+    scan = Scan(84, 24, 138, fan=21, offset=-1.2, tilt=0, photons=30000, width=1.4, seed=2, sample="cell")
+    write("wide-cell", views(scan.counts()))
+    outcome = reconstruct(CLI, "wide-cell", [*scan.distances(), "--shifts", "auto"])
+    still = reconstruct(CLI, "wide-cell", [*scan.distances(), *scan.geometry(), "--self-check", "off"])
+    assert distance(outcome, still) < 0.03, outcome.said
+
+
+def test_the_middle_of_a_wide_rock_gets_only_its_axis():
+    scan = replace(SCAN, sample="rock", rows=24, tilt=0, width=0.9, seed=2)
+    outcome = run(views(scan.counts()) | {"flat.tif": np.full((scan.rows, scan.columns), scan.white, "u2")})
+    assert outcome.status == 0 and set(outcome.found()) == {"centre"}, outcome.said
+    assert abs(float(outcome.found()["centre"]) - scan.centre) < 0.1
+
+
 def test_aligning_a_speck_does_not_hide_that_its_views_are_shuffled():
     _, _, outcome = judge(CLI, replace(SCAN, sample="speck"), ["shuffled"])
     assert outcome.status == 2 and "angles: " in outcome.said, outcome.said

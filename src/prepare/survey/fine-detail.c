@@ -180,7 +180,7 @@ static double distance (const Ends *ends, int a, int b) {
 
 /* A sample that crept during the scan parts the ends too, but not in the way that turning would. So the gap
  * is measured along the change between two other views, whose noise is their own. */
-static ConiferEnds judge_ends (const Ends *ends) {
+static ConiferEnds judge_ends (const Ends *ends, int lag) {
   double gap = distance (ends, LAST, FIRST), before = distance (ends, BEFORE_LAST, LAST),
          after = distance (ends, FIRST, SECOND), far = 0.3 * distance (ends, FIRST, QUARTER);
   gboolean is_regular = MAX (before, after) < 2 * MIN (before, after); /* unlike steps that jitter */
@@ -196,7 +196,9 @@ static ConiferEnds judge_ends (const Ends *ends) {
   if (!is_regular || !(MIN (leaving, entering) > MAX (5 * error, 0.5 * MAX (leaving, entering))))
     return CONIFER_ENDS_CLOSE;
   double steps = 2 * closing.sum / (leaving + entering);
-  return steps < 0.4 ? CONIFER_ENDS_ALIKE : steps < 1.7 ? CONIFER_ENDS_ADJACENT : CONIFER_ENDS_APART;
+  /* What crosses the picture within a few views is alike in no two, whether or not they are the same. */
+  gboolean is_fleeting = leaving * (lag * lag - 1) < 0.5 * (2 * lag + 1) * (distance (ends, EARLIER, LAST) - before);
+  return steps < 0.4 ? (is_fleeting ? CONIFER_ENDS_CLOSE : CONIFER_ENDS_ALIKE) : steps < 1.7 ? CONIFER_ENDS_ADJACENT : CONIFER_ENDS_APART;
 }
 
 gboolean conifer_compare_ends (const ConiferPreparation *preparation, ConiferEnds *found,
@@ -215,6 +217,6 @@ gboolean conifer_compare_ends (const ConiferPreparation *preparation, ConiferEnd
   if (!conifer_preparation_pass (preparation, &preparation->recipes[CONIFER_STAGE_CORRECTED], &pass,
                                  cancellable, error))
     return FALSE;
-  *found = judge_ends (&ends);
+  *found = judge_ends (&ends, lag);
   return TRUE;
 }

@@ -81,6 +81,14 @@ static void look_for_tie (const ConiferArcs *arcs, const ConiferGuess *taken, co
         conifer_guess_signed_step (taken), conifer_guess_signed_step (other));
 }
 
+/* The lone track of a wire or a bead recurs under other steps too, about other centres. So where the ends meet,
+ * an arc in which they would not must do better in its trial. */
+static gboolean is_open_loop (const ConiferArcs *arcs, const ConiferGuess *rival, const ConiferGuess *usual) {
+  return arcs->ends != CONIFER_ENDS_APART && !arcs->is_stated
+         && !conifer_is_same_step (rival->step_deg, conifer_arcs_round_step (arcs, rival->step_deg, TRUE))
+         && conifer_score_blame (&rival->score) > (1 - CONIFER_SLIGHT_GAIN) * conifer_score_blame (&usual->score);
+}
+
 /* Returns the winner, or NULL on failure. */
 static const ConiferProposal *contest (const ConiferArcs *arcs, ConiferProposal *proposals, int count,
                                        GError **error) {
@@ -94,7 +102,7 @@ static const ConiferProposal *contest (const ConiferArcs *arcs, ConiferProposal 
     proposals[i].guess = tried[i];
     best = i > 1 && displaces (arcs->orbits, &tried[i], &tried[best]) ? i : best;
   }
-  if (!unseats (&proposals[best], proposals))
+  if (!unseats (&proposals[best], proposals) || is_open_loop (arcs, &tried[best], tried))
     return proposals;
   for (int i = 1; i < count; i++)
     look_for_tie (arcs, &tried[best], &tried[i]);
@@ -240,6 +248,15 @@ static gboolean confirm_direction (const ConiferArcs *arcs, ConiferGuess *guess,
   return TRUE;
 }
 
+/* A trial explains little of a sample that is far wider than the detector, however right the reading is. */
+static void confirm_by_opposite_rays (const ConiferArcs *arcs, const ConiferGuess *guess) {
+  ConiferCandidate *candidate = arcs->orbits->candidate;
+  candidate->is_confirmed |= candidate->air.is_cut && candidate->centre_confidence >= 0.5
+                             && conifer_arcs_span_deg (arcs, guess->step_deg) > LONG_ARC_DEG
+                             && conifer_arcs_is_round (arcs, guess->step_deg) && guess->score.has_signal
+                             && guess->score.excess < CONIFER_WELL_AHEAD_OF_COPYING;
+}
+
 static void doubt_arc (const ConiferArcs *arcs, const ConiferGuess *guess) {
   ConiferCandidate *candidate = arcs->orbits->candidate;
   GError **tie = &candidate->tie;
@@ -274,8 +291,12 @@ gboolean conifer_orbits_find_arc (const ConiferOrbits *self, ConiferGuess *guess
   if (!conifer_arcs_init (&arcs, self, error))
     return FALSE;
   guess->step_deg = conifer_arcs_usual_step (&arcs);
-  if (self->candidate->is_hasty)
-    return conifer_orbits_find_axis (self, guess, error);
+  if (self->candidate->is_hasty) {
+    if (!conifer_orbits_find_axis (self, guess, error))
+      return FALSE;
+    confirm_by_opposite_rays (&arcs, guess);
+    return TRUE;
+  }
   ConiferProposal proposals[CONIFER_MOST_PROPOSALS];
   int count = conifer_arcs_propose (&arcs, guess, proposals);
   const ConiferProposal *taken = count > 1 ? contest (&arcs, proposals, count, error) : proposals;
@@ -299,6 +320,7 @@ gboolean conifer_orbits_find_arc (const ConiferOrbits *self, ConiferGuess *guess
       || !recentre_half_turn (&arcs, guess, error) || !join_ends (&arcs, guess, error)
       || !place_last_view (&arcs, guess, error) || !confirm_direction (&arcs, guess, error))
     return FALSE;
+  confirm_by_opposite_rays (&arcs, guess);
   doubt_arc (&arcs, guess);
   return TRUE;
 }

@@ -36,7 +36,8 @@ static ConiferRecurrence round_to_turns (const ConiferArcs *arcs, const ConiferT
         conifer_traces_fit_centre (traces, conifer_arcs_round_step (arcs, peak.step_deg, i), peak.centre);
   gboolean is_tidy = fabs (conifer_round_to_digits (ends[0].step_deg, 2) / ends[0].step_deg - 1) < 1e-9;
   double lead = (arcs->ends < CONIFER_ENDS_ADJACENT ? 0.5 : is_tidy ? 3 : 10) * NEGLIGIBLE_AGREEMENT;
-  ConiferRecurrence best = ends[!is_sure (ends[0]) || agrees_as_well (ends[1], ends[0], lead)];
+  gboolean is_faint = ends[0].agreement < MAX (2 * NOTABLE_AGREEMENT, 10 * ends[0].chance);
+  ConiferRecurrence best = ends[is_faint || agrees_as_well (ends[1], ends[0], lead)];
   gboolean is_closed =
       arcs->ends != CONIFER_ENDS_APART && lround (conifer_arcs_span_deg (arcs, best.step_deg) / 180) % 2 == 0;
   /* The ends show at full resolution that one step is missing, so a peak that leaves a wider gap is off. */

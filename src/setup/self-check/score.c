@@ -21,6 +21,7 @@ enum {
 };
 
 #define CUT_WIDENING 1.4
+#define THINNEST_SHARE 0.02
 #define BLUR_CELLS 1.0
 /* What that blur leaves of white noise's variance along one axis, and what its slopes have beside its values.
  */
@@ -72,8 +73,19 @@ static ConiferRange choose_band (const ConiferMiniature *miniature, int most_row
   return band;
 }
 
+/* Of each view: what a sample that is far wider than the detector adds to all its rays. The trial's volume
+ * cannot hold that. It changes slowly with the angle, as flicker and disorder do not. */
+static float *pedestals_new (const ConiferMiniature *miniature, ConiferRange band, gboolean is_cut) {
+  float *pedestals = g_new0 (float, (size_t) miniature->n_views);
+  for (int view = 0; is_cut && view < miniature->n_views; view++)
+    pedestals[view] = fmaxf (conifer_quantile_of_copy (conifer_miniature_soft_row (miniature, view, band.first),
+                                                       (size_t) miniature->columns * band.count, THINNEST_SHARE), 0);
+  conifer_smooth (pedestals, miniature->n_views, 1, miniature->n_views / 48.0);
+  return pedestals;
+}
+
 static Half take_half (const ConiferMiniature *miniature, const ConiferGeometry *geometry, ConiferRange band,
-                       gboolean held) {
+                       const float *pedestals, gboolean held) {
   int n_held = (miniature->n_views + 1) / HELD_PERIOD, count = held ? n_held : miniature->n_views - n_held;
   size_t cells = (size_t) miniature->columns * band.count;
   Half half = { conifer_geometry_new (geometry->beam, miniature->columns, band.count, count),
@@ -90,8 +102,10 @@ static Half take_half (const ConiferMiniature *miniature, const ConiferGeometry 
       conifer_vec3_scale (full->column_step_mm, miniature->bin),
       conifer_vec3_scale (full->row_step_mm, miniature->bin),
     };
-    memcpy (half.values + cells * place++, conifer_miniature_soft_row (miniature, view, band.first),
-            cells * sizeof (float));
+    const float *values = conifer_miniature_soft_row (miniature, view, band.first);
+    for (size_t i = 0; i < cells; i++)
+      half.values[cells * place + i] = values[i] - pedestals[view];
+    place++;
   }
   return half;
 }
@@ -330,8 +344,9 @@ gboolean conifer_score_reading (const ConiferMiniature *miniature, const Conifer
   if (miniature->n_views < CONIFER_FEWEST_SCORED_VIEWS || miniature->columns < 8)
     return TRUE;
   ConiferRange band = choose_band (miniature, shape.is_tall ? CONIFER_TALL_ROWS : BAND_ROWS);
-  g_auto (Half) fitted = take_half (miniature, geometry, band, FALSE),
-                held = take_half (miniature, geometry, band, TRUE);
+  g_autofree float *pedestals = pedestals_new (miniature, band, shape.is_cut);
+  g_auto (Half) fitted = take_half (miniature, geometry, band, pedestals, FALSE),
+                held = take_half (miniature, geometry, band, pedestals, TRUE);
   smooth (fitted.values, fitted.geometry);
   smooth (held.values, held.geometry);
   ConiferGrid grid = choose_grid (fitted.geometry, shape.is_cut);

@@ -12,6 +12,7 @@ enum { CONIFER_SCORE_GROUPS = 64, CONIFER_FEWEST_SCORED_VIEWS = 8, CONIFER_TALL_
 /* Of how the views differ; see ConiferScore. */
 #define CONIFER_FAIRLY_EXPLAINED 0.65
 #define CONIFER_WELL_EXPLAINED 0.85
+#define CONIFER_WELL_AHEAD_OF_COPYING 0.7 /* as an excess */
 
 /* All are of the held-back views. */
 typedef struct {

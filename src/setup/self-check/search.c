@@ -16,7 +16,6 @@
 #define MOST_REPAIRED 0.5
 #define OTHER_SCALE 10
 #define FAR_BETTER 0.6 /* as a ratio of misfits */
-#define WELL_AHEAD_OF_COPYING 0.7
 
 typedef struct {
   ConiferDataset *dataset;
@@ -92,9 +91,14 @@ static gboolean is_puzzling (const ConiferCandidate *self) {
   return self->is_confirmed && conifer_score_is_unexplained (&self->score);
 }
 
+/* The outside costs a trial less than wrong values do. */
+static gboolean has_puzzling_values (const ConiferCandidate *self) {
+  return is_puzzling (self) && (!self->air.is_cut || self->score.excess > CONIFER_WELL_AHEAD_OF_COPYING);
+}
+
 static gboolean may_not_be_counts (const ConiferCandidate *self) {
   gboolean are_floats = conifer_frame_store_raw (self->dataset->frames)->full_scale == 0;
-  return is_puzzling (self)
+  return has_puzzling_values (self)
          || ((are_floats || !self->air.is_air) && isfinite (self->score.misfit)
              && self->score.misfit > POOR_MISFIT);
 }
@@ -116,7 +120,7 @@ static ConiferCandidate *work_out_negative (const ConiferCandidate *start, Conif
   double full_scale = conifer_frame_store_raw (start->dataset->frames)->full_scale;
   gboolean are_floats = full_scale == 0;
   gboolean like_counts = !are_floats || is_scaled (linear) || *known;
-  if (like_counts && !linear->air.is_air && !(*known && is_puzzling (*known)))
+  if (like_counts && !linear->air.is_air && !(*known && has_puzzling_values (*known)))
     return as_counts (start, known, error);
   double air_share = fabsf (conifer_line_means_quantile (
                          start->lines.views, -1, (ConiferRange){ 0, start->lines.views->lines }, 0.01))
@@ -239,6 +243,8 @@ static void choose_top (ConiferCandidate *self, const ConiferSettings *given) {
  */
 static gboolean fits_together_better (const ConiferScore *rival, const ConiferScore *first,
                                       gboolean is_hinted) {
+  if (conifer_score_is_vouched_for (first) && !rival->is_confirmed && rival->explained < CONIFER_WELL_EXPLAINED)
+    return FALSE;
   double lead = rival->misfit < FAR_BETTER * first->misfit ? 0 : 0.2;
   /* What turns in a round body may be too faint to be explained. */
   gboolean is_round = is_hinted && lead == 0 && !rival->has_signal && rival->excess < 1;
@@ -290,7 +296,7 @@ static const char *other_way (const ConiferSettings *settings, ConiferKey key) {
 
 /* Some arc in which no rays recur explains any smooth stack. */
 static gboolean may_fit_by_chance (const ConiferCandidate *rival, gboolean is_hinted) {
-  return rival->is_arc_rough && (!is_hinted || rival->tie || rival->score.excess > WELL_AHEAD_OF_COPYING);
+  return rival->is_arc_rough && (!is_hinted || rival->tie || rival->score.excess > CONIFER_WELL_AHEAD_OF_COPYING);
 }
 
 /* Of a rival that is not explained either. */
@@ -397,7 +403,7 @@ static void judge (const ConiferCandidate *best, const ConiferSettings *given, c
         100 * best->repaired_share);
   else if (are_values_open
            && (is_linear ? is_scaled (best)
-                         : is_puzzling (best) && looks_negative (best)
+                         : has_puzzling_values (best) && looks_negative (best)
                                && conifer_settings_is (best->settings, CONIFER_KEY_VALUES, "counts")))
     conifer_set_setting_error (
         &verdict->refusal, "values",
