@@ -9,6 +9,7 @@
 enum { BAND_ROWS = 6 /* few enough for an axis that leans */, REACH = 5 };
 
 #define COARSE_SHARE 0.02 /* of the width */
+#define BALLAST 0.002 /* of all the slopes' energy, so that bare air matches nothing */
 #define FAINTEST_SHADOW 0.02f
 #define FAINTEST_WIRE 0.1f /* on the axis, where anything is its own twin */
 #define LEAST_LIKENESS 0.5f
@@ -32,9 +33,21 @@ static double find_fold (const float *profile, int columns, double near, double 
     if (count > 0)
       conifer_add_scaled (likeness + x + from, slopes + from, -slopes[x], (size_t) count);
   }
+  /* With an offset detector only a narrow part has a twin, so each fold is judged by what it overlaps. */
+  g_autofree double *energies = g_new0 (double, (size_t) columns + 1);
+  for (int x = 0; x < columns; x++)
+    energies[x + 1] = energies[x] + slopes[x] * slopes[x];
   int best = first + 1;
-  for (int fold = best; fold < last; fold++)
-    best = likeness[fold] > likeness[best] ? fold : best;
+  double most = -INFINITY;
+  for (int fold = first; fold <= last; fold++) {
+    int from = MAX (fold - columns + 1, 0), end = MIN (fold + 1, columns);
+    likeness[fold] *= (float) (2 / (energies[end] - energies[from] + BALLAST * energies[columns] + 1e-20));
+    double evidence = atanh (0.99 * likeness[fold]) * sqrt (end - from);
+    if (fold > first && fold < last && evidence > most) {
+      most = evidence;
+      best = fold;
+    }
+  }
   return best + CLAMP (conifer_parabola_vertex (likeness[best - 1], likeness[best], likeness[best + 1]), -1, 1);
 }
 
