@@ -124,8 +124,8 @@ static GBytes *measure (const Alignment *self, gboolean asked, const ConiferMoni
     glanced[i] = shifts[i / 2 * 2 * stride + i % 2];
   if (!conifer_measure_steadiness (&glance, glanced, &maker, &after, error))
     return NULL;
-  /* Undoing a movement hardly parts neighbouring views. Shifts that only suit a poor image do, such as that of
-   * a round sample that is wider than the detector, and that counts against them. */
+  /* Undoing a movement hardly parts neighbouring views. Shifts that only suit a poor image do, such as that
+   * of a round sample that is wider than the detector, and that counts against them. */
   double parting = fmax (conifer_measure_unrest (&scan, shifts) / conifer_measure_unrest (&scan, NULL), 1);
   gboolean helps = parting * after.error < (asked ? HARMLESS : HELPFUL) * before.error;
   return g_bytes_new (shifts, helps ? 2 * (size_t) whole->n_views * sizeof (double) : 0);

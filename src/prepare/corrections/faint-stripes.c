@@ -190,7 +190,8 @@ static void take_pixels (const Work *work) {
 
 static void measure_white_pattern (Work *work) {
   split_vertically (work, 0);
-  float finest = quiet_variance (work->band, work->sectors->roundness, conifer_sectors_pixels (work->sectors), work->scratch);
+  float finest = quiet_variance (work->band, work->sectors->roundness, conifer_sectors_pixels (work->sectors),
+                                 work->scratch);
   work->pixel_variance = finest / (detail_share (0) * vertical_share (0));
   work->calm_share = calm_variance (work, work->band) / finest;
 }

@@ -86,7 +86,8 @@ static void search_row (size_t y, void *context) {
       for (int i = 0; i < width; i++)
         stripe &=
             work->found[start + x + i] == 0 && fabsf (heights[i]) > SIGNIFICANCE * MAX (misfit, least_misfit);
-      if (!stripe || has_twin (sectors->roundness + start + x, width) || !is_steady (sectors, start + x, width, heights))
+      if (!stripe || has_twin (sectors->roundness + start + x, width)
+          || !is_steady (sectors, start + x, width, heights))
         continue;
       for (int i = 0; i < width; i++) {
         work->found[start + x + i] = heights[i];
@@ -171,7 +172,8 @@ static void search_by_medians (size_t y, void *context) {
     heights[x] = above_column (sectors, work->mean, x, (int) y);
   float least_scatter = MAX (roughness (row, sectors->columns), 1e-4f);
   for (size_t x = SIDE; x + SIDE < columns; x++) {
-    if (fabsf (heights[x]) < SIGNIFICANCE * least_scatter || has_twin (sectors->roundness + y * columns + x, 1))
+    if (fabsf (heights[x]) < SIGNIFICANCE * least_scatter
+        || has_twin (sectors->roundness + y * columns + x, 1))
       continue;
     float scatter, height = heights[x] - median_of_sides (heights + x, &scatter);
     int agreeing = 0;

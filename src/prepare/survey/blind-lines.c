@@ -226,7 +226,8 @@ static int stuck_length (const Profile *self, int first) {
     stuck++;
   /* Air without noise is stuck too, and may lie between a sample's edge and a faint step. */
   float in = self->sure_steps[first], out = self->sure_steps[first + stuck];
-  gboolean is_lopsided = MIN (fabsf (in), fabsf (out)) < MIN (DEAD_STEP, 0.2f * MAX (fabsf (in), fabsf (out)));
+  gboolean is_lopsided =
+      MIN (fabsf (in), fabsf (out)) < MIN (DEAD_STEP, 0.2f * MAX (fabsf (in), fabsf (out)));
   return in * out < -FAINT_STEP * FAINT_STEP && !is_lopsided ? stuck : 0;
 }
 
@@ -358,7 +359,9 @@ gboolean conifer_find_dead_lines (const ConiferLineSurvey *survey, const Conifer
                           && ((is_stuck (&profile, run.first) && !is_stuck (&profile, run.first - 1))
                               || depth > -0.5f * logf (DARKEST_SHARE));
     if (run.count == 0
-        || (!is_certain && (search->only_stuck || depth < windings || may_be_round_wall (&profile, run, search->mirror - offset))))
+        || (!is_certain
+            && (search->only_stuck || depth < windings
+                || may_be_round_wall (&profile, run, search->mirror - offset))))
       continue;
     if (is_certain || depth > DEAD_STEP)
       memset (marks + offset + run.first, 1, (size_t) run.count);

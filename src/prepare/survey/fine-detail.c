@@ -197,8 +197,11 @@ static ConiferEnds judge_ends (const Ends *ends, int lag) {
     return CONIFER_ENDS_CLOSE;
   double steps = 2 * closing.sum / (leaving + entering);
   /* What crosses the picture within a few views is alike in no two, whether or not they are the same. */
-  gboolean is_fleeting = leaving * (lag * lag - 1) < 0.5 * (2 * lag + 1) * (distance (ends, EARLIER, LAST) - before);
-  return steps < 0.4 ? (is_fleeting ? CONIFER_ENDS_CLOSE : CONIFER_ENDS_ALIKE) : steps < 1.7 ? CONIFER_ENDS_ADJACENT : CONIFER_ENDS_APART;
+  gboolean is_fleeting =
+      leaving * (lag * lag - 1) < 0.5 * (2 * lag + 1) * (distance (ends, EARLIER, LAST) - before);
+  return steps < 0.4   ? (is_fleeting ? CONIFER_ENDS_CLOSE : CONIFER_ENDS_ALIKE)
+         : steps < 1.7 ? CONIFER_ENDS_ADJACENT
+                       : CONIFER_ENDS_APART;
 }
 
 gboolean conifer_compare_ends (const ConiferPreparation *preparation, ConiferEnds *found,

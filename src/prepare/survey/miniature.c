@@ -40,7 +40,8 @@ static void shrink_frame (const float *frame, int view, void *data) {
   const ConiferMiniature *small = job->small;
   for (int y = 0; y < small->rows; y++)
     bin_rows (frame + (size_t) y * small->row_bin * job->columns, job->columns, small->bin, small->row_bin,
-              small->columns, conifer_miniature_row (small, view, y), conifer_miniature_soft_row (small, view, y));
+              small->columns, conifer_miniature_row (small, view, y),
+              conifer_miniature_soft_row (small, view, y));
 }
 
 /* The second difference along the views and along the rows at once, which little of the sample survives. */
@@ -135,7 +136,8 @@ ConiferMiniature conifer_miniature_halve (const ConiferMiniature *self) {
     half.views[view] = self->views[(size_t) view * stride];
     for (int y = 0; y < half.rows; y++)
       bin_rows (conifer_miniature_soft_row (self, view * stride, y * row_bin), self->columns, bin, row_bin,
-                half.columns, conifer_miniature_row (&half, view, y), conifer_miniature_soft_row (&half, view, y));
+                half.columns, conifer_miniature_row (&half, view, y),
+                conifer_miniature_soft_row (&half, view, y));
   }
   half.noise = self->noise / (bin * row_bin);
   half.mean_noise = self->mean_noise / (bin * row_bin);

@@ -5,9 +5,9 @@
 
 typedef struct {
   int columns, rows, n_views;
-  int bin, row_bin;  /* in prepared pixels */
-  int *views;        /* which of the prepared ones */
-  float *values;     /* line integrals, by view, then row, then column */
+  int bin, row_bin; /* in prepared pixels */
+  int *views;       /* which of the prepared ones */
+  float *values;    /* line integrals, by view, then row, then column */
   /* The same under a tent along the rows. Binning turns windings and other fine detail into beats, which do
    * not turn as a sample does. The tent holds those down, but its neighbours share their noise. */
   float *softened;

@@ -9,7 +9,7 @@
 enum { BAND_ROWS = 6 /* few enough for an axis that leans */, REACH = 5 };
 
 #define COARSE_SHARE 0.02 /* of the width */
-#define BALLAST 0.002 /* of all the slopes' energy, so that bare air matches nothing */
+#define BALLAST 0.002     /* of all the slopes' energy, so that bare air matches nothing */
 #define FAINTEST_SHADOW 0.02f
 #define FAINTEST_WIRE 0.1f /* on the axis, where anything is its own twin */
 #define LEAST_LIKENESS 0.5f
@@ -48,7 +48,8 @@ static double find_fold (const float *profile, int columns, double near, double 
       best = fold;
     }
   }
-  return best + CLAMP (conifer_parabola_vertex (likeness[best - 1], likeness[best], likeness[best + 1]), -1, 1);
+  return best
+         + CLAMP (conifer_parabola_vertex (likeness[best - 1], likeness[best], likeness[best + 1]), -1, 1);
 }
 
 /* A pattern that repeats along the row has folds of its own, so the sample's outline chooses among them. */

@@ -12,6 +12,6 @@ typedef enum {
 /* The column about which a row of such a mean is most nearly symmetric. */
 double conifer_find_mirror (const float *profile, int columns);
 
-/* Gives each pixel of a mean of many views its ConiferRoundness flags. It finds the axis itself, so that what is
- * prepared does not depend on the geometry. Uses all cores. */
+/* Gives each pixel of a mean of many views its ConiferRoundness flags. It finds the axis itself, so that what
+ * is prepared does not depend on the geometry. Uses all cores. */
 void conifer_mark_round_detail (const float *mean, int columns, int rows, guint8 *marks);

@@ -17,6 +17,7 @@ enum { ROUNDS = 24, FEWEST_COLUMNS = 16 };
 /* As line integrals, and as shares of the sample's. */
 #define LEAST_TOLERANCE 0.002
 #define FAINTEST_SHADING 0.01
+#define DEEPEST_SHADING 1.5  /* beyond which it rests on a round sample, as steady as air */
 #define SHAPE_TOLERANCE 0.02 /* of the shading's depth */
 
 typedef struct {
@@ -123,8 +124,8 @@ static int sink (Picture start, ConiferBeamShading *surface) {
       tolerance = MAX (picture->tolerance, SHAPE_TOLERANCE * surface->depth);
   }
   /* Air ends at an edge. The thin rim of a wide sample goes on rising. */
-  gboolean is_air =
-      air.count > LEAST_AIR * cells && find_support (picture, surface, 4 * tolerance).count < 1.5 * air.count;
+  gboolean is_air = surface->depth < DEEPEST_SHADING && air.count > LEAST_AIR * cells
+                    && find_support (picture, surface, 4 * tolerance).count < 1.5 * air.count;
   return is_air ? find_support (picture, surface, picture->tolerance).count : 0;
 }
 

@@ -81,12 +81,13 @@ static void look_for_tie (const ConiferArcs *arcs, const ConiferGuess *taken, co
         conifer_guess_signed_step (taken), conifer_guess_signed_step (other));
 }
 
-/* The lone track of a wire or a bead recurs under other steps too, about other centres. So where the ends meet,
- * an arc in which they would not must do better in its trial. */
+/* The lone track of a wire or a bead recurs under other steps too, about other centres. So where the ends
+ * meet, an arc in which they would not must do better in its trial. */
 static gboolean is_open_loop (const ConiferArcs *arcs, const ConiferGuess *rival, const ConiferGuess *usual) {
   return arcs->ends != CONIFER_ENDS_APART && !arcs->is_stated
          && !conifer_is_same_step (rival->step_deg, conifer_arcs_round_step (arcs, rival->step_deg, TRUE))
-         && conifer_score_blame (&rival->score) > (1 - CONIFER_SLIGHT_GAIN) * conifer_score_blame (&usual->score);
+         && conifer_score_blame (&rival->score)
+                > (1 - CONIFER_SLIGHT_GAIN) * conifer_score_blame (&usual->score);
 }
 
 /* Returns the winner, or NULL on failure. */

@@ -103,9 +103,10 @@ static gboolean search_centre (const ConiferOrbits *self, ConiferGuess *guess, d
     return FALSE;
   gboolean is_stated = conifer_orbits_is_stated (self, CONIFER_KEY_CENTRE);
   /* In a short arc the valley is shallow, but its floor is still nearer the truth than the middle is. */
-  gboolean is_elsewhere = !is_stated && best.score.explained > CONIFER_WELL_EXPLAINED
-                          && fabs (best.centre - guess->centre) > 0.3 * miniature->bin
-                          && conifer_score_blame (&best.score) < (1 - CONIFER_SLIGHT_GAIN) * conifer_score_blame (&guess->score);
+  gboolean is_elsewhere =
+      !is_stated && best.score.explained > CONIFER_WELL_EXPLAINED
+      && fabs (best.centre - guess->centre) > 0.3 * miniature->bin
+      && conifer_score_blame (&best.score) < (1 - CONIFER_SLIGHT_GAIN) * conifer_score_blame (&guess->score);
   if (is_elsewhere
       || conifer_score_beats (&best.score, &guess->score, CONIFER_CLEAR_GAIN * (is_stated ? 2 : 0.5)))
     *guess = best;

@@ -78,8 +78,10 @@ static ConiferRange choose_band (const ConiferMiniature *miniature, int most_row
 static float *pedestals_new (const ConiferMiniature *miniature, ConiferRange band, gboolean is_cut) {
   float *pedestals = g_new0 (float, (size_t) miniature->n_views);
   for (int view = 0; is_cut && view < miniature->n_views; view++)
-    pedestals[view] = fmaxf (conifer_quantile_of_copy (conifer_miniature_soft_row (miniature, view, band.first),
-                                                       (size_t) miniature->columns * band.count, THINNEST_SHARE), 0);
+    pedestals[view] =
+        fmaxf (conifer_quantile_of_copy (conifer_miniature_soft_row (miniature, view, band.first),
+                                         (size_t) miniature->columns * band.count, THINNEST_SHARE),
+               0);
   conifer_smooth (pedestals, miniature->n_views, 1, miniature->n_views / 48.0);
   return pedestals;
 }

@@ -52,8 +52,8 @@ gboolean conifer_score_reading (const ConiferMiniature *miniature, const Conifer
                                 ConiferTrialShape shape, ConiferScore *score, GCancellable *cancellable,
                                 GError **error);
 
-/* What a search makes least. Slopes part geometries most sharply, but in a short arc of a plain sample only the
- * values show the centre. */
+/* What a search makes least. Slopes part geometries most sharply, but in a short arc of a plain sample only
+ * the values show the centre. */
 static inline double conifer_score_blame (const ConiferScore *score) {
   return sqrt (score->slope_error) * score->residual;
 }

@@ -243,7 +243,8 @@ static void choose_top (ConiferCandidate *self, const ConiferSettings *given) {
  */
 static gboolean fits_together_better (const ConiferScore *rival, const ConiferScore *first,
                                       gboolean is_hinted) {
-  if (conifer_score_is_vouched_for (first) && !rival->is_confirmed && rival->explained < CONIFER_WELL_EXPLAINED)
+  if (conifer_score_is_vouched_for (first) && !rival->is_confirmed
+      && rival->explained < CONIFER_WELL_EXPLAINED)
     return FALSE;
   double lead = rival->misfit < FAR_BETTER * first->misfit ? 0 : 0.2;
   /* What turns in a round body may be too faint to be explained. */
@@ -296,7 +297,8 @@ static const char *other_way (const ConiferSettings *settings, ConiferKey key) {
 
 /* Some arc in which no rays recur explains any smooth stack. */
 static gboolean may_fit_by_chance (const ConiferCandidate *rival, gboolean is_hinted) {
-  return rival->is_arc_rough && (!is_hinted || rival->tie || rival->score.excess > CONIFER_WELL_AHEAD_OF_COPYING);
+  return rival->is_arc_rough
+         && (!is_hinted || rival->tie || rival->score.excess > CONIFER_WELL_AHEAD_OF_COPYING);
 }
 
 /* Of a rival that is not explained either. */
