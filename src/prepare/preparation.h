@@ -37,6 +37,7 @@ typedef struct {
   ConiferAmount zingers;         /* the excess over the neighbours' median, as a share of the open beam */
   gboolean isolated_zingers;     /* only those that the neighbouring views lack */
   ConiferAmount rings;           /* the widest ring, in prepared pixels */
+  gboolean rings_as_in_0_1;      /* which its projects' volumes and checkpoints have */
   ConiferAmount beam_hardening;  /* c in p + c p^2 */
 
   /* Paganin's phase retrieval. */

@@ -47,10 +47,17 @@ static gboolean has_same_processors (const ConiferCheckpointFile *file, const Co
   return same;
 }
 
+/* Builds after that release bore its number too, so it is told by a setting that it lacked. */
+static gboolean is_of_0_1 (const ConiferCheckpointFile *file) {
+  g_autoptr (GVariant) saved = g_variant_lookup_value (conifer_checkpoint_file_description (file), "settings",
+                                                       G_VARIANT_TYPE ("a{ss}"));
+  return saved && !g_variant_lookup (saved, conifer_setting_info (CONIFER_KEY_SELF_CHECK)->name, "&s", NULL);
+}
+
 static gboolean is_of_this_release (const ConiferCheckpointFile *file) {
   const char *release = "";
   g_variant_lookup (conifer_checkpoint_file_description (file), "release", "&s", &release);
-  return g_str_equal (release, CONIFER_VERSION);
+  return g_str_equal (release, CONIFER_VERSION) && !is_of_0_1 (file);
 }
 
 static gboolean has_same_arithmetic (const ConiferCheckpointFile *file, const ConiferPlan *plan) {
@@ -79,13 +86,9 @@ ConiferSettings *conifer_checkpoint_recall_measured (const ConiferRunLoop *loop)
   ConiferSettings *settings = conifer_settings_copy (loop->wanted);
   g_autoptr (ConiferCheckpointFile) file = peek (loop);
   g_autoptr (GVariantIter) measured = NULL;
-  g_autoptr (GVariant) saved = file ? g_variant_lookup_value (conifer_checkpoint_file_description (file),
-                                                              "settings", G_VARIANT_TYPE ("a{ss}"))
-                                    : NULL;
-  gboolean is_of_0_1 =
-      saved && !g_variant_lookup (saved, conifer_setting_info (CONIFER_KEY_SELF_CHECK)->name, "&s", NULL);
-  g_autoptr (GHashTable) old_defaults = is_of_0_1 ? conifer_defaults_of_format_1 (FALSE) : NULL;
-  if (is_of_0_1)
+  g_autoptr (GHashTable) old_defaults =
+      file && is_of_0_1 (file) ? conifer_defaults_of_format_1 (FALSE) : NULL;
+  if (old_defaults)
     conifer_settings_set_defaults (settings, old_defaults);
   if (file)
     g_variant_lookup (conifer_checkpoint_file_description (file), "measured", "a{ss}", &measured);

@@ -244,6 +244,21 @@ static void test_stored_projects_give_their_volumes (void) {
     g_assert_null (test_json_at (last, "confidence.centre"));
 }
 
+/* Of a wound cell with crowded specks, whose rings are now corrected otherwise. */
+static void test_stored_rings_stay_as_they_were (void) {
+  g_autofree char *samples = find_samples ();
+  if (!samples)
+    return;
+  g_autofree char *copy = g_strdup_printf ("cp '%s'/0.1.0/rings.* .", samples);
+  shell (copy);
+  test_cli (0, "reconstruct rings.conifer -o replayed.nrrd");
+  g_assert_cmpfloat (test_files_difference ("replayed.nrrd", "rings.nrrd"), <, 1e-4);
+  test_cli (0, "reconstruct rings.conifer --checkpoint rings.checkpoint -o resumed.nrrd");
+  g_assert_cmpfloat (test_files_difference ("resumed.nrrd", "rings.nrrd"), ==, 0);
+  test_cli (0, "reconstruct rings.conifer --reading current -o current.nrrd");
+  g_assert_cmpfloat (test_files_difference ("current.nrrd", "rings.nrrd"), >, 1e-3);
+}
+
 /* The release itself wrote the list. A default that came later must not reach an old project either. */
 static void test_format_1_has_the_defaults_of_its_day (void) {
   g_autofree char *samples = find_samples ();
@@ -308,6 +323,7 @@ int main (int argc, char **argv) {
   g_test_add_func ("/replay/large-scan-is-sampled", test_large_scan_is_sampled);
   g_test_add_func ("/replay/recorded-angles-are-compared", test_recorded_angles_are_compared);
   g_test_add_func ("/replay/stored-projects-give-their-volumes", test_stored_projects_give_their_volumes);
+  g_test_add_func ("/replay/stored-rings", test_stored_rings_stay_as_they_were);
   g_test_add_func ("/replay/format-1-has-the-defaults-of-its-day", test_format_1_has_the_defaults_of_its_day);
   g_test_add_func ("/replay/kept-defaults-hold", test_kept_defaults_hold);
   g_test_add_func ("/replay/lengths-in-pixels", test_lengths_in_pixels);

@@ -217,7 +217,7 @@ static void move_to_stripes (const ConiferSectors *sectors, const float *found, 
 gboolean conifer_find_lone_stripes (const ConiferSectors *sectors, int widest, float *stripes,
                                     GError **error) {
   size_t pixels = conifer_sectors_pixels (sectors), columns = (size_t) sectors->columns;
-  g_autofree float *found = conifer_allocate (2 * pixels, sizeof (float), error);
+  g_autofree float *found = conifer_allocate (pixels, sizeof (float), error);
   if (found == NULL)
     return FALSE;
   g_autofree float *profiles = g_new0 (float, columns * sectors->count);
@@ -234,13 +234,20 @@ gboolean conifer_find_lone_stripes (const ConiferSectors *sectors, int widest, f
     if (found[i] != 0 && !is_speck (sectors, found, i % columns, (int) (i / columns)))
       found[i] = 0;
   move_to_stripes (sectors, found, columns, stripes);
+  return TRUE;
+}
 
-  float *mean = memset (found + pixels, 0, pixels * sizeof (float));
+gboolean conifer_find_crowded_specks (const ConiferSectors *sectors, float *stripes, GError **error) {
+  size_t pixels = conifer_sectors_pixels (sectors);
+  g_autofree float *found = conifer_allocate (2 * pixels, sizeof (float), error);
+  if (found == NULL)
+    return FALSE;
+  memset (found, 0, 2 * pixels * sizeof (float));
+  float *mean = found + pixels;
   for (int sector = 0; sector < sectors->count; sector++)
     conifer_add_scaled (mean, sectors->means + sector * pixels, 1 / (float) sectors->count, pixels);
-  specks.mean = mean;
-  memset (found, 0, pixels * sizeof (float));
-  conifer_parallel_for ((size_t) sectors->rows, search_by_medians, &specks);
-  move_to_stripes (sectors, found, columns, stripes);
+  conifer_parallel_for ((size_t) sectors->rows, search_by_medians,
+                        &(Work){ sectors, .found = found, .mean = mean });
+  move_to_stripes (sectors, found, (size_t) sectors->columns, stripes);
   return TRUE;
 }

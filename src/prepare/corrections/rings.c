@@ -76,11 +76,14 @@ gboolean conifer_measure_rings (ConiferPreparation *self, GCancellable *cancella
                                                                   : USUAL_WIDTH;
   if (!conifer_preparation_pass (self, recipe, &pass, cancellable, error))
     return FALSE;
-  g_autofree guint8 *roundness = roundness_new (&work.sectors, self->rings);
+  gboolean is_old = self->options.rings_as_in_0_1;
+  g_autofree guint8 *roundness = is_old ? g_new0 (guint8, pixels + (size_t) self->map.columns)
+                                        : roundness_new (&work.sectors, self->rings);
   work.sectors.roundness = roundness;
   work.sectors.round_columns = roundness + pixels;
   memset (self->rings, 0, pixels * sizeof (float));
   if (!conifer_find_lone_stripes (&work.sectors, (int) ceil (width / 2), self->rings, error)
+      || (!is_old && !conifer_find_crowded_specks (&work.sectors, self->rings, error))
       || !conifer_find_faint_stripes (&work.sectors, width, self->rings, error))
     return FALSE;
   if (self->shading != NULL)

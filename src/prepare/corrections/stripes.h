@@ -22,6 +22,9 @@ static inline size_t conifer_sectors_pixels (const ConiferSectors *sectors) {
 gboolean conifer_find_lone_stripes (const ConiferSectors *sectors, int widest, float *stripes,
                                     GError **error);
 
+/* Likewise the pixels that lie too close together for that. */
+gboolean conifer_find_crowded_specks (const ConiferSectors *sectors, float *stripes, GError **error);
+
 /* The small errors that every pixel and column has. It leaves the sectors blurred. */
 gboolean conifer_find_faint_stripes (const ConiferSectors *sectors, double widest, float *stripes,
                                      GError **error);
