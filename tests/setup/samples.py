@@ -99,7 +99,7 @@ def near_axis(scan, random):
 
 
 def cell(scan, random, radius):
-    """A battery: windings in a can, which stand as still as a detector's pattern, with a tab and some dirt."""
+    """A battery: windings in a can, as still as a detector's pattern, with a tab and some dirt."""
     middle, pitch = near_axis(scan, random), random.uniform(2.2, 4.5)
     parts = tube(middle, 0.9 * radius, 1.2, 0.15)
     for reach in np.arange(0.2 * radius, 0.85 * radius, pitch):
@@ -114,7 +114,8 @@ def cable(scan, random, radius):
     middle, wire, inner = near_axis(scan, random), random.uniform(1.5, 4), 0.8 * radius - 1.5
     parts = [part(middle, [inner, inner, LONG], 0.015), part(middle, [wire, wire, LONG], 0.1)]
     pores = scatter(random, 20, 0.7 * radius, scan.rows / 2, (1, 3))
-    return parts + tube(middle, inner + 1.5, 1.5, 0.08) + [part(middle + p, size, -0.015) for p, size in pores]
+    parts += tube(middle, inner + 1.5, 1.5, 0.08)
+    return parts + [part(middle + place, size, -0.015) for place, size in pores]
 
 
 def rock(scan, random, radius):

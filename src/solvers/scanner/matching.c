@@ -265,7 +265,7 @@ typedef struct {
 static void compare_with_next (size_t view, void *context) {
   const Unrest *job = context;
   size_t area = area_of (&job->matching);
-  g_autofree float *pair = g_new (float, 2 * area);
+  g_autofree float *pair = g_new0 (float, 2 * area);
   move_back (&job->matching, view, pair);
   move_back (&job->matching, view + 1, pair + area);
   double mean = 0, square = 0;
