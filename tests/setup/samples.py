@@ -9,6 +9,10 @@ def part(middle, radii, density):
     return np.array(middle, float), np.broadcast_to(np.array(radii, float), 3), density
 
 
+def tube(middle, radius, wall, density):
+    return [part(middle, [r, r, LONG], d) for r, d in ((radius, density), (radius - wall, -density))]
+
+
 def scatter(random, count, radius, half_height, sizes):
     """Up to so many balls in a cylinder about the axis, none of which touch."""
     balls = []
@@ -46,7 +50,7 @@ def foam(scan, random, radius):
 
 def powder(scan, random, radius):
     """In a tube with a thin wall, which stands on the axis."""
-    wall = [part([0, 0, 0], [r, r, LONG], d) for r, d in ((0.9 * radius, 0.05), (0.9 * radius - 1.5, -0.05))]
+    wall = tube([0, 0, 0], 0.9 * radius, 1.5, 0.05)
     beads = scatter(random, 70, 0.9 * radius - 2, scan.rows / 2, (1.5, 0.14 * radius))
     return wall + [part(place, size, random.uniform(0.03, 0.1)) for place, size in beads]
 
@@ -88,10 +92,6 @@ def speck(scan, random, radius):
     pin = part(middle - [0, 0, 0.6 * scan.rows], [1.5, 1.5, 0.55 * scan.rows], 0.05)
     spots = scatter(random, 5, 0.16 * radius, 0.1 * radius, (1, 1.8))
     return [body, pin, *(part(middle + place, size, 3 / radius) for place, size in spots)]
-
-
-def tube(middle, radius, wall, density):
-    return [part(middle, [r, r, LONG], d) for r, d in ((radius, density), (radius - wall, -density))]
 
 
 def near_axis(scan, random):

@@ -242,10 +242,8 @@ gboolean conifer_find_crowded_specks (const ConiferSectors *sectors, float *stri
   g_autofree float *found = conifer_allocate (2 * pixels, sizeof (float), error);
   if (found == NULL)
     return FALSE;
-  memset (found, 0, 2 * pixels * sizeof (float));
-  float *mean = found + pixels;
-  for (int sector = 0; sector < sectors->count; sector++)
-    conifer_add_scaled (mean, sectors->means + sector * pixels, 1 / (float) sectors->count, pixels);
+  memset (found, 0, pixels * sizeof (float));
+  const float *mean = conifer_sectors_average (sectors, found + pixels);
   conifer_parallel_for ((size_t) sectors->rows, search_by_medians,
                         &(Work){ sectors, .found = found, .mean = mean });
   move_to_stripes (sectors, found, (size_t) sectors->columns, stripes);

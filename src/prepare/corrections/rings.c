@@ -47,10 +47,8 @@ static void take_frames (const float *frames, int first, int count, void *data) 
 static guint8 *roundness_new (const ConiferSectors *sectors, float *scratch) {
   size_t pixels = conifer_sectors_pixels (sectors), columns = (size_t) sectors->columns;
   guint8 *marks = g_new0 (guint8, pixels + columns);
-  float *mean = memset (scratch, 0, pixels * sizeof (float));
-  for (int sector = 0; sector < sectors->count; sector++)
-    conifer_add_scaled (mean, sectors->means + sector * pixels, 1 / (float) sectors->count, pixels);
-  conifer_mark_round_detail (mean, sectors->columns, sectors->rows, marks);
+  conifer_mark_round_detail (conifer_sectors_average (sectors, scratch), sectors->columns, sectors->rows,
+                             marks);
   for (size_t x = 0; x < columns; x++)
     for (int flag = CONIFER_TWINNED; flag <= CONIFER_WOUND; flag *= 2) {
       int count = 0;

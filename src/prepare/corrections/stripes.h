@@ -1,6 +1,7 @@
 /* Telling the detector's pattern from the sample. Private to this folder. These use all cores. */
 #pragma once
 
+#include "prepare/statistics.h"
 #include "prepare/survey/round-detail.h"
 
 enum { CONIFER_MOST_SECTORS = 12 };
@@ -14,6 +15,15 @@ typedef struct {
 
 static inline size_t conifer_sectors_pixels (const ConiferSectors *sectors) {
   return (size_t) sectors->columns * (size_t) sectors->rows;
+}
+
+/* Fills a picture with the mean of all the sectors, and returns it. */
+static inline float *conifer_sectors_average (const ConiferSectors *sectors, float *mean) {
+  size_t pixels = conifer_sectors_pixels (sectors);
+  memset (mean, 0, pixels * sizeof (float));
+  for (int sector = 0; sector < sectors->count; sector++)
+    conifer_add_scaled (mean, sectors->means + sector * pixels, 1 / (float) sectors->count, pixels);
+  return mean;
 }
 
 /* Each adds what it finds to `stripes`, a picture. */

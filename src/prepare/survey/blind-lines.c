@@ -334,34 +334,34 @@ gboolean conifer_find_gain_steps (const ConiferLineSurvey *survey, int axis, gbo
   return found;
 }
 
-/* Until the axis is known, the outline stands in for it. A run that lies there may have drawn it. */
-static gboolean may_be_round_wall (const Profile *self, ConiferRange run, double mirror) {
-  if (!isnan (mirror))
-    return is_mirrored (self, run, mirror);
-  g_autofree float *mean = g_new0 (float, (size_t) self->lines);
+static double mirror_of_outline (const Profile *self) {
+  g_autofree float *sum = g_new0 (float, (size_t) self->lines);
   for (size_t cell = 0; cell < (size_t) self->cells; cell++)
-    conifer_add_scaled (mean, self->logs + cell * self->lines, 1, (size_t) self->lines);
-  mirror = conifer_find_mirror (mean, self->lines);
-  return (mirror < run.first - 1 || mirror > run.first + run.count) && is_mirrored (self, run, mirror);
+    conifer_add_scaled (sum, self->logs + cell * self->lines, 1, (size_t) self->lines);
+  return conifer_find_mirror (sum, self->lines);
 }
 
 gboolean conifer_find_dead_lines (const ConiferLineSurvey *survey, const ConiferLineSearch *search,
                                   guint8 *marks) {
   g_auto (Profile) profile = stepped_profile_new (survey, search->axis, search->attenuation);
   int offset = search->axis == 0 ? survey->region.columns.first : survey->region.rows.first;
-  gboolean has_faint = FALSE;
+  if (profile.lines < LEAST_LINES)
+    return FALSE;
+  /* Until the axis is known, the outline stands in for it. A run that lies there may have drawn it. */
+  gboolean has_faint = FALSE, has_axis = !isnan (search->mirror);
+  double mirror = has_axis ? search->mirror - offset : mirror_of_outline (&profile);
   float windings = 2 * usual_bend (&profile, 0.75); /* of a round sample, which may have no twin in sight */
-  for (ConiferRange run = { 1 }; profile.lines >= LEAST_LINES && run.first < profile.lines;
-       run.first += run.count + 1) {
+  for (ConiferRange run = { 1 }; run.first < profile.lines; run.first += run.count + 1) {
     run.count = run_length (&profile, run.first);
     float depth = run.count > 0 ? fabsf (profile.sure_steps[run.first]) : 0;
     gboolean is_certain = run.count > 0
                           && ((is_stuck (&profile, run.first) && !is_stuck (&profile, run.first - 1))
                               || depth > -0.5f * logf (DARKEST_SHARE));
+    gboolean trusts_mirror = has_axis || mirror < run.first - 1 || mirror > run.first + run.count;
     if (run.count == 0
         || (!is_certain
             && (search->only_stuck || depth < windings
-                || may_be_round_wall (&profile, run, search->mirror - offset))))
+                || (trusts_mirror && is_mirrored (&profile, run, mirror)))))
       continue;
     if (is_certain || depth > DEAD_STEP)
       memset (marks + offset + run.first, 1, (size_t) run.count);

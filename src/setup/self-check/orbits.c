@@ -178,10 +178,9 @@ gboolean conifer_orbits_descend (const ConiferOrbits *self, ConiferGuess *guess,
   const ConiferMiniature *miniature = conifer_orbits_miniature (self, guess);
   for (int steps = 0, refinements = 0; steps < MOST_STEPS && refinements < REFINEMENTS; steps++) {
     ConiferGuess sides[2] = { moved (guess, member_offset, -step), moved (guess, member_offset, step) };
-    const ConiferGuess *best = conifer_orbits_try (self, miniature, sides, 2, error);
-    if (!best)
+    if (!conifer_orbits_try (self, miniature, sides, 2, error))
       return FALSE;
-    best = sides + (blame (&sides[1]) < blame (&sides[0]));
+    const ConiferGuess *best = sides + (blame (&sides[1]) < blame (&sides[0]));
     if (blame (best) < blame (guess)) {
       *guess = *best;
       continue;

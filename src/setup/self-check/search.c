@@ -412,8 +412,7 @@ static void judge (const ConiferCandidate *best, const ConiferSettings *given, c
         _ ("the sample is bright on a dark ground, so the images hold logarithms times an unknown factor, or "
            "inverted counts, and the scan cannot tell which. "
            "Set values to attenuation, which keeps that factor, or to inverted. If the sample is hollow and "
-           "wider "
-           "than the detector, set it to counts"));
+           "wider than the detector, set it to counts"));
   else if (best->tie) {
     verdict->refusal = g_error_copy (best->tie);
     verdict->may_be_movement = best->may_be_movement;
