@@ -18,7 +18,8 @@ if get_option('b_sanitize').contains('address')
   cpu_sources = []
   foreach source : core_sources
     path = '@0@'.format(source)
-    cpu_sources += path.contains('src/cpu/') or path.split('/')[-1] in ['opposite-rays.c', 'recurrence.c'] ? source : []
+    is_arithmetic = path.split('/')[-1] in ['opposite-rays.c', 'recurrence.c', 'shading-fit.c', 'statistics.c']
+    cpu_sources += path.contains('src/cpu/') or is_arithmetic ? source : []
   endforeach
   # Steps stand beside their solvers, which stay instrumented.
   quick_kernels_dep = declare_dependency(link_whole: [

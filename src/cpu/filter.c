@@ -20,16 +20,16 @@ typedef struct {
 } Work;
 
 /* `padded` is one part of complex numbers, so its stride is 2. */
-static void pad_line (const Work *work, size_t line, float *buffer, float *padded) {
+CONIFER_VECTORISED static void pad_line (const Work *work, size_t line, float *buffer, float *padded) {
   const ConiferBlock *input = &work->call->input;
   const ConiferRowFilter *filter = &work->call->filter;
   int row = (int) (line % (size_t) input->rows), plane = (int) (line / (size_t) input->rows);
   const float *values =
       conifer_row_load (input, conifer_block_offset (input, 0, row, plane), input->width, buffer);
   if (filter->views != NULL) {
-    const ConiferRayWeights *view = &filter->views[input->first_plane + plane * input->plane_step];
-    for (int column = 0; column < input->width; column++)
-      buffer[column] = values[column] * conifer_ray_weight (view, column, input->first_row + row);
+    const ConiferRayWeights view = filter->views[input->first_plane + plane * input->plane_step];
+    for (int column = 0, width = input->width, down = input->first_row + row; column < width; column++)
+      buffer[column] = values[column] * conifer_ray_weight (&view, column, down);
     values = buffer;
   }
   for (ptrdiff_t position = 0; position < filter->length; position++)

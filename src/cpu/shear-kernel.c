@@ -5,18 +5,16 @@
 #include "base/parallel.h"
 #include "base/rounding.h"
 #include "cpu/stack-access.h"
+#include "cpu/vectors.h"
 
 #include <string.h>
 
-#define LANES 8
-typedef float Vector __attribute__ ((vector_size (LANES * sizeof (float))));
-typedef float LooseVector __attribute__ ((vector_size (LANES * sizeof (float)), aligned (4), may_alias));
 typedef int Mask __attribute__ ((vector_size (LANES * sizeof (int))));
 
 /* A tile's sums stay in the first-level cache, and the sources that its planes share in the second. */
 #define TILE_STRIPS 16
 #define TILE_ROWS 32
-#define TILE_PLANES 8
+#define TILE_PLANES LANES
 #define SOURCES_AT_ONCE 8
 #define MAX_SOURCE_ROWS (TILE_ROWS * 3 / 2 + 4)
 #define MAX_DIAGONALS 6
@@ -159,25 +157,37 @@ static void add_pair (const ConiferCpuShear *work, Tile *tile, const int corner[
                 conifer_shear_gain (sheet, (float) shear.scale, work->to_sheets, for_fdk));
 }
 
+CONIFER_PORTABLE void store_line (const ConiferStack *to, ptrdiff_t offset, ptrdiff_t stride, int count,
+                                  float keep, const Vector *sums) {
+  if (to->element == CONIFER_ELEMENT_FLOAT && stride == 1 && count == LANES) {
+    LooseVector *stored = (LooseVector *) ((float *) to->data + offset);
+    *stored = keep != 0 ? *sums + keep * *stored : *sums;
+    return;
+  }
+  for (int lane = 0; lane < count; lane++)
+    conifer_stack_update (to, offset + lane * stride, keep, (*sums)[lane]);
+}
+
+/* By squares of eight columns and planes, along whichever of the two the memory runs. */
 CONIFER_VECTORISED static void store_tiles (const ConiferCpuShear *work, const Tile *tiles,
                                             const int corner[3], int planes) {
   const ConiferStack to = work->to_sheets ? work->sheets : work->slabs;
   int width = MIN (TILE_STRIPS * LANES, to.size[0] - corner[0]),
-      height = MIN (TILE_ROWS, to.size[1] - corner[1]);
-  bool are_vectors = to.element == CONIFER_ELEMENT_FLOAT && to.stride[0] == 1;
+      height = MIN (TILE_ROWS, to.size[1] - corner[1]), along = to.stride[2] == 1 ? 2 : 0;
+  float gain = work->gain, keep = work->keep;
   for (int row = 0; row < height; row++)
-    for (int u = 0; u < width; u += LANES)
-      for (int plane = 0; plane < planes; plane++) {
-        ptrdiff_t offset = conifer_stack_offset (&to, corner[0] + u, corner[1] + row, corner[2] + plane);
-        Vector sums = tiles[plane].strips[u / LANES][row] * work->gain;
-        if (are_vectors && u + LANES <= width) {
-          LooseVector *stored = (LooseVector *) ((float *) to.data + offset);
-          *stored = work->keep != 0 ? sums + work->keep * *stored : sums;
-        } else {
-          for (int lane = 0; lane < MIN (LANES, width - u); lane++)
-            conifer_stack_update (&to, offset + lane * to.stride[0], work->keep, sums[lane]);
-        }
-      }
+    for (int u = 0; u < width; u += LANES) {
+      ptrdiff_t offset = conifer_stack_offset (&to, corner[0] + u, corner[1] + row, corner[2]);
+      const int size[3] = { MIN (LANES, width - u), 1, planes };
+      Vector square[LANES];
+      for (int plane = 0; plane < LANES; plane++)
+        square[plane] = tiles[MIN (plane, planes - 1)].strips[u / LANES][row] * gain;
+      if (along == 2)
+        conifer_cpu_transpose (square);
+      for (int line = 0; line < size[2 - along]; line++)
+        store_line (&to, offset + line * to.stride[2 - along], to.stride[along], size[along], keep,
+                    &square[line]);
+    }
 }
 
 static const int tile_size[3] = { TILE_STRIPS * LANES, TILE_ROWS, TILE_PLANES };

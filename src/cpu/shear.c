@@ -4,6 +4,7 @@
 #include "cpu/projectors.h"
 #include "cpu/shear-kernel.h"
 #include "cpu/stack-access.h"
+#include "cpu/vectors.h"
 #include "device/warp-line.h"
 
 #include <string.h>
@@ -42,18 +43,35 @@ static ConiferStack packed_stack (const ConiferShearBatch *batch) {
                                    batch->packed_slabs.count);
 }
 
-static void pad_row (float *row, int width) {
-  size_t bytes = CONIFER_SHEAR_ROW_PADDING / 2 * sizeof (float);
-  memset (row - CONIFER_SHEAR_ROW_PADDING / 2, 0, bytes);
-  memset (row + width, 0, bytes);
+/* Not by memset (), which GCC makes an instruction that is slow to start. */
+CONIFER_PORTABLE void pad_row (float *row, int width) {
+  G_STATIC_ASSERT (CONIFER_SHEAR_ROW_PADDING / 2 % LANES == 0);
+#pragma GCC unroll 8
+  for (int u = 0; u < CONIFER_SHEAR_ROW_PADDING / 2; u += LANES)
+    *(LooseVector *) (row - LANES - u) = *(LooseVector *) (row + width + u) = (Vector){ 0 };
+}
+
+/* Eight columns of eight slabs of floats, where the memory runs across the slabs. */
+CONIFER_PORTABLE void pack_square (const ConiferStack *from, const ConiferStack *to, int u, int w, int slab) {
+  Vector square[LANES];
+  for (int i = 0; i < LANES; i++)
+    square[i] = *(const LooseVector *) ((float *) from->data + conifer_stack_offset (from, u + i, w, slab));
+  conifer_cpu_transpose (square);
+  for (int i = 0; i < LANES; i++)
+    *(LooseVector *) ((float *) to->data + conifer_stack_offset (to, u, w, slab + i)) = square[i];
 }
 
 CONIFER_VECTORISED static void pack_row_of_slabs (size_t w, void *context) {
   const ConiferShearBatch *batch = context;
   const ConiferStack from = conifer_shear_batch_slabs (batch, batch->packed_slabs), to = packed_stack (batch);
+  bool by_squares =
+      from.element == CONIFER_ELEMENT_FLOAT && from.stride[2] == 1 && MIN (to.size[0], to.size[2]) >= LANES;
+  for (int slab = 0; by_squares && slab < to.size[2]; slab += LANES)
+    for (int u = 0; u < to.size[0]; u += LANES) /* the last ones overlap */
+      pack_square (&from, &to, MIN (u, to.size[0] - LANES), (int) w, MIN (slab, to.size[2] - LANES));
   for (int slab = 0; slab < to.size[2]; slab++) {
     float *row = (float *) to.data + conifer_stack_offset (&to, 0, (int) w, slab);
-    for (int u = 0; u < to.size[0]; u++)
+    for (int u = 0; !by_squares && u < to.size[0]; u++)
       row[u] = conifer_stack_load (&from, conifer_stack_offset (&from, u, (int) w, slab));
     pad_row (row, to.size[0]);
   }

@@ -33,20 +33,17 @@ typedef struct {
   ConiferStepRow run;
   float read[CONIFER_STEP_ARRAYS][CONIFER_TILE_COLUMNS], written[CONIFER_STEP_ARRAYS][CONIFER_TILE_COLUMNS];
   float near[CONIFER_STEP_HALO * CONIFER_NEAR_ARRAY];
-  Shares shares[2][CONIFER_TILE_ROWS]; /* of two planes by turns */
+  Shares shares[2][CONIFER_TILE_ROWS];   /* of two planes by turns */
+  double sums[CONIFER_STEP_SUMS][LANES]; /* in parts that need not wait for each other */
 } Buffers;
 
-CONIFER_VECTORISED static double sum (const float *terms, int count) {
-  double lanes[LANES] = { 0 }, total = 0;
+CONIFER_VECTORISED static void add_terms (double *restrict lanes, const float *restrict terms, int count) {
   int i = 0;
   for (; i + LANES <= count; i += LANES)
     for (int lane = 0; lane < LANES; lane++)
       lanes[lane] += terms[i + lane];
-  for (; i < count; i++)
-    total += terms[i];
-  for (int lane = 0; lane < LANES; lane++)
-    total += lanes[lane];
-  return total;
+  for (int lane = 0; i + lane < count; lane++)
+    lanes[lane] += terms[i + lane];
 }
 
 /* To the largest finite magnitude. Those order as their bits do, and integer maxima vectorise. */
@@ -147,8 +144,9 @@ static void open_row (const Work *work, const Tile *tile, int row, int plane, Bu
   }
 }
 
-static void close_row (const Work *work, const Tile *tile, int row, int plane, const ConiferStepRow *run,
+static void close_row (const Work *work, const Tile *tile, int row, int plane, Buffers *buffers,
                        ConiferTotals *totals) {
+  const ConiferStepRow *run = &buffers->run;
   for (int a = 0; a < work->kind->n_arrays; a++) {
     if (!conifer_access_writes (work->kind->access[a]))
       continue;
@@ -164,7 +162,7 @@ static void close_row (const Work *work, const Tile *tile, int row, int plane, c
   if (!work->totalling)
     return;
   for (int s = 0; s < work->kind->n_sums; s++)
-    totals->sum[s] += sum (run->terms[s], run->place.count);
+    add_terms (buffers->sums[s], run->terms[s], run->place.count);
 }
 
 static void run_rows (const Work *work, const Tile *tile, Buffers *buffers, ConiferTotals *totals) {
@@ -176,7 +174,7 @@ static void run_rows (const Work *work, const Tile *tile, Buffers *buffers, Coni
     for (int row = 0; row < tile->rows && plane >= 0; row++) {
       open_row (work, tile, row, plane, buffers);
       work->kind->run_row (&buffers->run);
-      close_row (work, tile, row, plane, &buffers->run, totals);
+      close_row (work, tile, row, plane, buffers, totals);
     }
   }
 }
@@ -197,6 +195,7 @@ static void run_task (size_t task, void *data) {
   buffers.run.place =
       (ConiferRowPlace){ .first = { .columns = block->width, .rows = call->rows, .planes = call->planes } };
   memcpy (buffers.run.place.arguments, call->arguments, sizeof buffers.run.place.arguments);
+  memset (buffers.sums, 0, sizeof buffers.sums);
   size_t end = MIN ((task + 1) * work->strips_a_task, work->n_strips);
   for (size_t strip = task * work->strips_a_task; strip < end; strip++) {
     Tile tile = { .row = (int) (strip % work->strips_across) * whole.rows,
@@ -208,6 +207,8 @@ static void run_task (size_t task, void *data) {
       run_rows (work, &tile, &buffers, &totals);
     }
   }
+  for (int i = 0; i < CONIFER_STEP_SUMS * LANES; i++)
+    totals.sum[i / LANES] += buffers.sums[i / LANES][i % LANES];
   work->totals[task] = totals;
 }
 

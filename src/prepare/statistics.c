@@ -54,6 +54,31 @@ void conifer_add_scaled (float *restrict to, const float *restrict from, float s
   add_scaled (to, from, share, count);
 }
 
+/* Of the products, or of the squared differences. In several sums, which need not wait for each other. */
+CONIFER_VECTORISED static double add_up (const float *a, const float *b, size_t count, gboolean subtracts) {
+  enum { LANES = 16 };
+  double sums[LANES] = { 0 }, sum = 0;
+  size_t whole = count / LANES * LANES;
+  for (size_t i = 0; i < whole; i += LANES)
+    for (size_t lane = 0; lane < LANES; lane++) {
+      float gap = a[i + lane] - b[i + lane];
+      sums[lane] += subtracts ? gap * gap : a[i + lane] * b[i + lane];
+    }
+  for (size_t i = whole; i < count; i++)
+    sum += subtracts ? (a[i] - b[i]) * (a[i] - b[i]) : a[i] * b[i];
+  for (size_t lane = 0; lane < LANES; lane++)
+    sum += sums[lane];
+  return sum;
+}
+
+double conifer_dot (const float *a, const float *b, size_t count) {
+  return add_up (a, b, count, FALSE);
+}
+
+double conifer_squared_distance (const float *a, const float *b, size_t count) {
+  return add_up (a, b, count, TRUE);
+}
+
 /* `padded` has room for the reach on either side. */
 static void smooth_line (const float *from, int count, size_t stride, const float *weights, int reach,
                          float *padded, float *zeros) {

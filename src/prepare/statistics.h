@@ -12,6 +12,9 @@ float conifer_trimmed_mean (float *values, size_t count);
 /* to += share x from; they must not overlap. */
 void conifer_add_scaled (float *restrict to, const float *restrict from, float share, size_t count);
 
+double conifer_dot (const float *a, const float *b, size_t count);
+double conifer_squared_distance (const float *a, const float *b, size_t count);
+
 /* Smooths `count` values `stride` apart with a Gaussian, in place. Edge values repeat beyond the ends. */
 void conifer_smooth (float *values, int count, size_t stride, double sigma);
 /* The same along a picture's rows, and then down its columns. */

@@ -96,17 +96,17 @@ static void sweep_coarsely (ConiferAxisFit *fit, ConiferComparison comparison, c
     sweep_centres (fit, sweep, pixel, TRUE);
 }
 
-/* The stencil: the middle, either side in each unknown, and the corners. */
-enum { MIDDLE, LEFT, RIGHT, BACK, FORTH, LEFT_BACK, RIGHT_FORTH, LEFT_FORTH, RIGHT_BACK, STENCIL };
-static const int STENCIL_OFFSETS[STENCIL][2] = { { 0, 0 },   { -1, 0 }, { 1, 0 },  { 0, -1 }, { 0, 1 },
-                                                 { -1, -1 }, { 1, 1 },  { -1, 1 }, { 1, -1 } };
+/* The stencil: the middle, either side in each unknown, and two corners. */
+enum { MIDDLE, LEFT, RIGHT, BACK, FORTH, LEFT_BACK, RIGHT_FORTH, STENCIL };
+static const int STENCIL_OFFSETS[STENCIL][2] = { { 0, 0 }, { -1, 0 },  { 1, 0 }, { 0, -1 },
+                                                 { 0, 1 }, { -1, -1 }, { 1, 1 } };
 
 /* The inverse of the cost's Hessian, with zeros for what is not sought. FALSE if this is no valley. */
 static gboolean invert_curvature (const ConiferMismatch *m, const gboolean seek[2], double inverse[2][2]) {
   double centre = seek[0] ? m[LEFT].cost - 2 * m[MIDDLE].cost + m[RIGHT].cost : 1;
   double tilt = seek[1] ? m[BACK].cost - 2 * m[MIDDLE].cost + m[FORTH].cost : 1, mixed = 0;
   if (seek[0] && seek[1])
-    mixed = 0.25 * (m[LEFT_BACK].cost + m[RIGHT_FORTH].cost - m[LEFT_FORTH].cost - m[RIGHT_BACK].cost);
+    mixed = (m[LEFT_BACK].cost - 2 * m[MIDDLE].cost + m[RIGHT_FORTH].cost - centre - tilt) / 2;
   double determinant = centre * tilt - mixed * mixed;
   if (!(centre > 0 && determinant > 0))
     return FALSE;

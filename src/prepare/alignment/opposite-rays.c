@@ -115,7 +115,8 @@ CONIFER_PORTABLE void find_taps (const ConiferStackLevel *level, const Places *r
   for (int i = 0; i < count; i++) {
     float column = CLAMP (places->columns[i], 0.5f, (float) columns - 1.51f),
           row = CLAMP (places->rows[i], 0, (float) last_row);
-    int x = (int) (column + 0.5f), y = (int) (row + 0.5f);
+    /* The bounds do nothing, but keep GCC from a rounding instruction that it does not vectorise. */
+    int x = MIN ((int) (column + 0.5f), columns), y = MIN ((int) (row + 0.5f), last_row);
     float below = row - (float) y;
     taps->starts[0][i] = MAX (y - 1, 0) * columns + x - 1;
     taps->starts[1][i] = y * columns + x - 1;
@@ -136,10 +137,13 @@ CONIFER_PORTABLE Quad weigh_rows (const float *picture, const Taps *taps, int i)
          + taps->weights[2][i] * *(const Quad *) (picture + taps->starts[2][i]);
 }
 
-CONIFER_PORTABLE float weigh_columns (Quad values, float beyond) {
-  values *= (Quad){ 0.125f, 0.75f, 0.125f, 0 }
-            + beyond * ((Quad){ -0.5f, 0, 0.5f, 0 } + beyond * (Quad){ 0.5f, -1, 0.5f, 0 });
-  return values[0] + values[1] + values[2];
+CONIFER_PORTABLE void weigh_columns (const float *restrict quads, const Taps *restrict taps, int count,
+                                     float *restrict values) {
+  for (int i = 0; i < count; i++) {
+    float left = quads[4 * i], middle = quads[4 * i + 1], right = quads[4 * i + 2], beyond = taps->beyond[i];
+    float bend = left + right - 2 * middle;
+    values[i] = middle + 0.125f * bend + 0.5f * beyond * (right - left + beyond * bend);
+  }
 }
 
 /* Where views are shifted or sink, each of the two that are blended has places of its own. */
@@ -147,7 +151,9 @@ CONIFER_PORTABLE void sample_moved (const ConiferComparison *comparison, const P
                                     Line line, const Places *places, int count, float *values) {
   const ConiferStackLevel *level = comparison->level;
   size_t cells = (size_t) level->columns * level->rows;
+  float later[RUN];
   for (int which = 0; which < 2; which++) {
+    Quad quads[RUN];
     Places moved;
     Taps taps;
     int views[RUN];
@@ -160,11 +166,12 @@ CONIFER_PORTABLE void sample_moved (const ConiferComparison *comparison, const P
       moved.rows[i] = places->rows[i] + sunk + (float) (shift[1] / level->row_bin);
     }
     find_taps (level, &moved, count, &taps);
-    for (int i = 0; i < count; i++) {
-      float value = weigh_columns (weigh_rows (level->values + views[i] * cells, &taps, i), taps.beyond[i]);
-      values[i] = which ? values[i] + pairs[i].sides[side].share * (value - values[i]) : value;
-    }
+    for (int i = 0; i < count; i++)
+      quads[i] = weigh_rows (level->values + views[i] * cells, &taps, i);
+    weigh_columns ((float *) quads, &taps, count, which ? later : values);
   }
+  for (int i = 0; i < count; i++)
+    values[i] += pairs[i].sides[side].share * (later[i] - values[i]);
 }
 
 /* One side of the pairs from the one with index `first` on, at which `pairs` points. */
@@ -181,6 +188,7 @@ CONIFER_PORTABLE void sample (const ConiferComparison *comparison, const Pair *p
     sample_moved (comparison, pairs, side, line, &places, count, values);
     return;
   }
+  Quad quads[RUN];
   Taps taps;
   find_taps (level, &places, count, &taps);
   size_t cells = (size_t) level->columns * level->rows;
@@ -188,8 +196,9 @@ CONIFER_PORTABLE void sample (const ConiferComparison *comparison, const Pair *p
     const ConiferViewBlend *blend = &pairs[i].sides[side];
     Quad one = weigh_rows (level->values + blend->first * cells, &taps, i),
          other = weigh_rows (level->values + blend->second * cells, &taps, i);
-    values[i] = weigh_columns (one + blend->share * (other - one), taps.beyond[i]);
+    quads[i] = one + blend->share * (other - one);
   }
+  weigh_columns ((float *) quads, &taps, count, values);
 }
 
 /* A slope spans three pairs, and belongs to the middle one. */

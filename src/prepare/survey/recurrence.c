@@ -176,8 +176,10 @@ CONIFER_VECTORISED static void compare_columns (const ConiferTraces *self, const
   cubic_weights (lag, weights);
   late += (int) lag - 1;
   Cell products = { 0 }, energies = { 0 };
-  for (int view = 0; view < pairs; view++) {
-    float fade = (float) MIN (pairs - view, 1);
+  int last = (int) ceil (pairs) - 1;
+  float last_fade = (float) (pairs - last);
+  for (int view = 0; view <= last; view++) {
+    float fade = view < last ? 1 : last_fade;
     for (int band = 0; band < BANDS; band++) {
       float one = early[view].bands[band],
             other = weights[0] * late[view].bands[band] + weights[1] * late[view + 1].bands[band]

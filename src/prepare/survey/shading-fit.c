@@ -22,6 +22,7 @@ enum { ROUNDS = 24, FEWEST_COLUMNS = 16 };
 
 typedef struct {
   const float *means;
+  const double *straightened;
   int columns, rows;
   double tolerance;
   int margin; /* only so many columns at each side count */
@@ -56,13 +57,15 @@ static Support find_support (const Picture *picture, const ConiferBeamShading *s
   Support support = { { CONIFER_SHADING_TERMS }, .lowest = INFINITY, .highest = -INFINITY };
   for (int row = 0; row < picture->rows; row++)
     for (int column = 0; column < picture->columns; column++) {
+      int cell = row * picture->columns + column;
+      if (isnan (picture->means[cell]) || MIN (column, picture->columns - 1 - column) >= picture->margin)
+        continue;
       double across = (column + 0.5) / picture->columns, down = (row + 0.5) / picture->rows,
-             mean = picture->means[row * picture->columns + column],
              level = conifer_shading_at (surface, across, down), terms[CONIFER_SHADING_TERMS];
-      if (!(mean < level + height) || MIN (column, picture->columns - 1 - column) >= picture->margin)
+      if (!(picture->means[cell] < level + height))
         continue;
       terms_at (across, down, terms);
-      conifer_least_squares_add (&support.equations, terms, straighten (mean, surface->power), 1);
+      conifer_least_squares_add (&support.equations, terms, picture->straightened[cell], 1);
       support.count++;
       support.at_edges[0][terms[X] > 0] += fabs (terms[X]) > 0.5;
       support.at_edges[1][terms[Y] > 0] += fabs (terms[Y]) > 0.5;
@@ -133,11 +136,14 @@ ConiferBeamShading conifer_fit_shading (const float *means, int columns, int row
   /* A Gaussian beam, a parabolic one, and a lens's fourth power of the cosine. */
   static const double POWERS[] = { 0, 1, -0.5 };
   double scale = MAX (sample_depth, 1), grain = roughness (means, (size_t) columns * rows);
-  Picture picture = { means, columns, rows, MAX (2 * grain, LEAST_TOLERANCE * scale) };
+  g_autofree double *straightened = g_new (double, (size_t) columns *rows);
+  Picture picture = { means, straightened, columns, rows, MAX (2 * grain, LEAST_TOLERANCE * scale) };
   ConiferBeamShading best = { 0 };
   int most = 0;
   for (size_t i = 0; columns >= FEWEST_COLUMNS && i < 2 * G_N_ELEMENTS (POWERS); i++) {
     ConiferBeamShading surface = { .power = POWERS[i / 2] };
+    for (int cell = 0; cell < columns * rows; cell++)
+      straightened[cell] = straighten (means[cell], surface.power);
     /* A wide container would tip it off the narrow air on one side, so it also starts from the sides. */
     picture.margin = i % 2 ? 2 : columns;
     int count = sink (picture, &surface);

@@ -1,6 +1,5 @@
 #include "setup/self-check/score.h"
 
-#include "base/portable.h"
 #include "engine/array.h"
 #include "geometry/ray.h"
 #include "prepare/statistics.h"
@@ -214,32 +213,13 @@ static double measure_misfit (const Half *held, const float *predicted, ConiferS
   return contrast;
 }
 
-/* In several sums, which need not wait for each other. */
-CONIFER_VECTORISED static double dot (const float *a, const float *b, size_t count) {
-  enum { LANES = 16 };
-  double sums[LANES] = { 0 }, sum = 0;
-  size_t whole = count / LANES * LANES;
-  for (size_t i = 0; i < whole; i += LANES)
-    for (size_t lane = 0; lane < LANES; lane++)
-      sums[lane] += (double) a[i + lane] * b[i + lane];
-  for (size_t i = whole; i < count; i++)
-    sum += (double) a[i] * b[i];
-  for (size_t lane = 0; lane < LANES; lane++)
-    sum += sums[lane];
-  return sum;
-}
-
-static double distance (const float *a, const float *b, size_t count) {
-  return dot (a, a, count) - 2 * dot (a, b, count) + dot (b, b, count);
-}
-
 /* The third likest, because a symmetric sample shows the same picture more than once. */
 static double distance_to_alike (const float *view, const Half *others) {
   size_t cells = (size_t) others->geometry->columns * others->geometry->rows,
          count = (size_t) others->geometry->n_views;
   g_autofree float *distances = g_new (float, count);
   for (size_t i = 0; i < count; i++)
-    distances[i] = (float) distance (view, others->values + i * cells, cells);
+    distances[i] = (float) conifer_squared_distance (view, others->values + i * cells, cells);
   return conifer_quantile (distances, count, 2.0 / (double) (count - 1));
 }
 
@@ -257,7 +237,7 @@ static size_t nearest_view (const ConiferGeometry *among, const ConiferView *vie
 /* The basis is orthonormal. */
 static void remove_parts (float *picture, const float *basis, int count, size_t cells) {
   for (const float *part = basis; part < basis + count * cells; part += cells)
-    conifer_add_scaled (picture, part, (float) -dot (picture, part, cells), cells);
+    conifer_add_scaled (picture, part, (float) -conifer_dot (picture, part, cells), cells);
 }
 
 static void differentiate (float *to, const float *from, const ConiferGeometry *band, int across, int down) {
@@ -282,7 +262,7 @@ static float *nuisances_new (const float *mean, const ConiferGeometry *band) {
   for (int i = 0; i < NUISANCES; i++) {
     float *part = basis + i * cells;
     remove_parts (part, basis, i, cells);
-    double length = sqrt (dot (part, part, cells));
+    double length = sqrt (conifer_dot (part, part, cells));
     for (size_t cell = 0; cell < cells; cell++)
       part[cell] = length > 1e-4 ? (float) (part[cell] / length) : 0;
   }
@@ -308,7 +288,7 @@ static void measure_explained (const Half *held, const Half *fitted, float *pred
   size_t cells = (size_t) band->columns * band->rows, count = cells * band->n_views;
   g_autofree float *mean = keep_changes (held->values, band), *basis = nuisances_new (mean, band);
   g_free (keep_changes (predicted, band));
-  double any_change = dot (held->values, held->values, count);
+  double any_change = conifer_dot (held->values, held->values, count);
   for (size_t start = 0; start < cells * fitted->geometry->n_views; start += cells) {
     conifer_add_scaled (fitted->values + start, mean, -1, cells);
     remove_parts (fitted->values + start, basis, NUISANCES, cells);
@@ -319,24 +299,25 @@ static void measure_explained (const Half *held, const Half *fitted, float *pred
     remove_parts (predicted + start, basis, NUISANCES, cells);
     to_alike += distance_to_alike (held->values + start, fitted);
     size_t beside = nearest_view (fitted->geometry, &band->views[start / cells]);
-    to_beside += distance (held->values + start, fitted->values + beside * cells, cells);
+    to_beside += conifer_squared_distance (held->values + start, fitted->values + beside * cells, cells);
   }
   score->excess = held->geometry->n_views >= FEWEST_JUDGED_VIEWS / HELD_PERIOD
-                      ? distance (held->values, predicted, count) / to_alike
+                      ? conifer_squared_distance (held->values, predicted, count) / to_alike
                       : 0;
-  double change = dot (held->values, held->values, count),
+  double change = conifer_dot (held->values, held->values, count),
          noise = score->slope_noise / SLOPE_SHARE * (double) count;
   score->is_disordered = to_beside > MAX (DISORDER * to_alike, change);
-  double shared = MAX (dot (held->values, predicted, count), 0), signal = change - noise;
+  double shared = MAX (conifer_dot (held->values, predicted, count), 0), signal = change - noise;
   score->has_signal =
       signal > 0.03 * any_change && signal > pow (LEAST_SIGNAL * contrast, 2) * (double) count
       && (change > 6 * noise
-          || (change > 2 * noise && dot (held->values, held->values + 4, count - 4) > 0.25 * change));
+          || (change > 2 * noise && conifer_dot (held->values, held->values + 4, count - 4) > 0.25 * change));
   score->is_clear = score->has_signal && change > 10 * noise && to_alike < change
                     && held->geometry->n_views >= MANY_VIEWS / HELD_PERIOD;
-  score->explained = score->has_signal
-                         ? fmin (shared * shared / (signal * dot (predicted, predicted, count) + 1e-30), 1)
-                         : 0;
+  score->explained =
+      score->has_signal
+          ? fmin (shared * shared / (signal * conifer_dot (predicted, predicted, count) + 1e-30), 1)
+          : 0;
 }
 
 gboolean conifer_score_reading (const ConiferMiniature *miniature, const ConiferGeometry *geometry,
