@@ -19,8 +19,16 @@ typedef int Mask __attribute__ ((vector_size (LANES * sizeof (int))));
 #define MAX_SOURCE_ROWS (TILE_ROWS * 3 / 2 + 4)
 #define MAX_DIAGONALS 6
 
+/* ThreadSanitizer would spend most of its time on sums that no other thread can see. */
+#ifdef __SANITIZE_THREAD__
+#define ON_OWN_STACK static __attribute__ ((no_sanitize ("thread")))
+#else
+#define ON_OWN_STACK CONIFER_PORTABLE
+#endif
+
 typedef struct {
   Vector strips[TILE_STRIPS][TILE_ROWS];
+  Vector stagger[2]; /* or the same row of every tile would share one set of the cache */
 } Tile;
 
 typedef struct {
@@ -98,8 +106,8 @@ CONIFER_PORTABLE void resample_rows (Vector *restrict sums, const float *row, pt
     sum_diagonals (sums, row, pitch, count, weights, MAX_DIAGONALS);
 }
 
-CONIFER_PORTABLE void add_rows (Vector *restrict strip, const Vector *restrict resampled,
-                                const RowWeights *rows, const bool three_taps) {
+ON_OWN_STACK void add_rows (Vector *restrict strip, const Vector *restrict resampled, const RowWeights *rows,
+                            const bool three_taps) {
   for (int row = rows->first; row < rows->end; row++) {
     const Vector *from = resampled + rows->start[row];
     Vector sum = strip[row] + rows->weights[row][0] * from[0] + rows->weights[row][1] * from[1];

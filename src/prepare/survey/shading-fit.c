@@ -136,7 +136,7 @@ ConiferBeamShading conifer_fit_shading (const float *means, int columns, int row
   /* A Gaussian beam, a parabolic one, and a lens's fourth power of the cosine. */
   static const double POWERS[] = { 0, 1, -0.5 };
   double scale = MAX (sample_depth, 1), grain = roughness (means, (size_t) columns * rows);
-  g_autofree double *straightened = g_new (double, (size_t) columns *rows);
+  g_autofree double *straightened = g_new0 (double, (size_t) columns *rows);
   Picture picture = { means, straightened, columns, rows, MAX (2 * grain, LEAST_TOLERANCE * scale) };
   ConiferBeamShading best = { 0 };
   int most = 0;
