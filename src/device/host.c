@@ -58,12 +58,18 @@ size_t conifer_host_free_bytes (void) {
   return MIN (available, MIN (by_group, by_address_space));
 }
 
+/* Read once, as the kernel describes every core to answer. */
+static void *read_model (void *unused) {
+  return conifer_host_read_field ("/proc/cpuinfo", "model name");
+}
+
 ConiferDeviceInfo conifer_host_describe (void) {
   ConiferDeviceInfo info = { .name = "cpu", .total_bytes = conifer_host_total_bytes () };
   info.free_bytes = info.host_free_bytes = conifer_host_free_bytes ();
   info.cores = (int) g_get_num_processors ();
   info.speed = 0.7 * info.cores;
-  g_autofree char *model = conifer_host_read_field ("/proc/cpuinfo", "model name");
+  static GOnce once = G_ONCE_INIT;
+  const char *model = g_once (&once, read_model, NULL);
   g_strlcpy (info.description, model != NULL ? model : "CPU", sizeof info.description);
   return info;
 }

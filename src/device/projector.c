@@ -1,27 +1,11 @@
 #include "device/projector.h"
 
 #include "device/shear-schedule.h"
-#include "geometry/shear-plan.h"
-
-#include <glib/gi18n-lib.h>
-
-/* A ray that moves further than this between slabs steps over too many voxels. */
-#define STEEPEST_SLOPE 10
+#include "geometry/memo.h"
 
 const char *conifer_projector_shear_obstacle (const ConiferGeometry *geometry, const ConiferGrid *grid) {
-  for (int view = 0; view < geometry->n_views; view++) {
-    ConiferSheet sheets[CONIFER_MAX_SHEETS_PER_VIEW];
-    int layers = conifer_plan_sheets (geometry, grid, view, sheets);
-    if (layers == 0)
-      return _ ("The source is too near the volume for the shear projector");
-    for (int layer = 0; layer < layers; layer++) {
-      conifer_sheet_crop (&sheets[layer], grid, (ConiferRange){ 0, grid->size[2] }, geometry->columns,
-                          (ConiferRange){ 0, geometry->rows });
-      if (conifer_sheet_steepest_slope (&sheets[layer]) > STEEPEST_SLOPE)
-        return _ ("The cone is too wide for the shear projector");
-    }
-  }
-  return NULL;
+  g_auto (ConiferScanSheets) scan = conifer_plan_sheets (geometry, grid);
+  return conifer_shear_obstacle (&scan);
 }
 
 /* Widens [low, high] to the rows on which a box of voxel indices lands. FALSE if it reaches behind the
@@ -43,7 +27,7 @@ static gboolean hold_shadow (const ConiferProjectorInfo *info, int view, const d
   return TRUE;
 }
 
-ConiferRange conifer_projector_rows_of_slices (const ConiferProjectorInfo *info, ConiferRange slices) {
+static ConiferRange find_rows (const ConiferProjectorInfo *info, ConiferRange slices) {
   /* The shear spreads a voxel over the cells that it touches, and the warp over three more cells or pixels. A
    * leaning sheet row adds to the pixels. */
   gboolean shear = info->kind == CONIFER_PROJECTOR_SHEAR;
@@ -67,6 +51,21 @@ ConiferRange conifer_projector_rows_of_slices (const ConiferProjectorInfo *info,
   int first = (int) CLAMP (ceil (low - pixels), 0, rows),
       end = (int) CLAMP (floor (high + pixels) + 1, first, rows);
   return (ConiferRange){ first, end - first };
+}
+
+ConiferRange conifer_projector_rows_of_slices (const ConiferProjectorInfo *info, ConiferRange slices) {
+  static ConiferMemo memo = { PTHREAD_MUTEX_INITIALIZER };
+  const ConiferGrid *grid = &info->grid;
+  const double arguments[] = { slices.first,      slices.count,     info->kind,     grid->size[0],
+                               grid->size[1],     grid->size[2],    grid->voxel_mm, grid->centre_mm.x,
+                               grid->centre_mm.y, grid->centre_mm.z };
+  ConiferRange rows;
+  ConiferQuestion question = { info->geometry, &rows, sizeof rows, arguments, G_N_ELEMENTS (arguments) };
+  if (!conifer_memo_recall (&memo, &question)) {
+    rows = find_rows (info, slices);
+    conifer_memo_keep (&memo, &question);
+  }
+  return rows;
 }
 
 ConiferScratch conifer_projector_scratch (const ConiferProjectorInfo *info, int slices) {

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/rounding.h"
-#include "geometry/shear-plan.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -14,6 +13,19 @@
 #define MAX_SHEETS 1024
 #define ALIGNMENT ((size_t) 256)
 #define SLACK_BYTES ((size_t) 1 << 16)
+/* A ray that moves further than this between slabs steps over too many voxels. */
+#define STEEPEST_SLOPE 10
+
+const char *conifer_shear_obstacle (const ConiferScanSheets *scan) {
+  for (int view = 0; view < scan->n_views; view++) {
+    if (scan->layers[view] == 0)
+      return _ ("The source is too near the volume for the shear projector");
+    for (int layer = 0; layer < scan->layers[view]; layer++)
+      if (conifer_sheet_steepest_slope (conifer_scan_sheet (scan, view, layer)) > STEEPEST_SLOPE)
+        return _ ("The cone is too wide for the shear projector");
+  }
+  return NULL;
+}
 
 static size_t aligned (size_t bytes) {
   return CONIFER_ROUND_UP (bytes, ALIGNMENT);
@@ -57,25 +69,22 @@ static void hold_sheet (ConiferShearBatch *batch, const ConiferSheet *sheet) {
 }
 
 ConiferScratch conifer_shear_scratch (const ConiferProjectorInfo *info, int slices) {
-  const ConiferGeometry *geometry = info->geometry;
+  g_auto (ConiferScanSheets) scan = conifer_plan_sheets (info->geometry, &info->grid);
   const int *size = info->grid.size;
   slices = MIN (slices, size[2]);
   ConiferShearBatch batches[3][3] = { 0 }; /* by the axes u and w */
   int counts[3][3] = { 0 };
-  for (int view = 0; view < geometry->n_views; view++) {
-    ConiferSheet sheets[CONIFER_MAX_SHEETS_PER_VIEW];
-    int layers = conifer_plan_sheets (geometry, &info->grid, view, sheets);
-    for (int layer = 0; layer < layers; layer++) {
-      const int *axes = sheets[layer].axes;
+  for (int view = 0; view < scan.n_views; view++)
+    for (int layer = 0; layer < scan.layers[view]; layer++) {
+      ConiferSheet *sheet = conifer_scan_sheet (&scan, view, layer);
+      const int *axes = sheet->axes;
       ConiferShearBatch *batch = &batches[axes[0]][axes[1]];
       counts[axes[0]][axes[1]] += layer == 0;
       for (int k = 0; k < 3; k++)
         batch->slabs.size[k] = axes[k] == 2 ? slices : size[axes[k]];
-      ConiferSheet bound =
-          conifer_sheet_largest_crop (&sheets[layer], &info->grid, slices, geometry->columns, geometry->rows);
-      hold_sheet (batch, &bound);
+      conifer_sheet_bound_crops (sheet, &info->grid, slices);
+      hold_sheet (batch, sheet);
     }
-  }
 
   ConiferScratch scratch = { 0 };
   for (int k = 0; k < 9; k++) {
@@ -255,8 +264,8 @@ static GArray *sheets_of_call (const ConiferShearProjector *self, const ConiferP
   GArray *sheets = g_array_new (FALSE, FALSE, sizeof (ConiferSheet));
   for (int plane = 0; plane < projections->planes; plane++) {
     int view = projections->first_plane + plane * projections->plane_step;
-    for (int k = self->first_sheet[view]; k < self->first_sheet[view + 1]; k++) {
-      ConiferSheet sheet = g_array_index (self->sheets, ConiferSheet, k);
+    for (int layer = 0; layer < self->scan.layers[view]; layer++) {
+      ConiferSheet sheet = *conifer_scan_sheet (&self->scan, view, layer);
       sheet.plane = plane;
       conifer_sheet_crop (&sheet, &self->grid,
                           (ConiferRange){ call->volume.first_plane, call->volume.planes }, self->columns,
@@ -304,8 +313,10 @@ float conifer_shear_batch_gain (const ConiferShearBatch *batch) {
 gboolean conifer_shear_projector_init (ConiferShearProjector *self, const ConiferProjectorInfo *info,
                                        GError **error) {
   const ConiferGeometry *geometry = info->geometry;
-  const char *obstacle = conifer_projector_shear_obstacle (geometry, &info->grid);
+  self->scan = conifer_plan_sheets (geometry, &info->grid);
+  const char *obstacle = conifer_shear_obstacle (&self->scan);
   if (obstacle != NULL) {
+    conifer_scan_sheets_clear (&self->scan);
     g_set_error_literal (error, CONIFER_ERROR, CONIFER_ERROR_INPUT, obstacle);
     return FALSE;
   }
@@ -316,18 +327,9 @@ gboolean conifer_shear_projector_init (ConiferShearProjector *self, const Conife
                             ? info->scratch_bytes
                             : conifer_shear_scratch (info, info->grid.size[2]).ample_bytes;
   self->is_granted = info->scratch_bytes > 0;
-  self->sheets = g_array_new (FALSE, FALSE, sizeof (ConiferSheet));
-  self->first_sheet = g_new0 (int, (size_t) geometry->n_views + 1);
-  for (int view = 0; view < geometry->n_views; view++) {
-    ConiferSheet sheets[CONIFER_MAX_SHEETS_PER_VIEW];
-    g_array_append_vals (self->sheets, sheets,
-                         (guint) conifer_plan_sheets (geometry, &info->grid, view, sheets));
-    self->first_sheet[view + 1] = (int) self->sheets->len;
-  }
   return TRUE;
 }
 
 void conifer_shear_projector_clear (ConiferShearProjector *self) {
-  g_clear_pointer (&self->sheets, g_array_unref);
-  g_clear_pointer (&self->first_sheet, g_free);
+  conifer_scan_sheets_clear (&self->scan);
 }

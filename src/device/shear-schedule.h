@@ -4,7 +4,7 @@
 
 #include "device/projector.h"
 #include "device/stack.h"
-#include "geometry/sheet.h"
+#include "geometry/shear-plan.h"
 
 /* Scratch memory allows each sheet row and each packed slab row this many elements beyond its length, */
 #define CONIFER_SHEAR_ROW_PADDING 48
@@ -65,8 +65,7 @@ struct ConiferShearProjector {
   int columns, rows;
   size_t scratch_bytes;
   bool is_granted;
-  GArray *sheets;   /* of all views, uncropped */
-  int *first_sheet; /* of each view, and one past the end */
+  ConiferScanSheets scan;
 
   int packed_axes; /* along which the last call left all of its slabs packed, or 0 */
 };
@@ -88,4 +87,6 @@ ConiferStack conifer_shear_batch_detector (const ConiferShearBatch *batch);
 /* What multiplies the sums, besides the sheets' own weights. */
 float conifer_shear_batch_gain (const ConiferShearBatch *batch);
 
+/* As in device/projector.h. */
+const char *conifer_shear_obstacle (const ConiferScanSheets *scan);
 ConiferScratch conifer_shear_scratch (const ConiferProjectorInfo *info, int slices);

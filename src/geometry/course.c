@@ -1,5 +1,7 @@
 #include "geometry/course.h"
 
+#include "geometry/memo.h"
+
 static const double degree = G_PI / 180;
 
 static double level_length (ConiferVec3 a) {
@@ -99,7 +101,7 @@ static double fit_helix (const ConiferGeometry *geometry, ConiferCourse *course)
   return MIN (steps.high, -steps.low) < 1e-4 ? strays.high - strays.low : INFINITY;
 }
 
-ConiferCourse conifer_course_of (const ConiferGeometry *geometry) {
+static ConiferCourse follow_views (const ConiferGeometry *geometry) {
   ConiferCourse course = { CONIFER_COURSE_OTHER };
   Extent radii = NO_EXTENT, heights = NO_EXTENT, dips = NO_EXTENT;
   gboolean is_oblique = FALSE;
@@ -124,10 +126,23 @@ ConiferCourse conifer_course_of (const ConiferGeometry *geometry) {
   return course;
 }
 
+ConiferCourse conifer_course_of (const ConiferGeometry *geometry) {
+  static ConiferMemo memo = { PTHREAD_MUTEX_INITIALIZER };
+  ConiferCourse course;
+  ConiferQuestion question = { geometry, &course, sizeof course };
+  if (!conifer_memo_recall (&memo, &question)) {
+    course = follow_views (geometry);
+    conifer_memo_keep (&memo, &question);
+  }
+  return course;
+}
+
 gboolean conifer_course_has_level_rows (const ConiferGeometry *geometry) {
-  for (int v = 0; v < geometry->n_views; v++)
-    if (fabs (elevation_rad (geometry->views[v].column_step_mm)) > 30 * degree)
+  for (int v = 0; v < geometry->n_views; v++) {
+    ConiferVec3 step_mm = geometry->views[v].column_step_mm;
+    if (fabs (step_mm.z) > sin (30 * degree) * conifer_vec3_length (step_mm))
       return FALSE;
+  }
   return TRUE;
 }
 

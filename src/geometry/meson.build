@@ -1,1 +1,1 @@
-core_sources += files('course.c', 'cylinder.c', 'geometry.c', 'shear-plan.c')
+core_sources += files('course.c', 'cylinder.c', 'geometry.c', 'memo.c', 'shear-plan.c')

@@ -1,7 +1,12 @@
 #include "geometry/shear-plan.h"
 
+#include "base/parallel.h"
+#include "base/rounding.h"
+
 /* The warp joins elements whose edges are within two steps of either grid; the rest allows for rounding. */
 #define WARP_REACH 2.6f
+
+enum { VIEWS_A_TASK = 256 };
 
 /* One view in voxel indices. */
 typedef struct {
@@ -135,8 +140,16 @@ static void flatten (ConiferSheet *sheet) {
   }
 }
 
-int conifer_plan_sheets (const ConiferGeometry *geometry, const ConiferGrid *grid, int view_index,
-                         ConiferSheet sheets[CONIFER_MAX_SHEETS_PER_VIEW]) {
+typedef struct {
+  const ConiferGeometry *geometry;
+  const ConiferGrid *grid;
+  ConiferScanSheets scan;
+} Planning;
+
+/* Returns how many sheets it has. */
+static int plan_view (const Planning *planning, int view_index) {
+  const ConiferGeometry *geometry = planning->geometry;
+  const ConiferGrid *grid = planning->grid;
   IndexView view = index_view (geometry, grid, view_index);
   if (!volume_is_in_front (&view, grid))
     return 0;
@@ -163,9 +176,33 @@ int conifer_plan_sheets (const ConiferGeometry *geometry, const ConiferGrid *gri
     plan_warp (&view, &sheet);
     if (geometry->rows == 1 && grid->size[2] == 1)
       flatten (&sheet);
-    sheets[count++] = sheet;
+    ConiferSheet *planned = conifer_scan_sheet (&planning->scan, view_index, count++);
+    *planned = sheet;
+    conifer_sheet_crop (planned, grid, (ConiferRange){ 0, grid->size[2] }, geometry->columns,
+                        (ConiferRange){ 0, geometry->rows });
   }
   return count;
+}
+
+static void plan_some_views (size_t task, void *data) {
+  const Planning *planning = data;
+  int first = (int) task * VIEWS_A_TASK;
+  for (int view = first; view < MIN (first + VIEWS_A_TASK, planning->scan.n_views); view++)
+    planning->scan.layers[view] = (guint8) plan_view (planning, view);
+}
+
+ConiferScanSheets conifer_plan_sheets (const ConiferGeometry *geometry, const ConiferGrid *grid) {
+  size_t n_views = (size_t) geometry->n_views;
+  ConiferScanSheets scan = { geometry->n_views, g_new0 (guint8, n_views),
+                             g_new (ConiferSheet, n_views * CONIFER_MAX_SHEETS_PER_VIEW) };
+  conifer_parallel_for (CONIFER_DIVIDE_UP (n_views, VIEWS_A_TASK), plan_some_views,
+                        &(Planning){ geometry, grid, scan });
+  return scan;
+}
+
+void conifer_scan_sheets_clear (ConiferScanSheets *scan) {
+  g_clear_pointer (&scan->layers, g_free);
+  g_clear_pointer (&scan->sheets, g_free);
 }
 
 /* Whole numbers from low to high, both included. */
@@ -233,19 +270,15 @@ void conifer_sheet_crop (ConiferSheet *sheet, const ConiferGrid *grid, ConiferRa
   sheet->columns = (int) (lit.high - lit.low) + 1;
 }
 
-ConiferSheet conifer_sheet_largest_crop (const ConiferSheet *sheet, const ConiferGrid *grid, int slices,
-                                         int columns, int rows) {
-  ConiferSheet largest = *sheet;
-  conifer_sheet_crop (&largest, grid, (ConiferRange){ 0, grid->size[2] }, columns, (ConiferRange){ 0, rows });
-  /* Slices cast their tallest shadow at one end of the volume. */
-  for (int axis = 0; axis < 2; axis++)
+/* Slices cast their tallest shadow at one end of the volume. */
+void conifer_sheet_bound_crops (ConiferSheet *sheet, const ConiferGrid *grid, int slices) {
+  for (int axis = 0; axis < 2 && slices < grid->size[2]; axis++)
     if (sheet->axes[axis] == 2) {
       Span top = shadow (sheet, axis, (ConiferRange){ 0, slices });
       Span bottom = shadow (sheet, axis, (ConiferRange){ grid->size[2] - slices, slices });
-      largest.size[axis] =
-          MIN (largest.size[axis], (int) fmaxf (top.high - top.low, bottom.high - bottom.low) + 2);
+      sheet->size[axis] =
+          MIN (sheet->size[axis], (int) fmaxf (top.high - top.low, bottom.high - bottom.low) + 2);
     }
-  return largest;
 }
 
 double conifer_sheet_steepest_slope (const ConiferSheet *sheet) {

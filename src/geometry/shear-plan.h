@@ -7,17 +7,27 @@
 
 #define CONIFER_MAX_SHEETS_PER_VIEW 4
 
-/* Fills a view's sheets, uncropped, and returns their number; 0 where the source is too near the volume. */
-int conifer_plan_sheets (const ConiferGeometry *geometry, const ConiferGrid *grid, int view,
-                         ConiferSheet sheets[CONIFER_MAX_SHEETS_PER_VIEW]);
+/* The sheets of all views, cropped to the whole grid and the whole detector. */
+typedef struct {
+  int n_views;
+  guint8 *layers;       /* how many each view has; 0 where the source is too near the volume */
+  ConiferSheet *sheets; /* by layer, so that the room for those that no view has is never touched */
+} ConiferScanSheets;
+
+ConiferScanSheets conifer_plan_sheets (const ConiferGeometry *geometry, const ConiferGrid *grid);
+void conifer_scan_sheets_clear (ConiferScanSheets *scan);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (ConiferScanSheets, conifer_scan_sheets_clear)
+
+static inline ConiferSheet *conifer_scan_sheet (const ConiferScanSheets *scan, int view, int layer) {
+  return &scan->sheets[(size_t) layer * (size_t) scan->n_views + (size_t) view];
+}
 
 /* Narrows a sheet to what joins these slices to these detector rows. */
 void conifer_sheet_crop (ConiferSheet *sheet, const ConiferGrid *grid, ConiferRange slices, int columns,
                          ConiferRange rows);
 
-/* A sheet whose sizes bound those of every crop to this many slices. */
-ConiferSheet conifer_sheet_largest_crop (const ConiferSheet *sheet, const ConiferGrid *grid, int slices,
-                                         int columns, int rows);
+/* Narrows one of a scan's sheets to sizes that bound those of every crop to this many slices. */
+void conifer_sheet_bound_crops (ConiferSheet *sheet, const ConiferGrid *grid, int slices);
 
 /* The most voxels that a ray of a cropped sheet moves sideways from one slab to the next. */
 double conifer_sheet_steepest_slope (const ConiferSheet *sheet);

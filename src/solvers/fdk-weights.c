@@ -1,5 +1,6 @@
 #include "solvers/fdk-weights.h"
 
+#include "geometry/memo.h"
 #include "solvers/fdk-helix.h"
 
 #include <glib/gi18n-lib.h>
@@ -235,10 +236,8 @@ static void weight_helix (ConiferFdkWeights *weights, const ConiferGeometry *geo
   conifer_fdk_helix_share_out (weights, geometry);
 }
 
-ConiferFdkWeights *conifer_fdk_weights_new (const ConiferGeometry *geometry) {
+static void weight_views (ConiferFdkWeights *weights, const ConiferGeometry *geometry) {
   gboolean cone = geometry->beam == CONIFER_BEAM_CONE;
-  ConiferFdkWeights *weights =
-      g_malloc0 (sizeof (ConiferFdkWeights) + (size_t) geometry->n_views * sizeof (ConiferRayWeights));
   weights->course = conifer_course_of (geometry);
   for (int v = 0; v < geometry->n_views; v++)
     weights->views[v] = rays_of (geometry, v);
@@ -250,6 +249,17 @@ ConiferFdkWeights *conifer_fdk_weights_new (const ConiferGeometry *geometry) {
   weights->needed_arc_deg = cone ? 180 + 2 * atan (MAX (narrow, 0)) / degree : 180;
   (weights->course.kind == CONIFER_COURSE_HELIX ? weight_helix : weight_circle) (weights, geometry, &reach);
   widen_to_field (weights, geometry->columns, &reach);
+}
+
+ConiferFdkWeights *conifer_fdk_weights_new (const ConiferGeometry *geometry) {
+  static ConiferMemo memo = { PTHREAD_MUTEX_INITIALIZER };
+  size_t bytes = sizeof (ConiferFdkWeights) + (size_t) geometry->n_views * sizeof (ConiferRayWeights);
+  ConiferFdkWeights *weights = g_malloc0 (bytes);
+  ConiferQuestion question = { geometry, weights, bytes };
+  if (!conifer_memo_recall (&memo, &question)) {
+    weight_views (weights, geometry);
+    conifer_memo_keep (&memo, &question);
+  }
   return weights;
 }
 

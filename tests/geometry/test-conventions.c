@@ -1,4 +1,5 @@
 /* The statements of docs/geometry.md, each against a position worked out by hand. */
+#include "geometry/course.h"
 #include "geometry/ray.h"
 
 /* Magnifies the axis twice, onto pixels of 1 mm. */
@@ -48,11 +49,21 @@ static void test_volumes_are_seen_from_above (void) {
   g_assert_true (last.x == 3 && last.y == 4 && last.z == 5);
 }
 
+/* The last answer is remembered, and must not outlive a change to the views. */
+static void test_the_course_follows_the_views (void) {
+  g_autoptr (ConiferGeometry) geometry = conifer_geometry_new_orbit (&ORBIT, NULL, 12);
+  for (int asked = 0; asked < 2; asked++)
+    g_assert_cmpint (conifer_course_of (geometry).kind, ==, CONIFER_COURSE_CIRCLE);
+  geometry->views[11].source_mm = conifer_vec3_scale (geometry->views[11].source_mm, 0.5);
+  g_assert_cmpint (conifer_course_of (geometry).kind, ==, CONIFER_COURSE_OTHER);
+}
+
 int main (int argc, char **argv) {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/conventions/images", test_images_are_as_the_source_sees_them);
   g_test_add_func ("/conventions/rotation", test_the_near_side_moves_toward_higher_columns);
   g_test_add_func ("/conventions/tilt", test_a_positive_tilt_leans_toward_higher_columns);
   g_test_add_func ("/conventions/volumes", test_volumes_are_seen_from_above);
+  g_test_add_func ("/conventions/course", test_the_course_follows_the_views);
   return g_test_run ();
 }
