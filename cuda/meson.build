@@ -67,7 +67,7 @@ compile_kernels = generator(nvcc,
 cuda_sources = files('back-end.c', 'copy.c', 'correct-phase.c', 'filter.c', 'module.c', 'throttle.c', 'pinned.c', 'ray.c',
   'shear.c', 'shear-forms.c', 'shear-tiling.c', 'table.c', 'wait.c', have_window ? 'interop.c' : 'interop-absent.c')
 kernel_sources = files('correct-kernels.cu', 'filter-kernels.cu', 'ray-kernels.cu', 'sample.cu', 'shear-float.cu',
-  'shear-inputs.cu', 'shear-row.cu', 'shear-warp.cu', 'steps.cu')
+  'shear-inputs.cu', 'shear-row.cu', 'shear-slice.cu', 'shear-warp.cu', 'steps.cu')
 kernels = [compile_kernels.process(kernel_sources, extra_args: targets),
            compile_kernels.process('shear-tensor.cu', extra_args: tensor_targets)]
 

@@ -94,6 +94,7 @@ void conifer_launch_pack (const ConiferStack *slabs, const ConiferSourcePlanes *
 void conifer_launch_shear_tables (const ConiferShearLaunch *launch, cudaStream_t stream);
 void conifer_launch_shear_float (const ConiferShearLaunch *launch, cudaStream_t stream);
 void conifer_launch_shear_row (const ConiferShearLaunch *launch, cudaStream_t stream);
+void conifer_launch_shear_slice (const ConiferShearLaunch *launch, cudaStream_t stream);
 void conifer_launch_shear_tensor (const ConiferShearLaunch *launch, const ConiferTensorTiling *tiling,
                                   cudaStream_t stream);
 void conifer_launch_warp_to_detector (const ConiferWarpLaunch *launch, cudaStream_t stream);

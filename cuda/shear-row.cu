@@ -1,5 +1,6 @@
-/* The shear in float onto planes of a few rows, as for one slice. With no march down the rows to share a
- * lane's taps, a warp first blends the source's rows into one line in shared memory, and then resamples that.
+/* The shear in float onto sheets of a few rows, as in the projection of one slice. With no march down the
+ * rows to share a lane's taps, a warp first blends the source's rows into one line in shared memory, and then
+ * resamples that.
  */
 #include "shear-common.cuh"
 

@@ -175,8 +175,10 @@ static void shear (CudaShear *self, const ConiferShearBatch *batch, const Conife
     conifer_launch_shear_tensor (&launch, &self->tiles.tiling, self->context->stream);
   else if (launch.extent[1] > FEW_ROWS)
     conifer_launch_shear_float (&launch, self->context->stream);
-  else
+  else if (batch->call->direction == CONIFER_PROJECT)
     conifer_launch_shear_row (&launch, self->context->stream);
+  else
+    conifer_launch_shear_slice (&launch, self->context->stream);
 }
 
 static void shear_to_sheets (ConiferShearProjector *projector, const ConiferShearBatch *batch,

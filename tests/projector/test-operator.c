@@ -52,6 +52,7 @@ static const TestCase large_cases[] = {
   { "deep", { 520, 530, 66 }, 3, 1, 400 },
   { "deep-sparse", { 1030, 1030, 40 }, 2, 1, 64 },
   { "wide-slice", { 1100, 1100, 1 }, 1.5, 1, 40, .rows = 1 },
+  { "thin-slab", { 333, 301, 3 }, 2.5, 1, 37, .rows = 9 },
 };
 
 static const char *device_of (const Variant *variant) {
