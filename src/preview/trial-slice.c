@@ -33,22 +33,22 @@ static void rig_free (Rig *rig) {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Rig, rig_free)
 
-static ConiferSetup *plan_slice (ConiferDataset *dataset, const ConiferSettings *settings, int slice,
-                                 const ConiferMonitor *monitor, GError **error) {
+ConiferSetup *conifer_trial_slice_describe (ConiferDataset *dataset, const ConiferSettings *settings,
+                                            const ConiferMonitor *monitor, GError **error) {
+  if (!conifer_dataset_check_images (dataset, error))
+    return NULL;
   g_autoptr (ConiferSettings) as_fdk = conifer_settings_copy (settings);
   conifer_settings_reset (as_fdk, CONIFER_KEY_METHOD);
-  g_autoptr (ConiferSetup) setup =
-      conifer_setup_describe (dataset, as_fdk, CONIFER_RESOLVE_MEASURE, monitor, error);
-  if (!setup)
-    return NULL;
+  return conifer_setup_describe (dataset, as_fdk, CONIFER_RESOLVE_MEASURE, monitor, error);
+}
+
+static gboolean plan_slice (ConiferSetup *setup, int slice, GError **error) {
   ConiferGrid *grid = &setup->grid;
   grid->centre_mm.z =
       conifer_grid_voxel_mm (grid, 0, 0, slice < 0 ? grid->size[2] / 2 : MIN (slice, grid->size[2] - 1)).z;
   grid->size[2] = 1;
   return conifer_setup_plan (
-             setup, &(ConiferPurpose){ .needs.volumes = 1, .must_fit = TRUE, .one_device = TRUE }, error)
-             ? g_steal_pointer (&setup)
-             : NULL;
+      setup, &(ConiferPurpose){ .needs.volumes = 1, .must_fit = TRUE, .one_device = TRUE }, error);
 }
 
 static Rig *take_rig (ConiferDataset *dataset, const ConiferSetup *setup, GError **error) {
@@ -88,34 +88,39 @@ static gboolean fill_from_card (ConiferDevice *card, const ConiferBlock *block, 
   return conifer_device_copy (card, CONIFER_QUEUE_COMPUTE, &copy, error);
 }
 
-static ConiferPicture *reconstruct (Rig *rig, const ConiferSetup *setup, GBytes *band, GError **error) {
+static gboolean reconstruct (Rig *rig, const ConiferSetup *setup, GBytes *band, float *values,
+                             GError **error) {
   g_autoptr (ConiferArray) volume = conifer_array_new (rig->engine, CONIFER_SPACE_VOLUME, error);
-  g_autoptr (ConiferPicture) picture =
-      volume ? conifer_picture_new (setup->grid.size[0], setup->grid.size[1], error) : NULL;
   ConiferFilteredBackprojection job = {
     .volume = volume,
     .source = rig->band ? (ConiferSource){ .fill = fill_from_card, .data = rig }
                         : conifer_slice_band_source (g_bytes_get_data (band, NULL)),
   };
-  if (!picture || !conifer_fdk (&job, conifer_options_solver (setup->settings).filter, error)
-      || !conifer_array_get_values (volume, picture->pixels, error))
-    return NULL;
-  return g_steal_pointer (&picture);
+  return volume && conifer_fdk (&job, conifer_options_solver (setup->settings).filter, error)
+         && conifer_array_get_values (volume, values, error);
+}
+
+gboolean conifer_trial_slice_fill (ConiferDataset *dataset, ConiferSetup *setup, int slice, float *values,
+                                   const ConiferMonitor *monitor, GError **error) {
+  GCancellable *cancellable = conifer_monitor_cancellable (monitor);
+  g_autoptr (GBytes) band =
+      plan_slice (setup, slice, error) ? conifer_slice_band_find (dataset, setup, cancellable, error) : NULL;
+  g_autoptr (Rig) rig = band ? take_rig (dataset, setup, error) : NULL;
+  if (!rig || !keep_band_on_card (rig, &setup->plan->shares[0], band, error))
+    return FALSE;
+  conifer_engine_set_cancellable (rig->engine, cancellable);
+  gboolean filled = reconstruct (rig, setup, band, values, error);
+  conifer_engine_set_cancellable (rig->engine, NULL);
+  g_datalist_set_data_full (&dataset->on_devices, RIG_KEY, g_steal_pointer (&rig), (GDestroyNotify) rig_free);
+  return filled;
 }
 
 ConiferPicture *conifer_dataset_trial_slice (ConiferDataset *dataset, const ConiferSettings *settings,
                                              int slice, const ConiferMonitor *monitor, GError **error) {
-  if (!conifer_dataset_check_images (dataset, error))
-    return NULL;
-  GCancellable *cancellable = conifer_monitor_cancellable (monitor);
-  g_autoptr (ConiferSetup) setup = plan_slice (dataset, settings, slice, monitor, error);
-  g_autoptr (GBytes) band = setup ? conifer_slice_band_find (dataset, setup, cancellable, error) : NULL;
-  g_autoptr (Rig) rig = band ? take_rig (dataset, setup, error) : NULL;
-  if (!rig || !keep_band_on_card (rig, &setup->plan->shares[0], band, error))
-    return NULL;
-  conifer_engine_set_cancellable (rig->engine, cancellable);
-  ConiferPicture *picture = reconstruct (rig, setup, band, error);
-  conifer_engine_set_cancellable (rig->engine, NULL);
-  g_datalist_set_data_full (&dataset->on_devices, RIG_KEY, g_steal_pointer (&rig), (GDestroyNotify) rig_free);
-  return picture;
+  g_autoptr (ConiferSetup) setup = conifer_trial_slice_describe (dataset, settings, monitor, error);
+  g_autoptr (ConiferPicture) picture =
+      setup ? conifer_picture_new (setup->grid.size[0], setup->grid.size[1], error) : NULL;
+  return picture && conifer_trial_slice_fill (dataset, setup, slice, picture->pixels, monitor, error)
+             ? g_steal_pointer (&picture)
+             : NULL;
 }

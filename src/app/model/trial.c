@@ -6,9 +6,9 @@
 /* Enough for a prior to act in depth as it does in the whole volume. */
 enum { SLAB_SLICES = 9 };
 
-static ConiferImage *image_of (const ConiferPicture *picture, const ConiferGrid *grid) {
-  ConiferImage *image = conifer_image_new (picture->width, picture->height, picture->pixels);
-  double width = picture->width * grid->voxel_mm, height = picture->height * grid->voxel_mm;
+static ConiferImage *slice_image_new (const ConiferGrid *grid, const float *values) {
+  ConiferImage *image = conifer_image_new (grid->size[0], grid->size[1], values);
+  double width = grid->size[0] * grid->voxel_mm, height = grid->size[1] * grid->voxel_mm;
   image->bounds =
       (ConiferRect){ grid->centre_mm.x - width / 2, -grid->centre_mm.y - height / 2, width, height };
   return image;
@@ -43,15 +43,23 @@ ConiferImage *conifer_trial_make (const ConiferTrial *trial, const ConiferMonito
   const ConiferSettings *settings = trial->project->settings;
   g_autoptr (ConiferDataset) dataset = trial->reread ? conifer_dataset_open (trial->project, monitor, error)
                                                      : conifer_dataset_ref (trial->dataset);
+  if (!dataset)
+    return NULL;
   g_autoptr (ConiferSetup) setup =
-      dataset ? conifer_dataset_resolve (dataset, settings, CONIFER_RESOLVE_MEASURE, monitor, error) : NULL;
+      trial->iterated ? conifer_dataset_resolve (dataset, settings, CONIFER_RESOLVE_MEASURE, monitor, error)
+                      : conifer_trial_slice_describe (dataset, settings, monitor, error);
   if (!setup)
     return NULL;
   int slice = (int) lround (trial->height * (setup->grid.size[2] - 1));
-  g_autoptr (ConiferPicture) picture =
-      trial->iterated ? iterate_slab (dataset, trial->project, &setup->grid, slice, monitor, error)
-                      : conifer_dataset_trial_slice (dataset, settings, slice, monitor, error);
-  return picture ? image_of (picture, &setup->grid) : NULL;
+  if (trial->iterated) {
+    g_autoptr (ConiferPicture) picture =
+        iterate_slab (dataset, trial->project, &setup->grid, slice, monitor, error);
+    return picture ? slice_image_new (&setup->grid, picture->pixels) : NULL;
+  }
+  g_autoptr (ConiferImage) image = slice_image_new (&setup->grid, NULL);
+  return conifer_trial_slice_fill (dataset, setup, slice, image->values, monitor, error)
+             ? g_steal_pointer (&image)
+             : NULL;
 }
 
 void conifer_trial_clear (ConiferTrial *trial) {

@@ -211,11 +211,13 @@ gboolean conifer_bench_live (const ConiferBenchScene *scene, GArray *results, GE
   return TRUE;
 }
 
-/* The first centre is the true one, and none is tried twice. */
+/* The first centre is the true one. The others are a pixel off, where FDK must widen the rows as it does in a
+ * drag, and none is tried twice. */
 static gboolean try_next_centre (void *data, GError **error) {
   Job *job = data;
   ConiferSettings *settings = job->folder->project->settings;
-  double centre = job->scene->scan.orbit.centre_column + 0.01 * job->trials++;
+  double centre = job->scene->scan.orbit.centre_column + MIN (job->trials, 1) + 0.01 * job->trials;
+  job->trials++;
   g_clear_pointer (&job->slice, conifer_picture_unref);
   if (conifer_settings_set_numbers (settings, CONIFER_KEY_CENTRE, &centre, 1, CONIFER_ORIGIN_TYPED, error))
     job->slice = conifer_dataset_trial_slice (job->dataset, settings,
