@@ -124,7 +124,11 @@ typedef struct {
   float unit;            /* for halves, which saturate: value = stored x unit */
   void *values;          /* dense; conifer_sample_count (count, factor) along each axis */
   ConiferDevice *device; /* where `values` is; NULL for the host, which a cluster requires */
+  gboolean is_pinned; /* `values` is from conifer_device_allocate_host (), so a card copies straight there */
 } ConiferSample;
+
+/* Its `values`, as a block. */
+ConiferBlock conifer_sample_destination (const ConiferSample *sample);
 
 /* Takes all the samples in one pass over the array. Every rank receives them. */
 gboolean conifer_array_sample (ConiferArray *self, const ConiferSample *samples, int n_samples,

@@ -17,7 +17,7 @@ static int factor_of (const ConiferSample *sample) {
   return MAX (sample->factor, 1);
 }
 
-static ConiferBlock destination_of (const ConiferSample *sample) {
+ConiferBlock conifer_sample_destination (const ConiferSample *sample) {
   int factor = factor_of (sample);
   ConiferBlock shape = {
     .width = conifer_sample_count (sample->count[0], factor),
@@ -47,18 +47,27 @@ typedef struct {
   ConiferDelivery delivery;
 } Arrival;
 
+/* The cores share a copy by planes, so a lone plane is handed over as its rows. */
+static ConiferBlock divisible (ConiferBlock block) {
+  if (block.planes > 1)
+    return block;
+  return conifer_block_dense ((ConiferBlock){ .width = block.width, .rows = 1, .planes = block.rows },
+                              block.data, block.element);
+}
+
 static void receive (ConiferWorker *worker, const Arrival *arrival) {
   conifer_worker_wait (worker, arrival->delivery.ready);
   if (arrival->to.data != NULL && worker->error == NULL)
-    conifer_cpu_copy (&(ConiferCopy){ arrival->to, arrival->delivery.block });
+    conifer_cpu_copy (&(ConiferCopy){ divisible (arrival->to), divisible (arrival->delivery.block) });
 }
 
 static Arrival send_off (ConiferWorker *worker, ConiferBlock made, ConiferBlock to,
-                         ConiferDevice *to_device) {
-  if (to_device == NULL && worker->share->device.is_gpu)
+                         const ConiferSample *sample) {
+  if (sample->device == NULL && !sample->is_pinned && worker->share->device.is_gpu)
     return (Arrival){ to, conifer_worker_dispatch (worker, made) };
   conifer_worker_order (worker, CONIFER_QUEUE_COMPUTE, CONIFER_QUEUE_DOWNLOAD);
-  conifer_worker_copy (worker, CONIFER_QUEUE_DOWNLOAD, &(ConiferCopy){ to, made, to_device, worker->device });
+  conifer_worker_copy (worker, CONIFER_QUEUE_DOWNLOAD,
+                       &(ConiferCopy){ to, made, sample->device, worker->device });
   return (Arrival){ 0 };
 }
 
@@ -69,9 +78,16 @@ static ConiferSampleCall call_for (const ConiferSample *sample, const ConiferBlo
   claim (sample, 0, (ConiferRange){ 0, block->width }, &call);
   ConiferRange rows = claim (sample, 1, conifer_block_rows (block), &call);
   ConiferRange planes = claim (sample, 2, conifer_block_span (block), &call);
-  call.output = conifer_block_crop (destination_of (sample), rows, planes);
+  call.output = conifer_block_crop (conifer_sample_destination (sample), rows, planes);
   call.output.unit = sample->element == CONIFER_ELEMENT_HALF ? sample->unit : 1;
   return call;
+}
+
+static void reduce (ConiferWorker *worker, const ConiferSampleCall *call) {
+  conifer_worker_allow_stop (worker);
+  if (worker->error == NULL)
+    conifer_device_sample (worker->device, call, &worker->error);
+  conifer_worker_forbid_stop (worker);
 }
 
 static void take_sample (const ConiferSample *sample, ConiferWorker *worker, const ConiferBlock *block,
@@ -80,6 +96,10 @@ static void take_sample (const ConiferSample *sample, ConiferWorker *worker, con
   ConiferBlock destination = call.output;
   if (conifer_block_is_empty (&destination))
     return;
+  if (sample->device == worker->device) {
+    reduce (worker, &call);
+    return;
+  }
 
   int batch = conifer_worker_dispatch_planes (worker, &destination);
   for (int first = 0; first < destination.planes && !conifer_worker_has_stopped (worker); first += batch) {
@@ -87,11 +107,8 @@ static void take_sample (const ConiferSample *sample, ConiferWorker *worker, con
     call.output =
         conifer_block_dense (piece, conifer_worker_take_stage (worker, CONIFER_QUEUE_COMPUTE), piece.element);
     call.output.unit = destination.unit;
-    conifer_worker_allow_stop (worker);
-    if (worker->error == NULL)
-      conifer_device_sample (worker->device, &call, &worker->error);
-    conifer_worker_forbid_stop (worker);
-    Arrival next = send_off (worker, call.output, piece, sample->device);
+    reduce (worker, &call);
+    Arrival next = send_off (worker, call.output, piece, sample);
     conifer_worker_release_stages (worker, CONIFER_QUEUE_DOWNLOAD);
     receive (worker, due);
     *due = next;
@@ -124,7 +141,7 @@ gboolean conifer_array_sample (ConiferArray *self, const ConiferSample *samples,
     g_return_val_if_fail (is_well_formed (self, &samples[i]), FALSE);
     rows = conifer_range_hull (rows, (ConiferRange){ samples[i].first[1], samples[i].count[1] });
     planes = conifer_range_hull (planes, (ConiferRange){ samples[i].first[2], samples[i].count[2] });
-    ConiferBlock destination = destination_of (&samples[i]);
+    ConiferBlock destination = conifer_sample_destination (&samples[i]);
     if (engine->cluster != NULL)
       memset (destination.data, 0, conifer_block_bytes (&destination));
   }
@@ -150,7 +167,7 @@ gboolean conifer_array_sample (ConiferArray *self, const ConiferSample *samples,
     return FALSE;
 
   for (int i = 0; i < n_samples; i++) {
-    ConiferBlock destination = destination_of (&samples[i]);
+    ConiferBlock destination = conifer_sample_destination (&samples[i]);
     conifer_cluster_merge (engine->cluster, destination.data, conifer_block_bytes (&destination));
   }
   return TRUE;

@@ -7,7 +7,15 @@
 
 #include <glib/gi18n-lib.h>
 
-typedef enum { WORK_NONE, WORK_CALL, WORK_SNAPSHOT, WORK_CHECKPOINT, WORK_ADVANCE, WORK_FINISH } Work;
+typedef enum {
+  WORK_NONE,
+  WORK_CALL,
+  WORK_SNAPSHOT,
+  WORK_DELIVERY,
+  WORK_CHECKPOINT,
+  WORK_ADVANCE,
+  WORK_FINISH
+} Work;
 
 typedef struct {
   ConiferRun *run;
@@ -16,6 +24,7 @@ typedef struct {
   gboolean failed;
   Work last_work;
   guint shown_image, told_iterations;
+  GThread *courier; /* completes the last snapshot while the next iteration runs; or NULL */
 } Worker;
 
 static void notify (ConiferRun *run) {
@@ -83,13 +92,14 @@ static Work choose_work (const Worker *worker) {
   Work other = choose_other_work (worker);
   gboolean snapshot_is_due = run->wants_snapshots && loop->has_volume
                              && (run->request_changed || worker->shown_image != loop->image_number);
-  return snapshot_is_due && (worker->last_work != WORK_SNAPSHOT || other == WORK_NONE) ? WORK_SNAPSHOT
-                                                                                       : other;
+  if (snapshot_is_due && (worker->last_work != WORK_SNAPSHOT || other == WORK_NONE))
+    return WORK_SNAPSHOT;
+  return other == WORK_NONE && worker->courier ? WORK_DELIVERY : other;
 }
 
 static ConiferRunState state_during (const Worker *worker, Work work) {
   const ConiferRunLoop *loop = &worker->loop;
-  if (work == WORK_SNAPSHOT || work == WORK_CALL)
+  if (work == WORK_SNAPSHOT || work == WORK_DELIVERY || work == WORK_CALL)
     return worker->run->status.state;
   if (work != WORK_NONE)
     return loop->phase == CONIFER_RUN_PHASE_SETUP ? CONIFER_RUN_PREPARING : CONIFER_RUN_SOLVING;
@@ -178,27 +188,63 @@ static void measure_devices (const Worker *worker) {
   run->status.kernel = g_intern_string (conifer_engine_get_form (workspace->engine));
 }
 
+typedef struct {
+  ConiferRun *run;
+  ConiferSnapshot *snapshot;
+  ConiferCargo cargo;
+} Parcel;
+
+static void post (Parcel *parcel) {
+  ConiferRun *run = parcel->run;
+  conifer_cargo_unload (&parcel->cargo);
+  g_mutex_lock (&run->lock);
+  g_autoptr (ConiferSnapshot) unread = run->mailbox;
+  run->mailbox = parcel->snapshot;
+  g_mutex_unlock (&run->lock);
+}
+
+static void *carry (void *data) {
+  g_autofree Parcel *parcel = data;
+  post (parcel);
+  notify (parcel->run);
+  return NULL;
+}
+
+static void send_off (Worker *worker, Parcel *parcel) {
+  Parcel *carried = g_memdup2 (parcel, sizeof *parcel);
+  worker->courier = parcel->cargo.landing ? g_thread_try_new ("conifer-courier", carry, carried, NULL) : NULL;
+  if (worker->courier)
+    return;
+  g_free (carried);
+  post (parcel);
+}
+
+static void await_courier (Worker *worker) {
+  g_clear_pointer (&worker->courier, g_thread_join);
+}
+
 static gboolean show (Worker *worker, GError **error) {
   ConiferRun *run = worker->run;
   const ConiferRunLoop *loop = &worker->loop;
+  await_courier (worker);
   g_mutex_lock (&run->lock);
+  gboolean goes_on = choose_other_work (worker) == WORK_ADVANCE;
   ConiferSnapshotRequest request = run->request;
   run->request_changed = FALSE;
   g_mutex_unlock (&run->lock);
   if (worker->shown_image != loop->image_number)
     conifer_snapshot_pool_invalidate (loop->workspace->snapshots);
-  ConiferSnapshot *snapshot = conifer_snapshot_pool_take (
-      loop->workspace->snapshots, conifer_workspace_image (loop->workspace), loop->setup, &request, error);
+  ConiferCargo cargo = { 0 };
+  ConiferSnapshot *snapshot =
+      conifer_snapshot_pool_take (loop->workspace->snapshots, conifer_workspace_image (loop->workspace),
+                                  loop->setup, &request, goes_on ? &cargo : NULL, error);
   worker->shown_image = g_error_matches (*error, G_IO_ERROR, G_IO_ERROR_CANCELLED) ? 0 : loop->image_number;
   if (!snapshot)
     return *error == NULL; /* for want of memory, only the picture is lost */
   snapshot->run_number = loop->run_number;
   snapshot->iteration = (int) loop->history->len;
   snapshot->is_fdk = loop->is_fdk;
-  g_mutex_lock (&run->lock);
-  g_autoptr (ConiferSnapshot) unread = run->mailbox;
-  run->mailbox = snapshot;
-  g_mutex_unlock (&run->lock);
+  send_off (worker, &(Parcel){ run, snapshot, cargo });
   return TRUE;
 }
 
@@ -242,7 +288,10 @@ static void do_work (Worker *worker, Work work) {
   g_autoptr (GError) error = NULL;
   g_mutex_unlock (&run->lock);
   notify (run);
-  perform (worker, work, &error);
+  if (work != WORK_DELIVERY)
+    perform (worker, work, &error);
+  if (work != WORK_SNAPSHOT)
+    await_courier (worker);
   g_mutex_lock (&run->lock);
   if (error && !worker->failed && !g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED)) {
     worker->failed = TRUE;
@@ -281,6 +330,7 @@ void *conifer_run_thread_main (void *data) {
       do_work (&worker, work);
   }
   g_mutex_unlock (&run->lock);
+  await_courier (&worker);
   conifer_run_loop_clear (&worker.loop);
   return NULL;
 }

@@ -2,7 +2,10 @@
 
 #include "base/background.h"
 #include "base/error.h"
+#include "base/rounding.h"
+#include "cpu/operations.h"
 #include "device/faults.h"
+#include "engine/region.h"
 #include "volume/snapshot-private.h"
 
 /* One on screen, one in the mailbox and one being filled. */
@@ -11,7 +14,8 @@
 /* Buffers of one size, which come back when the last snapshot that uses one is dropped. */
 typedef struct {
   gatomicrefcount references;
-  ConiferDevice *device; /* NULL for the host */
+  ConiferDevice *device; /* NULL for the host's ordinary memory */
+  gboolean is_pinned;    /* on the host, for that device */
   size_t bytes;
   GAsyncQueue *spare;
   int lent; /* atomic */
@@ -30,11 +34,12 @@ typedef struct {
 
 struct ConiferSnapshotPool {
   Preview host, device;
+  Pool *landings;
 };
 
 static void release (const Pool *pool, void *memory) {
   if (pool->device)
-    conifer_device_release (pool->device, memory);
+    (pool->is_pinned ? conifer_device_release_host : conifer_device_release) (pool->device, memory);
   else
     g_free (memory);
 }
@@ -69,7 +74,8 @@ static void give_back (void *data) {
 
 static void *allocate (const Pool *pool) {
   if (pool->device)
-    return conifer_device_allocate (pool->device, pool->bytes, NULL);
+    return (pool->is_pinned ? conifer_device_allocate_host : conifer_device_allocate) (pool->device,
+                                                                                       pool->bytes, NULL);
   return conifer_fault_pass (CONIFER_FAULT_ALLOCATION, NULL) ? conifer_allocate (pool->bytes, 1, NULL) : NULL;
 }
 
@@ -86,14 +92,25 @@ static GBytes *borrow (Pool *pool) {
   return g_bytes_new_with_free_func (memory, pool->bytes, give_back, loan);
 }
 
-static void clear_preview (Preview *preview) {
-  g_clear_pointer (&preview->current, g_bytes_unref);
-  Pool *pool = g_steal_pointer (&preview->pool);
-  if (!pool)
-    return;
+static Pool *pool_new (ConiferDevice *device, gboolean is_pinned, size_t bytes) {
+  Pool *pool = g_new (Pool, 1);
+  *pool = (Pool){ .device = device ? conifer_device_ref (device) : NULL,
+                  .is_pinned = is_pinned,
+                  .bytes = bytes,
+                  .spare = g_async_queue_new () };
+  g_atomic_ref_count_init (&pool->references);
+  return pool;
+}
+
+static void leave_pool (Pool *pool) {
   release_spares (pool); /* the next plan can use them, though a snapshot keeps the pool */
   if (g_atomic_ref_count_dec (&pool->references))
     free_pool (pool);
+}
+
+static void clear_preview (Preview *preview) {
+  g_clear_pointer (&preview->current, g_bytes_unref);
+  g_clear_pointer (&preview->pool, leave_pool);
 }
 
 static void reshape (Preview *preview, ConiferPreview shape, ConiferDevice *device) {
@@ -101,13 +118,8 @@ static void reshape (Preview *preview, ConiferPreview shape, ConiferDevice *devi
     return;
   clear_preview (preview);
   preview->shape = shape;
-  if (shape.reduction == 0)
-    return;
-  preview->pool = g_new (Pool, 1);
-  *preview->pool = (Pool){ .device = device ? conifer_device_ref (device) : NULL,
-                           .bytes = conifer_preview_bytes (&shape),
-                           .spare = g_async_queue_new () };
-  g_atomic_ref_count_init (&preview->pool->references);
+  if (shape.reduction > 0)
+    preview->pool = pool_new (device, FALSE, conifer_preview_bytes (&shape));
 }
 
 ConiferSnapshotPool *conifer_snapshot_pool_new (void) {
@@ -117,6 +129,7 @@ ConiferSnapshotPool *conifer_snapshot_pool_new (void) {
 void conifer_snapshot_pool_free (ConiferSnapshotPool *snapshots) {
   clear_preview (&snapshots->host);
   clear_preview (&snapshots->device);
+  g_clear_pointer (&snapshots->landings, leave_pool);
   g_free (snapshots);
 }
 
@@ -169,9 +182,45 @@ static void add_slices (const ConiferSnapshot *snapshot, GArray *samples) {
   }
 }
 
+static size_t room_for (const ConiferSample *sample) {
+  ConiferBlock block = conifer_sample_destination (sample);
+  return CONIFER_ROUND_UP (conifer_block_bytes (&block), sizeof (max_align_t));
+}
+
+/* Redirects the host's samples to pinned memory, if there is any to be had. */
+static void load_cargo (ConiferSnapshotPool *snapshots, ConiferDevice *card, GArray *samples,
+                        ConiferCargo *cargo) {
+  ConiferSample *first = &g_array_index (samples, ConiferSample, 0), *end = first + samples->len;
+  size_t bytes = 0;
+  for (const ConiferSample *sample = first; sample < end; sample++)
+    bytes += sample->device ? 0 : room_for (sample);
+  if (!snapshots->landings || snapshots->landings->bytes < bytes) {
+    g_clear_pointer (&snapshots->landings, leave_pool);
+    snapshots->landings = pool_new (card, TRUE, bytes);
+  }
+  cargo->landing = borrow (snapshots->landings);
+  char *place = cargo->landing ? (char *) g_bytes_get_data (cargo->landing, NULL) : NULL;
+  for (ConiferSample *sample = first; sample < end && place; sample++) {
+    if (sample->device)
+      continue;
+    ConiferBlock to = conifer_sample_destination (sample);
+    cargo->parts[cargo->n_parts++] = (ConiferCopy){ to, conifer_block_dense (to, place, to.element) };
+    sample->values = place;
+    sample->is_pinned = TRUE;
+    place += room_for (sample);
+  }
+}
+
+void conifer_cargo_unload (ConiferCargo *cargo) {
+  for (int i = 0; i < cargo->n_parts; i++)
+    conifer_cpu_copy (&cargo->parts[i]);
+  g_bytes_unref (cargo->landing);
+  *cargo = (ConiferCargo){ 0 };
+}
+
 ConiferSnapshot *conifer_snapshot_pool_take (ConiferSnapshotPool *snapshots, ConiferArray *volume,
                                              const ConiferSetup *setup, const ConiferSnapshotRequest *request,
-                                             GError **error) {
+                                             ConiferCargo *cargo, GError **error) {
   const ConiferGrid *grid = &setup->grid;
   ConiferSnapshotPrivate *made = conifer_snapshot_new (grid, request->position, setup->settings, NULL);
   if (!made)
@@ -184,12 +233,19 @@ ConiferSnapshot *conifer_snapshot_pool_take (ConiferSnapshotPool *snapshots, Con
   int host_edge =
       snapshots->device.current ? request->host_edge : MAX (request->host_edge, request->device_edge);
   reshape (&snapshots->host, conifer_preview_shape (grid, host_edge, conifer_preview_unit (grid)), NULL);
-  if (!refresh (&snapshots->host, grid, samples)
+  gboolean has_room = refresh (&snapshots->host, grid, samples);
+  ConiferCargo landed = { 0 };
+  if (has_room && cargo && conifer_device_get_info (device)->is_gpu)
+    load_cargo (snapshots, device, samples, &landed);
+  if (!has_room
       || !conifer_array_sample (volume, &g_array_index (samples, ConiferSample, 0), (int) samples->len,
                                 error)) {
+    g_bytes_unref (landed.landing);
     conifer_snapshot_pool_invalidate (snapshots);
     return NULL;
   }
+  if (cargo)
+    *cargo = landed;
   if (snapshots->host.current)
     conifer_snapshot_set_host_preview (made, &snapshots->host.shape, g_bytes_ref (snapshots->host.current));
   if (snapshots->device.current)

@@ -138,6 +138,41 @@ static void test_snapshots_in_every_placement (const char *device) {
   }
 }
 
+typedef struct {
+  ConiferRun *run;        /* atomic */
+  ConiferSnapshot *third; /* atomic */
+} Lookout;
+
+static void keep_third_snapshot (void *data) {
+  Lookout *lookout = data;
+  ConiferRun *run = g_atomic_pointer_get (&lookout->run);
+  g_autoptr (ConiferSnapshot) snapshot = run ? conifer_run_take_snapshot (run) : NULL;
+  if (snapshot && snapshot->iteration == 3)
+    g_atomic_pointer_set (&lookout->third, conifer_snapshot_ref (snapshot));
+}
+
+/* On a card, these are completed while the next iteration runs. */
+static void test_snapshots_in_passing (const char *device) {
+  ConiferSnapshotRequest request = { { -1, -1, -1 }, .host_edge = 16, .device_edge = 16 };
+  g_autoptr (ConiferProject) project = test_project (SCAN " --method cg --iterations 5 --devices %s", device);
+  Lookout lookout = { 0 };
+  ConiferRun *run =
+      test_run (project, (ConiferRunOptions){ keep_third_snapshot, &lookout, &request, .paused = TRUE });
+  g_atomic_pointer_set (&lookout.run, run);
+  conifer_run_continue (run);
+  test_await (run, CONIFER_RUN_FINISHED, 5);
+  g_atomic_pointer_set (&lookout.run, NULL);
+  conifer_run_unref (run);
+
+  g_autoptr (ConiferSnapshot) third = lookout.third;
+  g_assert_nonnull (third);
+  test_set (project->settings, "--iterations 3");
+  g_autoptr (ConiferRun) shorter = test_run (project, (ConiferRunOptions){ 0 });
+  test_await (shorter, CONIFER_RUN_FINISHED, 3);
+  g_autoptr (ConiferResult) expected = test_pin (shorter);
+  assert_shows (third, expected, (int[]){ 15, 13, 11 });
+}
+
 static void test_snapshot_without_memory (void) {
   ConiferSnapshotRequest request = { { -1, -1, -1 }, .host_edge = 16 };
   g_autoptr (ConiferProject) project = test_project (SCAN " --method cg --iterations 2 --devices cpu");
@@ -330,6 +365,7 @@ int main (int argc, char **argv) {
   g_test_add_func ("/run/stop-at-any-moment", test_stop_at_any_moment);
   test_add_for_devices ("/run/snapshots", test_snapshots);
   test_add_for_devices ("/run/snapshots-in-every-placement", test_snapshots_in_every_placement);
+  test_add_for_devices ("/run/snapshots-in-passing", test_snapshots_in_passing);
   g_test_add_func ("/run/snapshot-without-memory", test_snapshot_without_memory);
   g_test_add_func ("/run/dragging", test_dragging_leaves_the_solver_its_turn);
   g_test_add_func ("/run/first-image-precedes-the-outside", test_first_image_precedes_the_outside);

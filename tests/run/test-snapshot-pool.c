@@ -38,10 +38,10 @@ static ConiferSnapshot *outlive_engine (const ConiferBackEnd *back_end) {
   g_assert_true (conifer_array_set_values (volume, (float[8 * 8 * 8]){ 0 }, NULL));
   ConiferSnapshotRequest request = { .device_edge = 4 };
   ConiferSnapshotPool *snapshots = conifer_snapshot_pool_new ();
-  ConiferSnapshot *shown = conifer_snapshot_pool_take (snapshots, volume, setup, &request, NULL);
+  ConiferSnapshot *shown = conifer_snapshot_pool_take (snapshots, volume, setup, &request, NULL, NULL);
   conifer_snapshot_pool_invalidate (snapshots);
   conifer_snapshot_unref (
-      conifer_snapshot_pool_take (snapshots, volume, setup, &request, NULL)); /* leaves a spare */
+      conifer_snapshot_pool_take (snapshots, volume, setup, &request, NULL, NULL)); /* leaves a spare */
   conifer_snapshot_pool_free (snapshots);
   g_assert_cmpint (shown->device_preview.n_slabs, ==, 1);
   return shown;
