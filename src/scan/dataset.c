@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "device/device-list.h"
+#include "engine/host-cap.h"
 #include "io/volumes/volume-format.h"
 #include "prepare/preparation.h"
 #include "settings/paths.h"
@@ -83,6 +84,8 @@ static ConiferDataset *dataset_new (const ConiferProject *project) {
   dataset->warnings = g_ptr_array_ref (copy->remarks);
   dataset->found = g_array_ref (copy->found);
   dataset->host_cap_bytes = (size_t) conifer_settings_number (project->settings, CONIFER_KEY_HOST_MEMORY, 0);
+  if (dataset->host_cap_bytes)
+    conifer_host_return_freed_memory ();
   dataset->preparations = conifer_cache_new (4, (GBoxedCopyFunc) conifer_preparation_ref,
                                              (GDestroyNotify) conifer_preparation_unref);
   dataset->axes = conifer_cache_new (64, (GBoxedCopyFunc) g_bytes_ref, (GDestroyNotify) g_bytes_unref);
@@ -95,8 +98,7 @@ static ConiferDataset *dataset_new (const ConiferProject *project) {
 
 static void adopt_frames (ConiferDataset *dataset, ConiferFrameStore *frames, const char *format) {
   dataset->frames = frames;
-  if (!dataset->host_cap_bytes)
-    conifer_frame_store_give_room (frames);
+  conifer_frame_store_set_cap (frames, dataset->host_cap_bytes);
   const ConiferRawScan *raw = conifer_frame_store_raw (dataset->frames);
   dataset->stored =
       (ConiferStoredScan){ raw->columns, raw->rows, raw->n_views, dataset->scan, dataset->scanner };

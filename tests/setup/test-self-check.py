@@ -435,6 +435,16 @@ def test_the_middle_of_a_wide_rock_gets_only_its_axis():
     assert abs(float(outcome.found()["centre"]) - scan.centre) < 0.1
 
 
+def test_the_middle_of_a_far_wider_rock_needs_no_flats():
+    verdict, ratio, outcome = judge(CLI, replace(draw(920344)[1], rows=24, views=70), [])
+    assert verdict == "right" and set(outcome.found()) == {"centre", "tilt"}, (ratio, outcome.said)
+
+
+def test_a_view_of_a_round_sample_is_no_flat():
+    verdict, ratio, outcome = judge(CLI, replace(draw(910506)[1], rows=24), ["view_as_flat"])
+    assert verdict == "right" and outcome.found()["skip-flats"] == "0", (ratio, outcome.said)
+
+
 def test_aligning_a_speck_does_not_hide_that_its_views_are_shuffled():
     _, _, outcome = judge(CLI, replace(SCAN, sample="speck"), ["shuffled"])
     assert outcome.status == 2 and "angles: " in outcome.said, outcome.said

@@ -167,8 +167,10 @@ static void stack_frame (const float *frame, int view, void *data) {
   }
 }
 
-static gboolean allocate_levels (ConiferViewStack *self, GError **error) {
-  int columns = self->orbit.columns, most_rows = CLAMP (MOST_VALUES / columns / self->n_views, 16, 128);
+static gboolean allocate_levels (ConiferViewStack *self, const ConiferRawScan *raw, GError **error) {
+  int values =
+      (int) MIN (MOST_VALUES, raw->host_cap_bytes ? raw->host_cap_bytes / 4 / sizeof (float) : G_MAXSIZE);
+  int columns = self->orbit.columns, most_rows = CLAMP (values / columns / self->n_views, 16, 128);
   int row_bin = CONIFER_DIVIDE_UP (self->orbit.rows, most_rows);
   int coarsest = CONIFER_DIVIDE_UP (columns, COARSE_COLUMNS);
   self->n_levels = 1 + MIN (CONIFER_STACK_LEVELS - 1, (int) ceil (log (coarsest) / log (4.1)));
@@ -238,7 +240,7 @@ static gboolean read_mean (ConiferViewStack *self, const ConiferPreparation *pre
   self->n_views = 2;
   self->step_deg = 180;
   self->has_shifts = FALSE;
-  if (!allocate_levels (self, error))
+  if (!allocate_levels (self, &preparation->raw, error))
     return FALSE;
   for (int view = 0; view < self->n_views; view++) {
     self->views[view] = (ConiferStackedView){ 180.0 * view };
@@ -273,7 +275,7 @@ gboolean conifer_view_stack_read (ConiferViewStack *self, const ConiferPreparati
   thin_views (self);
   if (self->n_views == 0)
     return TRUE;
-  return allocate_levels (self, error)
+  return allocate_levels (self, &preparation->raw, error)
          && pass_over_views (self, preparation, (ConiferFramePass){ .each = stack_frame, .data = self },
                              cancellable, error);
 }

@@ -8,6 +8,10 @@
 enum { MOST_VIEWS = 96, MOST_COLUMNS = 64, FEWEST_COLUMNS = 28, FEWEST_HALVED_COLUMNS = 18 };
 enum { WIDE_VIEWS = 240, WIDE_COLUMNS = 256, WIDE_ROWS = 32 };
 
+/* As ratios of variances: of a view to the usual one, and of a view's bright parts to its dark ones. */
+#define BLANK_CONTRAST 0.05
+#define LEAST_BALANCE 0.2
+
 static void bin_rows (const float *first, int columns, int bin, int row_bin, int n_cells, float *plain,
                       float *softened) {
   size_t width = (size_t) n_cells * bin;
@@ -167,12 +171,29 @@ double conifer_miniature_mass_unrest (const ConiferMiniature *self) {
   size_t cells = conifer_miniature_cells (self);
   double squares = 0;
   for (int view = 2; view < self->n_views; view++) {
-    double bend = 0;
+    const int *places = self->views + view - 2; /* which need not be evenly spaced */
+    double bend = 0, later = 2.0 * (places[1] - places[0]) / (places[2] - places[0]);
     for (const float *at = conifer_miniature_row (self, view - 2, 0), *end = at + cells; at < end; at++)
-      bend += at[0] - 2 * at[cells] + at[2 * cells];
+      bend += (2 - later) * at[0] - 2 * at[cells] + later * at[2 * cells];
     squares += bend * bend;
   }
   return sqrt (squares / self->n_views) / (double) cells;
+}
+
+gboolean conifer_miniature_has_blank_amid (const ConiferMiniature *self) {
+  size_t cells = conifer_miniature_cells (self), n_views = (size_t) self->n_views;
+  g_autofree float *contrasts = g_new (float, n_views), *balances = g_new (float, n_views);
+  for (int view = 0; view < self->n_views; view++) {
+    const float *values = conifer_miniature_row (self, view, 0);
+    double level = conifer_quantile_of_copy (values, cells, 0.5), squares[2] = { 0 };
+    for (size_t i = 0; i < cells; i++)
+      squares[values[i] > level] += pow (values[i] - level, 2) / (double) cells;
+    contrasts[view] = (float) (squares[0] + squares[1]);
+    balances[view] = (float) (squares[0] / (squares[1] + 1e-30));
+  }
+  double usual = conifer_median (contrasts, n_views), least = conifer_quantile (contrasts, n_views, 0);
+  return least < BLANK_CONTRAST * usual + MIN (1.2 * self->mean_noise, 0.2 * usual)
+         && conifer_median (balances, n_views) > LEAST_BALANCE;
 }
 
 double conifer_miniature_imbalance (const ConiferMiniature *self, ConiferOrientation orientation,

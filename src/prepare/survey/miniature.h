@@ -43,6 +43,10 @@ static inline size_t conifer_miniature_cells (const ConiferMiniature *self) {
  */
 double conifer_miniature_mass_unrest (const ConiferMiniature *self);
 
+/* Whether one view shows next to nothing, and the others are both brighter and darker than it. So it is when
+ * that view has served as the flat. */
+gboolean conifer_miniature_has_blank_amid (const ConiferMiniature *self);
+
 typedef enum { CONIFER_UPRIGHT, CONIFER_SIDEWAYS, CONIFER_SINOGRAMS } ConiferOrientation;
 
 /* Turning keeps the mass of each slice. How much it would change, from 0 to 1, were the stack laid out so.

@@ -255,7 +255,7 @@ static void confirm_by_opposite_rays (const ConiferArcs *arcs, const ConiferGues
   candidate->is_confirmed |= candidate->air.is_cut && candidate->centre_confidence >= 0.5
                              && conifer_arcs_span_deg (arcs, guess->step_deg) > LONG_ARC_DEG
                              && conifer_arcs_is_round (arcs, guess->step_deg) && guess->score.has_signal
-                             && guess->score.excess < CONIFER_WELL_AHEAD_OF_COPYING;
+                             && guess->score.excess < 1;
 }
 
 static void doubt_arc (const ConiferArcs *arcs, const ConiferGuess *guess) {

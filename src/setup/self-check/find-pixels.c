@@ -15,6 +15,7 @@
 #define NOTABLE_FLICKER 0.002
 
 #define STEADIER 0.8 /* scaling by a thin part of a wide sample may gain a little by accident */
+#define BETTER_PREDICTED 0.9
 
 static const ConiferKey DEAD_LINE_KEYS[2] = { CONIFER_KEY_DEAD_COLUMNS, CONIFER_KEY_DEAD_ROWS };
 
@@ -261,7 +262,7 @@ gboolean conifer_candidate_question_drift (ConiferCandidate *self, GError **erro
       || !conifer_candidate_score (plain, self->settings, self->air.is_cut || !self->is_drift_doubtful,
                                    error))
     return FALSE;
-  if (plain->score.residual < self->score.residual) {
+  if (self->score.residual > (self->is_drift_doubtful ? BETTER_PREDICTED : 1) * plain->score.residual) {
     take_drift_of (self, plain);
     self->score = plain->score;
     self->score.is_confirmed = self->is_confirmed;

@@ -16,7 +16,7 @@ enum {
   SUBSETS = 8,
   FEWEST_JUDGED_VIEWS = 16,
   MANY_VIEWS = 60,
-  NUISANCES = 7
+  NUISANCES = 9
 };
 
 #define CUT_WIDENING 1.4
@@ -247,14 +247,18 @@ static void differentiate (float *to, const float *from, const ConiferGeometry *
               - from[MAX (y - down, 0) * band->columns + MAX (x - across, 0)];
 }
 
-/* What flicker and jitter add to the mean picture: a constant, the picture, and its derivatives. */
-static float *nuisances_new (const float *mean, const ConiferGeometry *band) {
+/* What flicker and jitter add to the mean picture: a constant, the picture, and its derivatives. What
+ * lies outside the volume of a sample that is cut adds a ramp and a bow. */
+static float *nuisances_new (const float *mean, const ConiferGeometry *band, gboolean is_cut) {
   static const int DERIVATIVES[][3] = { { 1, 1, 0 }, { 1, 0, 1 }, { 2, 1, 0 }, { 2, 0, 1 }, { 3, 0, 1 } };
   size_t cells = (size_t) band->columns * band->rows;
   float *basis = g_new (float, NUISANCES *cells);
   for (size_t i = 0; i < cells; i++) {
     basis[i] = 1;
     basis[cells + i] = mean[i];
+    float across = is_cut ? (float) (i % band->columns) / (float) band->columns : 0;
+    basis[(NUISANCES - 2) * cells + i] = across;
+    basis[(NUISANCES - 1) * cells + i] = across * across;
   }
   for (size_t i = 0; i < G_N_ELEMENTS (DERIVATIVES); i++)
     differentiate (basis + (2 + i) * cells, basis + DERIVATIVES[i][0] * cells, band, DERIVATIVES[i][1],
@@ -283,10 +287,10 @@ static float *keep_changes (float *views, const ConiferGeometry *band) {
 /* Spoils all three. A scintillator hides some of the noise from its estimate, but values far apart share
  * none. */
 static void measure_explained (const Half *held, const Half *fitted, float *predicted, double contrast,
-                               ConiferScore *score) {
+                               gboolean is_cut, ConiferScore *score) {
   const ConiferGeometry *band = held->geometry;
   size_t cells = (size_t) band->columns * band->rows, count = cells * band->n_views;
-  g_autofree float *mean = keep_changes (held->values, band), *basis = nuisances_new (mean, band);
+  g_autofree float *mean = keep_changes (held->values, band), *basis = nuisances_new (mean, band, is_cut);
   g_free (keep_changes (predicted, band));
   double any_change = conifer_dot (held->values, held->values, count);
   for (size_t start = 0; start < cells * fitted->geometry->n_views; start += cells) {
@@ -341,7 +345,8 @@ gboolean conifer_score_reading (const ConiferMiniature *miniature, const Conifer
     return FALSE;
   *score = (ConiferScore){ .slope_noise = SLOPE_SHARE * pow (BLURRED_SHARE, band.count > 1 ? 2 : 1)
                                           * miniature->mean_noise };
-  measure_explained (&held, &fitted, predicted, measure_misfit (&held, predicted, score), score);
+  measure_explained (&held, &fitted, predicted, measure_misfit (&held, predicted, score), shape.is_cut,
+                     score);
   return TRUE;
 }
 

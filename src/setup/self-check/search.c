@@ -15,7 +15,9 @@
 #define POOR_MISFIT 0.3
 #define MOST_REPAIRED 0.5
 #define OTHER_SCALE 10
-#define FAR_BETTER 0.6 /* as a ratio of misfits */
+/* As ratios of misfits. */
+#define BETTER 0.85
+#define FAR_BETTER 0.6
 
 typedef struct {
   ConiferDataset *dataset;
@@ -197,9 +199,10 @@ static gboolean contest_values (const Search *search, ConiferCandidate **best, G
 /* A view that is called a flat leaves no even air, and nothing that a sample could explain. */
 static gboolean contest_flats (const Search *search, ConiferCandidate **best, GError **error) {
   int n_flats = (*best)->lines.flats->n_frames;
-  if (n_flats == 0 || (*best)->air.is_even
-      || conifer_settings_text ((*best)->settings, CONIFER_KEY_SKIP_FLATS)
-      || !((*best)->score.misfit > POOR_MISFIT || (*best)->is_arc_rough))
+  if (n_flats == 0 || conifer_settings_text ((*best)->settings, CONIFER_KEY_SKIP_FLATS))
+    return TRUE;
+  gboolean is_a_view = conifer_miniature_has_blank_amid (&(*best)->miniature);
+  if (!is_a_view && ((*best)->air.is_even || !((*best)->score.misfit > POOR_MISFIT || (*best)->is_arc_rough)))
     return TRUE;
   g_autofree char *all = n_flats > 1 ? g_strdup_printf ("0-%d", n_flats - 1) : g_strdup ("0");
   g_autoptr (ConiferCandidate) rival = NULL;
@@ -209,7 +212,9 @@ static gboolean contest_flats (const Search *search, ConiferCandidate **best, GE
   if (!work_out_rival (&(Search){ search->dataset, given, search->monitor }, CONIFER_KEY_SKIP_FLATS, all,
                        &rival, error))
     return FALSE;
-  if (!rival || !(rival->score.residual < FAR_BETTER * (*best)->score.residual))
+  if (!rival
+      || !(rival->score.residual < FAR_BETTER * (*best)->score.residual
+           || (is_a_view && rival->score.misfit < BETTER * (*best)->score.misfit)))
     return TRUE;
   /* It was given the turn, and any doubt about that. */
   if (!rival->tie && conifer_settings_differ (given, search->given, CONIFER_KEY_TURN))
@@ -325,7 +330,10 @@ static gboolean contest_orientation (const Search *search, ConiferOrientation or
   ConiferCandidate *rival = *kept;
   gboolean is_only_turn = rival && rival->is_confirmed && first->is_arc_rough
                           && rival->score.explained > CONIFER_FAIRLY_EXPLAINED;
-  if (!rival || !(is_only_turn || fits_together_better (&rival->score, &first->score, is_hinted))) {
+  gboolean is_only_axis = rival && rival->centre_confidence >= 0.5 && first->centre_confidence == 0
+                          && rival->score.misfit < FAR_BETTER * FAR_BETTER * first->score.misfit;
+  if (!rival
+      || !(is_only_turn || is_only_axis || fits_together_better (&rival->score, &first->score, is_hinted))) {
     if (rival && !is_typed && is_likelier_way (rival, first, is_hinted))
       note_tie (*best, key, other);
     return TRUE;
@@ -386,7 +394,8 @@ static void judge (const ConiferCandidate *best, const ConiferSettings *given, c
                    ConiferVerdict *verdict) {
   gboolean are_values_open = conifer_settings_is (given, CONIFER_KEY_VALUES, "auto"),
            is_linear = conifer_settings_is (best->settings, CONIFER_KEY_VALUES, "attenuation");
-  gboolean is_too_wide = is_puzzling (best) && best->air.is_cut && !conifer_score_is_no_shadow (&best->score);
+  gboolean is_too_wide = is_puzzling (best) && best->air.is_cut
+                         && (best->score.excess < 1 || !conifer_score_is_no_shadow (&best->score));
   /* A warning says what is wrong with a typed turn or layout. */
   if (!is_too_wide && !is_advised_otherwise (best, given, CONIFER_KEY_TURN)
       && !is_advised_otherwise (best, given, CONIFER_KEY_LAYOUT))
