@@ -1,21 +1,13 @@
 #include "engine/host-cap.h"
 
-#include <malloc.h>
-
 enum {
   PROGRAM_BYTES = 48 << 20, /* with its libraries and its threads */
   DRIVER_BYTES = 136 << 20, /* NVIDIA's, with cuFFT */
   LEAST_DATA_BYTES = 16 << 20,
-  MOST_KEPT_BYTES = 256 << 10,
 };
 
 static size_t program_bytes (gboolean with_card) {
   return PROGRAM_BYTES + (with_card ? DRIVER_BYTES : 0);
-}
-
-void conifer_host_return_freed_memory (void) {
-  mallopt (M_MMAP_THRESHOLD, MOST_KEPT_BYTES);
-  mallopt (M_TRIM_THRESHOLD, MOST_KEPT_BYTES);
 }
 
 size_t conifer_host_least_cap (gboolean with_card) {

@@ -84,8 +84,6 @@ static ConiferDataset *dataset_new (const ConiferProject *project) {
   dataset->warnings = g_ptr_array_ref (copy->remarks);
   dataset->found = g_array_ref (copy->found);
   dataset->host_cap_bytes = (size_t) conifer_settings_number (project->settings, CONIFER_KEY_HOST_MEMORY, 0);
-  if (dataset->host_cap_bytes)
-    conifer_host_return_freed_memory ();
   dataset->preparations = conifer_cache_new (4, (GBoxedCopyFunc) conifer_preparation_ref,
                                              (GDestroyNotify) conifer_preparation_unref);
   dataset->axes = conifer_cache_new (64, (GBoxedCopyFunc) g_bytes_ref, (GDestroyNotify) g_bytes_unref);
@@ -98,7 +96,8 @@ static ConiferDataset *dataset_new (const ConiferProject *project) {
 
 static void adopt_frames (ConiferDataset *dataset, ConiferFrameStore *frames, const char *format) {
   dataset->frames = frames;
-  conifer_frame_store_set_cap (frames, dataset->host_cap_bytes);
+  /* As if a card were in use, which is not known yet. */
+  conifer_frame_store_set_room (frames, conifer_host_data_in_cap (dataset->host_cap_bytes, TRUE));
   const ConiferRawScan *raw = conifer_frame_store_raw (dataset->frames);
   dataset->stored =
       (ConiferStoredScan){ raw->columns, raw->rows, raw->n_views, dataset->scan, dataset->scanner };

@@ -94,8 +94,8 @@ void conifer_frame_store_free (ConiferFrameStore *store) {
   g_free (store);
 }
 
-void conifer_frame_store_set_cap (ConiferFrameStore *store, size_t host_cap_bytes) {
-  store->raw.host_cap_bytes = host_cap_bytes;
+void conifer_frame_store_set_room (ConiferFrameStore *store, size_t room_bytes) {
+  store->raw.room_bytes = room_bytes;
 }
 
 const ConiferRawScan *conifer_frame_store_raw (const ConiferFrameStore *store) {

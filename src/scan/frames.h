@@ -15,7 +15,7 @@ ConiferFrameStore *conifer_frame_store_new_copy (const float *views, int columns
 void conifer_frame_store_free (ConiferFrameStore *store);
 
 /* Before the store is shared; see ConiferRawScan. */
-void conifer_frame_store_set_cap (ConiferFrameStore *store, size_t host_cap_bytes);
+void conifer_frame_store_set_room (ConiferFrameStore *store, size_t room_bytes);
 
 const ConiferRawScan *conifer_frame_store_raw (const ConiferFrameStore *store);
 

@@ -168,8 +168,7 @@ static void stack_frame (const float *frame, int view, void *data) {
 }
 
 static gboolean allocate_levels (ConiferViewStack *self, const ConiferRawScan *raw, GError **error) {
-  int values =
-      (int) MIN (MOST_VALUES, raw->host_cap_bytes ? raw->host_cap_bytes / 4 / sizeof (float) : G_MAXSIZE);
+  int values = (int) MIN (MOST_VALUES, raw->room_bytes ? raw->room_bytes / 2 / sizeof (float) : G_MAXSIZE);
   int columns = self->orbit.columns, most_rows = CLAMP (values / columns / self->n_views, 16, 128);
   int row_bin = CONIFER_DIVIDE_UP (self->orbit.rows, most_rows);
   int coarsest = CONIFER_DIVIDE_UP (columns, COARSE_COLUMNS);
