@@ -171,11 +171,6 @@ gboolean conifer_scan_read_many (const ConiferScan *scan, ConiferFrameKind kind,
   return conifer_parallel_try ((size_t) count, read_frame, &request, cancellable, error);
 }
 
-gboolean conifer_scan_read (const ConiferScan *scan, ConiferFrameKind kind, int index, ConiferRange rows,
-                            float *pixels, GError **error) {
-  return conifer_scan_read_many (scan, kind, &index, 1, rows, pixels, NULL, error);
-}
-
 char *conifer_scan_frame_name (const ConiferScan *scan, ConiferFrameKind kind, int index) {
   const ConiferFrames *frames = scan->frames[kind];
   if (frames != NULL && !(kind == CONIFER_FRAME_VIEW && scan->sinograms))

@@ -82,14 +82,9 @@ ConiferScan *conifer_scan_open (const char *input, const ConiferScanOptions *opt
 void conifer_scan_free (ConiferScan *scan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferScan, conifer_scan_free)
 
-/* Reads a band of one frame, unscaled, into rows.count x columns floats. Only the strips or tiles that hold
- * the band are decoded. A frame that is missing, cut short or of another size is an error that names its
- * file. */
-gboolean conifer_scan_read (const ConiferScan *scan, ConiferFrameKind kind, int index, ConiferRange rows,
-                            float *pixels, GError **error);
-
-/* The same band of several frames, one after the other in pixels, decoded on all cores. Prefer it to a loop:
- * with sinograms it opens each file once. Of several errors, that of the earliest frame is returned. */
+/* Reads the same band of several frames, unscaled, into rows.count x columns floats each, on all cores. Only
+ * the strips or tiles that hold the band are decoded, and each sinogram is opened once. A frame that is
+ * missing, cut short or of another size is an error that names its file; of several, the earliest. */
 gboolean conifer_scan_read_many (const ConiferScan *scan, ConiferFrameKind kind, const int *indices,
                                  int count, ConiferRange rows, float *pixels, GCancellable *cancellable,
                                  GError **error);

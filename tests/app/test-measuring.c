@@ -4,6 +4,7 @@
 
 #include "app/viewer/scene.h"
 #include "app/window-private.h"
+#include "support/whole-files.h"
 #include "volume/result-file.h"
 
 static ConiferScene *scene_of (Fixture *fixture) {
@@ -92,8 +93,8 @@ static char *save_ramp (Fixture *fixture, const char *name, gboolean projections
     values[i] = (float) i;
   char *path = steps_path (fixture, name);
   g_autoptr (GError) error = NULL;
-  conifer_volume_save (path, &(ConiferVolumeInfo){ { { 6, 5, 4 }, 1 }, .projections = projections }, values,
-                       NULL, &error);
+  test_volume_save (path, &(ConiferVolumeInfo){ { { 6, 5, 4 }, 1 }, .projections = projections }, values,
+                    &error);
   g_assert_no_error (error);
   return path;
 }

@@ -5,6 +5,7 @@
 #include "app/support/latest-task.h"
 #include "app/window-private.h"
 #include "phantom/phantom.h"
+#include "support/whole-files.h"
 
 static const struct {
   ConiferVec3 centre_mm;
@@ -32,7 +33,7 @@ static GtkWidget *open_ball (Fixture *fixture) {
   g_autofree float *voxels = g_new (float, conifer_grid_voxels (&info.grid));
   g_autofree char *path = steps_path (fixture, "ball.tif");
   conifer_phantom_voxelise (phantom, &info.grid, 4, voxels);
-  g_assert_true (conifer_volume_save (path, &info, voxels, NULL, NULL));
+  g_assert_true (test_volume_save (path, &info, voxels, NULL));
   conifer_window_open (fixture->window, CONIFER_OPEN_VOLUME, path, NULL, FALSE);
   WAIT_UNTIL (steps_shown (fixture));
   driver_settle (fixture);
@@ -113,7 +114,7 @@ static void test_solve_and_queue (Fixture *fixture) {
   g_autofree float *views = g_new (float, conifer_grid_voxels (&info.grid));
   g_autofree char *path = steps_path (fixture, "scan.tif");
   conifer_phantom_project (phantom, geometry, 2, views);
-  g_assert_true (conifer_volume_save (path, &info, views, NULL, NULL));
+  g_assert_true (test_volume_save (path, &info, views, NULL));
   g_autoptr (ConiferSettings) flags =
       steps_settings (SMALL_FLAGS "--pixel 1 --centre 21.5 --tilt 0 --method fdk");
   conifer_window_open (fixture->window, CONIFER_OPEN_ANYTHING, path, flags, FALSE);

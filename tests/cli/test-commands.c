@@ -2,6 +2,7 @@
 #include "io/volumes/volume-file.h"
 #include "support/cli.h"
 #include "support/devices.h"
+#include "support/whole-files.h"
 #include "volume/result-file.h"
 
 #include <glib/gstdio.h>
@@ -77,8 +78,8 @@ static ConiferResult *save_noise (const char *path, ConiferGrid grid, gboolean p
   ConiferResult *noise = conifer_result_new (&grid, NULL);
   for (size_t i = 0; i < conifer_grid_voxels (&grid); i++)
     noise->voxels[i] = (float) g_test_rand_double_range (-1, 1);
-  g_assert_true (conifer_volume_save (path, &(ConiferVolumeInfo){ grid, .projections = projections },
-                                      noise->voxels, NULL, NULL));
+  g_assert_true (
+      test_volume_save (path, &(ConiferVolumeInfo){ grid, .projections = projections }, noise->voxels, NULL));
   return noise;
 }
 

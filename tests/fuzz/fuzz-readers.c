@@ -1,6 +1,7 @@
 /* A libFuzzer target for every parser of files; docs/formats.md says how to run it. */
 #include "fuzz-readers.h"
 
+#include "../support/whole-files.h"
 #include "io/scan.h"
 #include "io/text/view-lists.h"
 #include "io/volumes/volume-file.h"
@@ -41,15 +42,15 @@ gboolean fuzz_read_scan (const char *path) {
     return TRUE;
   g_autofree float *pixels = g_new (float, (size_t) scan->columns * scan->rows);
   ConiferRange rows = { scan->rows / 3, scan->rows - scan->rows / 3 };
-  return (scan->n_flats == 0 || conifer_scan_read (scan, CONIFER_FRAME_FLAT, 0, rows, pixels, NULL))
-         && conifer_scan_read (scan, CONIFER_FRAME_VIEW, scan->n_views - 1, rows, pixels, NULL);
+  return (scan->n_flats == 0 || test_scan_read (scan, CONIFER_FRAME_FLAT, 0, rows, pixels, NULL))
+         && test_scan_read (scan, CONIFER_FRAME_VIEW, scan->n_views - 1, rows, pixels, NULL);
 }
 
 /* Of 3 x 2 pixels: the size that the seeds state, binned. */
 static char *write_image (const char *folder) {
   char *path = g_build_filename (folder, ".image.tif", NULL);
   ConiferVolumeInfo info = { .grid.size = { 3, 2, 1 }, .projections = TRUE };
-  g_assert_true (conifer_volume_save (path, &info, (float[6]){ 0 }, NULL, NULL));
+  g_assert_true (test_volume_save (path, &info, (float[6]){ 0 }, NULL));
   return path;
 }
 

@@ -6,6 +6,7 @@
  * 900, in the user's locale, and prints the first angle and the pitch if the scan has them. With
  * "pixels" the lengths are in pixels; with "volume" the input is a volume, and keeps its grid; and with
  * "sparse" the input is passed over, for a TIFF stack past 4 GB that holds one value and takes no room. */
+#include "../support/whole-files.h"
 #include "io/scan.h"
 #include "io/volumes/volume-format.h"
 
@@ -19,7 +20,7 @@ static gboolean copy (const ConiferScan *scan, const char *output, ConiferDepth 
   g_autoptr (ConiferVolumeWriter) writer = conifer_volume_writer_new (output, &info, error);
   g_autofree float *pixels = g_new (float, (size_t) scan->columns * scan->rows);
   for (int view = 0; writer != NULL && view < scan->n_views; view++)
-    if (!conifer_scan_read (scan, CONIFER_FRAME_VIEW, view, (ConiferRange){ 0, scan->rows }, pixels, error)
+    if (!test_scan_read (scan, CONIFER_FRAME_VIEW, view, (ConiferRange){ 0, scan->rows }, pixels, error)
         || !conifer_volume_writer_write (writer, (ConiferRange){ view, 1 }, pixels, error))
       return FALSE;
   return writer != NULL && conifer_volume_writer_commit (writer, error);
@@ -32,7 +33,7 @@ static gboolean copy_volume (const char *input, const char *output, GError **err
   ConiferVolumeInfo info = { *conifer_volume_reader_get_grid (reader) };
   g_autofree float *values = g_new (float, conifer_grid_voxels (&info.grid));
   return conifer_volume_reader_read (reader, (ConiferRange){ 0, info.grid.size[2] }, values, NULL, error)
-         && conifer_volume_save (output, &info, values, NULL, error);
+         && test_volume_save (output, &info, values, error);
 }
 
 static gboolean write_sparse (const char *output, GError **error) {

@@ -3,6 +3,7 @@
  *   dump-images scan|volume INPUT
  *
  * Writes a line of JSON that describes the input, then its values as floats. A missing view is zeros. */
+#include "../support/whole-files.h"
 #include "io/scan.h"
 #include "io/volumes/volume-file.h"
 
@@ -61,7 +62,7 @@ static gboolean dump_scan (const char *input, GError **error) {
     for (int i = 0; i < 2; i++) {
       size_t count = (size_t) scan->columns * (size_t) bands[i].count;
       g_autofree float *pixels = g_new0 (float, count + 1);
-      if (!missing && !conifer_scan_read (scan, CONIFER_FRAME_VIEW, view, bands[i], pixels, error))
+      if (!missing && !test_scan_read (scan, CONIFER_FRAME_VIEW, view, bands[i], pixels, error))
         return FALSE;
       fwrite (pixels, sizeof (float), count, stdout);
     }

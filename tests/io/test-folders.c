@@ -1,6 +1,7 @@
 /* Folders as they are found: which images are the scan, and which view each one is. */
 #include "base/setting-error.h"
 #include "support/scan-files.h"
+#include "support/whole-files.h"
 
 #include <glib/gstdio.h>
 
@@ -21,7 +22,7 @@ static void assert_views (const ConiferScan *scan, int first_mark, int count) {
 static void assert_unreadable (const ConiferScan *scan, int view, const char *words) {
   g_autoptr (GError) error = NULL;
   float row[TEST_IMAGE_COLUMNS];
-  g_assert_false (conifer_scan_read (scan, CONIFER_FRAME_VIEW, view, (ConiferRange){ 0, 1 }, row, &error));
+  g_assert_false (test_scan_read (scan, CONIFER_FRAME_VIEW, view, (ConiferRange){ 0, 1 }, row, &error));
   test_assert_message (error, words);
 }
 

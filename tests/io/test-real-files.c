@@ -2,6 +2,7 @@
  * h5py and olefile. */
 #include "support/scan-files.h"
 #include "support/shared-data.h"
+#include "support/whole-files.h"
 
 typedef struct {
   const char *path, *format;
@@ -70,7 +71,7 @@ static void test_sample (const void *data) {
 
   g_autoptr (GError) error = NULL;
   g_autofree float *row = g_new (float, scan->columns + 1);
-  conifer_scan_read (scan, CONIFER_FRAME_VIEW, scan->n_views - 1, (ConiferRange){ 0, 1 }, row, &error);
+  test_scan_read (scan, CONIFER_FRAME_VIEW, scan->n_views - 1, (ConiferRange){ 0, 1 }, row, &error);
   if (scan->has_images)
     g_assert_no_error (error);
   else
@@ -137,7 +138,7 @@ static void test_zeiss_contents (void) {
   if (scan == NULL)
     return;
   float row[256];
-  g_assert_true (conifer_scan_read (scan, CONIFER_FRAME_VIEW, 2, (ConiferRange){ 0, 1 }, row, NULL));
+  g_assert_true (test_scan_read (scan, CONIFER_FRAME_VIEW, 2, (ConiferRange){ 0, 1 }, row, NULL));
   g_assert_cmpfloat (row[0], ==, 11);
   g_assert_cmpfloat (row[1], ==, 20);
   g_assert_cmpfloat_with_epsilon (scan->angles_deg[1], -30.014126, 1e-5);

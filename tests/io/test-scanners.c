@@ -1,6 +1,7 @@
 /* Made-up scanners' files, for the formats and the fields of which there is no real sample. */
 #include "io/hdf5/hdf5-file.h"
 #include "support/scan-files.h"
+#include "support/whole-files.h"
 
 #include <gsf/gsf.h>
 #include <unistd.h>
@@ -262,11 +263,10 @@ static void test_hdf5_cut_short_while_open (void) {
   write_data_exchange (test_path ("a.h5"), pixels[0][0], (hsize_t[]){ 4, 64, 64 });
   g_autoptr (ConiferScan) scan = open_folder ();
   g_autoptr (GError) error = NULL;
-  g_assert_true (
-      conifer_scan_read (scan, CONIFER_FRAME_VIEW, 0, (ConiferRange){ 0, 64 }, pixels[0][0], NULL));
+  g_assert_true (test_scan_read (scan, CONIFER_FRAME_VIEW, 0, (ConiferRange){ 0, 64 }, pixels[0][0], NULL));
   g_assert_no_errno (truncate (test_path ("a.h5"), sizeof pixels / 2));
   g_assert_false (
-      conifer_scan_read (scan, CONIFER_FRAME_VIEW, 3, (ConiferRange){ 0, 64 }, pixels[0][0], &error));
+      test_scan_read (scan, CONIFER_FRAME_VIEW, 3, (ConiferRange){ 0, 64 }, pixels[0][0], &error));
   test_assert_message (error, "a.h5: was cut short");
 }
 

@@ -1,6 +1,7 @@
 /* Every format of volumes comes back as it was written. */
 #include "io/volumes/volume-format.h"
 #include "support/scan-files.h"
+#include "support/whole-files.h"
 
 #include <unistd.h>
 
@@ -20,7 +21,7 @@ static float *make_values (const ConiferGrid *grid) {
 
 static void save (const char *path, ConiferGrid grid, GError **error) {
   g_autofree float *values = make_values (&grid);
-  conifer_volume_save (path, &(ConiferVolumeInfo){ grid }, values, NULL, error);
+  test_volume_save (path, &(ConiferVolumeInfo){ grid }, values, error);
 }
 
 /* From the last slice to the first, which is the hard way through a compressed stream. */
@@ -107,7 +108,7 @@ static void test_projections_open_as_a_scan (void) {
   for (const char *const *name = (const char *[]){ "p.mha", "p.mhd", "p.nii.gz", "p.nrrd", NULL }; *name;
        name++) {
     ConiferVolumeInfo info = { small, .projections = TRUE };
-    g_assert_true (conifer_volume_save (test_path (*name), &info, pixels, NULL, NULL));
+    g_assert_true (test_volume_save (test_path (*name), &info, pixels, NULL));
     g_autoptr (ConiferScan) scan = test_open_scan (test_path (*name), NULL);
     g_assert_true (conifer_scan_read_many (scan, CONIFER_FRAME_VIEW, (int[]){ 0, 1, 2, 3 }, 4,
                                            (ConiferRange){ 0, 3 }, stored, NULL, NULL));

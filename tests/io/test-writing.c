@@ -1,6 +1,7 @@
 /* A failure to write a volume loses nothing. */
 #include "io/volumes/volume-format.h"
 #include "support/scan-files.h"
+#include "support/whole-files.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -20,7 +21,7 @@ static void save (const char *name, const ConiferVolumeInfo *info) {
   g_autoptr (GError) error = NULL;
   float values[VALUES];
   fill (values);
-  conifer_volume_save (test_path (name), info, values, NULL, &error);
+  test_volume_save (test_path (name), info, values, &error);
   g_assert_no_error (error);
 }
 
@@ -57,7 +58,7 @@ static void test_counts_are_clamped_and_open_as_a_scan (void) {
   };
   const char *const names[] = { "scan", "stack.tif", "scan.h5" };
   for (size_t i = 0; i < G_N_ELEMENTS (names); i++) {
-    g_assert_true (conifer_volume_save (test_path (names[i]), &info, counts, NULL, NULL));
+    g_assert_true (test_volume_save (test_path (names[i]), &info, counts, NULL));
     g_autoptr (ConiferScan) scan = test_open_scan (test_path (names[i]), NULL);
     float stored[6];
     g_assert_true (conifer_scan_read_many (scan, CONIFER_FRAME_VIEW, (int[]){ 0, 1 }, 2,
@@ -99,7 +100,7 @@ static void test_full_disk (void) {
     g_autoptr (GError) error = NULL;
     save (outputs[i], &usual);
     setrlimit (RLIMIT_FSIZE, &(struct rlimit){ 1100, before.rlim_max });
-    gboolean saved = conifer_volume_save (test_path (outputs[i]), &usual, zeros, NULL, &error);
+    gboolean saved = test_volume_save (test_path (outputs[i]), &usual, zeros, &error);
     setrlimit (RLIMIT_FSIZE, &before);
     g_assert_false (saved);
     g_autofree char *words = g_strconcat (outputs[i], ": cannot be written", NULL);

@@ -5,6 +5,7 @@
 #include "support/cli.h"
 #include "support/devices.h"
 #include "support/jobs.h"
+#include "support/whole-files.h"
 
 #include <glib/gstdio.h>
 
@@ -78,8 +79,8 @@ static void save_scaled (const char *path, const ConiferResult *scan, size_t n_p
   g_autofree float *pixels = g_memdup2 (scan->voxels, conifer_grid_voxels (&scan->grid) * sizeof (float));
   for (size_t i = 0; i < n_pixels; i++)
     pixels[i] *= factor;
-  g_assert_true (conifer_volume_save (path, &(ConiferVolumeInfo){ scan->grid, .projections = TRUE }, pixels,
-                                      NULL, NULL));
+  g_assert_true (
+      test_volume_save (path, &(ConiferVolumeInfo){ scan->grid, .projections = TRUE }, pixels, NULL));
 }
 
 static void test_other_rounding (void) {

@@ -3,6 +3,7 @@
 #include "run/deconvolution.h"
 #include "support/devices.h"
 #include "support/scan-files.h"
+#include "support/whole-files.h"
 
 enum { COLUMNS = 20, ROWS = 14, SLICES = 12, VOXELS = COLUMNS * ROWS * SLICES };
 
@@ -30,7 +31,7 @@ static double error_of (const float *values) {
 }
 
 static void save (const char *name, ConiferGrid grid, const float *values) {
-  g_assert_true (conifer_volume_save (test_path (name), &(ConiferVolumeInfo){ grid }, values, NULL, NULL));
+  g_assert_true (test_volume_save (test_path (name), &(ConiferVolumeInfo){ grid }, values, NULL));
 }
 
 /* Returns the error of the blurred array. */

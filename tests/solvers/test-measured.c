@@ -3,6 +3,7 @@
 #include "support/devices.h"
 #include "support/shared-data.h"
 #include "support/solver-rig.h"
+#include "support/whole-files.h"
 
 /* Every so many views as line integrals, binned; a white level of 0 means that they are already. NULL if the
  * test is skipped. The orbit gives the binned size. */
@@ -20,7 +21,7 @@ static float *read_scan (const char *name, const ConiferOrbit *orbit, int n_view
   g_autofree float *pixels = g_new (float, (size_t) scan->columns *(size_t) rows.count);
   float *values = g_new0 (float, area *(size_t) n_views);
   for (int v = 0; v < n_views; v++) {
-    conifer_scan_read (scan, CONIFER_FRAME_VIEW, v * stride, rows, pixels, &error);
+    test_scan_read (scan, CONIFER_FRAME_VIEW, v * stride, rows, pixels, &error);
     g_assert_no_error (error);
     float *view = values + (size_t) v * area;
     for (int i = 0; i < scan->columns * rows.count; i++)

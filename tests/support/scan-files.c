@@ -1,4 +1,5 @@
 #include "support/scan-files.h"
+#include "support/whole-files.h"
 
 #include <ftw.h>
 #include <tiffio.h>
@@ -64,7 +65,7 @@ ConiferScan *test_open_scan (const char *path, const ConiferScanOptions *options
 int test_read_mark (const ConiferScan *scan, ConiferFrameKind kind, int index) {
   g_autoptr (GError) error = NULL;
   g_autofree float *row = g_new0 (float, scan->columns);
-  conifer_scan_read (scan, kind, index, (ConiferRange){ 0, 1 }, row, &error);
+  test_scan_read (scan, kind, index, (ConiferRange){ 0, 1 }, row, &error);
   g_assert_no_error (error);
   return (int) row[0] / 100;
 }

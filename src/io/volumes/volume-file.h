@@ -45,10 +45,6 @@ gboolean conifer_volume_writer_write (ConiferVolumeWriter *writer, ConiferRange 
 /* Fails unless every slice has been written. */
 gboolean conifer_volume_writer_commit (ConiferVolumeWriter *writer, GError **error);
 
-/* All of the above, for a volume that is in memory. */
-gboolean conifer_volume_save (const char *path, const ConiferVolumeInfo *info, const float *values,
-                              GCancellable *cancellable, GError **error);
-
 /* Reading, from any number of threads at once. */
 
 /* Whether Conifer saved this file or folder as a volume, and not as projections. Reads one header. */

@@ -186,12 +186,3 @@ gboolean conifer_volume_writer_commit (ConiferVolumeWriter *writer, GError **err
   return (writer->format->finish == NULL || writer->format->finish (&writer->target, error))
          && conifer_draft_commit (writer->draft, error);
 }
-
-gboolean conifer_volume_save (const char *path, const ConiferVolumeInfo *info, const float *values,
-                              GCancellable *cancellable, GError **error) {
-  g_autoptr (ConiferVolumeWriter) writer = conifer_volume_writer_new (path, info, error);
-  Slab all = { writer, 0, values };
-  return writer != NULL
-         && conifer_parallel_try ((size_t) info->grid.size[2], write_slice, &all, cancellable, error)
-         && conifer_volume_writer_commit (writer, error);
-}
