@@ -13,6 +13,7 @@ import numpy as np
 import tifffile
 from faults import FAULTS, Stack
 from random_scans import draw, judge
+from samples import LONG, part, tube
 from scans import Scan, reconstruct, views, write
 from tap_runner import run_tests
 
@@ -443,6 +444,50 @@ def test_the_middle_of_a_far_wider_rock_needs_no_flats():
 def test_a_view_of_a_round_sample_is_no_flat():
     verdict, ratio, outcome = judge(CLI, replace(draw(910506)[1], rows=24), ["view_as_flat"])
     assert verdict == "right" and outcome.found()["skip-flats"] == "0", (ratio, outcome.said)
+
+
+def test_the_row_of_the_source_is_found_and_not_invented():
+    scan = small_scan(rows=56, views=56, fan=36, offset=0)
+    lower = describe(scan, scan.counts()[:, 16:])["settings"]["centre-row"]
+    assert abs(lower - (27.5 - 16)) < 2, lower
+    wood = small_scan(rows=64, views=56, fan=40, offset=0, photons=30000)
+    pores = np.random.default_rng(3).uniform(-7, 7, (20, 2))
+    wood.balls = [part([3, 2, 0], [14, 10, LONG], 0.03), *(part([*p, 0], [1, 1, 38.4], -0.03) for p in pores)]
+    assert describe(wood)["settings"]["centre-row"] == 31.5
+
+
+def test_a_few_views_more_or_fewer_than_a_turn():
+    for count in 118, 123:
+        scan = small_scan(views=count, arc=3 * count, rows=12, grains=30, is_round=True, photons=1000)
+        assert abs(describe(scan)["settings"]["angle-step"] - 3) < 0.01, count
+
+
+def test_half_a_weak_column():
+    scan = small_scan(rows=32, seed=2)
+    weak = scan.counts()
+    weak[:, 16:, 15] *= 0.7
+    assert "rings" in [finding["setting"] for finding in describe(scan, weak)["findings"]]
+
+
+def test_a_slab_that_leaves_air_in_only_some_views():
+    scan = small_scan(offset=0)
+    scan.balls[0] = part([0, 0, 0], [40, 14, LONG], 0.015)
+    assert abs(describe(scan)["settings"]["white-level"] / scan.white - 1) < 0.01
+
+
+def test_a_dense_base_is_no_border():
+    scan = small_scan(rows=48, fan=0, offset=0, seed=2)
+    based, chords = scan.counts(), np.sqrt(1 - np.linspace(-0.72, 0.72, scan.columns) ** 2)
+    based[:, -5:] = np.random.default_rng(1).poisson(scan.white * np.exp(-2.5 * chords), based[:, -5:].shape)
+    assert "crop" not in [finding["setting"] for finding in describe(scan, based)["findings"]]
+
+
+def test_flats_show_that_a_wide_vial_is_no_shading():
+    scan = small_scan(rows=32, width=0.5, seed=2, offset=0)
+    scan.balls += tube([1, 1, 0], 32, 2.5, 0.008)
+    flat = {"flat.tif": np.full((scan.rows, scan.columns), scan.white, "u2")}
+    write("vial", views(scan.counts()) | flat)
+    assert reconstruct(CLI, "vial", scan.distances()).found() == {}
 
 
 def test_aligning_a_speck_does_not_hide_that_its_views_are_shuffled():

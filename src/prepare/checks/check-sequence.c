@@ -113,8 +113,14 @@ static gboolean judge_on_whole_frames (const Sequence *self, int view, GError **
   /* With steps to one side only, a picture that changes ever faster looks like a jump. */
   if (self->verdicts[view] == VIEW_AFTER_GAP && (view == 1 || view == self->n_views - 1))
     self->verdicts[view] = VIEW_SOUND;
-  /* A mirror-symmetric sample looks the same to either side of one heading, and further out too. */
+  /* Faces and rows of pins flash as they pass edge on, but by less than a double step changes the picture. */
   int place = view - around.first;
+  if (self->verdicts[view] == VIEW_AFTER_GAP && place >= 3 && place + 2 < around.count
+      && step.change.squared < 0.7
+                                   * MIN (conifer_thumbnails_change (&frames, place - 3, place - 1).squared,
+                                          conifer_thumbnails_change (&frames, place, place + 2).squared))
+    self->verdicts[view] = VIEW_SOUND;
+  /* A mirror-symmetric sample looks the same to either side of one heading, and further out too. */
   if (self->verdicts[view] == VIEW_REPEATED && place >= 2 && place + 1 < around.count
       && conifer_thumbnails_change (&frames, place - 2, place + 1).squared < 2 * step.most)
     self->verdicts[view] = VIEW_SOUND;

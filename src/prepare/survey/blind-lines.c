@@ -12,6 +12,7 @@ enum { MOST_CELLS = CONIFER_LINE_BANDS * CONIFER_LINE_FRAMES, LEAST_LINES = 16, 
 #define FAINTEST_GAIN_STEP 0.005f
 #define LARGEST_GAIN_STEP 0.2f /* beyond which it is the edge of a run of dead lines */
 #define BORDER_STEP 1.8f
+#define OPAQUE_STEP 2.6f
 #define ABRUPTNESS 4
 #define MIRROR_SLACK 0.4 /* lines */
 #define KNEE 25
@@ -108,12 +109,25 @@ static float inward_rise (const Profile *self, int side, int from, int to, doubl
   return rise (self, line_from (self, side, from), line_from (self, side, to), share);
 }
 
+/* A blade lets through next to nothing, or a share of what lies behind it, or an even haze. A dense base
+ * under the sample does none of these. */
+static gboolean is_blade (const Profile *self, int side, int inner) {
+  float outer[MOST_CELLS], least = inward_rise (self, side, 0, inner, EXCEPTIONS);
+  for (int cell = 0; cell < self->cells; cell++)
+    outer[cell] = self->logs[cell * self->lines + line_from (self, side, 0)];
+  float haze = conifer_quantile (outer, (size_t) self->cells, 1 - EXCEPTIONS)
+               - conifer_quantile (outer, (size_t) self->cells, EXCEPTIONS);
+  return least > OPAQUE_STEP
+         || (least > BORDER_STEP
+             && MIN (haze, inward_rise (self, side, 0, inner, 1 - EXCEPTIONS) - least) < 2 * DEAD_STEP);
+}
+
 /* With the half-shadow of a collimator's blade. */
 static int dark_border (const Profile *self, int side) {
   int reach = MAX (3, self->lines / 32), width = 0;
   for (int depth = 1; depth <= self->lines / 4; depth++)
     if (inward_rise (self, side, depth - 1, depth - 1 + reach, EXCEPTIONS) > BORDER_STEP
-        && inward_rise (self, side, 0, depth - 1 + reach, EXCEPTIONS) > BORDER_STEP)
+        && is_blade (self, side, depth - 1 + reach))
       width = depth;
   for (int most = width + reach;
        width > 0 && width < most && inward_rise (self, side, width, width + 1, EXCEPTIONS) > 0.03f;)
@@ -124,8 +138,9 @@ static int dark_border (const Profile *self, int side) {
 /* A blade that lets much through. No sample has an edge that is as sudden, and as high all along. */
 static int grey_border (const Profile *self, int side) {
   for (int width = self->lines / 8; width >= 1; width--) {
-    float least = inward_rise (self, side, width - 1, width, EXCEPTIONS);
-    if (least > 2 * DEAD_STEP && least > 0.7f * inward_rise (self, side, width - 1, width, 1 - EXCEPTIONS)
+    float least = inward_rise (self, side, width - 1, width, EXCEPTIONS),
+          most = inward_rise (self, side, width - 1, width, 1 - EXCEPTIONS);
+    if (least > 2 * DEAD_STEP && most - least < MIN (0.3f * most, 3 * DEAD_STEP)
         && least > ABRUPTNESS * fabsf (inward_rise (self, side, MAX (width - 2, 0), width - 1, 0.5))
         && least > ABRUPTNESS * fabsf (inward_rise (self, side, width, width + 1, 0.5)))
       return width;
@@ -276,12 +291,15 @@ static gboolean is_mirrored (const Profile *self, ConiferRange run, double mirro
   return FALSE;
 }
 
-static Profile stepped_profile_new (const ConiferLineSurvey *survey, int axis, gboolean attenuation) {
-  Profile profile = profile_new (survey, axis, attenuation, TRUE);
+static Profile with_steps (Profile profile) {
   profile.steps = g_new0 (float, (size_t) profile.lines + 1);
   profile.sure_steps = g_new0 (float, (size_t) profile.lines + 1);
   conifer_parallel_for ((size_t) profile.lines / TASK_LINES + 1, measure_steps, &profile);
   return profile;
+}
+
+static Profile stepped_profile_new (const ConiferLineSurvey *survey, int axis, gboolean attenuation) {
+  return with_steps (profile_new (survey, axis, attenuation, TRUE));
 }
 
 /* Above the steps on either side, or 0 unless nearly all cells have it. */
@@ -341,6 +359,32 @@ static double mirror_of_outline (const Profile *self) {
   return conifer_find_mirror (sum, self->lines);
 }
 
+/* The cells of two neighbouring bands, or a quarter of each line. */
+static Profile quarter_new (const Profile *self, int first_band) {
+  size_t both = 2 * (size_t) self->lines, frame = (size_t) self->stored->bands * self->lines;
+  Profile part = { self->stored, self->lines, 2 * self->stored->n_frames };
+  part.logs = g_new0 (float, both * self->stored->n_frames);
+  for (int i = 0; i < self->stored->n_frames; i++)
+    memcpy (part.logs + i * both, self->logs + i * frame + (size_t) first_band * self->lines,
+            both * sizeof (float));
+  return with_steps (part);
+}
+
+/* A panel that is read out in halves may fail along only part of a line. Wider runs are patches. */
+static gboolean has_partly_dead_line (const Profile *self, double mirror) {
+  for (int band = 0; band + 1 < self->stored->bands; band++) {
+    g_auto (Profile) part = quarter_new (self, band);
+    float least = MAX (DEAD_STEP, 4 * usual_bend (&part, 0.75));
+    for (ConiferRange run = { 1 }; run.first < part.lines; run.first += run.count + 1) {
+      run.count = run_length (&part, run.first);
+      if (run.count > 0 && run.count <= 2 && fabsf (part.sure_steps[run.first]) > least
+          && fabsf (self->sure_steps[run.first]) < DEAD_STEP && !is_mirrored (&part, run, mirror))
+        return TRUE;
+    }
+  }
+  return FALSE;
+}
+
 gboolean conifer_find_dead_lines (const ConiferLineSurvey *survey, const ConiferLineSearch *search,
                                   guint8 *marks) {
   g_auto (Profile) profile = stepped_profile_new (survey, search->axis, search->attenuation);
@@ -368,5 +412,5 @@ gboolean conifer_find_dead_lines (const ConiferLineSurvey *survey, const Conifer
     else
       has_faint = TRUE;
   }
-  return has_faint;
+  return has_faint || (has_axis && has_partly_dead_line (&profile, mirror));
 }

@@ -199,9 +199,9 @@ static ConiferEnds judge_ends (const Ends *ends, int lag) {
   /* What crosses the picture within a few views is alike in no two, whether or not they are the same. */
   gboolean is_fleeting =
       leaving * (lag * lag - 1) < 0.5 * (2 * lag + 1) * (distance (ends, EARLIER, LAST) - before);
-  return steps < 0.4   ? (is_fleeting ? CONIFER_ENDS_CLOSE : CONIFER_ENDS_ALIKE)
-         : steps < 1.7 ? CONIFER_ENDS_ADJACENT
-                       : CONIFER_ENDS_APART;
+  if (steps < 0.4)
+    return is_fleeting ? CONIFER_ENDS_CLOSE : steps < -0.6 ? CONIFER_ENDS_APART : CONIFER_ENDS_ALIKE;
+  return steps < 1.7 ? CONIFER_ENDS_ADJACENT : CONIFER_ENDS_APART;
 }
 
 gboolean conifer_compare_ends (const ConiferPreparation *preparation, ConiferEnds *found,

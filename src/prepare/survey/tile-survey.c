@@ -191,11 +191,21 @@ static ConiferRegion find_rim_air (const ConiferTileSurvey *self, const Work *wo
   return best;
 }
 
+/* A wide sample may leave air in only some views. Those agree, as the brightest of a flickering beam do not.
+ */
+static float level_of_air (const ConiferTileSurvey *self, const float by_view[CONIFER_SURVEY_VIEWS]) {
+  float usual = typical (self, by_view);
+  float top = conifer_quantile_of_copy (by_view, (size_t) self->n_views, 0.95),
+        next = conifer_quantile_of_copy (by_view, (size_t) self->n_views, 0.75);
+  return next > 1.01f * usual && top - next < 0.2f * (next - usual) ? (top + next) / 2 : usual;
+}
+
 /* The air beside a sample may be narrower than a tile. A detector's outermost line may be too bright, so it
  * counts alone only where the tiles too brighten toward it. */
 static void find_white (ConiferTileSurvey *self, const Work *work) {
-  float tiles = conifer_tile_survey_brightest (self);
-  float rim = typical (self, work->rims[tiles > BRIGHTER * typical (self, work->inner) ? 0 : 1]);
+  float tiles = level_of_air (self, self->brightest);
+  gboolean brightens = typical (self, self->brightest) > BRIGHTER * typical (self, work->inner);
+  float rim = level_of_air (self, work->rims[brightens ? 0 : 1]);
   double noise = sqrt (bright_variance (self, 0) / MIN (STRIP_PIXELS, self->region.rows.count));
   self->white = rim > BRIGHTER * tiles + noise ? rim : tiles;
   if (self->white > tiles)

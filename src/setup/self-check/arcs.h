@@ -49,6 +49,9 @@ gboolean conifer_proposal_is_sure (const ConiferProposal *self);
 gboolean conifer_proposal_outshines (const ConiferProposal *self, const ConiferProposal *other);
 /* Measures the step of a guess that has its axis again, on more views and columns. */
 gboolean conifer_arcs_refine_step (const ConiferArcs *self, ConiferGuess *guess, GError **error);
+/* Replaces the step of a whole turn whose ends do not bear it out, if the rays plainly recur under another.
+ */
+gboolean conifer_arcs_question_turn (const ConiferArcs *self, ConiferGuess *guess, GError **error);
 /* For a parallel scan of about half a turn. The centre is a stored column. */
 gboolean conifer_arcs_fit_seam (const ConiferArcs *self, const ConiferGuess *guess, ConiferSeam *seam,
                                 GError **error);

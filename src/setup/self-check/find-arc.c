@@ -106,7 +106,8 @@ static const ConiferProposal *contest (const ConiferArcs *arcs, ConiferProposal 
   if (!unseats (&proposals[best], proposals) || is_open_loop (arcs, &tried[best], tried))
     return proposals;
   for (int i = 1; i < count; i++)
-    look_for_tie (arcs, &tried[best], &tried[i]);
+    if (conifer_proposal_is_sure (&proposals[i]) || !conifer_proposal_is_sure (&proposals[best]))
+      look_for_tie (arcs, &tried[best], &tried[i]);
   return proposals + best;
 }
 
@@ -230,6 +231,21 @@ static gboolean place_last_view (const ConiferArcs *arcs, ConiferGuess *guess, G
   return conifer_orbits_find_axis (arcs->orbits, guess, error);
 }
 
+/* A few views more or fewer than a turn cost a trial too little to tell, so it has only a veto. */
+static gboolean measure_overrun (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
+  double round_deg = guess->step_deg;
+  ConiferGuess other = *guess;
+  if (arcs->is_stated || arcs->ends >= CONIFER_ENDS_ADJACENT || !conifer_arcs_is_round (arcs, round_deg)
+      || conifer_arcs_span_deg (arcs, round_deg) < LONG_ARC_DEG)
+    return TRUE;
+  if (!conifer_arcs_question_turn (arcs, &other, error)
+      || (other.step_deg != round_deg && !conifer_orbits_find_axis (arcs->orbits, &other, error)))
+    return FALSE;
+  if (other.score.slope_error < (1 + CONIFER_CLEAR_GAIN) * guess->score.slope_error)
+    *guess = other;
+  return TRUE;
+}
+
 /* Opposite rays compare all of the picture, in which a round body outweighs what turns within it. The traces
  * hold only what moves. */
 static gboolean confirm_direction (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
@@ -319,7 +335,8 @@ gboolean conifer_orbits_find_arc (const ConiferOrbits *self, ConiferGuess *guess
   gboolean is_open = guess->score.has_signal && !is_borne_out (&arcs, taken, is_usual, &guess->score);
   if ((is_open && !contest_short_arcs (&arcs, guess, error)) || !contest_half_turn (&arcs, guess, error)
       || !recentre_half_turn (&arcs, guess, error) || !join_ends (&arcs, guess, error)
-      || !place_last_view (&arcs, guess, error) || !confirm_direction (&arcs, guess, error))
+      || !place_last_view (&arcs, guess, error) || !measure_overrun (&arcs, guess, error)
+      || !confirm_direction (&arcs, guess, error))
     return FALSE;
   confirm_by_opposite_rays (&arcs, guess);
   doubt_arc (&arcs, guess);

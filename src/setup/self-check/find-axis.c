@@ -10,7 +10,8 @@
 enum { FEWEST_ROWS = 16 }; /* of the miniature, to show the source's row */
 
 #define ALIAS_BINS 2
-#define VETO_GAIN 0.3 /* opposite rays see every pixel, and a trial only a miniature */
+#define ROW_SLACK 0.02 /* as a share that is explained */
+#define VETO_GAIN 0.3  /* opposite rays see every pixel, and a trial only a miniature */
 
 /* The stored column about which the centre of mass swings under the guess's angles. */
 static double pivot_of (const ConiferOrbits *self, const ConiferGuess *guess) {
@@ -179,7 +180,8 @@ static gboolean hides_direction (const ConiferOrbits *self) {
 }
 
 /* What is nearer the source moves further up or down, away from its row. A wrong direction and a wrong row
- * can therefore pass for each other, and only a tall band of rows tells them apart. */
+ * can therefore pass for each other, and only a tall band of rows tells them apart. A low one would also
+ * favour its own row, whose level rays are the easiest to reconstruct from. */
 gboolean conifer_orbits_find_cone (const ConiferOrbits *self, ConiferGuess *guess, GError **error) {
   const ConiferMiniature *fine = &self->candidate->miniature;
   gboolean *shows = &self->candidate->shows_handedness;
@@ -189,18 +191,18 @@ gboolean conifer_orbits_find_cone (const ConiferOrbits *self, ConiferGuess *gues
   if (self->trajectory.vectors || hides_direction (self) || !guess->score.has_signal
       || (*shows && !seeks_row))
     return TRUE;
-  double reach = 0.3 * fine->rows * fine->row_bin;
+  double reach = 0.15 * fine->rows * fine->row_bin;
   int n_rows = seeks_row ? 3 : 1, n_ways = *shows ? 1 : 2;
   ConiferGuess tries[2 * 3], *best[2] = { tries, tries + n_rows };
   for (int i = 0; i < n_rows * n_ways; i++) {
     tries[i] = at_row (*guess, guess->centre_row + (i % n_rows == 0 ? 0 : i % n_rows == 1 ? -reach : reach));
     tries[i].reversed ^= i >= n_rows;
-    tries[i].is_tall = !*shows;
+    tries[i].is_tall = TRUE;
   }
   if (!conifer_orbits_try (self, conifer_orbits_miniature (self, tries), tries, n_rows * n_ways, error))
     return FALSE;
   for (int i = 0; i < n_rows * n_ways; i++)
-    if (conifer_score_beats (&tries[i].score, &best[i / n_rows]->score, CONIFER_CLEAR_GAIN))
+    if (conifer_score_beats (&tries[i].score, &best[i / n_rows]->score, CONIFER_SLIGHT_GAIN))
       best[i / n_rows] = &tries[i];
   gboolean is_other =
       n_ways == 2 && conifer_score_beats (&best[1]->score, &best[0]->score, CONIFER_SLIGHT_GAIN);
@@ -208,10 +210,13 @@ gboolean conifer_orbits_find_cone (const ConiferOrbits *self, ConiferGuess *gues
       *shows || is_other || conifer_score_beats (&best[0]->score, &best[1]->score, CONIFER_SLIGHT_GAIN);
   ConiferGuess winner = *best[is_other];
   if (winner.centre_row != guess->centre_row
-      && !conifer_orbits_descend (self, &winner, G_STRUCT_OFFSET (ConiferGuess, centre_row), reach / 3,
+      && !conifer_orbits_descend (self, &winner, G_STRUCT_OFFSET (ConiferGuess, centre_row), reach / 2,
                                   error))
     return FALSE;
-  if (best[is_other] != tries) {
+  /* A wrong row also eases what is amiss in the outer rows, which the lower band did not meet. */
+  if (winner.score.explained < guess->score.explained - ROW_SLACK)
+    winner = at_row (winner, guess->centre_row);
+  if (is_other || winner.centre_row != guess->centre_row) {
     *guess = winner;
     guess->centre_row =
         winner.centre_row == self->given.centre_row ? winner.centre_row : round (winner.centre_row);

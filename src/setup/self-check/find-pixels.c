@@ -13,6 +13,8 @@
 #define NOTABLE_EXPOSURE 0.005
 #define NOTABLE_WHITE_LEVEL 0.03
 #define NOTABLE_FLICKER 0.002
+#define THINNEST_WALLS 0.01
+#define THICKEST_WALLS 0.3
 
 #define STEADIER 0.8 /* scaling by a thin part of a wide sample may gain a little by accident */
 #define BETTER_PREDICTED 0.9
@@ -190,13 +192,26 @@ static gboolean find_zingers (ConiferCandidate *self, GError **error) {
          || (prepare (self, FALSE, error) && read_miniature (self, error));
 }
 
+/* Flats that are nearly right hold the beam's shape. A bowl that is left, with its floor a little below them,
+ * is a thin container that is wider than the detector. */
+static gboolean is_in_container (const ConiferCandidate *self) {
+  const ConiferBeamShading *shading = &self->air.shading;
+  double floor = conifer_shading_at (shading, 0.5, 0.5);
+  gboolean is_turned = conifer_settings_choice (self->settings, CONIFER_KEY_TURN) % 2;
+  double sides = fmin (conifer_shading_at (shading, is_turned ? 0.5 : 0, is_turned ? 0 : 0.5),
+                       conifer_shading_at (shading, is_turned ? 0.5 : 1, is_turned ? 1 : 0.5));
+  return self->lines.flats->n_frames > 0 && floor > THINNEST_WALLS && floor < THICKEST_WALLS
+         && sides > floor + 0.25 * shading->depth
+         && conifer_settings_origin (self->settings, CONIFER_KEY_FLAT_EXPOSURE) != CONIFER_ORIGIN_MEASURED;
+}
+
 /* Air is where the beam is whole. Without any, only a beam that is more than whole is surely wrong. */
 static gboolean set_exposure (ConiferCandidate *self) {
   double photons = conifer_preparation_get_calibration (self->preparation)->photons;
   double level =
       self->air.level - (photons > 0 ? 0.5 * exp (self->air.level) / photons : 0); /* the logarithm's bias */
   double given = conifer_settings_number (self->settings, CONIFER_KEY_FLAT_EXPOSURE, 1);
-  if (holds_attenuation (self))
+  if (holds_attenuation (self) || is_in_container (self))
     return FALSE;
   if (level > 0 && !self->air.is_air)
     level = self->lines.flats->n_frames > 0
@@ -275,7 +290,7 @@ static gboolean correct_shading (ConiferCandidate *self, GError **error) {
   g_autofree float *offsets = g_new (float, (size_t) self->lines.views[upright].lines);
   gboolean is_needed =
       is_off (self, CONIFER_KEY_SHADING)
-      && (self->air.shading.depth > 0
+      && ((self->air.shading.depth > 0 && !is_in_container (self))
           || conifer_find_gain_steps (&self->lines, upright, holds_attenuation (self), offsets));
   return !conifer_candidate_set (self, CONIFER_KEY_SHADING, is_needed ? "auto" : NULL)
          || (prepare (self, FALSE, error) && read_miniature (self, error));

@@ -5,10 +5,12 @@
 
 /* Differences of agreement; see ConiferRecurrence. Each 0.05 is a tenth more mismatch. */
 #define NEGLIGIBLE_AGREEMENT 0.01
+#define PLAIN_AGREEMENT 0.04
 #define NOTABLE_AGREEMENT 0.25
 #define SURE_AGREEMENT 0.75
 
 #define ROUNDING_REACH 0.006 /* of a step, to one digit */
+#define LEAST_OVERRUN 0.0015 /* of a turn */
 
 static gboolean is_sure (ConiferRecurrence rays) {
   return rays.agreement > MAX (SURE_AGREEMENT, 10 * rays.chance);
@@ -126,6 +128,30 @@ gboolean conifer_arcs_refine_step (const ConiferArcs *self, ConiferGuess *guess,
                         ? round_to_digits (traces, peak)
                         : conifer_round_to_digits (guess->step_deg, 5);
   guess->step_deg = copysign (step_deg, guess->step_deg);
+  return TRUE;
+}
+
+static gboolean is_overrun (ConiferRecurrence peak, double step_deg) {
+  return fabs (peak.step_deg / step_deg - 1) > LEAST_OVERRUN
+         && peak.agreement > MAX (NOTABLE_AGREEMENT, 5 * peak.chance);
+}
+
+gboolean conifer_arcs_question_turn (const ConiferArcs *self, ConiferGuess *guess, GError **error) {
+  const ConiferCandidate *candidate = self->orbits->candidate;
+  ConiferOrbit orbit = prepared_orbit (self->orbits, guess);
+  double step_deg = conifer_guess_signed_step (guess);
+  g_autoptr (ConiferTraces) rough = traces_new (self->orbits, guess);
+  if (!is_overrun (conifer_traces_fit_step (rough, step_deg, orbit.centre_column), step_deg))
+    return TRUE;
+  g_auto (ConiferMiniature) wide = { 0 };
+  if (!conifer_miniature_read_wide (&wide, candidate->preparation,
+                                    conifer_monitor_cancellable (candidate->monitor), error))
+    return FALSE;
+  g_autoptr (ConiferTraces) traces = conifer_traces_new (&wide, self->orbits->places, &orbit);
+  ConiferRecurrence turn = conifer_traces_fit_centre (traces, step_deg, orbit.centre_column),
+                    peak = conifer_traces_fit_step (traces, step_deg, orbit.centre_column);
+  if (is_overrun (peak, step_deg) && !agrees_as_well (turn, peak, PLAIN_AGREEMENT * MIN (peak.agreement, 1)))
+    guess->step_deg = copysign (round_to_digits (traces, peak), guess->step_deg);
   return TRUE;
 }
 
