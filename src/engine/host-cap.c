@@ -2,7 +2,7 @@
 
 enum {
   PROGRAM_BYTES = 48 << 20, /* with its libraries and its threads */
-  DRIVER_BYTES = 136 << 20, /* NVIDIA's, with cuFFT */
+  DRIVER_BYTES = 192 << 20, /* NVIDIA's, with cuFFT and the kernels */
   LEAST_DATA_BYTES = 16 << 20,
 };
 

@@ -120,7 +120,7 @@ static void test_refusals (void) {
 
 static void test_host_cap_allows_for_the_driver (void) {
   g_auto (Job) job = job_new (512, 1, 80 * GIB, CONIFER_PRECISION_MIXED);
-  job.request.host_memory_bytes = 200 << 20;
+  job.request.host_memory_bytes = 256 << 20;
   g_autoptr (ConiferPlan) plan = plan_as (&job, CONIFER_PLACEMENT_RESIDENT);
   g_assert_cmpuint (CONIFER_TRANSFERS * plan->transfer_bytes, <=, 8 << 20);
 

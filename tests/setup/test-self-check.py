@@ -421,6 +421,11 @@ def test_windings_and_a_wire_on_the_axis_are_no_rings():
         assert ringed.found()["rings"] == "auto" and distance(ringed, typed) < 0.03, (sample, ringed.said)
 
 
+def test_a_wall_whose_twin_is_out_of_sight_is_not_dead():
+    scan = replace(draw(1000192)[1], rows=16, views=48)
+    assert "dead-columns" not in [finding["setting"] for finding in describe(scan)["findings"]]
+
+
 def test_a_wide_cell_has_not_moved():
     scan = Scan(84, 24, 138, fan=21, offset=-1.2, tilt=0, photons=30000, width=1.4, seed=2, sample="cell")
     write("wide-cell", views(scan.counts()))

@@ -39,8 +39,8 @@ static const ConiferBenchCase cases[] = {
     CONIFER_BENCH_FDK, 1024 },
   { "fdk-files", N_ ("FDK from 16-bit TIFFs to a written volume, beside reading and writing alone"),
     CONIFER_BENCH_FILES, 1024 },
-  { "fdk-small-host", N_ ("The same within 200 MB of host memory"),
-    CONIFER_BENCH_FILES, 512, .host_memory = "200M" },
+  { "fdk-small-host", N_ ("The same within 256 MB of host memory"),
+    CONIFER_BENCH_FILES, 512, .host_memory = "256M" },
   { "recentre", N_ ("One FDK slice again after the centre changes"),
     CONIFER_BENCH_RECENTRE, 2048, { .slices = 5 } },
 

@@ -291,6 +291,17 @@ static gboolean is_mirrored (const Profile *self, ConiferRange run, double mirro
   return FALSE;
 }
 
+/* Lines that share a wrong gain lie on a level floor between two steps. A wall or a wire rounds off. */
+static gboolean is_rounded (const Profile *self, ConiferRange run) {
+  const float *steps = self->steps + run.first;
+  float trend = 0.5f * (steps[-1] + steps[run.count + 1]),
+        least = 0.3f * MIN (fabsf (steps[0]), fabsf (steps[run.count]));
+  for (int i = 1; run.count >= 3 && i < run.count; i++)
+    if (fabsf (steps[i] - trend) > least)
+      return TRUE;
+  return FALSE;
+}
+
 static Profile with_steps (Profile profile) {
   profile.steps = g_new0 (float, (size_t) profile.lines + 1);
   profile.sure_steps = g_new0 (float, (size_t) profile.lines + 1);
@@ -404,7 +415,7 @@ gboolean conifer_find_dead_lines (const ConiferLineSurvey *survey, const Conifer
     gboolean trusts_mirror = has_axis || mirror < run.first - 1 || mirror > run.first + run.count;
     if (run.count == 0
         || (!is_certain
-            && (search->only_stuck || depth < windings
+            && (search->only_stuck || depth < windings || is_rounded (&profile, run)
                 || (trusts_mirror && is_mirrored (&profile, run, mirror)))))
       continue;
     if (is_certain || depth > DEAD_STEP)

@@ -19,6 +19,7 @@
 #define EXACT_SYMMETRY 2.3
 
 #define EXACT_RECURRENCE 1.5
+#define SLIGHT_MISFIT 0.03
 
 /* See conifer_arcs_lead_of_direction (). */
 #define SLIGHT_LEAD 0.5
@@ -274,7 +275,7 @@ static void confirm_by_opposite_rays (const ConiferArcs *arcs, const ConiferGues
                              && guess->score.excess < 1;
 }
 
-static void doubt_arc (const ConiferArcs *arcs, const ConiferGuess *guess) {
+static void doubt_arc (const ConiferArcs *arcs, const ConiferProposal *taken, const ConiferGuess *guess) {
   ConiferCandidate *candidate = arcs->orbits->candidate;
   GError **tie = &candidate->tie;
   if (*tie || arcs->is_stated || conifer_score_is_shuffled (&guess->score))
@@ -284,6 +285,9 @@ static void doubt_arc (const ConiferArcs *arcs, const ConiferGuess *guess) {
   if (conifer_arcs_is_round (arcs, guess->step_deg))
     return;
   double span_deg = conifer_arcs_span_deg (arcs, guess->step_deg);
+  /* Over part of a turn, the streaks of a round body outweigh what turns within it. */
+  gboolean is_round_body = conifer_proposal_is_sure (taken) && guess->score.misfit < SLIGHT_MISFIT
+                           && conifer_is_same_step (taken->guess.step_deg, guess->step_deg);
   if (span_deg < LIMITED_ARC_DEG)
     conifer_set_setting_error (tie, "angle-step",
                                _ ("the views cover only about %.0f degrees, which is too few to show the "
@@ -295,7 +299,7 @@ static void doubt_arc (const ConiferArcs *arcs, const ConiferGuess *guess) {
         _ ("the sample looks alike from several sides, so other steps from view to view explain this scan "
            "equally well, but give different volumes. Set angle-step to the one that the scanner made"));
   /* Some odd arc always fits a little better than the usual one, whatever is wrong with the scan. */
-  else if (guess->score.is_clear && guess->score.explained < CONIFER_WELL_EXPLAINED
+  else if (!is_round_body && guess->score.is_clear && guess->score.explained < CONIFER_WELL_EXPLAINED
            && conifer_score_is_outdone_by_copying (&guess->score))
     conifer_set_setting_error (tie, "angle-step",
                                _ ("no step from view to view explains this scan well. Set angle-step to the "
@@ -339,6 +343,6 @@ gboolean conifer_orbits_find_arc (const ConiferOrbits *self, ConiferGuess *guess
       || !confirm_direction (&arcs, guess, error))
     return FALSE;
   confirm_by_opposite_rays (&arcs, guess);
-  doubt_arc (&arcs, guess);
+  doubt_arc (&arcs, taken, guess);
   return TRUE;
 }

@@ -254,6 +254,8 @@ static gboolean fits_together_better (const ConiferScore *rival, const ConiferSc
   double lead = rival->misfit < FAR_BETTER * first->misfit ? 0 : 0.2;
   /* What turns in a round body may be too faint to be explained. */
   gboolean is_round = is_hinted && lead == 0 && !rival->has_signal && rival->excess < 1;
+  if (rival->is_confirmed && !first->is_confirmed && !first->has_signal && lead == 0)
+    return TRUE;
   return rival->explained >= MAX (is_hinted ? 0.5 : CONIFER_WELL_EXPLAINED, first->explained + lead)
          || ((rival->is_confirmed || is_round) && conifer_score_is_poor (first))
          || (rival->is_confirmed && is_hinted && conifer_score_is_no_shadow (first));
