@@ -139,7 +139,7 @@ CONIFER_PORTABLE Quad weigh_rows (const float *picture, const Taps *taps, int i)
 
 CONIFER_PORTABLE void weigh_columns (const float *restrict quads, const Taps *restrict taps, int count,
                                      float *restrict values) {
-  for (int i = 0; i < count; i++) {
+  for (ptrdiff_t i = 0; i < count; i++) {
     float left = quads[4 * i], middle = quads[4 * i + 1], right = quads[4 * i + 2], beyond = taps->beyond[i];
     float bend = left + right - 2 * middle;
     values[i] = middle + 0.125f * bend + 0.5f * beyond * (right - left + beyond * bend);

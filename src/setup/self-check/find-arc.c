@@ -71,7 +71,7 @@ static void look_for_tie (const ConiferArcs *arcs, const ConiferGuess *taken, co
   GError **tie = &arcs->orbits->candidate->tie;
   /* A small sample far from the axis lets the centre make up for the step, so that valley has no floor. */
   gboolean is_traded = fabs (taken->centre - other->centre) > TRADED_CENTRE
-                       && other->score.slope_error < taken->score.slope_error;
+                       && other->score.slope_error < (1 + CONIFER_CLEAR_GAIN) * taken->score.slope_error;
   if (!*tie && !arcs->is_stated
       && fabs (log (taken->step_deg / other->step_deg)) > log (OTHER_VOLUME_RATIO) * (is_traded ? 0.5 : 1)
       && fits_as_well (&other->score, &taken->score))

@@ -10,6 +10,7 @@
 enum { FEWEST_ROWS = 16 }; /* of the miniature, to show the source's row */
 
 #define ALIAS_BINS 2
+#define EDGE_SHARE 0.05
 #define ROW_SLACK 0.02 /* as a share that is explained */
 #define VETO_GAIN 0.3  /* opposite rays see every pixel, and a trial only a miniature */
 
@@ -88,6 +89,15 @@ static ConiferGuess take_axis (const ConiferOrbits *self, ConiferGuess guess, co
   return guess;
 }
 
+/* An axis there leaves so few rays measured twice that a trial fits anything. */
+static gboolean is_at_edge (const ConiferOrbits *self, const ConiferGuess *guess) {
+  const ConiferMiniature *miniature = &self->candidate->miniature;
+  double columns = miniature->columns * miniature->bin;
+  return (guess->centre - conifer_orbits_stored_centre (self, guess, EDGE_SHARE * columns))
+             * (guess->centre - conifer_orbits_stored_centre (self, guess, (1 - EDGE_SHARE) * columns))
+         > 0;
+}
+
 /* Where no rays face each other, or they agree on nothing. */
 static gboolean search_centre (const ConiferOrbits *self, ConiferGuess *guess, double hint, GError **error) {
   const ConiferMiniature *miniature = &self->candidate->miniature;
@@ -102,6 +112,8 @@ static gboolean search_centre (const ConiferOrbits *self, ConiferGuess *guess, d
   if (!conifer_orbits_descend (self, &best, G_STRUCT_OFFSET (ConiferGuess, centre), 0.6 * miniature->bin,
                                error))
     return FALSE;
+  if (is_at_edge (self, &best))
+    return TRUE;
   gboolean is_stated = conifer_orbits_is_stated (self, CONIFER_KEY_CENTRE);
   /* In a short arc the valley is shallow, but its floor is still nearer the truth than the middle is. */
   gboolean is_elsewhere =
@@ -174,6 +186,16 @@ static ConiferGuess at_row (ConiferGuess guess, double row) {
   return guess;
 }
 
+/* A wrong row also eases what is amiss in the outer rows, which the guess's lower band did not meet. */
+static gboolean follow_row (const ConiferOrbits *self, const ConiferGuess *guess, ConiferGuess *tall,
+                            double step_rows, GError **error) {
+  if (!conifer_orbits_descend (self, tall, G_STRUCT_OFFSET (ConiferGuess, centre_row), step_rows, error))
+    return FALSE;
+  if (tall->score.explained < guess->score.explained - ROW_SLACK)
+    *tall = at_row (*tall, guess->centre_row);
+  return TRUE;
+}
+
 static gboolean hides_direction (const ConiferOrbits *self) {
   return conifer_orbits_is_parallel (self)
          && conifer_settings_number (self->complete, CONIFER_KEY_LAMINOGRAPHY, 0) == 0;
@@ -209,13 +231,8 @@ gboolean conifer_orbits_find_cone (const ConiferOrbits *self, ConiferGuess *gues
   gboolean is_shown =
       *shows || is_other || conifer_score_beats (&best[0]->score, &best[1]->score, CONIFER_SLIGHT_GAIN);
   ConiferGuess winner = *best[is_other];
-  if (winner.centre_row != guess->centre_row
-      && !conifer_orbits_descend (self, &winner, G_STRUCT_OFFSET (ConiferGuess, centre_row), reach / 2,
-                                  error))
+  if (winner.centre_row != guess->centre_row && !follow_row (self, guess, &winner, reach / 2, error))
     return FALSE;
-  /* A wrong row also eases what is amiss in the outer rows, which the lower band did not meet. */
-  if (winner.score.explained < guess->score.explained - ROW_SLACK)
-    winner = at_row (winner, guess->centre_row);
   if (is_other || winner.centre_row != guess->centre_row) {
     *guess = winner;
     guess->centre_row =
