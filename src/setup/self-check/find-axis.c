@@ -189,6 +189,8 @@ static ConiferGuess at_row (ConiferGuess guess, double row) {
 /* A wrong row also eases what is amiss in the outer rows, which the guess's lower band did not meet. */
 static gboolean follow_row (const ConiferOrbits *self, const ConiferGuess *guess, ConiferGuess *tall,
                             double step_rows, GError **error) {
+  if (tall->centre_row == guess->centre_row)
+    return TRUE;
   if (!conifer_orbits_descend (self, tall, G_STRUCT_OFFSET (ConiferGuess, centre_row), step_rows, error))
     return FALSE;
   if (tall->score.explained < guess->score.explained - ROW_SLACK)
@@ -231,7 +233,7 @@ gboolean conifer_orbits_find_cone (const ConiferOrbits *self, ConiferGuess *gues
   gboolean is_shown =
       *shows || is_other || conifer_score_beats (&best[0]->score, &best[1]->score, CONIFER_SLIGHT_GAIN);
   ConiferGuess winner = *best[is_other];
-  if (winner.centre_row != guess->centre_row && !follow_row (self, guess, &winner, reach / 2, error))
+  if (!follow_row (self, guess, &winner, reach / 2, error))
     return FALSE;
   if (is_other || winner.centre_row != guess->centre_row) {
     *guess = winner;
