@@ -36,6 +36,7 @@ core_sources += files(
   'survey/blank-views.c',
   'survey/blind-lines.c',
   'survey/fine-detail.c',
+  'survey/fringes.c',
   'survey/line-survey.c',
   'survey/miniature.c',
   'survey/recurrence.c',

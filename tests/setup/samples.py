@@ -120,6 +120,7 @@ def cable(scan, random, radius):
 
 def rock(scan, random, radius):
     """Some three times as wide as the detector, so that no view shows air."""
+    radius = min(radius, (scan.orbit.distance or np.inf) / 4.4)  # it must pass the source
     density = 0.35 / radius
     spots = scatter(random, 120, 2 * radius, scan.rows / 2, (1.2, 4))
     body = part([5, 3, 0], [4 * radius, 3.5 * radius, LONG], density)

@@ -64,7 +64,7 @@ static double displacement (const Ends *ends, int axis, int from, int to) {
     at[shift] = mismatch (ends, axis, from, to, shift);
   for (int shift = -reach; shift <= reach; shift++)
     best = at[shift] < at[best] ? shift : best;
-  if (ABS (best) >= reach || at[best] > 0.3)
+  if (ABS (best) >= reach || at[best] > 0.3 || (best != 0 && at[best] > 0.5 * at[-best]))
     return NAN;
   return best + conifer_parabola_vertex (at[best - 1], at[best], at[best + 1]);
 }

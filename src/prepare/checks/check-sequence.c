@@ -110,8 +110,10 @@ static gboolean judge_on_whole_frames (const Sequence *self, int view, GError **
     return FALSE;
   Step step = measure_step (self, &frames, around.first, view);
   self->verdicts[view] = judge (&step);
-  /* With steps to one side only, a picture that changes ever faster looks like a jump. */
-  if (self->verdicts[view] == VIEW_AFTER_GAP && (view == 1 || view == self->n_views - 1))
+  /* With steps to one side only, a picture that changes ever faster looks like a jump, and one that starts to
+   * change only slowly like a repeat. */
+  if ((view == 1 || view == self->n_views - 1)
+      && (self->verdicts[view] == VIEW_AFTER_GAP || step.most > 1.4 * step.typical))
     self->verdicts[view] = VIEW_SOUND;
   /* Faces and rows of pins flash as they pass edge on, but by less than a double step changes the picture. */
   int place = view - around.first;

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "prepare/statistics.h"
+#include "prepare/survey/fringes.h"
 
 #define ZINGER_SHARE 0.08
 #define AIR_SHARE 0.06 /* of the picture: the least that counts as air */
@@ -73,19 +74,35 @@ static double slope_of (const float *depths, size_t cells) {
          - conifer_quantile_of_copy (depths, cells, 0.5 * AIR_SHARE);
 }
 
-ConiferAir conifer_miniature_find_air (const ConiferMiniature *self) {
+/* Fringes count as the sample's thickest part. */
+static void bury (float *depths, size_t cells, const guint8 *fringes) {
+  float thickest = fringes ? conifer_quantile_of_copy (depths, cells, 0.98) : 0;
+  for (size_t cell = 0; fringes && cell < cells; cell++)
+    depths[cell] = fringes[cell] ? thickest : depths[cell];
+}
+
+/* Leaves out the fringes. If it is given none, it seeks them. */
+static ConiferAir measure_air (const ConiferMiniature *self, guint8 **fringes) {
   size_t cells = conifer_miniature_cells (self), n_views = (size_t) self->n_views;
   g_autofree float *levels = g_new0 (float, n_views), *means = g_new0 (float, cells),
                    *spreads = g_new0 (float, cells), *floors = g_new0 (float, cells);
   Following job = { self, levels, means, spreads, floors };
   conifer_parallel_for ((size_t) self->rows, follow_row, &job);
+  const guint8 *known = *fringes;
+  if (!known)
+    *fringes = conifer_find_fringes (means, self->columns, self->rows, 2 * AIR_SHARE);
+  bury (means, cells, known);
   float thinnest = conifer_quantile_of_copy (means, cells, AIR_SHARE);
   g_autoptr (GArray) air = g_array_new (FALSE, FALSE, sizeof (size_t));
   for (size_t cell = 0; cell < cells; cell++)
     if (means[cell] <= thinnest)
       g_array_append_val (air, cell);
+  /* In an uneven beam the thinnest part may be a faint sample, whose changes are no flicker. */
+  g_autofree float *plain_spreads = g_memdup2 (spreads, cells * sizeof (float));
   measure_levels (self, air, levels);
   conifer_parallel_for ((size_t) self->rows, follow_row, &job);
+  bury (means, cells, known);
+  bury (floors, cells, known);
   g_autofree float *air_spreads = g_new (float, air->len);
   for (guint i = 0; i < air->len; i++)
     air_spreads[i] = spreads[g_array_index (air, size_t, i)];
@@ -108,7 +125,15 @@ ConiferAir conifer_miniature_find_air (const ConiferMiniature *self) {
   /* A wide board that turns across all of the picture looks like flicker. */
   found.is_cut = !found.is_even || sides > 0.1 * found.depth || found.flicker > 0.02 * found.depth;
   for (size_t cell = 0; cell < cells; cell++)
-    means[cell] = spreads[cell] < most_unrest ? means[cell] + (float) found.level : NAN;
+    means[cell] =
+        MIN (spreads[cell], plain_spreads[cell]) < most_unrest ? means[cell] + (float) found.level : NAN;
   found.shading = conifer_fit_shading (means, self->columns, self->rows, found.depth);
   return found;
+}
+
+ConiferAir conifer_miniature_find_air (const ConiferMiniature *self) {
+  g_autofree guint8 *fringes = NULL;
+  ConiferAir thinnest = measure_air (self, &fringes),
+             broad = fringes ? measure_air (self, &fringes) : thinnest;
+  return broad.is_even ? broad : thinnest;
 }

@@ -4,7 +4,7 @@
 #include "prepare/batch-memory.h"
 #include "prepare/statistics.h"
 
-enum { BAND_ROWS = 8, CELLS = 24, LEAST_VIEWS = 8, NEIGHBOURS = 3 };
+enum { BAND_ROWS = 8, CELLS = 24, LEAST_VIEWS = 8, NEIGHBOURS = 3, MOST_RETURNS = 5 };
 
 #define BLANK_SHARE 0.1f /* of the usual brightness, or of the contrast of the view beside it */
 #define BLACK_LINE_INTEGRAL 3
@@ -123,13 +123,25 @@ static gboolean vanishes (const Look *looks, int count, int from, int way, const
                 < (is_sudden ? LESS_CONTRAST : BLANK_SHARE) * MIN (full->contrast, usual->contrast);
 }
 
+static float distance (const Look *one, const Look *other) {
+  return (float) sqrt (conifer_squared_distance (one->cells, other->cells, CELLS) / CELLS);
+}
+
+/* To show whether the sample has moved, a scan may end by going back to its start in a few leaps. */
+static int count_returns (const Look *looks, int count) {
+  if (count < 2 * LEAST_VIEWS)
+    return 0;
+  float step = quantile_of (looks, count - MOST_RETURNS, offsetof (Look, step), 0, 1),
+        leap = MAX (2 * step, SUDDEN * quantile_of (looks, count, offsetof (Look, step), 0, 0.5));
+  int returns = MOST_RETURNS;
+  while (returns > 0 && !(looks[count - returns].step > leap))
+    returns--;
+  return returns > 0 && distance (&looks[count - 1], looks) < 0.5f * looks[count - returns].step ? returns
+                                                                                                 : 0;
+}
+
 /* Runs of views in which the sample is missing, or the detector was flooded. */
-static void mark_empty_runs (Look *looks, int count, guint8 *marks) {
-  for (int i = 1; i < count; i++) {
-    for (int cell = 0; cell < CELLS; cell++)
-      looks[i].step += powf (looks[i].cells[cell] - looks[i - 1].cells[cell], 2) / CELLS;
-    looks[i].step = sqrtf (looks[i].step);
-  }
+static void mark_empty_runs (const Look *looks, int count, guint8 *marks) {
   Look usual = usual_look (looks, count);
   for (int first = 0, end; first < count; first = end + 1) {
     end = first;
@@ -154,16 +166,20 @@ static void mark_torn (const Look *looks, const Look *ends, int count, gboolean 
 }
 
 gboolean conifer_find_blank_views (const ConiferRawScan *raw, const ConiferFraming *framing,
-                                   const ConiferLineSurvey *survey, gboolean attenuation, gboolean may_pass,
-                                   guint8 *marks, GCancellable *cancellable, GError **error) {
+                                   const ConiferLineSurvey *survey, ConiferViewSearch search,
+                                   ConiferLostViews *lost, GCancellable *cancellable, GError **error) {
+  guint8 *marks = lost->marks;
   int count, n_lit = 0;
   g_autofree int *views = conifer_framing_list_views (framing, raw->n_views, &count);
-  ConiferRange all = survey->region.rows, rows = { .count = MIN (BAND_ROWS, all.count) };
+  ConiferRange all = survey->region.rows, rows = all;
+  /* In a sideways scan the sample moves in and out of any band of rows. */
+  if (framing->quarter_turns % 2 == 0)
+    rows.count = MIN (BAND_ROWS, all.count);
   if (count < LEAST_VIEWS || survey->region.columns.count < CELLS)
     return TRUE;
   rows.first = CLAMP (conifer_line_survey_busiest_row (survey) - rows.count / 2, all.first,
                       all.first + all.count - rows.count);
-  Batch batch = { raw, survey, attenuation,
+  Batch batch = { raw, survey, search.attenuation,
                   .dark = conifer_line_means_quantile (survey->darks, -1,
                                                        (ConiferRange){ 0, survey->darks->lines }, 0.5) };
   g_autofree Look *looks = looks_new (batch, rows, views, count, cancellable, error);
@@ -174,15 +190,22 @@ gboolean conifer_find_blank_views (const ConiferRawScan *raw, const ConiferFrami
     return FALSE;
   Look usual = usual_look (looks, count);
   for (int i = 0; i < count; i++) {
-    if (may_pass)
+    if (search.may_pass)
       usual = usual_look (looks + CLAMP (i - NEIGHBOURS, 0, count - 2 * NEIGHBOURS - 1), 2 * NEIGHBOURS + 1);
     marks[views[i]] = (guint8) is_dark (&looks[i], &usual);
   }
-  mark_torn (looks, ends, count, attenuation, marks);
+  mark_torn (looks, ends, count, search.attenuation, marks);
   for (int i = 0; i < count; i++)
     if (!marks[views[i]])
       looks[n_lit++] = looks[i];
-  if (n_lit >= LEAST_VIEWS)
-    mark_empty_runs (looks, n_lit, marks);
+  if (n_lit < LEAST_VIEWS)
+    return TRUE;
+  for (int i = 1; i < n_lit; i++)
+    looks[i].step = distance (&looks[i], &looks[i - 1]);
+  mark_empty_runs (looks, n_lit, marks);
+  if (search.has_even_steps && !search.may_pass && n_lit == count)
+    lost->n_returns = count_returns (looks, count);
+  for (int i = count - lost->n_returns; i < count; i++)
+    marks[views[i]] = TRUE;
   return TRUE;
 }

@@ -100,6 +100,10 @@ static gboolean is_stuck (const Profile *self, int line) {
   return TRUE;
 }
 
+static int widest_run (const Profile *self) {
+  return MAX (8, self->lines / 32);
+}
+
 /* Counted from one edge. */
 static int line_from (const Profile *self, int side, int depth) {
   return side == 0 ? depth : self->lines - 1 - depth;
@@ -122,12 +126,20 @@ static gboolean is_blade (const Profile *self, int side, int inner) {
              && MIN (haze, inward_rise (self, side, 0, inner, 1 - EXCEPTIONS) - least) < 2 * DEAD_STEP);
 }
 
+/* Or else what seems to be the picture's start is a run of glaring lines. */
+static gboolean is_darker_than_rest (const Profile *self, int side, int inner) {
+  for (int depth = inner + widest_run (self); depth < self->lines; depth++)
+    if (inward_rise (self, side, 0, depth, 0.5) > BORDER_STEP / 2)
+      return TRUE;
+  return FALSE;
+}
+
 /* With the half-shadow of a collimator's blade. */
 static int dark_border (const Profile *self, int side) {
   int reach = MAX (3, self->lines / 32), width = 0;
   for (int depth = 1; depth <= self->lines / 4; depth++)
     if (inward_rise (self, side, depth - 1, depth - 1 + reach, EXCEPTIONS) > BORDER_STEP
-        && is_blade (self, side, depth - 1 + reach))
+        && is_blade (self, side, depth - 1 + reach) && is_darker_than_rest (self, side, depth - 1 + reach))
       width = depth;
   for (int most = width + reach;
        width > 0 && width < most && inward_rise (self, side, width, width + 1, EXCEPTIONS) > 0.03f;)
@@ -228,10 +240,6 @@ double conifer_find_level_of_sides (const ConiferLineSurvey *survey, int axis) {
 static gboolean is_abrupt (const Profile *self, int line, int outer) {
   float slope = fabsf (self->steps[outer]) * (self->steps[outer] * self->steps[line] < 0 ? 0.5f : 1);
   return fabsf (self->sure_steps[line]) > FAINT_STEP && fabsf (self->steps[line]) > ABRUPTNESS * slope;
-}
-
-static int widest_run (const Profile *self) {
-  return MAX (8, self->lines / 32);
 }
 
 static int stuck_length (const Profile *self, int first) {
@@ -357,9 +365,11 @@ gboolean conifer_find_gain_steps (const ConiferLineSurvey *survey, int axis, gbo
     offsets[line] = offset;
     mean += offset / (float) profile.lines;
   }
+  /* Steps that would part the two sides, which agree, are edges of the sample. */
+  found &= fabsf (rise (&profile, 0, profile.lines - 1, 0.5)) >= 0.1f * fabsf (offset);
   float unit = attenuation ? conifer_line_survey_unit (survey) : 1;
   for (int line = 0; line < profile.lines; line++)
-    offsets[line] = unit * (offsets[line] - mean);
+    offsets[line] = found ? unit * (offsets[line] - mean) : 0;
   return found;
 }
 

@@ -4,13 +4,14 @@
 #include "base/portable.h"
 #include "prepare/statistics.h"
 
-enum { BANDS = 8, LOST_VIEWS = 3, MOST_HALF_TURNS = 6, EDGE_COLUMNS = 4, MOST_CLIMBS = 40 };
+enum { BANDS = 8, LOST_VIEWS = 3, MOST_HALF_TURNS = 6, EDGE_COLUMNS = 4, MOST_CLIMBS = 40, RIDGE_STEPS = 16 };
 
 #define BLUR_CELLS 1.0
 #define PAIRS_A_SAMPLE 8 /* that share their noise, after the smoothing */
 /* Of the traces' energy. It counts as disagreeing, so that a few faint rays cannot agree by accident. */
 #define BALLAST 0.01
 #define CLIMBING_BALLAST 0.0001 /* less, as it draws a peak toward longer arcs */
+#define RIDGE_STEP 0.005        /* of the step */
 #define LEAST_SHARE_OF_BEST 0.4
 
 typedef struct {
@@ -222,7 +223,7 @@ static int shortest_half_turn (const ConiferTraces *self) {
 }
 
 /* A smooth body lets the step make up for the centre, so the diagonals are tried too. */
-static Point climb (const ConiferTraces *self, Point start, gboolean moves_step) {
+static Point find_top (const ConiferTraces *self, Point start, gboolean moves_step) {
   static const int WAYS[][2] = { { 1, 0 }, { -1, 0 },  { 0, 1 },  { 0, -1 },
                                  { 1, 1 }, { -1, -1 }, { 1, -1 }, { -1, 1 } };
   Point best = measure_at (self, start.half_turn, start.centre, CLIMBING_BALLAST);
@@ -237,7 +238,12 @@ static Point climb (const ConiferTraces *self, Point start, gboolean moves_step)
     }
     reach *= best.agreement > from.agreement ? 1 : 0.5;
   }
-  return measure_at (self, best.half_turn, best.centre, BALLAST);
+  return best;
+}
+
+static Point climb (const ConiferTraces *self, Point start, gboolean moves_step) {
+  Point top = find_top (self, start, moves_step);
+  return measure_at (self, top.half_turn, top.centre, BALLAST);
 }
 
 ConiferRecurrence conifer_traces_fit_centre (const ConiferTraces *self, double step_deg, double centre) {
@@ -248,6 +254,19 @@ ConiferRecurrence conifer_traces_fit_centre (const ConiferTraces *self, double s
 
 ConiferRecurrence conifer_traces_fit_step (const ConiferTraces *self, double step_deg, double centre) {
   return recurrence_of (self, climb (self, point_of (self, step_deg, centre), TRUE));
+}
+
+ConiferRecurrence conifer_traces_follow_ridge (const ConiferTraces *self, ConiferRecurrence peak) {
+  Point start = find_top (self, point_of (self, peak.step_deg, peak.centre), FALSE), best = start;
+  for (int way = -1; way <= 1; way += 2) {
+    Point at = start;
+    for (int i = 0; i < RIDGE_STEPS && at.agreement > best.agreement - at.chance; i++) {
+      at.half_turn *= 1 + way * RIDGE_STEP;
+      at = find_top (self, at, FALSE);
+      best = at.agreement > MAX (best.agreement, start.agreement + start.chance) ? at : best;
+    }
+  }
+  return best.half_turn == start.half_turn ? peak : recurrence_of (self, climb (self, best, TRUE));
 }
 
 double conifer_traces_repeat (const ConiferTraces *self, double most_views) {

@@ -32,6 +32,8 @@ int conifer_traces_propose (const ConiferTraces *self, ConiferRecurrence found[C
 /* Climb to the nearest peak of the agreement: by the centre alone, or by the step too. */
 ConiferRecurrence conifer_traces_fit_centre (const ConiferTraces *self, double step_deg, double centre);
 ConiferRecurrence conifer_traces_fit_step (const ConiferTraces *self, double step_deg, double centre);
+/* A small sample far from the axis lets the centre make up for the step, on a ridge with several peaks. */
+ConiferRecurrence conifer_traces_follow_ridge (const ConiferTraces *self, ConiferRecurrence peak);
 
 /* The best agreement of whole pictures that are up to so many stored views apart, and were unlike between. */
 double conifer_traces_repeat (const ConiferTraces *self, double most_views);

@@ -14,6 +14,7 @@ enum { ROUNDS = 24, FEWEST_COLUMNS = 16 };
 /* Of the picture's cells. */
 #define LEAST_AIR 0.08
 #define LEAST_AIR_AT_AN_EDGE 0.02
+#define LEVEL_ENOUGH 0.7 /* of the cells that a shading rests on */
 /* As line integrals, and as shares of the sample's. */
 #define LEAST_TOLERANCE 0.002
 #define FAINTEST_SHADING 0.01
@@ -132,6 +133,21 @@ static int sink (Picture start, ConiferBeamShading *surface) {
   return is_air ? find_support (picture, surface, picture->tolerance).count : 0;
 }
 
+/* How many cells the lowest level surface that holds air rests on. */
+static int count_level_air (const Picture *picture) {
+  g_autofree float *steady = g_new (float, (size_t) picture->columns * picture->rows);
+  size_t count = 0;
+  for (int cell = 0; cell < picture->columns * picture->rows; cell++)
+    if (!isnan (picture->means[cell]))
+      steady[count++] = picture->means[cell];
+  double share = 0.5 * LEAST_AIR * picture->columns * picture->rows / (double) MAX (count, 1);
+  float level = conifer_quantile (steady, count, MIN (share, 1));
+  int near = 0;
+  for (size_t i = 0; i < count; i++)
+    near += fabsf (steady[i] - level) < picture->tolerance;
+  return near;
+}
+
 ConiferBeamShading conifer_fit_shading (const float *means, int columns, int rows, double sample_depth) {
   /* A Gaussian beam, a parabolic one, and a lens's fourth power of the cosine. */
   static const double POWERS[] = { 0, 1, -0.5 };
@@ -150,5 +166,9 @@ ConiferBeamShading conifer_fit_shading (const float *means, int columns, int row
     best = count > most ? surface : best;
     most = MAX (most, count);
   }
-  return best.depth > MAX (FAINTEST_SHADING * scale, picture.tolerance) ? best : (ConiferBeamShading){ 0 };
+  /* With air on one side only, it can also rise from there to touch the middle of a round sample. */
+  gboolean is_needed = best.depth < 0.3 * sample_depth || count_level_air (&picture) < LEVEL_ENOUGH * most;
+  return is_needed && best.depth > MAX (FAINTEST_SHADING * scale, picture.tolerance)
+             ? best
+             : (ConiferBeamShading){ 0 };
 }

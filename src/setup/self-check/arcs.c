@@ -21,7 +21,8 @@ static gboolean is_often_chosen (int steps) {
 double conifer_arcs_step_for (const ConiferArcs *self, double arc_deg, double like_deg,
                               gboolean is_likelier) {
   gboolean is_shown = fmod (arc_deg, 360) == 0 && self->ends >= CONIFER_ENDS_ADJACENT;
-  int n_views = is_shown ? self->span + 1 : self->orbits->trajectory.stored.n_views;
+  int n_views = is_shown ? self->span + 1
+                         : self->orbits->trajectory.stored.n_views - self->orbits->candidate->n_returns;
   gboolean is_at_end = is_shown ? self->ends == CONIFER_ENDS_ALIKE
                                 : is_often_chosen (n_views - 1) && !is_often_chosen (n_views);
   double steps = n_views - (is_at_end == is_likelier), given_deg = fabs (self->orbits->given.step_deg);

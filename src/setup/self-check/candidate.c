@@ -21,3 +21,11 @@ gboolean conifer_candidate_set (ConiferCandidate *self, ConiferKey key, const ch
   return text && !conifer_settings_is (self->settings, key, text)
          && conifer_settings_set (self->settings, key, text, CONIFER_ORIGIN_MEASURED, NULL);
 }
+
+gboolean conifer_candidate_has_even_steps (const ConiferCandidate *self) {
+  const ConiferScan *scan = self->dataset->scan;
+  return !self->dataset->info.has_vectors && !conifer_settings_text (self->settings, CONIFER_KEY_VECTORS)
+         && !conifer_settings_text (self->settings, CONIFER_KEY_ANGLES)
+         && conifer_settings_origin (self->settings, CONIFER_KEY_ANGLE_STEP) != CONIFER_ORIGIN_SCANNER
+         && !(scan && scan->angles_deg);
+}

@@ -17,6 +17,7 @@ typedef struct {
   ConiferMiniature miniature;
   ConiferAir air;
   gboolean is_drift_doubtful; /* the sample may pass through the air that showed it */
+  int n_returns;              /* see ConiferLostViews */
   double repaired_share;      /* of the pixels */
 
   ConiferScore score; /* the worst, without a geometry */
@@ -25,6 +26,7 @@ typedef struct {
   gboolean is_arc_rough; /* only trials showed it */
   gboolean is_symmetric; /* the sample is, so another arc could show the same pictures */
   gboolean is_confirmed; /* see ConiferScore */
+  double recurrence;     /* how well rays recur under its whole or half turns, over what chance gives; or 0 */
   double centre_confidence, tilt_confidence;
   gboolean is_path_questioned;
   double recurring_centre;    /* the stored column about which what moves surely recurs, or NAN */
@@ -41,6 +43,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (ConiferCandidate, conifer_candidate_free)
 
 /* NULL changes nothing. Returns whether the value has changed. */
 gboolean conifer_candidate_set (ConiferCandidate *self, ConiferKey key, const char *text);
+
+/* Whether nothing but a step, which the scanner did not record, says where the views were taken. */
+gboolean conifer_candidate_has_even_steps (const ConiferCandidate *self);
 
 /* The steps of working one out, in order. */
 

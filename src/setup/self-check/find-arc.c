@@ -14,7 +14,8 @@
 #define SHORT_ARC_DEG 200   /* too near half a turn for a trial to tell them apart */
 #define LONG_ARC_DEG 250    /* well past half a turn */
 
-/* Correlations of 0.95 and 0.98. */
+/* Correlations of 0.6, 0.95 and 0.98. */
+#define FAINT_SYMMETRY 0.7
 #define NEAR_SYMMETRY 1.8
 #define EXACT_SYMMETRY 2.3
 
@@ -32,25 +33,35 @@
 #define ROUGH_SEAM_DEG 0.3
 #define ROUND_SEAM_DEG 0.8
 
-/* Of two rivals. The rays agree better with the earlier one, but a narrow cone may not show the direction. */
-static gboolean displaces (const ConiferOrbits *orbits, const ConiferGuess *later,
-                           const ConiferGuess *earlier) {
-  gboolean is_given_way = later->reversed == orbits->given.reversed && later->reversed != earlier->reversed
-                          && conifer_is_same_step (later->step_deg, earlier->step_deg);
-  return is_given_way ? !conifer_score_beats (&earlier->score, &later->score, CONIFER_SLIGHT_GAIN)
-                      : conifer_score_beats (&later->score, &earlier->score, CONIFER_SLIGHT_GAIN)
-                            && later->score.explained >= earlier->score.explained;
+/* Of two rivals. The rays agree better with the earlier one. Where that may be chance, any gain in a trial
+ * decides, but a narrow cone may not show the direction. */
+static gboolean displaces (const ConiferOrbits *orbits, const ConiferProposal *later,
+                           const ConiferProposal *earlier) {
+  const ConiferScore *laters = &later->guess.score, *earliers = &earlier->guess.score;
+  gboolean is_close = earlier->rays.agreement - later->rays.agreement < CLEAR_LEAD * earlier->rays.chance,
+           gains = conifer_score_blame (laters) < conifer_score_blame (earliers);
+  if (later->guess.reversed == orbits->given.reversed && later->guess.reversed != earlier->guess.reversed
+      && conifer_is_same_step (later->guess.step_deg, earlier->guess.step_deg))
+    return (is_close || gains) && !conifer_score_beats (earliers, laters, CONIFER_SLIGHT_GAIN);
+  return laters->explained >= earliers->explained
+         && (conifer_score_beats (laters, earliers, CONIFER_SLIGHT_GAIN)
+             || (is_close && gains && later->guess.reversed == earlier->guess.reversed));
 }
 
 /* The usual arc is the favourite, unless the rays plainly speak for another, and not because the views
  * jitter. Rays recur early in a symmetric sample, so an arc that they are sure of falls only if it explains
  * little. */
-static gboolean unseats (const ConiferProposal *rival, const ConiferProposal *usual) {
+static gboolean unseats (const ConiferArcs *arcs, const ConiferProposal *rival,
+                         const ConiferProposal *usual) {
   const ConiferScore *rivals = &rival->guess.score, *usuals = &usual->guess.score;
+  if (arcs->is_stated && usuals->explained > CONIFER_WELL_EXPLAINED && !conifer_proposal_is_sure (rival))
+    return FALSE;
   /* In half a parallel turn no rays recur, so they cannot speak against it. Another arc that
-   * explains as much, in rays that recur exactly, is a tie. */
+   * explains as much, in rays that recur exactly or after whole turns, is a tie. */
   gboolean is_tie =
-      rivals->explained >= usuals->explained - 0.002 && rival->rays.agreement > EXACT_RECURRENCE;
+      rivals->explained >= usuals->explained - 0.002
+      && (rival->rays.agreement > EXACT_RECURRENCE
+          || (conifer_proposal_is_sure (rival) && conifer_arcs_is_round (arcs, rival->guess.step_deg)));
   if (usual->rays.chance > 1 && !conifer_score_beats (rivals, usuals, CONIFER_CLEAR_GAIN) && !is_tie)
     return FALSE;
   gboolean is_steady = conifer_proposal_is_sure (rival) || rivals->explained > CONIFER_FAIRLY_EXPLAINED
@@ -102,9 +113,9 @@ static const ConiferProposal *contest (const ConiferArcs *arcs, ConiferProposal 
   int best = 1;
   for (int i = 0; i < count; i++) {
     proposals[i].guess = tried[i];
-    best = i > 1 && displaces (arcs->orbits, &tried[i], &tried[best]) ? i : best;
+    best = i > 1 && displaces (arcs->orbits, &proposals[i], &proposals[best]) ? i : best;
   }
-  if (!unseats (&proposals[best], proposals) || is_open_loop (arcs, &tried[best], tried))
+  if (!unseats (arcs, &proposals[best], proposals) || is_open_loop (arcs, &tried[best], tried))
     return proposals;
   for (int i = 1; i < count; i++)
     if (conifer_proposal_is_sure (&proposals[i]) || !conifer_proposal_is_sure (&proposals[best]))
@@ -138,7 +149,8 @@ static gboolean contest_short_arcs (const ConiferArcs *arcs, ConiferGuess *guess
 /* In half a parallel turn no ray recurs, unless the sample is symmetric. It then passes for a longer arc. */
 static gboolean contest_half_turn (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
   if (!conifer_orbits_is_parallel (arcs->orbits) || arcs->is_stated
-      || conifer_arcs_span_deg (arcs, guess->step_deg) < SHORT_ARC_DEG)
+      || conifer_arcs_span_deg (arcs, guess->step_deg) < SHORT_ARC_DEG
+      || (arcs->orbits->candidate->is_confirmed && conifer_arcs_symmetry (arcs, guess) < FAINT_SYMMETRY))
     return TRUE;
   ConiferGuess half = *guess;
   half.step_deg = conifer_arcs_step_for (arcs, 180, guess->step_deg, TRUE);
@@ -167,8 +179,10 @@ static gboolean recentre_half_turn (const ConiferArcs *arcs, ConiferGuess *guess
   half.step_deg = conifer_arcs_step_for (arcs, 180, guess->step_deg, TRUE);
   if (!conifer_orbits_find_axis (arcs->orbits, &half, error))
     return FALSE;
-  if (half.score.slope_error < guess->score.slope_error)
+  if (half.score.slope_error < guess->score.slope_error) {
     *guess = half;
+    g_clear_error (&arcs->orbits->candidate->tie);
+  }
   return conifer_orbits_find_axis (arcs->orbits, guess, error);
 }
 
@@ -329,6 +343,8 @@ gboolean conifer_orbits_find_arc (const ConiferOrbits *self, ConiferGuess *guess
   guess->step_deg = taken->guess.step_deg;
   /* Among all the odd arcs, even shuffled views may find one that agrees. */
   self->candidate->is_confirmed = !is_odd && conifer_proposal_is_sure (taken);
+  self->candidate->recurrence =
+      is_odd || !(taken->rays.chance > 0) ? 0 : taken->rays.agreement / taken->rays.chance;
   if (self->candidate->is_confirmed)
     self->candidate->recurring_centre = conifer_orbits_stored_centre (self, guess, taken->rays.centre);
   if (!conifer_orbits_find_axis (self, guess, error)

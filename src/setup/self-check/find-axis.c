@@ -3,6 +3,7 @@
 #include "prepare/alignment/axis.h"
 #include "settings/options.h"
 #include "setup/measure.h"
+#include "setup/self-check/findings.h"
 
 /* The least move of the axis, in pixels, that replaces a default; and one that was typed or recorded. */
 #define VISIBLE_PIXELS 0.08
@@ -10,6 +11,7 @@
 enum { FEWEST_ROWS = 16 }; /* of the miniature, to show the source's row */
 
 #define ALIAS_BINS 2
+#define NEARLY_A_TURN_DEG 320
 #define EDGE_SHARE 0.05
 #define ROW_SLACK 0.02 /* as a share that is explained */
 #define VETO_GAIN 0.3  /* opposite rays see every pixel, and a trial only a miniature */
@@ -145,7 +147,10 @@ static gboolean heed_rays (const ConiferOrbits *self, ConiferGuess *guess, const
   gboolean differ = !is_same_axis (&both[0], &both[1]);
   if (!conifer_orbits_try (self, &candidate->miniature, both, 1 + differ, error))
     return FALSE;
-  gboolean is_vetoed = differ && conifer_score_beats (&both[0].score, &both[1].score, VETO_GAIN);
+  gboolean is_seconded = fabs (both[1].centre - candidate->recurring_centre) < 0.25 * candidate->miniature.bin
+                         && !both[0].score.has_signal;
+  gboolean is_vetoed =
+      differ && !is_seconded && conifer_score_beats (&both[0].score, &both[1].score, VETO_GAIN);
   *is_heeded &= !is_vetoed;
   *guess = both[differ && !is_vetoed];
   candidate->shows_handedness = *is_heeded && axis->direction.found;
@@ -165,6 +170,7 @@ gboolean conifer_orbits_find_axis (const ConiferOrbits *self, ConiferGuess *gues
   recurring.centre = self->candidate->recurring_centre;
   gboolean is_alias =
       fabs (axis.centre.likeliest - recurring.centre) > ALIAS_BINS * self->candidate->miniature.bin;
+  is_alias |= isfinite (recurring.centre) && !has_centre (self, &axis);
   if ((is_alias && !compare_opposite_rays (self, &recurring, TRUE, &axis, error))
       || !heed_rays (self, guess, &axis, &is_heeded, error))
     return FALSE;
@@ -198,6 +204,19 @@ static gboolean follow_row (const ConiferOrbits *self, const ConiferGuess *guess
   return TRUE;
 }
 
+/* Of the given row, a higher and a lower one. A gain on both sides shows no slope toward either. */
+static ConiferGuess *best_row (const ConiferOrbits *self, ConiferGuess rows[3]) {
+  /* Part of a turn lacks data beside the source's plane, and so favours the rows with most detail. */
+  g_autofree double *angles_deg = conifer_orbits_angles (self, rows);
+  double span_deg = fabs (angles_deg[self->places[self->n_used - 1]] - angles_deg[self->places[0]]);
+  double margin = span_deg > NEARLY_A_TURN_DEG ? CONIFER_SLIGHT_GAIN : 2 * CONIFER_CLEAR_GAIN;
+  for (int side = 1; side <= 2; side++)
+    if (conifer_score_beats (&rows[side].score, &rows[0].score, margin)
+        && conifer_score_beats (&rows[side].score, &rows[3 - side].score, CONIFER_SLIGHT_GAIN))
+      return &rows[side];
+  return rows;
+}
+
 static gboolean hides_direction (const ConiferOrbits *self) {
   return conifer_orbits_is_parallel (self)
          && conifer_settings_number (self->complete, CONIFER_KEY_LAMINOGRAPHY, 0) == 0;
@@ -209,9 +228,9 @@ static gboolean hides_direction (const ConiferOrbits *self) {
 gboolean conifer_orbits_find_cone (const ConiferOrbits *self, ConiferGuess *guess, GError **error) {
   const ConiferMiniature *fine = &self->candidate->miniature;
   gboolean *shows = &self->candidate->shows_handedness;
-  gboolean seeks_row = conifer_orbits_is_plane (self)
-                       && !conifer_orbits_is_stated (self, CONIFER_KEY_CENTRE_ROW)
-                       && fine->rows >= FEWEST_ROWS;
+  gboolean is_typed = conifer_is_users_value (self->complete, CONIFER_KEY_CENTRE_ROW);
+  gboolean seeks_row = conifer_orbits_is_plane (self) && fine->rows >= FEWEST_ROWS
+                       && (is_typed || !conifer_orbits_is_stated (self, CONIFER_KEY_CENTRE_ROW));
   if (self->trajectory.vectors || hides_direction (self) || !guess->score.has_signal
       || (*shows && !seeks_row))
     return TRUE;
@@ -225,9 +244,8 @@ gboolean conifer_orbits_find_cone (const ConiferOrbits *self, ConiferGuess *gues
   }
   if (!conifer_orbits_try (self, conifer_orbits_miniature (self, tries), tries, n_rows * n_ways, error))
     return FALSE;
-  for (int i = 0; i < n_rows * n_ways; i++)
-    if (conifer_score_beats (&tries[i].score, &best[i / n_rows]->score, CONIFER_SLIGHT_GAIN))
-      best[i / n_rows] = &tries[i];
+  for (int way = 0; seeks_row && way < n_ways; way++)
+    best[way] = best_row (self, best[way]);
   gboolean is_other =
       n_ways == 2 && conifer_score_beats (&best[1]->score, &best[0]->score, CONIFER_SLIGHT_GAIN);
   gboolean is_shown =
@@ -235,14 +253,16 @@ gboolean conifer_orbits_find_cone (const ConiferOrbits *self, ConiferGuess *gues
   ConiferGuess winner = *best[is_other];
   if (!follow_row (self, guess, &winner, reach / 2, error))
     return FALSE;
+  double row = winner.centre_row == self->given.centre_row ? winner.centre_row : round (winner.centre_row);
+  /* Another row than a typed one is only advice, so the axis must suit the typed one. */
+  winner = at_row (winner, is_typed ? guess->centre_row : row);
   if (is_other || winner.centre_row != guess->centre_row) {
     *guess = winner;
-    guess->centre_row =
-        winner.centre_row == self->given.centre_row ? winner.centre_row : round (winner.centre_row);
     guess->is_tall = FALSE;
     if (!conifer_orbits_find_axis (self, guess, error))
       return FALSE;
   }
+  guess->centre_row = row;
   *shows = is_shown;
   return TRUE;
 }

@@ -8,13 +8,6 @@
 #define PITCH_STEP 0.03 /* of the pitch */
 #define DIP_STEP_DEG 2
 
-static gboolean has_even_steps (const ConiferOrbits *orbits) {
-  const ConiferScan *scan = orbits->trajectory.stored.scan;
-  return !orbits->trajectory.vectors && !conifer_settings_text (orbits->complete, CONIFER_KEY_ANGLES)
-         && conifer_settings_origin (orbits->complete, CONIFER_KEY_ANGLE_STEP) != CONIFER_ORIGIN_SCANNER
-         && !(scan && scan->angles_deg) && orbits->given.step_deg != 0;
-}
-
 static gboolean turns_about_axis (const ConiferOrbits *orbits) {
   g_autoptr (ConiferGeometry) geometry =
       conifer_trajectory_geometry (&orbits->trajectory, orbits->complete, NULL);
@@ -57,7 +50,8 @@ gboolean conifer_candidate_find_geometry (ConiferCandidate *self, GError **error
   if (!self->has_geometry || !turns_about_axis (&orbits))
     return TRUE;
   ConiferGuess guess = orbits.given;
-  gboolean finds_arc = has_even_steps (&orbits) && conifer_orbits_is_plane (&orbits)
+  gboolean finds_arc = conifer_candidate_has_even_steps (self) && !orbits.trajectory.vectors
+                       && guess.step_deg != 0 && conifer_orbits_is_plane (&orbits)
                        && self->miniature.n_views >= CONIFER_FEWEST_SCORED_VIEWS;
   if (!(finds_arc ? conifer_orbits_find_arc : conifer_orbits_find_axis) (&orbits, &guess, error)
       || !conifer_orbits_find_cone (&orbits, &guess, error) || !refine_path (&orbits, &guess, error))

@@ -110,11 +110,15 @@ gboolean conifer_candidate_find_references (ConiferCandidate *self, GError **err
 
 static gboolean skip_blank_views (ConiferCandidate *self, Frames *frames, GError **error) {
   g_autofree guint8 *marks = g_new0 (guint8, (size_t) frames->raw.n_views);
-  return conifer_find_blank_views (&frames->raw, &frames->framing, &self->lines, holds_attenuation (self),
-                                   conifer_options_may_climb (self->settings), marks, cancellable_of (self),
-                                   error)
-         && (!add_to_list (self, CONIFER_KEY_SKIP_VIEWS, marks, frames->raw.n_views)
-             || survey_lines (self, frames, error));
+  ConiferViewSearch search = { holds_attenuation (self), conifer_options_may_climb (self->settings),
+                               conifer_candidate_has_even_steps (self) };
+  ConiferLostViews lost = { marks };
+  if (!conifer_find_blank_views (&frames->raw, &frames->framing, &self->lines, search, &lost,
+                                 cancellable_of (self), error))
+    return FALSE;
+  self->n_returns = lost.n_returns;
+  return !add_to_list (self, CONIFER_KEY_SKIP_VIEWS, marks, frames->raw.n_views)
+         || survey_lines (self, frames, error);
 }
 
 static gboolean crop_borders (ConiferCandidate *self, Frames *frames, GError **error) {

@@ -29,7 +29,7 @@ static const Saying SAYINGS[] = {
   { CONIFER_KEY_LAMINOGRAPHY, NULL, "wrong-path", N_ ("The beam points down by another angle.") },
   { CONIFER_KEY_DIRECTION, NULL, "wrong-direction", N_ ("The sample turned the other way.") },
   { CONIFER_KEY_CENTRE, NULL, "off-centre", N_ ("The axis lies at another column.") },
-  { CONIFER_KEY_SKIP_VIEWS, NULL, "blank-frames", N_ ("Some views are blank.") },
+  { CONIFER_KEY_SKIP_VIEWS, NULL, "blank-frames", N_ ("Some views are blank, or follow the end of the scan.") },
   { CONIFER_KEY_CROP, NULL, "borders", N_ ("The images have borders that do not see the beam.") },
   { CONIFER_KEY_FLAT_EXPOSURE, NULL, "flat-exposure", N_ ("The flats have another exposure than the views.") },
   { CONIFER_KEY_WHITE_LEVEL, NULL, "white-level", N_ ("The air is not as bright as the white level.") },

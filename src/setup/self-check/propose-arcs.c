@@ -124,10 +124,14 @@ gboolean conifer_arcs_refine_step (const ConiferArcs *self, ConiferGuess *guess,
   g_autoptr (ConiferTraces) traces = conifer_traces_new (&wide, self->orbits->places, &orbit);
   ConiferRecurrence peak =
       conifer_traces_fit_step (traces, conifer_guess_signed_step (guess), orbit.centre_column);
-  double step_deg = conifer_is_same_step (peak.step_deg, guess->step_deg)
-                        ? round_to_digits (traces, peak)
-                        : conifer_round_to_digits (guess->step_deg, 5);
-  guess->step_deg = copysign (step_deg, guess->step_deg);
+  /* From one of so many views to the next, little but the noise may change. */
+  if (!is_sure (peak) || !conifer_is_same_step (peak.step_deg, guess->step_deg)) {
+    conifer_traces_free (traces);
+    traces = traces_new (self->orbits, guess);
+    peak = conifer_traces_fit_centre (traces, conifer_guess_signed_step (guess), orbit.centre_column);
+  }
+  peak = is_sure (peak) ? conifer_traces_follow_ridge (traces, peak) : peak;
+  guess->step_deg = copysign (round_to_digits (traces, peak), guess->step_deg);
   return TRUE;
 }
 

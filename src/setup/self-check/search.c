@@ -15,6 +15,8 @@
 #define POOR_MISFIT 0.3
 #define MOST_REPAIRED 0.5
 #define OTHER_SCALE 10
+#define CLEAR_RECURRENCE 10
+#define SLIGHT_MISFIT 0.03
 /* As ratios of misfits. */
 #define BETTER 0.85
 #define FAR_BETTER 0.6
@@ -102,7 +104,8 @@ static gboolean may_not_be_counts (const ConiferCandidate *self) {
   gboolean are_floats = conifer_frame_store_raw (self->dataset->frames)->full_scale == 0;
   return has_puzzling_values (self)
          || ((are_floats || !self->air.is_air) && isfinite (self->score.misfit)
-             && self->score.misfit > POOR_MISFIT);
+             && self->score.misfit
+                    > (conifer_score_is_outdone_by_copying (&self->score) ? 0.5 : 1) * POOR_MISFIT);
 }
 
 static gboolean is_scaled (const ConiferCandidate *self) {
@@ -132,7 +135,8 @@ static ConiferCandidate *work_out_negative (const ConiferCandidate *start, Conif
       || !try_values (start, "counts", linear, &counts, error)
       || (!are_floats && !try_values (start, "inverted", linear, &inverted, error)))
     return NULL;
-  if (counts.misfit < (like_counts ? 1.3 : FAR_BETTER) * fmin (linear->score.misfit, inverted.misfit))
+  if (counts.misfit < (like_counts ? 1.3 : FAR_BETTER) * fmin (linear->score.misfit, inverted.misfit)
+      || (like_counts && counts.explained > fmax (linear->score.explained, inverted.explained) + 0.05))
     return as_counts (start, known, error);
   /* Line integrals are 0 in the air, and inverted counts seldom are. A wrong grey scale leaves a round body
    * consistent, but not what turns within it. */
@@ -214,7 +218,10 @@ static gboolean contest_flats (const Search *search, ConiferCandidate **best, GE
     return FALSE;
   if (!rival
       || !(rival->score.residual < FAR_BETTER * (*best)->score.residual
-           || (is_a_view && rival->score.misfit < BETTER * (*best)->score.misfit)))
+           || (is_a_view
+               && (rival->score.misfit < BETTER * (*best)->score.misfit
+                   || conifer_score_blame (&rival->score)
+                          < FAR_BETTER * conifer_score_blame (&(*best)->score)))))
     return TRUE;
   /* It was given the turn, and any doubt about that. */
   if (!rival->tie && conifer_settings_differ (given, search->given, CONIFER_KEY_TURN))
@@ -254,11 +261,38 @@ static gboolean fits_together_better (const ConiferScore *rival, const ConiferSc
   double lead = rival->misfit < FAR_BETTER * first->misfit ? 0 : 0.2;
   /* What turns in a round body may be too faint to be explained. */
   gboolean is_round = is_hinted && lead == 0 && !rival->has_signal && rival->excess < 1;
-  if (rival->is_confirmed && !first->is_confirmed && !first->has_signal && lead == 0)
-    return TRUE;
   return rival->explained >= MAX (is_hinted ? 0.5 : CONIFER_WELL_EXPLAINED, first->explained + lead)
          || ((rival->is_confirmed || is_round) && conifer_score_is_poor (first))
          || (rival->is_confirmed && is_hinted && conifer_score_is_no_shadow (first));
+}
+
+/* Rays that recur, or that face each other about an axis, speak where a trial explains too little to. */
+static gboolean has_better_rays (const ConiferCandidate *rival, const ConiferCandidate *first) {
+  double ratio = rival->score.misfit / first->score.misfit;
+  return (rival->is_confirmed && first->is_arc_rough && rival->score.explained > CONIFER_FAIRLY_EXPLAINED)
+         || (rival->recurrence > MAX (CLEAR_RECURRENCE, 2 * first->recurrence)
+             && (ratio < FAR_BETTER || (rival->is_confirmed && first->score.explained < 0.5)))
+         || (rival->centre_confidence >= 0.5 && first->centre_confidence == 0
+             && ratio < FAR_BETTER * FAR_BETTER);
+}
+
+/* As a multiple of what noise would leave, which suits miniatures of any size. */
+static double roughness_left (const ConiferScore *score) {
+  return score->slope_error / score->slope_noise;
+}
+
+/* Where nothing is seen to turn, only what stands still can speak: a shadow is the same on both sides. */
+static gboolean is_mute (const ConiferCandidate *self) {
+  return !self->score.has_signal && self->recurrence < CLEAR_RECURRENCE && isfinite (self->score.misfit)
+         && roughness_left (&self->score) > 1 / FAR_BETTER;
+}
+
+static gboolean stands_better (const ConiferCandidate *rival, const ConiferCandidate *first) {
+  double misfits = rival->score.misfit / first->score.misfit,
+         roughnesses = roughness_left (&rival->score) / roughness_left (&first->score);
+  return !first->is_confirmed && first->score.explained < CONIFER_FAIRLY_EXPLAINED && rival->score.excess < 1
+         && MAX (misfits, roughnesses) < BETTER && misfits * roughnesses < FAR_BETTER * BETTER
+         && (!rival->score.has_signal || rival->score.explained > CONIFER_FAIRLY_EXPLAINED);
 }
 
 static void note_tie (ConiferCandidate *self, ConiferKey key, const char *other) {
@@ -292,7 +326,7 @@ static gboolean may_lie_otherwise (const ConiferCandidate *self, ConiferKey key,
       || (score->explained > CONIFER_WELL_EXPLAINED
           && (score->misfit < 0.1 || conifer_score_is_vouched_for (score))))
     return FALSE;
-  return is_hinted || conifer_score_is_no_shadow (score)
+  return is_hinted || conifer_score_is_no_shadow (score) || is_mute (self)
          || (key == CONIFER_KEY_LAYOUT && (is_plainly_wrong (score) || may_be_tall_sinograms (self)));
 }
 
@@ -311,6 +345,9 @@ static gboolean may_fit_by_chance (const ConiferCandidate *rival, gboolean is_hi
 /* Of a rival that is not explained either. */
 static gboolean is_likelier_way (const ConiferCandidate *rival, const ConiferCandidate *first,
                                  gboolean is_hinted) {
+  /* Over part of a turn, the streaks of a round body outweigh what turns within it. */
+  if (first->score.misfit < SLIGHT_MISFIT && first->score.misfit < rival->score.misfit)
+    return FALSE;
   return (is_hinted && !first->tie && conifer_score_is_poor (&first->score))
          || (conifer_score_is_shuffled (&rival->score) && !conifer_score_is_shuffled (&first->score)
              && (conifer_score_is_outdone_by_copying (&first->score) || (is_hinted && !first->is_confirmed))
@@ -330,12 +367,9 @@ static gboolean contest_orientation (const Search *search, ConiferOrientation or
   if (!*kept && !work_out_rival (search, key, other, kept, error))
     return FALSE;
   ConiferCandidate *rival = *kept;
-  gboolean is_only_turn = rival && rival->is_confirmed && first->is_arc_rough
-                          && rival->score.explained > CONIFER_FAIRLY_EXPLAINED;
-  gboolean is_only_axis = rival && rival->centre_confidence >= 0.5 && first->centre_confidence == 0
-                          && rival->score.misfit < FAR_BETTER * FAR_BETTER * first->score.misfit;
   if (!rival
-      || !(is_only_turn || is_only_axis || fits_together_better (&rival->score, &first->score, is_hinted))) {
+      || !(has_better_rays (rival, first) || stands_better (rival, first)
+           || fits_together_better (&rival->score, &first->score, is_hinted))) {
     if (rival && !is_typed && is_likelier_way (rival, first, is_hinted))
       note_tie (*best, key, other);
     return TRUE;

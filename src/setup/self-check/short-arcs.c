@@ -16,12 +16,15 @@ static ConiferGuess with_step (const ConiferOrbits *orbits, ConiferGuess guess, 
 }
 
 /* On the coarse miniature: the best of the guess and the short arcs, then ever nearer ones either way round.
- */
+ * A tilt that was measured under a wrong arc holds the sample's own. */
 static gboolean sweep (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
   const ConiferOrbits *orbits = arcs->orbits;
   ConiferGuess swept[1 + ARCS] = { with_step (orbits, *guess, guess->step_deg) };
-  for (int i = 0; i < ARCS; i++)
+  guess->tilt_deg = conifer_orbits_is_parallel (orbits) ? guess->tilt_deg : orbits->given.tilt_deg;
+  for (int i = 0; i < ARCS; i++) {
+    guess->reversed ^= !conifer_orbits_is_parallel (orbits);
     swept[1 + i] = with_step (orbits, *guess, SHORTEST_ARC_DEG * pow (ARC_RATIO, i) / (arcs->span + 1));
+  }
   const ConiferGuess *best = conifer_orbits_try (orbits, &orbits->coarse, swept, 1 + ARCS, error);
   for (int zoom = 1; best && zoom <= ZOOMS && best->score.explained > CONIFER_FAIRLY_EXPLAINED; zoom++) {
     double ratio = pow (ARC_RATIO, pow (0.5, zoom));
