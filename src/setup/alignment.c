@@ -24,7 +24,7 @@ static const double HELPFUL = 0.97, HARMLESS = 1;
 typedef struct {
   const ConiferSetup *setup;
   GCancellable *cancellable;
-  size_t host_cap_bytes; /* 0: none */
+  size_t room_bytes; /* see ConiferRawScan */
 } Alignment;
 
 static ConiferEngine *engine_new (const ConiferGeometry *geometry, const ConiferGrid *grid,
@@ -42,9 +42,9 @@ static ConiferEngine *engine_new (const ConiferGeometry *geometry, const Conifer
              : NULL;
 }
 
-/* Under a cap, each of the few copies that are held at once gets a sixteenth of it. */
+/* Under a cap, each of the few copies that are held at once gets an eighth of the room. */
 static size_t values_allowed (const Alignment *self, size_t most) {
-  return self->host_cap_bytes ? MIN (most, self->host_cap_bytes / 16 / sizeof (float)) : most;
+  return self->room_bytes ? MIN (most, self->room_bytes / 8 / sizeof (float)) : most;
 }
 
 typedef struct {
@@ -190,7 +190,8 @@ gboolean conifer_align_views (ConiferDataset *dataset, ConiferSetup *setup, gboo
   g_autoptr (GBytes) found = conifer_cache_find (dataset->axes, signature);
   if (!found && may_read) {
     g_autoptr (GError) cause = NULL;
-    Alignment alignment = { setup, conifer_monitor_cancellable (monitor), dataset->host_cap_bytes };
+    Alignment alignment = { setup, conifer_monitor_cancellable (monitor),
+                            conifer_frame_store_raw (dataset->frames)->room_bytes };
     found = measure (&alignment, asked, monitor, &cause);
     if (!found && (asked || g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_CANCELLED))) {
       g_propagate_error (error, g_steal_pointer (&cause));

@@ -1,9 +1,7 @@
 core_tests += ['setup/dataset']
 
-test('self-check', python, args: ['-B', files('test-self-check.py'), quick_cli],
-  suite: 'setup', protocol: 'tap', env: {'PYTHONPATH': meson.project_source_root() / 'tests' / 'io'}, timeout: 900,
-)
-
-test('trajectories', python, args: ['-B', files('test-trajectories.py'), quick_cli],
-  suite: 'setup', protocol: 'tap', env: {'PYTHONPATH': meson.project_source_root() / 'tests' / 'io'}, timeout: 900,
-)
+foreach name : ['self-check', 'arcs', 'look-alikes', 'trajectories']
+  test(name, python, args: ['-B', files('test-' + name + '.py'), quick_cli],
+    suite: 'setup', protocol: 'tap', env: {'PYTHONPATH': meson.project_source_root() / 'tests' / 'io'}, timeout: 900,
+  )
+endforeach

@@ -3,34 +3,17 @@
 import json
 import os
 import subprocess
-import sys
 import unittest
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
-import tifffile
+from checked import CLI, SCAN, SHARED, counts, describe, found_in, run, small_scan
 from faults import FAULTS, Stack
 from random_scans import draw, judge
-from samples import LONG, part, tube
+from samples import LONG, part
 from scans import Scan, reconstruct, views, write
 from tap_runner import run_tests
-
-CLI = str(Path(sys.argv[1]).resolve())
-SHARED = Path(__file__).resolve().parents[3] / "shared"
-SCAN = Scan(columns=64, rows=32, views=64, fan=24, offset=2.3, tilt=1.4, photons=20000, width=0.72)
-
-
-@cache
-def counts():
-    return SCAN.counts()
-
-
-def run(files, *flags):
-    folder = f"scan{len(list(Path().iterdir()))}"
-    write(folder, files)
-    return reconstruct(CLI, folder, [*SCAN.distances(), *flags])
 
 
 def spoiled(*names):
@@ -136,71 +119,6 @@ def test_hard_scans_are_no_faults():
     assert "mirror image" in outcome.said
 
 
-def small_scan(**changes):
-    return Scan(**{"columns": 48, "rows": 16, "views": 48, "photons": 20000, "tilt": 0} | changes)
-
-
-def describe(scan, counts=None):
-    folder = f"scan{len(list(Path().iterdir()))}"
-    write(folder, views(scan.counts() if counts is None else counts))
-    command = [CLI, "info", folder, *scan.distances(), "--json"]
-    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-
-
-def test_any_arc_from_half_a_turn_is_found():
-    arcs = [
-        {"arc": 277, "is_round": True, "fan": 28, "seed": 715},
-        {"arc": 349, "width": 1.4, "fan": 0},
-        {"arc": 500, "views": 72, "fan": 0},
-    ]
-    for changes in arcs:
-        scan = small_scan(**changes)
-        used = describe(scan)["settings"]
-        assert abs(used["angle-step"] * scan.views / scan.arc - 1) < 0.005, (changes, used["angle-step"])
-        assert (used["direction"], used["rings"], used["drift"]) == ("given", "off", "off"), changes
-
-
-def test_a_parallel_scan_near_half_a_turn_is_measured_by_its_seam():
-    for arc, changes in (175, {}), (186, {"width": 1.5}), (180, {"is_round": True, "grains": 6, "seed": 5}):
-        scan = small_scan(arc=arc, fan=0, rows=12, views=96, **changes)
-        step = describe(scan)["settings"]["angle-step"]
-        assert abs(step * scan.views - arc) <= 0.4 * abs(arc - 180), (arc, step)
-
-
-def test_an_arc_under_half_a_turn_needs_its_step():
-    info = describe(small_scan(arc=140, fan=0, rows=4))
-    assert abs(info["settings"]["angle-step"] * 48 / 140 - 1) < 0.15
-    assert "unexplained" in [fault["fault"] for fault in info["diagnosis"]]
-    assert "too few to show the step" in str(info)
-
-
-def test_a_symmetric_sample_keeps_its_half_turn_but_ties_on_an_odd_arc():
-    def rods(count, arc):
-        scan = small_scan(arc=arc, fan=0, rows=4, views=60, grains=0, is_round=True)
-        for angle in 2 * np.pi * np.arange(count) / count:
-            scan.balls.append((10 * np.array([np.cos(angle), np.sin(angle), 0]), np.array([2, 2, 99]), 0.05))
-        return scan
-
-    assert describe(rods(3, 180))["settings"]["angle-step"] == 3
-    assert "symmetric" in [fault["fault"] for fault in describe(rods(6, 240))["diagnosis"]]
-    scan = rods(5, 250)
-    write("odd", views(scan.counts()))
-    outcome = reconstruct(CLI, "odd", scan.distances())
-    assert outcome.status == 2 and "angle-step: " in outcome.said and "equally well" in outcome.said, (
-        outcome.said
-    )
-    assert reconstruct(CLI, "odd", [*scan.distances(), "--angle-step", str(250 / 60)]).status == 0
-
-
-def test_a_wide_sample_whose_rays_recur_is_not_blamed_on_its_angles():
-    scan = small_scan(width=2, views=64, photons=0, seed=5141)
-    write("wide", views(scan.counts()))
-    write("negative", views(65535 - scan.counts()))
-    assert reconstruct(CLI, "wide", scan.distances()).status == 0
-    outcome = reconstruct(CLI, "negative", scan.distances())
-    assert outcome.status == 2 and "values: " in outcome.said, outcome.said
-
-
 def test_a_typed_value_stays_and_is_doubted_on_every_run():
     outcome = run(spoiled("zingers"), "--centre", "30", "--zingers", "off")
     assert (outcome.report["settings"]["centre"], outcome.report["settings"]["zingers"]) == (30, "off")
@@ -221,53 +139,11 @@ def test_a_project_repeats_what_was_found_and_a_cap_changes_nothing():
     assert first.report["misfit"] < 0.05
 
 
-def test_a_gap_in_a_mesh_is_no_zinger():
-    """Pores one pixel wide, as bright as the air, that go round with the sample."""
-    mesh = counts().copy()
-    for row, radius in [(8, 5), (15, 9), (22, 12)]:
-        columns = np.round(
-            SCAN.centre + radius * np.cos(np.arange(SCAN.views) * 2 * np.pi / SCAN.views + row)
-        )
-        mesh[np.arange(SCAN.views), row, columns.astype(int)] = SCAN.white
-    specks = 0.5 * SCAN.white * (np.random.default_rng(1).random(mesh.shape) < 0.001)
-    flags = [*SCAN.geometry(), "--self-check", "off"]
-    plain, with_mesh = run(views(counts()), *flags).volume, run(views(mesh), *flags).volume
-    assert "zingers" not in run(views(mesh)).found()
-    outcome = run(views(mesh + specks), *SCAN.geometry())
-    assert outcome.found()["zingers"] == "isolated"
-    assert np.linalg.norm(outcome.volume - with_mesh) < 0.25 * np.linalg.norm(plain - with_mesh)
-
-
-def test_a_wire_on_the_axis_and_a_foil_across_it_are_not_dead():
-    scan = Scan(64, 32, 64, offset=2, tilt=0, photons=20000, fan=24)
-    scan.balls.append((np.zeros(3), np.array([1.4, 1.4, 500]), 0.3))
-    scan.balls.append((np.array([0, 0, 0.5]), np.array([8, 8, 0.45]), 0.1))
-    assert set(run(views(scan.counts())).found()) == {"centre"}
-
-
 def test_a_beam_that_fades_by_half_is_evened_out():
     down, across = Stack(counts(), SCAN.white, None).places()
     faded = run(views(counts() / (1 + 0.25 * ((across - 0.2) ** 2 + down**2 / 2)) ** 2))
     clean = run(views(counts())).volume
     assert np.linalg.norm(faded.volume - clean) < 0.02 * np.linalg.norm(clean), faded.said
-
-
-def test_a_dense_part_on_the_axis_is_no_dead_patch():
-    across = np.arange(SCAN.columns) - SCAN.centre
-    dense = counts().copy()
-    dense[:, 12:20] *= np.exp(-1.5 * np.sqrt(np.maximum(25 - across**2, 0)))
-    assert "dead-pixels" not in run(views(dense)).found()
-    dense[:, 12:20, 29:39] = 0
-    assert run(views(dense)).found()["dead-pixels"] == "isolated"
-
-
-def test_noisy_flats_stay_beside_averaged_views():
-    random = np.random.default_rng(1)
-    beam = 1 + 0.1 * np.sin(np.arange(SCAN.columns) / 3) * np.ones((SCAN.rows, 1))
-    flats = [np.uint16(random.poisson(1000 * beam) * SCAN.white / 2000) for _ in range(4)]
-    for count in 1, 4:
-        files = views(counts() * beam / 2) | {f"flat_{i}.tif": flats[i] for i in range(count)}
-        assert "references" not in run(files).found()
 
 
 def test_views_in_any_order_are_right_with_their_angles():
@@ -276,17 +152,6 @@ def test_views_in_any_order_are_right_with_their_angles():
     np.savetxt("angles.txt", order * scan.orbit.step)
     mixed, plain = run(views(scan.counts()[order]), "--angles", "angles.txt"), run(views(scan.counts()))
     assert np.linalg.norm(mixed.volume - plain.volume) < 0.05 * np.linalg.norm(plain.volume)
-
-
-def test_a_whole_parallel_turn_in_one_sinogram():
-    scan = Scan(columns=96, rows=1, views=120, fan=0, tilt=0, photons=20000)
-    sinogram = scan.counts()[:, 0]
-    sinogram[:, 30] *= 0.7
-    tifffile.imwrite("sinogram.tif", sinogram.astype("u2"))
-    command = [CLI, "info", "sinogram.tif", *scan.distances(), "--json"]
-    settings = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["settings"]
-    assert (settings["layout"], settings["angle-step"], settings["dead-columns"]) == ("sinograms", 3, "30")
-    assert abs(settings["centre"] - scan.centre) < 0.1
 
 
 def test_measured_scans_need_only_their_distances():
@@ -350,21 +215,8 @@ def test_info_agrees_with_the_run_on_a_scan_that_drifts():
     sinking = np.fft.rfftfreq(scan.rows) * np.linspace(-3, 3, scan.views)[:, None]
     spectra = np.fft.rfft(scan.counts(), axis=1) * np.exp(2j * np.pi * sinking)[..., None]
     info = describe(scan, np.fft.irfft(spectra, axis=1))
-    assert "shifts" in [finding["setting"] for finding in info["findings"]]
+    assert "shifts" in found_in(info)
     assert "unexplained" not in [fault["fault"] for fault in info["diagnosis"]]
-
-
-def test_few_beads_in_a_round_body_show_the_arc():
-    beads = Path(os.environ.get("CONIFER_TEST_DATA", SHARED), "scans", "beads")
-    if not beads.is_dir():
-        raise unittest.SkipTest("the measured scans are absent")
-    turn = np.array([tifffile.imread(path) for path in sorted(beads.glob("*.tif"))])
-    for name, images in {"short": turn[:72], "twice": np.concatenate([turn, turn])}.items():
-        write(name, views(images))
-        outcome = reconstruct(
-            CLI, name, ["--source-axis", "300", "--source-detector", "750", "--pixel", "1.3"]
-        )
-        assert outcome.status == 0 and outcome.found()["angle-step"] == "3", outcome.said
 
 
 def test_random_scans_are_never_wrong():
@@ -395,83 +247,16 @@ def test_faults_that_hide_each_other():
         assert verdict == "right", (seed, ratio, outcome.said)
 
 
-def test_what_turns_within_a_round_body_shows_the_direction():
-    verdict, ratio, outcome = judge(CLI, replace(draw(93020)[1], sample="grains"), ["clockwise"])
-    assert verdict == "right", (ratio, outcome.said)
-
-
-def test_fine_structure_is_no_fault():
-    for sample in "powder", "board", "lattice":
-        scan = replace(SCAN, sample=sample, rows=24, tilt=0)
-        verdict, ratio, outcome = judge(CLI, scan, [])
-        assert (verdict, set(outcome.found())) == ("right", {"centre"}), (sample, ratio, outcome.said)
-
-
-def distance(outcome, reference):
-    return np.linalg.norm(outcome.volume - reference.volume) / np.linalg.norm(reference.volume)
-
-
-def test_windings_and_a_wire_on_the_axis_are_no_rings():
-    for sample in "cell", "cable":
-        scan = replace(SCAN, sample=sample, rows=24, tilt=0, is_round=True)
-        clean = scan.counts()
-        typed = run(views(clean), *scan.geometry(), "--self-check", "off")
-        assert set(run(views(clean)).found()) == {"centre"}, sample
-        ringed = run(views(clean * np.random.default_rng(1).normal(1, 0.01, clean.shape[1:])))
-        assert ringed.found()["rings"] == "auto" and distance(ringed, typed) < 0.03, (sample, ringed.said)
-
-
-def test_a_wall_whose_twin_is_out_of_sight_is_not_dead():
-    scan = replace(draw(1000192)[1], rows=16, views=48)
-    assert "dead-columns" not in [finding["setting"] for finding in describe(scan)["findings"]]
-
-
-def test_a_wide_cell_has_not_moved():
-    scan = Scan(84, 24, 138, fan=21, offset=-1.2, tilt=0, photons=30000, width=1.4, seed=2, sample="cell")
-    write("wide-cell", views(scan.counts()))
-    outcome = reconstruct(CLI, "wide-cell", [*scan.distances(), "--shifts", "auto"])
-    still = reconstruct(CLI, "wide-cell", [*scan.distances(), *scan.geometry(), "--self-check", "off"])
-    assert distance(outcome, still) < 0.03, outcome.said
-
-
-def test_the_middle_of_a_wide_rock_gets_only_its_axis():
-    scan = replace(SCAN, sample="rock", rows=24, tilt=0, width=0.9, seed=2)
-    outcome = run(views(scan.counts()) | {"flat.tif": np.full((scan.rows, scan.columns), scan.white, "u2")})
-    assert outcome.status == 0 and set(outcome.found()) == {"centre"}, outcome.said
-    assert abs(float(outcome.found()["centre"]) - scan.centre) < 0.1
-
-
-def test_the_middle_of_a_far_wider_rock_needs_no_flats():
-    verdict, ratio, outcome = judge(CLI, replace(draw(920344)[1], rows=24, views=70), [])
-    assert verdict == "right" and set(outcome.found()) == {"centre", "tilt"}, (ratio, outcome.said)
-
-
 def test_a_view_of_a_round_sample_is_no_flat():
     verdict, ratio, outcome = judge(CLI, replace(draw(910506)[1], rows=24), ["view_as_flat"])
     assert verdict == "right" and outcome.found()["skip-flats"] == "0", (ratio, outcome.said)
-
-
-def test_the_row_of_the_source_is_found_and_not_invented():
-    scan = small_scan(rows=56, views=56, fan=36, offset=0)
-    lower = describe(scan, scan.counts()[:, 16:])["settings"]["centre-row"]
-    assert abs(lower - (27.5 - 16)) < 2, lower
-    wood = small_scan(rows=64, views=56, fan=40, offset=0, photons=30000)
-    pores = np.random.default_rng(3).uniform(-7, 7, (20, 2))
-    wood.balls = [part([3, 2, 0], [14, 10, LONG], 0.03), *(part([*p, 0], [1, 1, 38.4], -0.03) for p in pores)]
-    assert describe(wood)["settings"]["centre-row"] == 31.5
-
-
-def test_a_few_views_more_or_fewer_than_a_turn():
-    for count in 118, 123:
-        scan = small_scan(views=count, arc=3 * count, rows=12, grains=30, is_round=True, photons=1000)
-        assert abs(describe(scan)["settings"]["angle-step"] - 3) < 0.01, count
 
 
 def test_half_a_weak_column():
     scan = small_scan(rows=32, seed=2)
     weak = scan.counts()
     weak[:, 16:, 15] *= 0.7
-    assert "rings" in [finding["setting"] for finding in describe(scan, weak)["findings"]]
+    assert "rings" in found_in(describe(scan, weak))
 
 
 def test_a_slab_that_leaves_air_in_only_some_views():
@@ -480,24 +265,22 @@ def test_a_slab_that_leaves_air_in_only_some_views():
     assert abs(describe(scan)["settings"]["white-level"] / scan.white - 1) < 0.01
 
 
-def test_a_dense_base_is_no_border():
-    scan = small_scan(rows=48, fan=0, offset=0, seed=2)
-    based, chords = scan.counts(), np.sqrt(1 - np.linspace(-0.72, 0.72, scan.columns) ** 2)
-    based[:, -5:] = np.random.default_rng(1).poisson(scan.white * np.exp(-2.5 * chords), based[:, -5:].shape)
-    assert "crop" not in [finding["setting"] for finding in describe(scan, based)["findings"]]
-
-
-def test_flats_show_that_a_wide_vial_is_no_shading():
-    scan = small_scan(rows=32, width=0.5, seed=2, offset=0)
-    scan.balls += tube([1, 1, 0], 32, 2.5, 0.008)
-    flat = {"flat.tif": np.full((scan.rows, scan.columns), scan.white, "u2")}
-    write("vial", views(scan.counts()) | flat)
-    assert reconstruct(CLI, "vial", scan.distances()).found() == {}
-
-
 def test_aligning_a_speck_does_not_hide_that_its_views_are_shuffled():
     _, _, outcome = judge(CLI, replace(SCAN, sample="speck"), ["shuffled"])
     assert outcome.status == 2 and "angles: " in outcome.said, outcome.said
+
+
+def test_a_round_sample_in_noise_shows_how_its_images_lie():
+    for seed, name in {2110065: "sinograms", 2110190: "sideways"}.items():
+        verdict, ratio, outcome = judge(CLI, draw(seed)[1], [name])
+        assert verdict == "right", (seed, ratio, outcome.said)
+
+
+def test_a_faint_sample_in_an_uneven_beam_needs_no_flats():
+    scan = small_scan(rows=24, width=0.6, photons=0)
+    stack = Stack(scan.white * (scan.counts() / scan.white) ** 0.03, scan.white, np.random.default_rng(1))
+    FAULTS["vignetting"](stack)
+    assert set(found_in(describe(scan, stack.counts))) == {"centre", "shading"}
 
 
 run_tests(globals())

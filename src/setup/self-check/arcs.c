@@ -2,8 +2,9 @@
 
 enum { FEW_VIEWS = 90 };
 
-gboolean conifer_arcs_init (ConiferArcs *self, const ConiferOrbits *orbits, GError **error) {
-  *self = (ConiferArcs){ orbits, orbits->places[orbits->n_used - 1] - orbits->places[0],
+gboolean conifer_arcs_init (ConiferArcs *self, const ConiferOrbits *orbits, ConiferMiniature *wide,
+                            GError **error) {
+  *self = (ConiferArcs){ orbits, wide, orbits->places[orbits->n_used - 1] - orbits->places[0],
                          .is_stated = conifer_orbits_is_stated (orbits, CONIFER_KEY_ANGLE_STEP) };
   return conifer_compare_ends (orbits->candidate->preparation, &self->ends,
                                conifer_monitor_cancellable (orbits->candidate->monitor), error);

@@ -8,14 +8,16 @@
 
 typedef struct {
   const ConiferOrbits *orbits;
-  int span; /* the stored steps from the first view in use to the last */
+  ConiferMiniature *wide; /* the caller's, and empty until it is needed */
+  int span;               /* the stored steps from the first view in use to the last */
   ConiferEnds ends;
   gboolean is_stated; /* the step is */
 } ConiferArcs;
 
 /* arcs.c: whole and half turns. */
 
-gboolean conifer_arcs_init (ConiferArcs *self, const ConiferOrbits *orbits, GError **error);
+gboolean conifer_arcs_init (ConiferArcs *self, const ConiferOrbits *orbits, ConiferMiniature *wide,
+                            GError **error);
 double conifer_arcs_span_deg (const ConiferArcs *self, double step_deg);
 /* The stated step, or that of a turn; in a parallel beam whose ends do not meet, of half a turn. */
 double conifer_arcs_usual_step (const ConiferArcs *self);

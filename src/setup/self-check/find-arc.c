@@ -323,7 +323,8 @@ static void doubt_arc (const ConiferArcs *arcs, const ConiferProposal *taken, co
 
 gboolean conifer_orbits_find_arc (const ConiferOrbits *self, ConiferGuess *guess, GError **error) {
   ConiferArcs arcs;
-  if (!conifer_arcs_init (&arcs, self, error))
+  g_auto (ConiferMiniature) wide = { 0 };
+  if (!conifer_arcs_init (&arcs, self, &wide, error))
     return FALSE;
   guess->step_deg = conifer_arcs_usual_step (&arcs);
   if (self->candidate->is_hasty) {

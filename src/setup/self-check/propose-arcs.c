@@ -114,14 +114,22 @@ int conifer_arcs_propose (const ConiferArcs *self, const ConiferGuess *usual,
   return count;
 }
 
-gboolean conifer_arcs_refine_step (const ConiferArcs *self, ConiferGuess *guess, GError **error) {
+/* Read when it is first needed. */
+static const ConiferMiniature *wide_miniature (const ConiferArcs *self, GError **error) {
   const ConiferCandidate *candidate = self->orbits->candidate;
-  g_auto (ConiferMiniature) wide = { 0 };
-  if (!conifer_miniature_read_wide (&wide, candidate->preparation,
-                                    conifer_monitor_cancellable (candidate->monitor), error))
+  return self->wide->values
+                 || conifer_miniature_read_wide (self->wide, candidate->preparation,
+                                                 conifer_monitor_cancellable (candidate->monitor), error)
+             ? self->wide
+             : NULL;
+}
+
+gboolean conifer_arcs_refine_step (const ConiferArcs *self, ConiferGuess *guess, GError **error) {
+  const ConiferMiniature *wide = wide_miniature (self, error);
+  if (!wide)
     return FALSE;
   ConiferOrbit orbit = prepared_orbit (self->orbits, guess);
-  g_autoptr (ConiferTraces) traces = conifer_traces_new (&wide, self->orbits->places, &orbit);
+  g_autoptr (ConiferTraces) traces = conifer_traces_new (wide, self->orbits->places, &orbit);
   ConiferRecurrence peak =
       conifer_traces_fit_step (traces, conifer_guess_signed_step (guess), orbit.centre_column);
   /* From one of so many views to the next, little but the noise may change. */
@@ -141,17 +149,15 @@ static gboolean is_overrun (ConiferRecurrence peak, double step_deg) {
 }
 
 gboolean conifer_arcs_question_turn (const ConiferArcs *self, ConiferGuess *guess, GError **error) {
-  const ConiferCandidate *candidate = self->orbits->candidate;
   ConiferOrbit orbit = prepared_orbit (self->orbits, guess);
   double step_deg = conifer_guess_signed_step (guess);
   g_autoptr (ConiferTraces) rough = traces_new (self->orbits, guess);
   if (!is_overrun (conifer_traces_fit_step (rough, step_deg, orbit.centre_column), step_deg))
     return TRUE;
-  g_auto (ConiferMiniature) wide = { 0 };
-  if (!conifer_miniature_read_wide (&wide, candidate->preparation,
-                                    conifer_monitor_cancellable (candidate->monitor), error))
+  const ConiferMiniature *wide = wide_miniature (self, error);
+  if (!wide)
     return FALSE;
-  g_autoptr (ConiferTraces) traces = conifer_traces_new (&wide, self->orbits->places, &orbit);
+  g_autoptr (ConiferTraces) traces = conifer_traces_new (wide, self->orbits->places, &orbit);
   ConiferRecurrence turn = conifer_traces_fit_centre (traces, step_deg, orbit.centre_column),
                     peak = conifer_traces_fit_step (traces, step_deg, orbit.centre_column);
   if (is_overrun (peak, step_deg) && !agrees_as_well (turn, peak, PLAIN_AGREEMENT * MIN (peak.agreement, 1)))
@@ -161,13 +167,11 @@ gboolean conifer_arcs_question_turn (const ConiferArcs *self, ConiferGuess *gues
 
 gboolean conifer_arcs_fit_seam (const ConiferArcs *self, const ConiferGuess *guess, ConiferSeam *seam,
                                 GError **error) {
-  const ConiferCandidate *candidate = self->orbits->candidate;
-  g_auto (ConiferMiniature) wide = { 0 };
-  if (!conifer_miniature_read_wide (&wide, candidate->preparation,
-                                    conifer_monitor_cancellable (candidate->monitor), error))
+  const ConiferMiniature *wide = wide_miniature (self, error);
+  if (!wide)
     return FALSE;
   ConiferOrbit orbit = prepared_orbit (self->orbits, guess);
-  *seam = conifer_miniature_fit_seam (&wide, self->orbits->places, &orbit, guess->step_deg);
+  *seam = conifer_miniature_fit_seam (wide, self->orbits->places, &orbit, guess->step_deg);
   seam->centre = conifer_orbits_stored_centre (self->orbits, guess, seam->centre);
   return TRUE;
 }
