@@ -11,6 +11,7 @@ import numpy as np
 import tifffile
 from checked import CLI, SHARED, describe, found_in, small_scan
 from random_scans import draw, judge
+from samples import LONG, part
 from scans import Scan, reconstruct, views, write
 from tap_runner import run_tests
 
@@ -115,6 +116,22 @@ def test_views_on_the_way_back_to_the_start_are_left_out():
     half = scan.counts()
     found = found_in(describe(scan, np.concatenate([half, half[[45, 0]]])))
     assert (found.get("skip-views"), found.get("angle-step")) == ("90-91", "2"), found
+
+
+def test_a_region_of_interest_keeps_its_flats_and_shows_its_arc():
+    random = np.random.default_rng(2)
+    places = random.uniform(-1, 1, (160, 3)) * [36, 36, 8]
+    core = [part([2, 1, 0], [60, 52, LONG], 0.01)]
+    core += [part(place, random.uniform(1.5, 4), random.choice([-0.007, 0.005])) for place in places]
+    for name, changes in {"half": {"fan": 0, "arc": 180}, "short": {"fan": 12, "arc": 210}}.items():
+        scan = small_scan(rows=12, views=90, **changes)
+        scan.balls = core
+        flat = np.full((scan.rows, scan.columns), scan.white, "u2")
+        write(name, views(scan.counts()) | {"flat_0.tif": flat, "flat_1.tif": flat})
+        outcome = reconstruct(CLI, name, scan.distances())
+        assert outcome.status == 0 and set(outcome.found()) <= {"centre", "angle-step"}, outcome.said
+        assert abs(float(outcome.found().get("centre", 0)) - scan.centre) < 0.3, outcome.said
+        assert abs(float(outcome.found().get("angle-step", 2)) / scan.orbit.step - 1) < 0.01, outcome.said
 
 
 run_tests(globals())

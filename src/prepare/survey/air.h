@@ -16,4 +16,9 @@ typedef struct {
   ConiferBeamShading shading;
 } ConiferAir;
 
+/* Whether the pictures show only the inside of a wider sample, as a region of interest does. */
+static inline gboolean conifer_air_is_absent (const ConiferAir *self) {
+  return self->is_cut && !self->is_air;
+}
+
 ConiferAir conifer_miniature_find_air (const ConiferMiniature *self);

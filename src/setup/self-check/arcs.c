@@ -1,6 +1,14 @@
 #include "setup/self-check/arcs.h"
 
+#include "base/setting-error.h"
+
+#include <glib/gi18n-lib.h>
+
 enum { FEW_VIEWS = 90 };
+
+/* Of two steps: nearer ones lie in one valley, whose floor is then refined. */
+#define OTHER_VOLUME_RATIO 1.1
+#define TRADED_CENTRE 0.5 /* pixels */
 
 gboolean conifer_arcs_init (ConiferArcs *self, const ConiferOrbits *orbits, ConiferMiniature *wide,
                             GError **error) {
@@ -50,4 +58,20 @@ double conifer_arcs_usual_step (const ConiferArcs *self) {
                      && fabs (conifer_arcs_span_deg (self, given_deg) - 360) < 2 * fabs (given_deg);
   return self->is_stated && !is_turn ? given_deg
                                      : conifer_arcs_step_for (self, is_half ? 180 : 360, given_deg, TRUE);
+}
+
+void conifer_arcs_look_for_tie (const ConiferArcs *self, const ConiferGuess *taken,
+                                const ConiferGuess *other) {
+  GError **tie = &self->orbits->candidate->tie;
+  /* A small sample far from the axis lets the centre make up for the step, so that valley has no floor. */
+  gboolean is_traded = fabs (taken->centre - other->centre) > TRADED_CENTRE
+                       && other->score.slope_error < (1 + CONIFER_CLEAR_GAIN) * taken->score.slope_error;
+  if (!*tie && !self->is_stated
+      && fabs (log (taken->step_deg / other->step_deg)) > log (OTHER_VOLUME_RATIO) * (is_traded ? 0.5 : 1)
+      && conifer_score_fits_as_well (&other->score, &taken->score))
+    conifer_set_setting_error (
+        tie, "angle-step",
+        _ ("steps of %.4g and of %.4g degrees from view to view explain this scan equally well, but give "
+           "different volumes. Set angle-step to the one that the scanner made"),
+        conifer_guess_signed_step (taken), conifer_guess_signed_step (other));
 }

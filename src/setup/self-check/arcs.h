@@ -6,6 +6,8 @@
 #include "prepare/survey/seam.h"
 #include "setup/self-check/orbits.h"
 
+#define CONIFER_LONG_ARC_DEG 250 /* well past half a turn */
+
 typedef struct {
   const ConiferOrbits *orbits;
   ConiferMiniature *wide; /* the caller's, and empty until it is needed */
@@ -27,6 +29,10 @@ double conifer_arcs_step_for (const ConiferArcs *self, double arc_deg, double li
 /* The same, for the multiple that is nearest. */
 double conifer_arcs_round_step (const ConiferArcs *self, double step_deg, gboolean is_likelier);
 gboolean conifer_arcs_is_round (const ConiferArcs *self, double step_deg);
+
+/* Makes the other the candidate's tie, if it fits as well and gives another volume. */
+void conifer_arcs_look_for_tie (const ConiferArcs *self, const ConiferGuess *taken,
+                                const ConiferGuess *other);
 
 /* To within what a refinement would mend, whichever the direction. */
 static inline gboolean conifer_is_same_step (double step_deg, double other_deg) {
@@ -63,6 +69,11 @@ double conifer_arcs_lead_of_direction (const ConiferArcs *self, const ConiferGue
 /* How well the pictures repeat within half a turn of the guess's, as those of a symmetric sample do; see
  * ConiferRecurrence. */
 double conifer_arcs_symmetry (const ConiferArcs *self, const ConiferGuess *guess);
+
+/* half-turns.c: in half a parallel turn no rays recur, but its ends meet. */
+
+/* Tries half a turn against a guess that has its axis, and measures an arc that is near one. */
+gboolean conifer_arcs_settle_half_turn (const ConiferArcs *self, ConiferGuess *guess, GError **error);
 
 /* short-arcs.c: where few rays recur or noise hides them, only trials can tell how far the scan went. */
 

@@ -7,31 +7,19 @@
 
 #include <glib/gi18n-lib.h>
 
-/* Of two steps: nearer ones lie in one valley, whose floor is then refined. */
-#define OTHER_VOLUME_RATIO 1.1
-#define TRADED_CENTRE 0.5   /* pixels */
 #define LIMITED_ARC_DEG 170 /* below this, a sample of another shape fits another step as well */
-#define SHORT_ARC_DEG 200   /* too near half a turn for a trial to tell them apart */
-#define LONG_ARC_DEG 250    /* well past half a turn */
 
-/* Correlations of 0.6, 0.95 and 0.98. */
-#define FAINT_SYMMETRY 0.7
+/* Correlations of 0.95 and 0.98. */
 #define NEAR_SYMMETRY 1.8
 #define EXACT_SYMMETRY 2.3
 
+#define CLEAR_RECURRENCE 7 /* times what chance gives */
 #define EXACT_RECURRENCE 1.5
 #define SLIGHT_MISFIT 0.03
 
 /* See conifer_arcs_lead_of_direction (). */
 #define SLIGHT_LEAD 0.5
 #define CLEAR_LEAD 3
-
-/* Of an arc whose ends meet: how far from half a turn it may seem; the largest standard error that will do,
- * and the largest that is not rough; and how near half a turn it is taken for one in any case. */
-#define SEAM_REACH_DEG 27
-#define VAGUE_SEAM_DEG 1.5
-#define ROUGH_SEAM_DEG 0.3
-#define ROUND_SEAM_DEG 0.8
 
 /* Of two rivals. The rays agree better with the earlier one. Where that may be chance, any gain in a trial
  * decides, but a narrow cone may not show the direction. */
@@ -56,6 +44,9 @@ static gboolean unseats (const ConiferArcs *arcs, const ConiferProposal *rival,
   const ConiferScore *rivals = &rival->guess.score, *usuals = &usual->guess.score;
   if (arcs->is_stated && usuals->explained > CONIFER_WELL_EXPLAINED && !conifer_proposal_is_sure (rival))
     return FALSE;
+  if (usual->rays.chance > 1 && conifer_air_is_absent (&arcs->orbits->candidate->air)
+      && !conifer_proposal_is_sure (rival))
+    return FALSE;
   /* In half a parallel turn no rays recur, so they cannot speak against it. Another arc that
    * explains as much, in rays that recur exactly or after whole turns, is a tie. */
   gboolean is_tie =
@@ -73,24 +64,11 @@ static gboolean unseats (const ConiferArcs *arcs, const ConiferProposal *rival,
          && !(conifer_proposal_is_sure (usual) && usuals->explained > CONIFER_WELL_EXPLAINED);
 }
 
-static gboolean fits_as_well (const ConiferScore *one, const ConiferScore *other) {
-  return one->explained > CONIFER_WELL_EXPLAINED && 1 - one->explained < 1.3 * (1 - other->explained) + 0.002
-         && !conifer_score_beats (other, one, CONIFER_CLEAR_GAIN);
-}
-
-static void look_for_tie (const ConiferArcs *arcs, const ConiferGuess *taken, const ConiferGuess *other) {
-  GError **tie = &arcs->orbits->candidate->tie;
-  /* A small sample far from the axis lets the centre make up for the step, so that valley has no floor. */
-  gboolean is_traded = fabs (taken->centre - other->centre) > TRADED_CENTRE
-                       && other->score.slope_error < (1 + CONIFER_CLEAR_GAIN) * taken->score.slope_error;
-  if (!*tie && !arcs->is_stated
-      && fabs (log (taken->step_deg / other->step_deg)) > log (OTHER_VOLUME_RATIO) * (is_traded ? 0.5 : 1)
-      && fits_as_well (&other->score, &taken->score))
-    conifer_set_setting_error (
-        tie, "angle-step",
-        _ ("steps of %.4g and of %.4g degrees from view to view explain this scan equally well, but give "
-           "different volumes. Set angle-step to the one that the scanner made"),
-        conifer_guess_signed_step (taken), conifer_guess_signed_step (other));
+static void ask_for_step (GError **tie) {
+  conifer_set_setting_error (
+      tie, "angle-step",
+      _ ("no step from view to view explains this scan well. Set angle-step to the one "
+         "that the scanner made, and give helix-pitch or laminography if it followed such a path"));
 }
 
 /* The lone track of a wire or a bead recurs under other steps too, about other centres. So where the ends
@@ -119,7 +97,7 @@ static const ConiferProposal *contest (const ConiferArcs *arcs, ConiferProposal 
     return proposals;
   for (int i = 1; i < count; i++)
     if (conifer_proposal_is_sure (&proposals[i]) || !conifer_proposal_is_sure (&proposals[best]))
-      look_for_tie (arcs, &tried[best], &tried[i]);
+      conifer_arcs_look_for_tie (arcs, &tried[best], &tried[i]);
   return proposals + best;
 }
 
@@ -129,15 +107,33 @@ static gboolean is_borne_out (const ConiferArcs *arcs, const ConiferProposal *ta
                               const ConiferScore *score) {
   const ConiferCandidate *candidate = arcs->orbits->candidate;
   gboolean do_rays_face = is_usual && candidate->centre_confidence >= 0.5
-                          && conifer_arcs_span_deg (arcs, taken->guess.step_deg) > LONG_ARC_DEG;
+                          && conifer_arcs_span_deg (arcs, taken->guess.step_deg) > CONIFER_LONG_ARC_DEG;
   if (is_usual && (arcs->is_stated || arcs->ends >= CONIFER_ENDS_ADJACENT))
     return candidate->is_confirmed || score->explained > CONIFER_FAIRLY_EXPLAINED;
   return candidate->is_confirmed
          || ((do_rays_face || conifer_proposal_is_sure (taken)) && score->explained > CONIFER_WELL_EXPLAINED);
 }
 
-static gboolean contest_short_arcs (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
+/* Inside a sample, a shorter arc always fits a trial better, so only the rays can speak. */
+static void judge_inside (const ConiferArcs *arcs, const ConiferProposal *taken, const ConiferGuess *guess) {
   ConiferCandidate *candidate = arcs->orbits->candidate;
+  gboolean do_rays_agree = taken->rays.agreement > CLEAR_RECURRENCE * taken->rays.chance
+                           && candidate->centre_confidence >= 0.5
+                           && fabs (taken->guess.centre - guess->centre) < candidate->miniature.bin;
+  gboolean is_usual = guess->step_deg == conifer_arcs_usual_step (arcs);
+  candidate->is_confirmed |= do_rays_agree;
+  if (!do_rays_agree && !candidate->tie && !conifer_score_is_shuffled (&guess->score) && !arcs->is_stated
+      && !(is_usual && (conifer_orbits_is_parallel (arcs->orbits) || arcs->ends != CONIFER_ENDS_APART)))
+    ask_for_step (&candidate->tie);
+}
+
+static gboolean contest_short_arcs (const ConiferArcs *arcs, const ConiferProposal *taken,
+                                    ConiferGuess *guess, GError **error) {
+  ConiferCandidate *candidate = arcs->orbits->candidate;
+  if (conifer_air_is_absent (&candidate->air)) {
+    judge_inside (arcs, taken, guess);
+    return TRUE;
+  }
   if (!conifer_arcs_try_short (arcs, guess, &candidate->is_arc_rough, error))
     return FALSE;
   if (!candidate->is_arc_rough)
@@ -146,112 +142,12 @@ static gboolean contest_short_arcs (const ConiferArcs *arcs, ConiferGuess *guess
   return conifer_orbits_find_axis (arcs->orbits, guess, error);
 }
 
-/* In half a parallel turn no ray recurs, unless the sample is symmetric. It then passes for a longer arc. */
-static gboolean contest_half_turn (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
-  if (!conifer_orbits_is_parallel (arcs->orbits) || arcs->is_stated
-      || conifer_arcs_span_deg (arcs, guess->step_deg) < SHORT_ARC_DEG
-      || (arcs->orbits->candidate->is_confirmed && conifer_arcs_symmetry (arcs, guess) < FAINT_SYMMETRY))
-    return TRUE;
-  ConiferGuess half = *guess;
-  half.step_deg = conifer_arcs_step_for (arcs, 180, guess->step_deg, TRUE);
-  if (!conifer_orbits_try (arcs->orbits, &arcs->orbits->candidate->miniature, &half, 1, error))
-    return FALSE;
-  gboolean is_far_better = 3 * (1.005 - half.score.explained) < 1 - guess->score.explained;
-  if (fits_as_well (&half.score, &guess->score)
-      && (is_far_better || conifer_arcs_is_round (arcs, guess->step_deg))) {
-    *guess = half;
-    g_clear_error (&arcs->orbits->candidate->tie);
-    return conifer_orbits_find_axis (arcs->orbits, guess, error);
-  }
-  if (conifer_arcs_span_deg (arcs, guess->step_deg) > LONG_ARC_DEG)
-    look_for_tie (arcs, guess, &half);
-  return TRUE;
-}
-
-/* A small sample far from the axis fits a slightly longer arc about another centre, so half a turn is given
- * its own. */
-static gboolean recentre_half_turn (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
-  double span_deg = conifer_arcs_span_deg (arcs, guess->step_deg);
-  if (!conifer_orbits_is_parallel (arcs->orbits) || arcs->is_stated
-      || conifer_arcs_is_round (arcs, guess->step_deg) || span_deg < 180 || span_deg > LONG_ARC_DEG)
-    return TRUE;
-  ConiferGuess half = *guess;
-  half.step_deg = conifer_arcs_step_for (arcs, 180, guess->step_deg, TRUE);
-  if (!conifer_orbits_find_axis (arcs->orbits, &half, error))
-    return FALSE;
-  if (half.score.slope_error < guess->score.slope_error) {
-    *guess = half;
-    g_clear_error (&arcs->orbits->candidate->tie);
-  }
-  return conifer_orbits_find_axis (arcs->orbits, guess, error);
-}
-
-/* The stated step or half a turn, unless the seam clearly lies elsewhere. */
-static double step_of_seam (const ConiferArcs *arcs, const ConiferSeam *seam) {
-  const double favourites_deg[] = { fabs (arcs->orbits->given.step_deg),
-                                    conifer_arcs_step_for (arcs, 180, 1, TRUE),
-                                    conifer_arcs_step_for (arcs, 180, 1, FALSE) };
-  for (size_t i = !arcs->is_stated; i < G_N_ELEMENTS (favourites_deg); i++)
-    if (180 * fabs (seam->step_deg / favourites_deg[i] - 1) < MAX (4 * seam->error_deg, ROUND_SEAM_DEG))
-      return favourites_deg[i];
-  return conifer_round_to_digits (seam->step_deg, 4);
-}
-
-/* Near half a parallel turn too few rays recur, and trials hardly differ. But its ends must meet. */
-static gboolean join_ends (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
-  ConiferCandidate *candidate = arcs->orbits->candidate;
-  ConiferSeam seam;
-  if (!conifer_orbits_is_parallel (arcs->orbits) || !guess->score.has_signal || candidate->tie
-      || fabs (conifer_arcs_span_deg (arcs, guess->step_deg) - 180) > SEAM_REACH_DEG)
-    return TRUE;
-  if (!conifer_arcs_fit_seam (arcs, guess, &seam, error))
-    return FALSE;
-  double apart_deg = fabs (seam.step_deg - fabs (guess->step_deg)) * (arcs->span + 1);
-  if (!(seam.error_deg < CLAMP (apart_deg / 4, VAGUE_SEAM_DEG, 2 * VAGUE_SEAM_DEG)))
-    return TRUE;
-  ConiferGuess both[2] = { *guess, *guess }, *joined = both + 1;
-  joined->step_deg = copysign (step_of_seam (arcs, &seam), guess->step_deg);
-  if (joined->step_deg != guess->step_deg) {
-    joined->centre = seam.centre;
-    if (!conifer_orbits_try_alike (arcs->orbits, both, 2, error))
-      return FALSE;
-    gboolean is_vetoed =
-        seam.error_deg > VAGUE_SEAM_DEG
-            ? both[0].score.slope_error < joined->score.slope_error
-            : !conifer_arcs_is_round (arcs, joined->step_deg)
-                  && conifer_score_beats (&both[0].score, &joined->score, CONIFER_CLEAR_GAIN);
-    if (is_vetoed)
-      return TRUE;
-  }
-  candidate->is_arc_rough =
-      seam.error_deg > ROUGH_SEAM_DEG && !conifer_arcs_is_round (arcs, joined->step_deg);
-  if (joined->step_deg == guess->step_deg)
-    return TRUE;
-  *guess = *joined;
-  return conifer_orbits_find_axis (arcs->orbits, guess, error);
-}
-
-/* The seam seldom says whether the last view stands at the end of half a turn, or one step short. */
-static gboolean place_last_view (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
-  ConiferGuess other = *guess;
-  other.step_deg = conifer_arcs_step_for (arcs, 180, guess->step_deg, FALSE);
-  if (!guess->score.has_signal || guess->step_deg != conifer_arcs_step_for (arcs, 180, guess->step_deg, TRUE)
-      || other.step_deg == guess->step_deg)
-    return TRUE;
-  if (!conifer_orbits_try (arcs->orbits, &arcs->orbits->candidate->miniature, &other, 1, error))
-    return FALSE;
-  if (!conifer_score_beats (&other.score, &guess->score, CONIFER_SLIGHT_GAIN))
-    return TRUE;
-  *guess = other;
-  return conifer_orbits_find_axis (arcs->orbits, guess, error);
-}
-
 /* A few views more or fewer than a turn cost a trial too little to tell, so it has only a veto. */
 static gboolean measure_overrun (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
   double round_deg = guess->step_deg;
   ConiferGuess other = *guess;
   if (arcs->is_stated || arcs->ends >= CONIFER_ENDS_ADJACENT || !conifer_arcs_is_round (arcs, round_deg)
-      || conifer_arcs_span_deg (arcs, round_deg) < LONG_ARC_DEG)
+      || conifer_arcs_span_deg (arcs, round_deg) < CONIFER_LONG_ARC_DEG)
     return TRUE;
   if (!conifer_arcs_question_turn (arcs, &other, error)
       || (other.step_deg != round_deg && !conifer_orbits_find_axis (arcs->orbits, &other, error)))
@@ -284,7 +180,7 @@ static gboolean confirm_direction (const ConiferArcs *arcs, ConiferGuess *guess,
 static void confirm_by_opposite_rays (const ConiferArcs *arcs, const ConiferGuess *guess) {
   ConiferCandidate *candidate = arcs->orbits->candidate;
   candidate->is_confirmed |= candidate->air.is_cut && candidate->centre_confidence >= 0.5
-                             && conifer_arcs_span_deg (arcs, guess->step_deg) > LONG_ARC_DEG
+                             && conifer_arcs_span_deg (arcs, guess->step_deg) > CONIFER_LONG_ARC_DEG
                              && conifer_arcs_is_round (arcs, guess->step_deg) && guess->score.has_signal
                              && guess->score.excess < 1;
 }
@@ -313,12 +209,10 @@ static void doubt_arc (const ConiferArcs *arcs, const ConiferProposal *taken, co
         _ ("the sample looks alike from several sides, so other steps from view to view explain this scan "
            "equally well, but give different volumes. Set angle-step to the one that the scanner made"));
   /* Some odd arc always fits a little better than the usual one, whatever is wrong with the scan. */
-  else if (!is_round_body && guess->score.is_clear && guess->score.explained < CONIFER_WELL_EXPLAINED
+  else if (!is_round_body && !candidate->is_confirmed && guess->score.is_clear
+           && guess->score.explained < CONIFER_WELL_EXPLAINED
            && conifer_score_is_outdone_by_copying (&guess->score))
-    conifer_set_setting_error (tie, "angle-step",
-                               _ ("no step from view to view explains this scan well. Set angle-step to the "
-                                  "one that the scanner made, "
-                                  "and give helix-pitch or laminography if it followed such a path"));
+    ask_for_step (tie);
 }
 
 gboolean conifer_orbits_find_arc (const ConiferOrbits *self, ConiferGuess *guess, GError **error) {
@@ -354,9 +248,8 @@ gboolean conifer_orbits_find_arc (const ConiferOrbits *self, ConiferGuess *guess
                && conifer_orbits_find_axis (self, guess, error))))
     return FALSE;
   gboolean is_open = guess->score.has_signal && !is_borne_out (&arcs, taken, is_usual, &guess->score);
-  if ((is_open && !contest_short_arcs (&arcs, guess, error)) || !contest_half_turn (&arcs, guess, error)
-      || !recentre_half_turn (&arcs, guess, error) || !join_ends (&arcs, guess, error)
-      || !place_last_view (&arcs, guess, error) || !measure_overrun (&arcs, guess, error)
+  if ((is_open && !contest_short_arcs (&arcs, taken, guess, error))
+      || !conifer_arcs_settle_half_turn (&arcs, guess, error) || !measure_overrun (&arcs, guess, error)
       || !confirm_direction (&arcs, guess, error))
     return FALSE;
   confirm_by_opposite_rays (&arcs, guess);

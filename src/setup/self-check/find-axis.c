@@ -128,12 +128,39 @@ static gboolean search_centre (const ConiferOrbits *self, ConiferGuess *guess, d
   return TRUE;
 }
 
+static double span_deg (const ConiferOrbits *self, const ConiferGuess *guess) {
+  g_autofree double *angles_deg = conifer_orbits_angles (self, guess);
+  return fabs (angles_deg[self->places[self->n_used - 1]] - angles_deg[self->places[0]]);
+}
+
+/* Whether trials are, to the centre: part of a turn inside a sample fits the better, the more it is off. */
+static gboolean is_blind (const ConiferOrbits *self, const ConiferGuess *guess) {
+  return conifer_air_is_absent (&self->candidate->air) && span_deg (self, guess) < NEARLY_A_TURN_DEG;
+}
+
+/* Where nothing else has shown the centre. Rays that agree by chance mostly do so near an edge. */
+static void take_hint (const ConiferOrbits *self, ConiferGuess *guess, double hint) {
+  const ConiferMiniature *miniature = &self->candidate->miniature;
+  if (guess->centre == self->given.centre && !conifer_orbits_is_stated (self, CONIFER_KEY_CENTRE)
+      && fabs (hint - guess->centre) < 2 * EDGE_SHARE * miniature->columns * miniature->bin)
+    guess->centre = hint;
+}
+
 static gboolean is_same_axis (const ConiferGuess *a, const ConiferGuess *b) {
   return a->centre == b->centre && a->tilt_deg == b->tilt_deg && a->reversed == b->reversed;
 }
 
 static gboolean has_centre (const ConiferOrbits *self, const ConiferAxis *axis) {
   return axis->centre.error < 0.25 * self->candidate->miniature.bin;
+}
+
+gboolean conifer_orbits_do_rays_face (const ConiferOrbits *self, const ConiferGuess *guess, gboolean *do_face,
+                                      GError **error) {
+  ConiferAxis axis;
+  if (!compare_opposite_rays (self, guess, FALSE, &axis, error))
+    return FALSE;
+  *do_face = has_centre (self, &axis);
+  return TRUE;
 }
 
 /* Scores the guess, and gives it what the rays show unless a trial speaks against that. */
@@ -149,8 +176,8 @@ static gboolean heed_rays (const ConiferOrbits *self, ConiferGuess *guess, const
     return FALSE;
   gboolean is_seconded = fabs (both[1].centre - candidate->recurring_centre) < 0.25 * candidate->miniature.bin
                          && !both[0].score.has_signal;
-  gboolean is_vetoed =
-      differ && !is_seconded && conifer_score_beats (&both[0].score, &both[1].score, VETO_GAIN);
+  gboolean is_vetoed = differ && !is_seconded && !is_blind (self, guess)
+                       && conifer_score_beats (&both[0].score, &both[1].score, VETO_GAIN);
   *is_heeded &= !is_vetoed;
   *guess = both[differ && !is_vetoed];
   candidate->shows_handedness = *is_heeded && axis->direction.found;
@@ -176,9 +203,12 @@ gboolean conifer_orbits_find_axis (const ConiferOrbits *self, ConiferGuess *gues
     return FALSE;
   if (is_heeded)
     return TRUE;
-  if (!search_centre (self, guess, axis.centre.likeliest, error))
+  if (is_blind (self, guess))
+    take_hint (self, guess, axis.centre.likeliest);
+  else if (!search_centre (self, guess, axis.centre.likeliest, error))
     return FALSE;
-  if (has_centre (self, &axis) || guess->score.explained < CONIFER_FAIRLY_EXPLAINED)
+  if (has_centre (self, &axis)
+      || (!is_blind (self, guess) && guess->score.explained < CONIFER_FAIRLY_EXPLAINED))
     return TRUE;
   return compare_opposite_rays (self, guess, TRUE, &near, error)
          && (!has_centre (self, &near)
@@ -207,9 +237,7 @@ static gboolean follow_row (const ConiferOrbits *self, const ConiferGuess *guess
 /* Of the given row, a higher and a lower one. A gain on both sides shows no slope toward either. */
 static ConiferGuess *best_row (const ConiferOrbits *self, ConiferGuess rows[3]) {
   /* Part of a turn lacks data beside the source's plane, and so favours the rows with most detail. */
-  g_autofree double *angles_deg = conifer_orbits_angles (self, rows);
-  double span_deg = fabs (angles_deg[self->places[self->n_used - 1]] - angles_deg[self->places[0]]);
-  double margin = span_deg > NEARLY_A_TURN_DEG ? CONIFER_SLIGHT_GAIN : 2 * CONIFER_CLEAR_GAIN;
+  double margin = span_deg (self, rows) > NEARLY_A_TURN_DEG ? CONIFER_SLIGHT_GAIN : 2 * CONIFER_CLEAR_GAIN;
   for (int side = 1; side <= 2; side++)
     if (conifer_score_beats (&rows[side].score, &rows[0].score, margin)
         && conifer_score_beats (&rows[side].score, &rows[3 - side].score, CONIFER_SLIGHT_GAIN))

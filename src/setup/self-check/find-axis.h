@@ -13,3 +13,7 @@ gboolean conifer_orbits_find_cone (const ConiferOrbits *self, ConiferGuess *gues
 /* Without a trial: what the sample's mass swings about under the guess's angles, if all of it is in sight and
  * no centre is stated. Else the guess's. */
 double conifer_orbits_rough_centre (const ConiferOrbits *self, const ConiferGuess *guess);
+
+/* Whether opposite rays agree about some centre under the guess's angles. */
+gboolean conifer_orbits_do_rays_face (const ConiferOrbits *self, const ConiferGuess *guess, gboolean *do_face,
+                                      GError **error);

@@ -124,12 +124,14 @@ static gboolean try_guess (size_t index, void *data, GError **error) {
   const ConiferCandidate *candidate = contest->orbits->candidate;
   ConiferGuess *guess = &contest->guesses[index];
   g_autoptr (ConiferGeometry) geometry = geometry_of (contest->orbits, guess);
+  /* Without flats, only the voxels' sign tells counts from other values. */
+  gboolean is_inside = conifer_air_is_absent (&candidate->air) && candidate->lines.flats->n_frames > 0;
   guess->score = CONIFER_WORST_SCORE;
   return !geometry
          || conifer_score_reading (
              contest->miniature, geometry,
-             (ConiferTrialShape){ candidate->air.is_cut, guess->is_tall, guess->is_thorough }, &guess->score,
-             conifer_monitor_cancellable (candidate->monitor), error);
+             (ConiferTrialShape){ candidate->air.is_cut, is_inside, guess->is_tall, guess->is_thorough },
+             &guess->score, conifer_monitor_cancellable (candidate->monitor), error);
 }
 
 ConiferGuess *conifer_orbits_try (const ConiferOrbits *self, const ConiferMiniature *miniature,

@@ -3,10 +3,6 @@
 
 #include "setup/self-check/candidate.h"
 
-/* What a rival must gain to be clearly better; see conifer_score_beats (). */
-#define CONIFER_CLEAR_GAIN 0.15
-#define CONIFER_SLIGHT_GAIN 0.03
-
 typedef struct {
   double step_deg, centre, centre_row, tilt_deg; /* as in the settings */
   gboolean reversed;

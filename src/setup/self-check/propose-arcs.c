@@ -29,6 +29,10 @@ static gboolean agrees_as_well (ConiferRecurrence one, ConiferRecurrence other, 
   return other.agreement - one.agreement < MAX (slack, 2 * pow (3 * other.chance, 2));
 }
 
+static gboolean is_tidy (double step_deg) {
+  return fabs (conifer_round_to_digits (step_deg, 2) / step_deg - 1) < 1e-9;
+}
+
 /* Whole and half turns are far the commonest, above all where the ends meet. */
 static ConiferRecurrence round_to_turns (const ConiferArcs *arcs, const ConiferTraces *traces,
                                          ConiferRecurrence peak) {
@@ -36,8 +40,8 @@ static ConiferRecurrence round_to_turns (const ConiferArcs *arcs, const ConiferT
   for (int i = 0; i < 2; i++)
     ends[i] =
         conifer_traces_fit_centre (traces, conifer_arcs_round_step (arcs, peak.step_deg, i), peak.centre);
-  gboolean is_tidy = fabs (conifer_round_to_digits (ends[0].step_deg, 2) / ends[0].step_deg - 1) < 1e-9;
-  double lead = (arcs->ends < CONIFER_ENDS_ADJACENT ? 0.5 : is_tidy ? 3 : 10) * NEGLIGIBLE_AGREEMENT;
+  double odds = is_tidy (ends[0].step_deg) ? 3 : is_tidy (ends[1].step_deg) ? 30 : 10;
+  double lead = (arcs->ends < CONIFER_ENDS_ADJACENT ? 0.5 : odds) * NEGLIGIBLE_AGREEMENT;
   gboolean is_faint = ends[0].agreement < MAX (2 * NOTABLE_AGREEMENT, 10 * ends[0].chance);
   ConiferRecurrence best = ends[is_faint || agrees_as_well (ends[1], ends[0], lead)];
   gboolean is_closed =

@@ -20,6 +20,7 @@ enum {
 };
 
 #define CUT_WIDENING 1.4
+#define INSIDE_WIDENING 1.8
 #define THINNEST_SHARE 0.02
 #define BLUR_CELLS 1.0
 /* What that blur leaves of white noise's variance along one axis, and what its slopes have beside its values.
@@ -119,7 +120,7 @@ static void smooth (float *views, const ConiferGeometry *band) {
 }
 
 /* As high as the band's rays run within the field of view. */
-static ConiferGrid choose_grid (const ConiferGeometry *band, gboolean is_cut) {
+static ConiferGrid choose_grid (const ConiferGeometry *band, ConiferTrialShape shape) {
   ConiferFieldOfView field = conifer_field_of_view (band);
   double radius_mm = field.width_mm / 2, low_mm = INFINITY, high_mm = -INFINITY;
   for (int i = 0; i < 4 * band->n_views; i++) {
@@ -132,7 +133,8 @@ static ConiferGrid choose_grid (const ConiferGeometry *band, gboolean is_cut) {
     high_mm = fmax (high_mm, at_axis_mm + fmin (fabs (climb), 1) * radius_mm);
   }
   double voxel_mm = fmax (field.voxel_mm, fmax (high_mm - low_mm, field.width_mm) / MOST_SLICES);
-  int across = (int) ceil (field.width_mm / voxel_mm * (is_cut ? CUT_WIDENING : 1)) + 2;
+  double widening = shape.is_inside ? INSIDE_WIDENING : shape.is_cut ? CUT_WIDENING : 1;
+  int across = (int) ceil (field.width_mm / voxel_mm * widening) + 2;
   int slices =
       band->rows == 1 && high_mm - low_mm < voxel_mm / 2 ? 1 : (int) ceil ((high_mm - low_mm) / voxel_mm) + 2;
   return (ConiferGrid){ { across, across, slices }, voxel_mm, { 0, 0, (low_mm + high_mm) / 2 } };
@@ -150,10 +152,10 @@ static gboolean start_engine (Half *half, const ConiferGrid *grid, ConiferArrays
   return half->projections != NULL;
 }
 
-static gboolean fit (Half *fitted, const ConiferGrid *grid, gboolean is_thorough, float *voxels,
+static gboolean fit (Half *fitted, const ConiferGrid *grid, ConiferTrialShape shape, float *voxels,
                      GCancellable *cancellable, GError **error) {
   ConiferSolverOptions options = conifer_solver_options_default (CONIFER_METHOD_OS_SART);
-  options.non_negative = TRUE;
+  options.non_negative = !shape.is_inside;
   options.subsets = SUBSETS;
   options.start = CONIFER_START_FDK;
   options.outside = CONIFER_OUTSIDE_NONE;
@@ -163,7 +165,7 @@ static gboolean fit (Half *fitted, const ConiferGrid *grid, gboolean is_thorough
   /* Where FDK gives a poor start, what is left of it would count against the reading. */
   gboolean starts_well =
       conifer_course_is_circle (fitted->geometry) && !conifer_fdk_caveat (fitted->geometry);
-  int iterations = starts_well && !is_thorough ? ITERATIONS : ITERATIONS_FROM_POOR_START;
+  int iterations = starts_well && !shape.is_thorough ? ITERATIONS : ITERATIONS_FROM_POOR_START;
   g_autoptr (ConiferSolver) solver =
       conifer_solver_new (fitted->engine, fitted->projections, &options, error);
   for (int i = 0; solver && i < iterations; i++)
@@ -336,11 +338,11 @@ gboolean conifer_score_reading (const ConiferMiniature *miniature, const Conifer
                 held = take_half (miniature, geometry, band, pedestals, TRUE);
   smooth (fitted.values, fitted.geometry);
   smooth (held.values, held.geometry);
-  ConiferGrid grid = choose_grid (fitted.geometry, shape.is_cut);
+  ConiferGrid grid = choose_grid (fitted.geometry, shape);
   g_autofree float *voxels = g_new (float, conifer_grid_voxels (&grid));
   g_autofree float *predicted =
       g_new (float, (size_t) miniature->columns *band.count *held.geometry->n_views);
-  if (!fit (&fitted, &grid, shape.is_thorough, voxels, cancellable, error)
+  if (!fit (&fitted, &grid, shape, voxels, cancellable, error)
       || !predict (&held, &grid, voxels, predicted, cancellable, error))
     return FALSE;
   *score = (ConiferScore){ .slope_noise = SLOPE_SHARE * pow (BLURRED_SHARE, band.count > 1 ? 2 : 1)
@@ -398,4 +400,9 @@ gboolean conifer_score_hints_at_movement (const ConiferScore *score) {
   return conifer_score_is_unexplained (score)
          || (score->is_clear && score->explained < LEAST_EXPLAINED_IF_STILL
              && score->misfit > NOTABLE_MISFIT / 2);
+}
+
+gboolean conifer_score_fits_as_well (const ConiferScore *one, const ConiferScore *other) {
+  return one->explained > CONIFER_WELL_EXPLAINED && 1 - one->explained < 1.3 * (1 - other->explained) + 0.002
+         && !conifer_score_beats (other, one, CONIFER_CLEAR_GAIN);
 }

@@ -14,6 +14,10 @@ enum { CONIFER_SCORE_GROUPS = 64, CONIFER_FEWEST_SCORED_VIEWS = 8, CONIFER_TALL_
 #define CONIFER_WELL_EXPLAINED 0.85
 #define CONIFER_WELL_AHEAD_OF_COPYING 0.7 /* as an excess */
 
+/* What a rival must gain to be clearly better; see conifer_score_beats (). */
+#define CONIFER_CLEAR_GAIN 0.15
+#define CONIFER_SLIGHT_GAIN 0.03
+
 /* All are of the held-back views. */
 typedef struct {
   double residual; /* the RMS of prediction less measurement */
@@ -43,6 +47,7 @@ typedef struct {
 
 typedef struct {
   gboolean is_cut;      /* the sample is, so the volume is made wider */
+  gboolean is_inside;   /* of the sample, whose level is taken off: wider still, and voxels may be negative */
   gboolean is_tall;     /* a taller band of rows than usual, which takes longer */
   gboolean is_thorough; /* as many iterations as a short arc needs, to be compared with one */
 } ConiferTrialShape;
@@ -60,6 +65,9 @@ static inline double conifer_score_blame (const ConiferScore *score) {
 
 /* For two readings of one miniature: whether one leaves less unexplained by this share, and not by chance. */
 gboolean conifer_score_beats (const ConiferScore *one, const ConiferScore *other, double margin);
+
+/* Whether one is well explained, and hardly less so than the other. */
+gboolean conifer_score_fits_as_well (const ConiferScore *one, const ConiferScore *other);
 
 /* Whether even what all views share could not be predicted, though noise is not to blame. */
 gboolean conifer_score_is_no_shadow (const ConiferScore *score);

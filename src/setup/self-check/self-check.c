@@ -201,8 +201,9 @@ void conifer_setup_fix_findings (const ConiferSetup *setup, ConiferSettings *cho
 
 static gboolean score_setup (const ConiferSetup *setup, const ConiferMiniature *miniature,
                              ConiferScore *score, GCancellable *cancellable, GError **error) {
+  ConiferAir air = conifer_miniature_find_air (miniature);
   return conifer_score_reading (miniature, setup->geometry,
-                                (ConiferTrialShape){ conifer_miniature_find_air (miniature).is_cut }, score,
+                                (ConiferTrialShape){ air.is_cut, conifer_air_is_absent (&air) }, score,
                                 cancellable, error);
 }
 

@@ -1,0 +1,142 @@
+#include "setup/self-check/arcs.h"
+
+#include "settings/options.h"
+#include "setup/self-check/find-axis.h"
+
+#define SHORT_ARC_DEG 200  /* too near half a turn for a trial to tell them apart */
+#define FAINT_SYMMETRY 0.7 /* a correlation of 0.6 */
+
+/* Of an arc whose ends meet: how far from half a turn it may seem; the largest standard error that will do,
+ * and the largest that is not rough; and how near half a turn it is taken for one in any case. */
+#define SEAM_REACH_DEG 27
+#define VAGUE_SEAM_DEG 1.5
+#define ROUGH_SEAM_DEG 0.3
+#define ROUND_SEAM_DEG 0.8
+
+/* In half a parallel turn no ray recurs, unless the sample is symmetric. It then passes for a longer arc. */
+static gboolean contest_half_turn (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
+  if (!conifer_orbits_is_parallel (arcs->orbits) || arcs->is_stated
+      || conifer_arcs_span_deg (arcs, guess->step_deg) < SHORT_ARC_DEG
+      || (arcs->orbits->candidate->is_confirmed && conifer_arcs_symmetry (arcs, guess) < FAINT_SYMMETRY))
+    return TRUE;
+  ConiferGuess half = *guess;
+  half.step_deg = conifer_arcs_step_for (arcs, 180, guess->step_deg, TRUE);
+  if (!conifer_orbits_try (arcs->orbits, &arcs->orbits->candidate->miniature, &half, 1, error))
+    return FALSE;
+  gboolean is_far_better = 3 * (1.005 - half.score.explained) < 1 - guess->score.explained;
+  if (conifer_score_fits_as_well (&half.score, &guess->score)
+      && (is_far_better || conifer_arcs_is_round (arcs, guess->step_deg))) {
+    *guess = half;
+    g_clear_error (&arcs->orbits->candidate->tie);
+    return conifer_orbits_find_axis (arcs->orbits, guess, error);
+  }
+  if (conifer_arcs_span_deg (arcs, guess->step_deg) > CONIFER_LONG_ARC_DEG)
+    conifer_arcs_look_for_tie (arcs, guess, &half);
+  return TRUE;
+}
+
+/* A small sample far from the axis fits a slightly longer arc about another centre, and a leaning body fits a
+ * whole turn about a leaning axis. So half a turn is given its own. */
+static gboolean recentre_half_turn (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
+  double span_deg = conifer_arcs_span_deg (arcs, guess->step_deg);
+  gboolean is_slightly_longer =
+      !conifer_arcs_is_round (arcs, guess->step_deg) && span_deg < CONIFER_LONG_ARC_DEG;
+  gboolean is_doubtful_turn = span_deg > CONIFER_LONG_ARC_DEG && arcs->ends < CONIFER_ENDS_ADJACENT
+                              && !arcs->orbits->candidate->is_confirmed && guess->score.has_signal
+                              && guess->score.explained < CONIFER_WELL_EXPLAINED;
+  if (!conifer_orbits_is_parallel (arcs->orbits) || arcs->is_stated || span_deg < 180
+      || !(is_slightly_longer || is_doubtful_turn))
+    return TRUE;
+  ConiferGuess half = *guess;
+  half.step_deg = conifer_arcs_step_for (arcs, 180, guess->step_deg, TRUE);
+  if (!conifer_orbits_find_axis (arcs->orbits, &half, error))
+    return FALSE;
+  if (half.score.slope_error < guess->score.slope_error
+      && (is_slightly_longer
+          || half.score.explained
+                 > CLAMP (guess->score.explained + 0.3, CONIFER_FAIRLY_EXPLAINED, CONIFER_WELL_EXPLAINED))) {
+    *guess = half;
+    g_clear_error (&arcs->orbits->candidate->tie);
+  }
+  return conifer_orbits_find_axis (arcs->orbits, guess, error);
+}
+
+/* The stated step or half a turn, unless the seam clearly lies elsewhere. */
+static double step_of_seam (const ConiferArcs *arcs, const ConiferSeam *seam) {
+  const double favourites_deg[] = { fabs (arcs->orbits->given.step_deg),
+                                    conifer_arcs_step_for (arcs, 180, 1, TRUE),
+                                    conifer_arcs_step_for (arcs, 180, 1, FALSE) };
+  for (size_t i = !arcs->is_stated; i < G_N_ELEMENTS (favourites_deg); i++)
+    if (180 * fabs (seam->step_deg / favourites_deg[i] - 1) < MAX (4 * seam->error_deg, ROUND_SEAM_DEG))
+      return favourites_deg[i];
+  return conifer_round_to_digits (seam->step_deg, 4);
+}
+
+/* Inside a sample no trial would notice if what lies outside had led the seam astray. Opposite rays do. */
+static gboolean weigh_seam (const ConiferArcs *arcs, const ConiferSeam *seam, ConiferGuess both[2],
+                            gboolean *is_vetoed, GError **error) {
+  const ConiferCandidate *candidate = arcs->orbits->candidate;
+  if (conifer_air_is_absent (&candidate->air)) {
+    gboolean is_far = fabs (both[1].step_deg - both[0].step_deg) * (arcs->span + 1) > 2 * VAGUE_SEAM_DEG,
+             do_face = TRUE;
+    if (is_far && !conifer_orbits_do_rays_face (arcs->orbits, &both[1], &do_face, error))
+      return FALSE;
+    *is_vetoed = !do_face;
+    return TRUE;
+  }
+  if (!conifer_orbits_try_alike (arcs->orbits, both, 2, error))
+    return FALSE;
+  *is_vetoed = seam->error_deg > VAGUE_SEAM_DEG
+                   ? both[0].score.slope_error < both[1].score.slope_error
+                   : !conifer_arcs_is_round (arcs, both[1].step_deg)
+                         && conifer_score_beats (&both[0].score, &both[1].score, CONIFER_CLEAR_GAIN);
+  return TRUE;
+}
+
+/* Near half a parallel turn too few rays recur, and trials hardly differ. But its ends must meet. */
+static gboolean join_ends (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
+  ConiferCandidate *candidate = arcs->orbits->candidate;
+  ConiferSeam seam;
+  if (!conifer_orbits_is_parallel (arcs->orbits) || !guess->score.has_signal || candidate->tie
+      || fabs (conifer_arcs_span_deg (arcs, guess->step_deg) - 180) > SEAM_REACH_DEG)
+    return TRUE;
+  if (!conifer_arcs_fit_seam (arcs, guess, &seam, error))
+    return FALSE;
+  double apart_deg = fabs (seam.step_deg - fabs (guess->step_deg)) * (arcs->span + 1);
+  if (!(seam.error_deg < CLAMP (apart_deg / 4, VAGUE_SEAM_DEG, 2 * VAGUE_SEAM_DEG)))
+    return TRUE;
+  ConiferGuess both[2] = { *guess, *guess }, *joined = both + 1;
+  joined->step_deg = copysign (step_of_seam (arcs, &seam), guess->step_deg);
+  joined->centre = seam.centre;
+  gboolean is_other = joined->step_deg != guess->step_deg, is_vetoed = FALSE;
+  if (is_other && !weigh_seam (arcs, &seam, both, &is_vetoed, error))
+    return FALSE;
+  if (is_vetoed)
+    return TRUE;
+  candidate->is_arc_rough =
+      seam.error_deg > ROUGH_SEAM_DEG && !conifer_arcs_is_round (arcs, joined->step_deg);
+  if (!is_other && !(conifer_air_is_absent (&candidate->air) && candidate->centre_confidence == 0))
+    return TRUE;
+  *guess = *joined;
+  return conifer_orbits_find_axis (arcs->orbits, guess, error);
+}
+
+/* The seam seldom says whether the last view stands at the end of half a turn, or one step short. */
+static gboolean place_last_view (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
+  ConiferGuess other = *guess;
+  other.step_deg = conifer_arcs_step_for (arcs, 180, guess->step_deg, FALSE);
+  if (!guess->score.has_signal || guess->step_deg != conifer_arcs_step_for (arcs, 180, guess->step_deg, TRUE)
+      || other.step_deg == guess->step_deg)
+    return TRUE;
+  if (!conifer_orbits_try (arcs->orbits, &arcs->orbits->candidate->miniature, &other, 1, error))
+    return FALSE;
+  if (!conifer_score_beats (&other.score, &guess->score, CONIFER_SLIGHT_GAIN))
+    return TRUE;
+  *guess = other;
+  return conifer_orbits_find_axis (arcs->orbits, guess, error);
+}
+
+gboolean conifer_arcs_settle_half_turn (const ConiferArcs *self, ConiferGuess *guess, GError **error) {
+  return contest_half_turn (self, guess, error) && recentre_half_turn (self, guess, error)
+         && join_ends (self, guess, error) && place_last_view (self, guess, error);
+}
