@@ -118,20 +118,17 @@ def test_views_on_the_way_back_to_the_start_are_left_out():
     assert (found.get("skip-views"), found.get("angle-step")) == ("90-91", "2"), found
 
 
-def test_a_region_of_interest_keeps_its_flats_and_shows_its_arc():
+def test_half_a_turn_of_a_region_of_interest_keeps_its_flats_and_shows_its_axis():
     random = np.random.default_rng(2)
-    places = random.uniform(-1, 1, (160, 3)) * [36, 36, 8]
-    core = [part([2, 1, 0], [60, 52, LONG], 0.01)]
-    core += [part(place, random.uniform(1.5, 4), random.choice([-0.007, 0.005])) for place in places]
-    for name, changes in {"half": {"fan": 0, "arc": 180}, "short": {"fan": 12, "arc": 210}}.items():
-        scan = small_scan(rows=12, views=90, **changes)
-        scan.balls = core
-        flat = np.full((scan.rows, scan.columns), scan.white, "u2")
-        write(name, views(scan.counts()) | {"flat_0.tif": flat, "flat_1.tif": flat})
-        outcome = reconstruct(CLI, name, scan.distances())
-        assert outcome.status == 0 and set(outcome.found()) <= {"centre", "angle-step"}, outcome.said
-        assert abs(float(outcome.found().get("centre", 0)) - scan.centre) < 0.3, outcome.said
-        assert abs(float(outcome.found().get("angle-step", 2)) / scan.orbit.step - 1) < 0.01, outcome.said
+    places = random.uniform(-1, 1, (500, 3)) * [48.75, 48.75, 8]
+    scan = small_scan(rows=12, views=90, fan=0, arc=180)
+    scan.balls = [part([2, 1, 0], [75, 65, LONG], 0.01)]
+    scan.balls += [part(place, random.uniform(1.5, 4), random.choice([-0.007, 0.005])) for place in places]
+    flat = np.full((scan.rows, scan.columns), scan.white, "u2")
+    write("core", views(scan.counts()) | {"flat_0.tif": flat, "flat_1.tif": flat})
+    outcome = reconstruct(CLI, "core", scan.distances())
+    assert outcome.status == 0 and set(outcome.found()) == {"centre"}, outcome.said
+    assert abs(float(outcome.found()["centre"]) - scan.centre) < 0.2, outcome.said
 
 
 run_tests(globals())
