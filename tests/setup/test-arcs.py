@@ -131,4 +131,11 @@ def test_half_a_turn_of_a_region_of_interest_keeps_its_flats_and_shows_its_axis(
     assert abs(float(outcome.found()["centre"]) - scan.centre) < 0.2, outcome.said
 
 
+def test_four_rods_on_an_offset_detector_do_not_make_two_turns():
+    scan = small_scan(rows=8, views=96, fan=0, offset=-19)
+    rods = [part([x, y, 0], [11, 11, LONG], 0.02) for x, y in [(14, 0), (0, 14), (-14, 0), (0, -14)]]
+    scan.balls = [*rods, part([3, 2, 0], 2, 0.05)]
+    assert describe(scan)["settings"]["angle-step"] == scan.orbit.step
+
+
 run_tests(globals())

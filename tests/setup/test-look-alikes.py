@@ -153,4 +153,11 @@ def test_part_of_a_turn_does_not_draw_the_source_to_a_filling():
     assert "centre-row" not in found_in(describe(scan))
 
 
+def test_a_pixel_of_air_beside_a_vial_is_no_fringe():
+    scan = small_scan(rows=24, width=0.3, offset=0, is_round=True)
+    scan.balls = scan.balls[1:] + tube([0, 0, 0], 22.6, 2, 0.04)
+    write("vial", views(scan.counts()) | {"flat.tif": np.full((scan.rows, scan.columns), scan.white, "u2")})
+    assert reconstruct(CLI, "vial", scan.distances()).found() == {}
+
+
 run_tests(globals())

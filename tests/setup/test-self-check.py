@@ -283,4 +283,15 @@ def test_a_faint_sample_in_an_uneven_beam_needs_no_flats():
     assert set(found_in(describe(scan, stack.counts))) == {"centre", "shading"}
 
 
+def test_a_column_that_is_dead_in_the_flats_too_is_found_and_is_no_edge():
+    scan = small_scan(sample="rock", fan=10, width=0.7)
+    random = np.random.default_rng(1)
+    frames = np.concatenate([scan.counts(), np.full((1, scan.rows, scan.columns), scan.white)]) + 100
+    frames[:, :, 12] = 100
+    dark = np.uint16(random.normal(100, 2, frames.shape[1:]))
+    write("dead", views(frames[:-1]) | {"flat.tif": np.uint16(frames[-1]), "dark.tif": dark})
+    found = reconstruct(CLI, "dead", scan.distances()).found()
+    assert found.get("dead-columns") == "12" and "flat-exposure" not in found, found
+
+
 run_tests(globals())

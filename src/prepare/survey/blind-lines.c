@@ -17,6 +17,7 @@ enum { MOST_CELLS = CONIFER_LINE_BANDS * CONIFER_LINE_FRAMES, LEAST_LINES = 16, 
 #define MIRROR_SLACK 0.4 /* lines */
 #define KNEE 25
 #define EXCEPTIONS 0.15 /* the share of cells in which the sample may hide a step */
+#define DEAD_FLAT_SHARE 0.005f
 #define DARKEST_SHARE 1e-4f
 
 typedef struct {
@@ -45,6 +46,7 @@ static float rise (const Profile *self, int from, int to, double share) {
 typedef struct {
   const Profile *profile;
   const ConiferLineMeans *darks, *flats; /* the flats may be NULL */
+  float least_beam; /* a line that is dead in the flats too gives only a ratio of two noises */
 } Counts;
 
 static void take_logs (size_t band, void *data) {
@@ -55,7 +57,7 @@ static void take_logs (size_t band, void *data) {
     float dark = conifer_line_means_average (counts->darks, (int) band, line);
     float open_beam = counts->flats ? conifer_line_means_average (counts->flats, (int) band, line) - dark : 1;
     for (size_t i = band * lines + line; i < end; i += frame)
-      self->logs[i] = open_beam > 0 ? (self->stored->means[i] - dark) / open_beam : 0;
+      self->logs[i] = open_beam > counts->least_beam ? (self->stored->means[i] - dark) / open_beam : 0;
   }
   g_autofree float *sorted = g_new (float, lines);
   for (size_t start = band * lines; start < end; start += frame) {
@@ -85,10 +87,15 @@ static Profile profile_new (const ConiferLineSurvey *survey, int axis, gboolean 
   for (int i = 0; attenuation && i < self.lines * self.cells; i++)
     self.logs[i] = -views->means[i] / unit;
   const ConiferLineMeans *flats = &survey->flats[axis];
+  Counts counts = { &self, &survey->darks[axis], with_flats && flats->n_frames > 0 ? flats : NULL };
+  ConiferRange all = { 0, self.lines };
+  if (counts.flats)
+    counts.least_beam = DEAD_FLAT_SHARE
+                        * MAX (conifer_line_means_quantile (flats, -1, all, 0.5)
+                                   - conifer_line_means_quantile (counts.darks, -1, all, 0.5),
+                               0);
   if (!attenuation)
-    conifer_parallel_for (
-        (size_t) views->bands, take_logs,
-        &(Counts){ &self, &survey->darks[axis], with_flats && flats->n_frames > 0 ? flats : NULL });
+    conifer_parallel_for ((size_t) views->bands, take_logs, &counts);
   return self;
 }
 
@@ -215,7 +222,9 @@ static double level_of_air (const Profile *self) {
   for (int cell = 0; cell < self->cells; cell++)
     logs[cell] = self->logs[(size_t) cell * self->lines];
   for (int last = 1; last < self->lines / 8; last += 1 + last / 3) {
-    float fall = -rise (self, last, 2 * last + 3, 0.5);
+    /* The fall to a run of dead lines does not last. */
+    int beyond = MIN (2 * last + 3 + widest_run (self), self->lines - 1);
+    float fall = -MAX (rise (self, last, 2 * last + 3, 0.5), rise (self, last, beyond, 0.5));
     if (fall > DEAD_STEP && fall > KNEE * fabsf (rise (self, 0, last, 0.5))
         && fall > ABRUPTNESS * (rise (self, 0, last, 1 - EXCEPTIONS) - rise (self, 0, last, EXCEPTIONS)))
       return -conifer_median (logs, (size_t) self->cells);

@@ -38,7 +38,10 @@ guint8 *conifer_find_fringes (const float *picture, int columns, int rows, doubl
   count = 0;
   for (size_t cell = 0; cell < cells; cell++) {
     float depth = MIN (level, filled[cell]) - picture[cell];
-    marks[cell] = depth > least_depth && depth < DEEPEST_FRINGE;
+    /* A valley along the picture's edge is the air beside a wide sample. */
+    int x = (int) cell % columns, y = (int) cell / columns;
+    gboolean is_inner = MIN (MIN (x, columns - 1 - x), MIN (y, rows - 1 - y)) >= REACH;
+    marks[cell] = is_inner && depth > least_depth && depth < DEEPEST_FRINGE;
     count += marks[cell];
   }
   return (double) count > 0.1 * broad_share * (double) cells ? g_steal_pointer (&marks) : NULL;

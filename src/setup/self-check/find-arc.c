@@ -13,7 +13,9 @@
 #define NEAR_SYMMETRY 1.8
 #define EXACT_SYMMETRY 2.3
 
-#define CLEAR_RECURRENCE 7 /* times what chance gives */
+#define CLEAR_RECURRENCE 5 /* times what chance gives */
+#define LEAST_EXPLAINED_INSIDE 0.7
+#define FAINT_RECURRENCE 0.35
 #define EXACT_RECURRENCE 1.5
 #define SLIGHT_MISFIT 0.03
 
@@ -44,8 +46,8 @@ static gboolean unseats (const ConiferArcs *arcs, const ConiferProposal *rival,
   const ConiferScore *rivals = &rival->guess.score, *usuals = &usual->guess.score;
   if (arcs->is_stated && usuals->explained > CONIFER_WELL_EXPLAINED && !conifer_proposal_is_sure (rival))
     return FALSE;
-  if (usual->rays.chance > 1 && conifer_air_is_absent (&arcs->orbits->candidate->air)
-      && !conifer_proposal_is_sure (rival))
+  if (conifer_proposal_is_sure (usual) && usuals->explained > MAX (rivals->explained, CONIFER_WELL_EXPLAINED)
+      && conifer_score_beats (usuals, rivals, CONIFER_CLEAR_GAIN))
     return FALSE;
   /* In half a parallel turn no rays recur, so they cannot speak against it. Another arc that
    * explains as much, in rays that recur exactly or after whole turns, is a tie. */
@@ -80,6 +82,11 @@ static gboolean is_open_loop (const ConiferArcs *arcs, const ConiferGuess *rival
                 > (1 - CONIFER_SLIGHT_GAIN) * conifer_score_blame (&usual->score);
 }
 
+static gboolean is_traced_centre (const ConiferArcs *arcs, const ConiferProposal *proposal, double centre) {
+  return proposal->rays.agreement > CLEAR_RECURRENCE * proposal->rays.chance
+         && fabs (proposal->guess.centre - centre) < 0.5 * arcs->orbits->candidate->miniature.bin;
+}
+
 /* Returns the winner, or NULL on failure. */
 static const ConiferProposal *contest (const ConiferArcs *arcs, ConiferProposal *proposals, int count,
                                        GError **error) {
@@ -101,6 +108,21 @@ static const ConiferProposal *contest (const ConiferArcs *arcs, ConiferProposal 
   return proposals + best;
 }
 
+/* Inside a sample, trials favour whatever leaves fewest rays to agree. So the first rival wins whose centre
+ * opposite rays find too. */
+static const ConiferProposal *contest_inside (const ConiferArcs *arcs, ConiferProposal *proposals, int count,
+                                              GError **error) {
+  for (int i = 1; i < count && !(arcs->is_stated && !conifer_proposal_is_sure (&proposals[i])); i++) {
+    double centre;
+    if (!conifer_orbits_ask_rays (arcs->orbits, &proposals[i].guess, &centre, error))
+      return NULL;
+    if (is_traced_centre (arcs, &proposals[i], centre)
+        && proposals[i].rays.agreement > proposals->rays.agreement)
+      return &proposals[i];
+  }
+  return proposals;
+}
+
 /* Whether the rays, the ends or the user bear out a guess that has its axis. The track of one grain can recur
  * by chance, and in half a turn the outline of a sample matches from end to end under any step. */
 static gboolean is_borne_out (const ConiferArcs *arcs, const ConiferProposal *taken, gboolean is_usual,
@@ -117,9 +139,13 @@ static gboolean is_borne_out (const ConiferArcs *arcs, const ConiferProposal *ta
 /* Inside a sample, a shorter arc always fits a trial better, so only the rays can speak. */
 static void judge_inside (const ConiferArcs *arcs, const ConiferProposal *taken, const ConiferGuess *guess) {
   ConiferCandidate *candidate = arcs->orbits->candidate;
-  gboolean do_rays_agree = taken->rays.agreement > CLEAR_RECURRENCE * taken->rays.chance
-                           && candidate->centre_confidence >= 0.5
-                           && fabs (taken->guess.centre - guess->centre) < candidate->miniature.bin;
+  gboolean do_rays_agree =
+      candidate->centre_confidence >= 0.5 && is_traced_centre (arcs, taken, guess->centre);
+  /* The pictures of a plate mirror each other about the view that shows it edge on, under any step. */
+  do_rays_agree &=
+      !(taken->rays.agreement < FAINT_RECURRENCE && guess->score.is_clear
+        && guess->score.explained < LEAST_EXPLAINED_INSIDE && candidate->lines.flats->n_frames > 0
+        && !conifer_arcs_is_round (arcs, guess->step_deg));
   gboolean is_usual = guess->step_deg == conifer_arcs_usual_step (arcs);
   candidate->is_confirmed |= do_rays_agree;
   if (!do_rays_agree && !candidate->tie && !conifer_score_is_shuffled (&guess->score) && !arcs->is_stated
@@ -180,7 +206,8 @@ static gboolean confirm_direction (const ConiferArcs *arcs, ConiferGuess *guess,
 static void confirm_by_opposite_rays (const ConiferArcs *arcs, const ConiferGuess *guess) {
   ConiferCandidate *candidate = arcs->orbits->candidate;
   candidate->is_confirmed |= candidate->air.is_cut && candidate->centre_confidence >= 0.5
-                             && conifer_arcs_span_deg (arcs, guess->step_deg) > CONIFER_LONG_ARC_DEG
+                             && (conifer_arcs_span_deg (arcs, guess->step_deg) > CONIFER_LONG_ARC_DEG
+                                 || conifer_air_is_absent (&candidate->air))
                              && conifer_arcs_is_round (arcs, guess->step_deg) && guess->score.has_signal
                              && guess->score.excess < 1;
 }
@@ -211,7 +238,7 @@ static void doubt_arc (const ConiferArcs *arcs, const ConiferProposal *taken, co
   /* Some odd arc always fits a little better than the usual one, whatever is wrong with the scan. */
   else if (!is_round_body && !candidate->is_confirmed && guess->score.is_clear
            && guess->score.explained < CONIFER_WELL_EXPLAINED
-           && conifer_score_is_outdone_by_copying (&guess->score))
+           && (conifer_score_is_outdone_by_copying (&guess->score) || candidate->centre_confidence == 0))
     ask_for_step (tie);
 }
 
@@ -229,7 +256,9 @@ gboolean conifer_orbits_find_arc (const ConiferOrbits *self, ConiferGuess *guess
   }
   ConiferProposal proposals[CONIFER_MOST_PROPOSALS];
   int count = conifer_arcs_propose (&arcs, guess, proposals);
-  const ConiferProposal *taken = count > 1 ? contest (&arcs, proposals, count, error) : proposals;
+  gboolean is_inside = conifer_air_is_absent (&self->candidate->air);
+  const ConiferProposal *taken =
+      count > 1 ? (is_inside ? contest_inside : contest) (&arcs, proposals, count, error) : proposals;
   if (!taken)
     return FALSE;
   gboolean is_usual = taken == proposals,
@@ -247,7 +276,8 @@ gboolean conifer_orbits_find_arc (const ConiferOrbits *self, ConiferGuess *guess
           && !(conifer_arcs_refine_step (&arcs, guess, error)
                && conifer_orbits_find_axis (self, guess, error))))
     return FALSE;
-  gboolean is_open = guess->score.has_signal && !is_borne_out (&arcs, taken, is_usual, &guess->score);
+  gboolean is_open =
+      (guess->score.has_signal || is_inside) && !is_borne_out (&arcs, taken, is_usual, &guess->score);
   if ((is_open && !contest_short_arcs (&arcs, taken, guess, error))
       || !conifer_arcs_settle_half_turn (&arcs, guess, error) || !measure_overrun (&arcs, guess, error)
       || !confirm_direction (&arcs, guess, error))

@@ -154,12 +154,12 @@ static gboolean has_centre (const ConiferOrbits *self, const ConiferAxis *axis) 
   return axis->centre.error < 0.25 * self->candidate->miniature.bin;
 }
 
-gboolean conifer_orbits_do_rays_face (const ConiferOrbits *self, const ConiferGuess *guess, gboolean *do_face,
-                                      GError **error) {
+gboolean conifer_orbits_ask_rays (const ConiferOrbits *self, const ConiferGuess *guess, double *centre,
+                                  GError **error) {
   ConiferAxis axis;
   if (!compare_opposite_rays (self, guess, FALSE, &axis, error))
     return FALSE;
-  *do_face = has_centre (self, &axis);
+  *centre = has_centre (self, &axis) ? axis.centre.likeliest : NAN;
   return TRUE;
 }
 
@@ -258,6 +258,7 @@ gboolean conifer_orbits_find_cone (const ConiferOrbits *self, ConiferGuess *gues
   gboolean *shows = &self->candidate->shows_handedness;
   gboolean is_typed = conifer_is_users_value (self->complete, CONIFER_KEY_CENTRE_ROW);
   gboolean seeks_row = conifer_orbits_is_plane (self) && fine->rows >= FEWEST_ROWS
+                       && !conifer_air_is_absent (&self->candidate->air)
                        && (is_typed || !conifer_orbits_is_stated (self, CONIFER_KEY_CENTRE_ROW));
   if (self->trajectory.vectors || hides_direction (self) || !guess->score.has_signal
       || (*shows && !seeks_row))

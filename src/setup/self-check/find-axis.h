@@ -14,6 +14,6 @@ gboolean conifer_orbits_find_cone (const ConiferOrbits *self, ConiferGuess *gues
  * no centre is stated. Else the guess's. */
 double conifer_orbits_rough_centre (const ConiferOrbits *self, const ConiferGuess *guess);
 
-/* Whether opposite rays agree about some centre under the guess's angles. */
-gboolean conifer_orbits_do_rays_face (const ConiferOrbits *self, const ConiferGuess *guess, gboolean *do_face,
-                                      GError **error);
+/* The stored column about which opposite rays agree under the guess's angles, or NAN. */
+gboolean conifer_orbits_ask_rays (const ConiferOrbits *self, const ConiferGuess *guess, double *centre,
+                                  GError **error);

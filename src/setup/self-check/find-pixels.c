@@ -223,6 +223,8 @@ static gboolean set_exposure (ConiferCandidate *self) {
                                                conifer_settings_choice (self->settings, CONIFER_KEY_TURN) % 2)
                       - log (given)
                 : NAN;
+  /* Nothing is brighter than air. */
+  level = level > self->air.level + NOTABLE_WHITE_LEVEL ? NAN : level;
   if (self->lines.flats->n_frames == 0)
     return fabs (level) > NOTABLE_WHITE_LEVEL
            && conifer_candidate_set (self, CONIFER_KEY_WHITE_LEVEL, "auto");

@@ -77,11 +77,11 @@ static gboolean weigh_seam (const ConiferArcs *arcs, const ConiferSeam *seam, Co
                             gboolean *is_vetoed, GError **error) {
   const ConiferCandidate *candidate = arcs->orbits->candidate;
   if (conifer_air_is_absent (&candidate->air)) {
-    gboolean is_far = fabs (both[1].step_deg - both[0].step_deg) * (arcs->span + 1) > 2 * VAGUE_SEAM_DEG,
-             do_face = TRUE;
-    if (is_far && !conifer_orbits_do_rays_face (arcs->orbits, &both[1], &do_face, error))
+    gboolean is_far = fabs (both[1].step_deg - both[0].step_deg) * (arcs->span + 1) > 2 * VAGUE_SEAM_DEG;
+    double centre = seam->centre;
+    if (is_far && !conifer_orbits_ask_rays (arcs->orbits, &both[1], &centre, error))
       return FALSE;
-    *is_vetoed = !do_face;
+    *is_vetoed = isnan (centre);
     return TRUE;
   }
   if (!conifer_orbits_try_alike (arcs->orbits, both, 2, error))

@@ -117,6 +117,7 @@ static gboolean may_lie_otherwise (const ConiferCandidate *self, ConiferKey key,
   const ConiferScore *score = &self->score;
   gboolean is_turned = conifer_settings_choice (self->settings, CONIFER_KEY_TURN) % 2;
   if (self->dataset->info.has_vectors
+      || (self->is_confirmed && conifer_air_is_absent (&self->air) && self->lines.flats->n_frames > 0)
       || conifer_settings_origin (self->settings, key) == CONIFER_ORIGIN_SCANNER
       || (key == CONIFER_KEY_LAYOUT
           && (is_turned || !self->dataset->scan || (!is_hinted && conifer_score_is_shuffled (score))))
@@ -159,6 +160,14 @@ static gboolean is_inside_either_way (const ConiferCandidate *rival, const Conif
          && rival->centre_confidence <= first->centre_confidence;
 }
 
+/* Flats that have the size of the images show that those are projections, unless rays say otherwise. */
+static gboolean wastes_flats (const ConiferCandidate *rival, const ConiferCandidate *first) {
+  return conifer_frame_store_raw (first->dataset->frames)->n_flats
+             > conifer_frame_store_raw (rival->dataset->frames)->n_flats
+         && rival->recurrence < CLEAR_RECURRENCE
+         && !(rival->centre_confidence >= 0.5 && rival->score.explained > CONIFER_WELL_EXPLAINED);
+}
+
 static gboolean contest_orientation (const ConiferSearch *search, ConiferOrientation orientation,
                                      ConiferCandidate **best, GError **error) {
   const ConiferCandidate *first = *best;
@@ -172,7 +181,7 @@ static gboolean contest_orientation (const ConiferSearch *search, ConiferOrienta
   if (!*kept && !conifer_search_work_out_rival (search, key, other, kept, error))
     return FALSE;
   ConiferCandidate *rival = *kept;
-  if (!rival || is_inside_either_way (rival, first))
+  if (!rival || is_inside_either_way (rival, first) || wastes_flats (rival, first))
     return TRUE;
   if (!(has_better_rays (rival, first) || stands_better (rival, first)
         || fits_together_better (&rival->score, &first->score, is_hinted))) {

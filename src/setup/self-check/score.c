@@ -134,7 +134,10 @@ static ConiferGrid choose_grid (const ConiferGeometry *band, ConiferTrialShape s
   }
   double voxel_mm = fmax (field.voxel_mm, fmax (high_mm - low_mm, field.width_mm) / MOST_SLICES);
   double widening = shape.is_inside ? INSIDE_WIDENING : shape.is_cut ? CUT_WIDENING : 1;
-  int across = (int) ceil (field.width_mm / voxel_mm * widening) + 2;
+  /* An axis far from the middle has widened the field already. */
+  double width_mm =
+      fmax (field.width_mm, widening * fmin (field.width_mm, 1.1 * band->columns * field.voxel_mm));
+  int across = (int) ceil (width_mm / voxel_mm) + 2;
   int slices =
       band->rows == 1 && high_mm - low_mm < voxel_mm / 2 ? 1 : (int) ceil ((high_mm - low_mm) / voxel_mm) + 2;
   return (ConiferGrid){ { across, across, slices }, voxel_mm, { 0, 0, (low_mm + high_mm) / 2 } };

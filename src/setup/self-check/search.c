@@ -9,6 +9,7 @@
 
 #define DEEP_SHARE                                                                                           \
   0.4 /* of the integers' range: a fainter shadow is the same either way, but for its scale */
+#define NOTABLE_DEPTH 0.03 /* as a line integral */
 #define POOR_MISFIT 0.3
 #define MOST_REPAIRED 0.5
 #define OTHER_SCALE 10
@@ -178,6 +179,12 @@ gboolean conifer_search_contest_flats (const ConiferSearch *search, ConiferCandi
   if (n_flats == 0 || conifer_settings_text ((*best)->settings, CONIFER_KEY_SKIP_FLATS))
     return TRUE;
   gboolean is_a_view = conifer_miniature_has_blank_amid (&(*best)->miniature);
+  /* A flat that held the sample would be darker than the views somewhere. */
+  gboolean is_brightest =
+      (*best)->air.level > NOTABLE_DEPTH
+      && conifer_settings_origin ((*best)->settings, CONIFER_KEY_FLAT_EXPOSURE) != CONIFER_ORIGIN_MEASURED;
+  if (is_brightest && (n_flats > 1 || !is_a_view))
+    return TRUE;
   if (!is_a_view && ((*best)->air.is_even || !((*best)->score.misfit > POOR_MISFIT || (*best)->is_arc_rough)))
     return TRUE;
   g_autofree char *all = n_flats > 1 ? g_strdup_printf ("0-%d", n_flats - 1) : g_strdup ("0");
@@ -189,14 +196,14 @@ gboolean conifer_search_contest_flats (const ConiferSearch *search, ConiferCandi
                                       CONIFER_KEY_SKIP_FLATS, all, &rival, error))
     return FALSE;
   /* A slab that stands face on is blank too, and several flats are seldom all one view. */
-  is_a_view &= n_flats == 1 || (rival && rival->air.is_air);
-  if (!rival
-      || !((rival->score.residual < CONIFER_FAR_BETTER * (*best)->score.residual
-            && (is_a_view || rival->air.is_air))
-           || (is_a_view
-               && (rival->score.misfit < CONIFER_BETTER * (*best)->score.misfit
-                   || conifer_score_blame (&rival->score)
-                          < CONIFER_FAR_BETTER * conifer_score_blame (&(*best)->score)))))
+  if (!rival || (n_flats > 1 && !rival->air.is_even))
+    return TRUE;
+  if (!((rival->score.residual < CONIFER_FAR_BETTER * (*best)->score.residual
+         && (is_a_view || rival->air.is_air))
+        || (is_a_view
+            && (rival->score.misfit < CONIFER_BETTER * (*best)->score.misfit
+                || conifer_score_blame (&rival->score)
+                       < CONIFER_FAR_BETTER * conifer_score_blame (&(*best)->score)))))
     return TRUE;
   /* It was given the turn, and any doubt about that. */
   if (!rival->tie && conifer_settings_differ (given, search->given, CONIFER_KEY_TURN))
