@@ -38,9 +38,9 @@ guint8 *conifer_find_fringes (const float *picture, int columns, int rows, doubl
   count = 0;
   for (size_t cell = 0; cell < cells; cell++) {
     float depth = MIN (level, filled[cell]) - picture[cell];
-    /* A valley along the picture's edge is the air beside a wide sample. */
-    int x = (int) cell % columns, y = (int) cell / columns;
-    gboolean is_inner = MIN (MIN (x, columns - 1 - x), MIN (y, rows - 1 - y)) >= REACH;
+    /* A valley along the picture's side is the air beside a wide sample. */
+    int x = (int) cell % columns;
+    gboolean is_inner = MIN (x, columns - 1 - x) >= REACH;
     marks[cell] = is_inner && depth > least_depth && depth < DEEPEST_FRINGE;
     count += marks[cell];
   }

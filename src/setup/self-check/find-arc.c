@@ -7,6 +7,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#define FACING_ARC_DEG 190  /* from which enough rays face each other to show the centre */
 #define LIMITED_ARC_DEG 170 /* below this, a sample of another shape fits another step as well */
 
 /* Correlations of 0.95 and 0.98. */
@@ -238,7 +239,8 @@ static void doubt_arc (const ConiferArcs *arcs, const ConiferProposal *taken, co
   /* Some odd arc always fits a little better than the usual one, whatever is wrong with the scan. */
   else if (!is_round_body && !candidate->is_confirmed && guess->score.is_clear
            && guess->score.explained < CONIFER_WELL_EXPLAINED
-           && (conifer_score_is_outdone_by_copying (&guess->score) || candidate->centre_confidence == 0))
+           && (conifer_score_is_outdone_by_copying (&guess->score)
+               || (candidate->centre_confidence == 0 && span_deg > FACING_ARC_DEG)))
     ask_for_step (tie);
 }
 
