@@ -39,6 +39,7 @@ core_sources += files(
   'survey/fringes.c',
   'survey/line-survey.c',
   'survey/miniature.c',
+  'survey/moments.c',
   'survey/recurrence.c',
   'survey/round-detail.c',
   'survey/seam.c',

@@ -117,3 +117,18 @@ void conifer_smooth_picture (float *values, int columns, int rows, double sigma_
       add_scaled (values + y * width, smoothed + CLAMP (y + tap - reach, 0, rows - 1) * width, down[tap],
                   width);
 }
+
+void conifer_remove_parts (float *values, const float *basis, int n_parts, size_t count) {
+  for (const float *part = basis; part < basis + n_parts * count; part += count)
+    conifer_add_scaled (values, part, (float) -conifer_dot (values, part, count), count);
+}
+
+void conifer_orthonormalise (float *basis, int n_parts, size_t count) {
+  for (int i = 0; i < n_parts; i++) {
+    float *part = basis + i * count;
+    conifer_remove_parts (part, basis, i, count);
+    double length = sqrt (conifer_dot (part, part, count));
+    for (size_t k = 0; k < count; k++)
+      part[k] = length > 1e-4 ? (float) (part[k] / length) : 0;
+  }
+}

@@ -133,12 +133,7 @@ static GBytes *measure (const Alignment *self, gboolean asked, const ConiferMoni
 
 static void apply (ConiferSetup *setup, GBytes *found) {
   g_autoptr (ConiferGeometry) still = setup->geometry;
-  const double *shifts = g_bytes_get_data (found, NULL);
-  setup->geometry = conifer_geometry_new (still->beam, still->columns, still->rows, still->n_views);
-  for (size_t view = 0; view < (size_t) still->n_views; view++) {
-    setup->geometry->views[view] = still->views[view];
-    conifer_view_follow_picture (&setup->geometry->views[view], shifts[2 * view], shifts[2 * view + 1]);
-  }
+  setup->geometry = conifer_geometry_follow_pictures (still, g_bytes_get_data (found, NULL), 1);
   setup->shifts = g_bytes_ref (found);
   if (!conifer_settings_text (setup->settings, CONIFER_KEY_SHIFTS))
     conifer_settings_set (setup->settings, CONIFER_KEY_SHIFTS, "auto", CONIFER_ORIGIN_MEASURED, NULL);

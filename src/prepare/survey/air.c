@@ -108,6 +108,7 @@ static ConiferAir measure_air (const ConiferMiniature *self, guint8 **fringes) {
     air_spreads[i] = spreads[g_array_index (air, size_t, i)];
   double noise = sqrt (self->noise), unrest = conifer_median (air_spreads, air->len);
   ConiferAir found = { .level = conifer_quantile_of_copy (levels, n_views, 0.5),
+                       .least_level = conifer_quantile_of_copy (levels, n_views, 0.05),
                        .depth = conifer_quantile_of_copy (means, cells, 0.99) };
   double variance = 0;
   for (size_t view = 0; view < n_views; view++)

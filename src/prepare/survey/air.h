@@ -10,6 +10,7 @@ typedef struct {
   gboolean is_even;   /* and it is level, as air is and the rim of a wide sample is not */
   gboolean is_air;    /* it is even, or would be but for ribs or a holder that pass now and then */
   double level;       /* in a typical view */
+  double least_level; /* in the views that are brightest there */
   double flicker;     /* how much that varies from view to view, beyond its noise */
   double depth;       /* of the sample's thickest part beneath it */
   gboolean is_cut;    /* the sample reaches both sides */

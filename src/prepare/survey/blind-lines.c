@@ -154,12 +154,19 @@ static int dark_border (const Profile *self, int side) {
   return width;
 }
 
+/* How much the step onto a line differs from cell to cell. */
+static float inward_spread (const Profile *self, int side, int depth) {
+  return inward_rise (self, side, depth - 1, depth, 1 - EXCEPTIONS)
+         - inward_rise (self, side, depth - 1, depth, EXCEPTIONS);
+}
+
 /* A blade that lets much through. No sample has an edge that is as sudden, and as high all along. */
 static int grey_border (const Profile *self, int side) {
   for (int width = self->lines / 8; width >= 1; width--) {
     float least = inward_rise (self, side, width - 1, width, EXCEPTIONS),
           most = inward_rise (self, side, width - 1, width, 1 - EXCEPTIONS);
-    if (least > 2 * DEAD_STEP && most - least < MIN (0.3f * most, 3 * DEAD_STEP)
+    if (least > 2 * DEAD_STEP
+        && most - least < MAX (MIN (0.3f * most, 3 * DEAD_STEP), 1.5f * inward_spread (self, side, width + 1))
         && least > ABRUPTNESS * fabsf (inward_rise (self, side, MAX (width - 2, 0), width - 1, 0.5))
         && least > ABRUPTNESS * fabsf (inward_rise (self, side, width, width + 1, 0.5)))
       return width;

@@ -95,19 +95,17 @@ static int bin_for (const ConiferPreparation *preparation, int most_columns) {
                             CLAMP (preparation->n_views, FEWEST_COLUMNS, most_columns));
 }
 
-static gboolean read_binned (ConiferMiniature *self, const ConiferPreparation *preparation, int bin,
-                             int row_bin, int most_views, GCancellable *cancellable, GError **error) {
+static gboolean read_binned (ConiferMiniature *self, const ConiferPreparation *preparation, ConiferRange rows,
+                             int bin, int row_bin, int most_views, GCancellable *cancellable,
+                             GError **error) {
   const ConiferFrameMap *map = &preparation->map;
   conifer_miniature_clear (self);
-  *self = (ConiferMiniature){ map->columns / bin, map->rows / row_bin, MIN (preparation->n_views, most_views),
-                              bin, row_bin };
+  *self = (ConiferMiniature){ map->columns / bin, rows.count / row_bin,
+                              MIN (preparation->n_views, most_views), bin, row_bin };
   allocate (self);
   for (int i = 0; i < self->n_views; i++)
     self->views[i] = (int) lround (i * (preparation->n_views - 1.0) / MAX (self->n_views - 1, 1));
-  ConiferFramePass pass = { self->views,
-                            self->n_views,
-                            { 0, map->rows },
-                            .each = shrink_frame,
+  ConiferFramePass pass = { self->views, self->n_views, rows, .each = shrink_frame,
                             .data = &(Shrinking){ self, map->columns } };
   if (!conifer_preparation_pass (preparation, &preparation->recipes[CONIFER_STAGE_CORRECTED], &pass,
                                  cancellable, error))
@@ -121,13 +119,14 @@ gboolean conifer_miniature_read (ConiferMiniature *self, const ConiferPreparatio
                                  GCancellable *cancellable, GError **error) {
   const ConiferFrameMap *map = &preparation->map;
   int bin = MIN (MAX (bin_for (preparation, MOST_COLUMNS), map->rows / (16 * MOST_COLUMNS)), map->columns);
-  return read_binned (self, preparation, bin, MIN (bin, map->rows), MOST_VIEWS, cancellable, error);
+  return read_binned (self, preparation, (ConiferRange){ 0, map->rows }, bin, MIN (bin, map->rows),
+                      MOST_VIEWS, cancellable, error);
 }
 
 gboolean conifer_miniature_read_wide (ConiferMiniature *self, const ConiferPreparation *preparation,
-                                      GCancellable *cancellable, GError **error) {
-  return read_binned (self, preparation, bin_for (preparation, WIDE_COLUMNS),
-                      CONIFER_DIVIDE_UP (preparation->map.rows, WIDE_ROWS), WIDE_VIEWS, cancellable, error);
+                                      ConiferRange rows, GCancellable *cancellable, GError **error) {
+  return read_binned (self, preparation, rows, bin_for (preparation, WIDE_COLUMNS),
+                      CONIFER_DIVIDE_UP (rows.count, WIDE_ROWS), WIDE_VIEWS, cancellable, error);
 }
 
 ConiferMiniature conifer_miniature_halve (const ConiferMiniature *self) {
@@ -159,6 +158,28 @@ void conifer_miniature_level (ConiferMiniature *self) {
   for (size_t i = 0; i < count; i++) {
     self->values[i] += (float) (mean - means[i / cells]);
     self->softened[i] += (float) (mean - means[i / cells]);
+  }
+}
+
+float conifer_miniature_sample (const ConiferMiniature *self, const float *picture, double x, double y) {
+  float across[4], down[4], sum = 0;
+  conifer_cubic_weights (x, across);
+  conifer_cubic_weights (y, down);
+  for (int i = 0; i < 16; i++)
+    sum += down[i / 4] * across[i % 4]
+           * picture[CLAMP ((int) floor (y) + i / 4 - 1, 0, self->rows - 1) * self->columns
+                     + CLAMP ((int) floor (x) + i % 4 - 1, 0, self->columns - 1)];
+  return sum;
+}
+
+void conifer_miniature_steady (ConiferMiniature *self, const double *shifts) {
+  for (int i = 0; i < 2 * self->n_views; i++) {
+    const double *shift = shifts + 2 * (size_t) self->views[i / 2];
+    float *to = (i % 2 ? conifer_miniature_soft_row : conifer_miniature_row) (self, i / 2, 0);
+    g_autofree float *from = g_memdup2 (to, conifer_miniature_cells (self) * sizeof (float));
+    for (int y = 0; y < self->rows; y++)
+      for (int x = 0; x < self->columns; x++)
+        *to++ = conifer_miniature_sample (self, from, x + shift[0] / self->bin, y + shift[1] / self->row_bin);
   }
 }
 

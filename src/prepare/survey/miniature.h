@@ -19,11 +19,13 @@ gboolean conifer_miniature_read (ConiferMiniature *self, const ConiferPreparatio
                                  GCancellable *cancellable, GError **error);
 /* With several times the columns and views, but few, high rows: to measure angles by, not to reconstruct. */
 gboolean conifer_miniature_read_wide (ConiferMiniature *self, const ConiferPreparation *preparation,
-                                      GCancellable *cancellable, GError **error);
+                                      ConiferRange rows, GCancellable *cancellable, GError **error);
 /* Half as wide and high, with up to half the views. */
 ConiferMiniature conifer_miniature_halve (const ConiferMiniature *self);
 /* Gives every view the same mean, which undoes flicker where no air shows it. */
 void conifer_miniature_level (ConiferMiniature *self);
+/* Moves each picture back by its shift. They are in prepared pixels: across and down, by prepared view. */
+void conifer_miniature_steady (ConiferMiniature *self, const double *shifts);
 void conifer_miniature_clear (ConiferMiniature *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (ConiferMiniature, conifer_miniature_clear)
 
@@ -38,6 +40,9 @@ static inline float *conifer_miniature_soft_row (const ConiferMiniature *self, i
 static inline size_t conifer_miniature_cells (const ConiferMiniature *self) {
   return (size_t) self->columns * self->rows;
 }
+
+/* Between the cells of a picture of its size, whose edges go on outside it. */
+float conifer_miniature_sample (const ConiferMiniature *self, const float *picture, double x, double y);
 
 /* How much the mean of a view jumps from one to the next, as it does under flicker and not as a sample turns.
  */

@@ -36,15 +36,6 @@ static Cell *cells_new (const ConiferTraces *self) {
   return g_new0 (Cell, (size_t) self->columns * (self->n_views + 1));
 }
 
-/* Catmull and Rom's weights of the four values around a place. */
-static void cubic_weights (double place, float weights[4]) {
-  float t = (float) (place - floor (place));
-  weights[0] = ((-0.5f * t + 1) * t - 0.5f) * t;
-  weights[1] = (1.5f * t - 2.5f) * t * t + 1;
-  weights[2] = ((-1.5f * t + 2) * t + 0.5f) * t;
-  weights[3] = (0.5f * t - 0.5f) * t * t;
-}
-
 static inline void add_cell (Cell *restrict to, const Cell *restrict from, float share) {
   for (int band = 0; band < BANDS; band++)
     to->bands[band] += share * from->bands[band];
@@ -151,7 +142,7 @@ static ConiferRecurrence recurrence_of (const ConiferTraces *self, Point point) 
 CONIFER_VECTORISED static Cell *mirrored_new (const ConiferTraces *self, double centre) {
   Cell *mirrored = cells_new (self);
   float weights[4];
-  cubic_weights (2 * centre, weights);
+  conifer_cubic_weights (2 * centre, weights);
   for (int x = 0; x < self->columns; x++)
     for (int i = 0; i < 4; i++) {
       int source = (int) floor (2 * centre) - x + i - 1;
@@ -174,7 +165,7 @@ CONIFER_VECTORISED static void compare_columns (const ConiferTraces *self, const
   if (!(pairs > 0 && lag >= 1 && weight > 0))
     return;
   float weights[4];
-  cubic_weights (lag, weights);
+  conifer_cubic_weights (lag, weights);
   late += (int) lag - 1;
   Cell products = { 0 }, energies = { 0 };
   int last = (int) ceil (pairs) - 1;

@@ -44,16 +44,6 @@ static gboolean choose_views (Seam *self, const int *places, double reach) {
   return MIN (self->n_last, self->n_views - self->n_last) >= FEWEST_VIEWS;
 }
 
-static float value_at (const ConiferMiniature *miniature, const float *picture, double x, double y) {
-  x = CLAMP (x, 0, miniature->columns - 1);
-  y = CLAMP (y, 0, miniature->rows - 1);
-  double sum = 0;
-  for (int row = (int) y; row <= MIN ((int) y + 1, miniature->rows - 1); row++)
-    for (int column = (int) x; column <= MIN ((int) x + 1, miniature->columns - 1); column++)
-      sum += (1 - fabs (x - column)) * (1 - fabs (y - row)) * picture[row * miniature->columns + column];
-  return (float) sum;
-}
-
 static void take_slopes (size_t index, void *data) {
   const Seam *self = data;
   const ConiferMiniature *miniature = self->miniature;
@@ -70,7 +60,7 @@ static void take_slopes (size_t index, void *data) {
     float before = 0;
     for (int x = 0; x <= self->columns; x++) {
       double aside = way * (x - self->columns / 2.0);
-      float value = value_at (miniature, picture, axis + aside, row + aside * sink);
+      float value = conifer_miniature_sample (miniature, picture, axis + aside, row + aside * sink);
       if (x > 0)
         *to++ = value - before;
       before = value;

@@ -18,6 +18,18 @@ gboolean conifer_arcs_init (ConiferArcs *self, const ConiferOrbits *orbits, Coni
                                conifer_monitor_cancellable (orbits->candidate->monitor), error);
 }
 
+const ConiferMiniature *conifer_arcs_wide_miniature (const ConiferArcs *self, GError **error) {
+  const ConiferCandidate *candidate = self->orbits->candidate;
+  int size[3];
+  conifer_preparation_get_size (candidate->preparation, size);
+  return self->wide->values
+                 || conifer_miniature_read_wide (self->wide, candidate->preparation,
+                                                 (ConiferRange){ 0, size[1] },
+                                                 conifer_monitor_cancellable (candidate->monitor), error)
+             ? self->wide
+             : NULL;
+}
+
 double conifer_arcs_span_deg (const ConiferArcs *self, double step_deg) {
   return fabs (step_deg) * (self->span + 1);
 }

@@ -20,6 +20,8 @@ typedef struct {
 
 gboolean conifer_arcs_init (ConiferArcs *self, const ConiferOrbits *orbits, ConiferMiniature *wide,
                             GError **error);
+/* Read when it is first needed; NULL on failure. */
+const ConiferMiniature *conifer_arcs_wide_miniature (const ConiferArcs *self, GError **error);
 double conifer_arcs_span_deg (const ConiferArcs *self, double step_deg);
 /* The stated step, or that of a turn; in a parallel beam whose ends do not meet, of half a turn. */
 double conifer_arcs_usual_step (const ConiferArcs *self);
@@ -81,3 +83,12 @@ gboolean conifer_arcs_settle_half_turn (const ConiferArcs *self, ConiferGuess *g
  */
 gboolean conifer_arcs_try_short (const ConiferArcs *self, ConiferGuess *guess, gboolean *is_replaced,
                                  GError **error);
+
+/* arc-moments.c: what the slices' moments say of a guess that has its axis. */
+
+gboolean conifer_arcs_has_moments (const ConiferArcs *self);
+/* Whether they clearly speak for another step, very near the guess's. */
+gboolean conifer_arcs_prefers_step (const ConiferArcs *self, const ConiferGuess *guess, double other_deg,
+                                    gboolean *prefers, GError **error);
+/* Gives it the arc that they clearly show, if any, unless a trial speaks against that. It settles a tie. */
+gboolean conifer_arcs_heed_moments (const ConiferArcs *self, ConiferGuess *guess, GError **error);

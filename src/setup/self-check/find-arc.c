@@ -169,6 +169,14 @@ static gboolean contest_short_arcs (const ConiferArcs *arcs, const ConiferPropos
   return conifer_orbits_find_axis (arcs->orbits, guess, error);
 }
 
+static gboolean is_unsure (const ConiferArcs *arcs, const ConiferGuess *guess) {
+  const ConiferCandidate *candidate = arcs->orbits->candidate;
+  gboolean is_half = conifer_arcs_span_deg (arcs, guess->step_deg) < CONIFER_LONG_ARC_DEG;
+  return !arcs->is_stated && !candidate->is_confirmed && !conifer_score_is_shuffled (&guess->score)
+         && (candidate->tie || candidate->is_arc_rough || !conifer_arcs_is_round (arcs, guess->step_deg)
+             || (!is_half && arcs->ends < CONIFER_ENDS_ADJACENT));
+}
+
 /* A few views more or fewer than a turn cost a trial too little to tell, so it has only a veto. */
 static gboolean measure_overrun (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
   double round_deg = guess->step_deg;
@@ -188,7 +196,8 @@ static gboolean measure_overrun (const ConiferArcs *arcs, ConiferGuess *guess, G
  * hold only what moves. */
 static gboolean confirm_direction (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
   ConiferCandidate *candidate = arcs->orbits->candidate;
-  if (conifer_orbits_is_parallel (arcs->orbits) || guess->score.explained < CONIFER_FAIRLY_EXPLAINED)
+  if (conifer_orbits_is_parallel (arcs->orbits)
+      || (guess->score.explained < CONIFER_FAIRLY_EXPLAINED && !candidate->is_confirmed))
     return TRUE;
   double lead = conifer_arcs_lead_of_direction (arcs, guess);
   gboolean is_stated = arcs->is_stated || conifer_orbits_is_stated (arcs->orbits, CONIFER_KEY_DIRECTION);
@@ -278,10 +287,17 @@ gboolean conifer_orbits_find_arc (const ConiferOrbits *self, ConiferGuess *guess
           && !(conifer_arcs_refine_step (&arcs, guess, error)
                && conifer_orbits_find_axis (self, guess, error))))
     return FALSE;
+  /* The wall of a round body mirrors itself under any step, about a column that is no axis. */
+  if (fabs (guess->centre - taken->guess.centre)
+      > 0.1 * self->candidate->miniature.columns * self->candidate->miniature.bin) {
+    self->candidate->is_confirmed = FALSE;
+    self->candidate->recurrence = 0;
+  }
   gboolean is_open =
       (guess->score.has_signal || is_inside) && !is_borne_out (&arcs, taken, is_usual, &guess->score);
   if ((is_open && !contest_short_arcs (&arcs, taken, guess, error))
       || !conifer_arcs_settle_half_turn (&arcs, guess, error) || !measure_overrun (&arcs, guess, error)
+      || (is_unsure (&arcs, guess) && !conifer_arcs_heed_moments (&arcs, guess, error))
       || !confirm_direction (&arcs, guess, error))
     return FALSE;
   confirm_by_opposite_rays (&arcs, guess);

@@ -224,6 +224,8 @@ static gboolean set_exposure (ConiferCandidate *self) {
                       - log (given)
                 : NAN;
   /* Nothing is brighter than air. */
+  if (level < -NOTABLE_WHITE_LEVEL && !self->air.is_steady)
+    level += self->air.least_level - self->air.level;
   level = level > self->air.level + NOTABLE_WHITE_LEVEL ? NAN : level;
   if (self->lines.flats->n_frames == 0)
     return fabs (level) > NOTABLE_WHITE_LEVEL
@@ -237,14 +239,14 @@ static gboolean set_exposure (ConiferCandidate *self) {
 }
 
 /* With all that follows from it. The other is left to be freed. */
-static void take_drift_of (ConiferCandidate *self, ConiferCandidate *other) {
+static void take_correction (ConiferCandidate *self, ConiferCandidate *other, ConiferKey key) {
   ConiferCandidate earlier = *self;
   self->preparation = other->preparation;
   self->miniature = other->miniature;
   self->air = other->air;
   other->preparation = earlier.preparation;
   other->miniature = earlier.miniature;
-  conifer_settings_assign (self->settings, other->settings, CONIFER_KEY_DRIFT);
+  conifer_settings_assign (self->settings, other->settings, key);
 }
 
 /* The correction finds its own air, so it stays only if it steadies this one. */
@@ -266,7 +268,7 @@ static gboolean correct_drift (ConiferCandidate *self, GError **error) {
       || conifer_miniature_mass_unrest (&steadied->miniature)
              < STEADIER * conifer_miniature_mass_unrest (&self->miniature)
       || steadied->air.flicker < 0.3 * before.flicker * before.is_steady) {
-    take_drift_of (self, steadied);
+    take_correction (self, steadied, CONIFER_KEY_DRIFT);
     self->is_drift_doubtful = !before.is_even;
   }
   return TRUE;
@@ -284,22 +286,28 @@ gboolean conifer_candidate_question_drift (ConiferCandidate *self, GError **erro
                                    error))
     return FALSE;
   if (self->score.residual > (self->is_drift_doubtful ? BETTER_PREDICTED : 1) * plain->score.residual) {
-    take_drift_of (self, plain);
+    take_correction (self, plain, CONIFER_KEY_DRIFT);
     self->score = plain->score;
     self->score.is_confirmed = self->is_confirmed;
   }
   return TRUE;
 }
 
+/* A smooth one stays only if it leaves even air. Otherwise it rested on a round sample. */
 static gboolean correct_shading (ConiferCandidate *self, GError **error) {
   int upright = conifer_settings_choice (self->settings, CONIFER_KEY_TURN) % 2;
   g_autofree float *offsets = g_new (float, (size_t) self->lines.views[upright].lines);
-  gboolean is_needed =
-      is_off (self, CONIFER_KEY_SHADING)
-      && ((self->air.shading.depth > 0 && !is_in_container (self))
-          || conifer_find_gain_steps (&self->lines, upright, holds_attenuation (self), offsets));
-  return !conifer_candidate_set (self, CONIFER_KEY_SHADING, is_needed ? "auto" : NULL)
-         || (prepare (self, FALSE, error) && read_miniature (self, error));
+  gboolean has_modules = conifer_find_gain_steps (&self->lines, upright, holds_attenuation (self), offsets);
+  if (!is_off (self, CONIFER_KEY_SHADING)
+      || !(has_modules || (self->air.shading.depth > 0 && !is_in_container (self))))
+    return TRUE;
+  g_autoptr (ConiferCandidate) evened = conifer_candidate_new (self->dataset, self->settings, self->monitor);
+  conifer_candidate_set (evened, CONIFER_KEY_SHADING, "auto");
+  if (!prepare (evened, FALSE, error) || !read_miniature (evened, error))
+    return FALSE;
+  if (has_modules || evened->air.is_air)
+    take_correction (self, evened, CONIFER_KEY_SHADING);
+  return TRUE;
 }
 
 gboolean conifer_candidate_find_pixel_faults (ConiferCandidate *self, GError **error) {

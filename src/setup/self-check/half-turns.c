@@ -115,7 +115,7 @@ static gboolean join_ends (const ConiferArcs *arcs, ConiferGuess *guess, GError 
     return TRUE;
   candidate->is_arc_rough =
       seam.error_deg > ROUGH_SEAM_DEG && !conifer_arcs_is_round (arcs, joined->step_deg);
-  if (!is_other && !(conifer_air_is_absent (&candidate->air) && candidate->centre_confidence == 0))
+  if (!is_other && candidate->centre_confidence > 0)
     return TRUE;
   *guess = *joined;
   return conifer_orbits_find_axis (arcs->orbits, guess, error);
@@ -128,9 +128,16 @@ static gboolean place_last_view (const ConiferArcs *arcs, ConiferGuess *guess, G
   if (!guess->score.has_signal || guess->step_deg != conifer_arcs_step_for (arcs, 180, guess->step_deg, TRUE)
       || other.step_deg == guess->step_deg)
     return TRUE;
-  if (!conifer_orbits_try (arcs->orbits, &arcs->orbits->candidate->miniature, &other, 1, error))
-    return FALSE;
-  if (!conifer_score_beats (&other.score, &guess->score, CONIFER_SLIGHT_GAIN))
+  gboolean prefers;
+  if (conifer_arcs_has_moments (arcs)) {
+    if (!conifer_arcs_prefers_step (arcs, guess, other.step_deg, &prefers, error))
+      return FALSE;
+  } else {
+    if (!conifer_orbits_try (arcs->orbits, &arcs->orbits->candidate->miniature, &other, 1, error))
+      return FALSE;
+    prefers = conifer_score_beats (&other.score, &guess->score, CONIFER_SLIGHT_GAIN);
+  }
+  if (!prefers)
     return TRUE;
   *guess = other;
   return conifer_orbits_find_axis (arcs->orbits, guess, error);

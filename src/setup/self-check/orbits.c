@@ -59,6 +59,12 @@ ConiferOrbit conifer_orbits_orbit (const ConiferOrbits *self, const ConiferGuess
   return orbit;
 }
 
+ConiferOrbit conifer_orbits_prepared_orbit (const ConiferOrbits *self, const ConiferGuess *guess) {
+  ConiferOrbit stored = conifer_orbits_orbit (self, guess);
+  return conifer_framing_apply_to_orbit (conifer_preparation_get_framing (self->candidate->preparation),
+                                         &stored);
+}
+
 double conifer_orbits_stored_centre (const ConiferOrbits *self, const ConiferGuess *guess,
                                      double prepared_column) {
   ConiferOrbit stored = conifer_orbits_orbit (self, guess);
@@ -128,10 +134,10 @@ static gboolean try_guess (size_t index, void *data, GError **error) {
   gboolean is_inside = conifer_air_is_absent (&candidate->air) && candidate->lines.flats->n_frames > 0;
   guess->score = CONIFER_WORST_SCORE;
   return !geometry
-         || conifer_score_reading (
-             contest->miniature, geometry,
-             (ConiferTrialShape){ candidate->air.is_cut, is_inside, guess->is_tall, guess->is_thorough },
-             &guess->score, conifer_monitor_cancellable (candidate->monitor), error);
+         || conifer_score_reading (contest->miniature, geometry,
+                                   (ConiferTrialShape){ candidate->air.is_cut, is_inside, guess->is_tall,
+                                                        guess->is_thorough, guess->keeps_body },
+                                   &guess->score, conifer_monitor_cancellable (candidate->monitor), error);
 }
 
 ConiferGuess *conifer_orbits_try (const ConiferOrbits *self, const ConiferMiniature *miniature,

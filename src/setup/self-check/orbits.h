@@ -7,8 +7,8 @@ typedef struct {
   double step_deg, centre, centre_row, tilt_deg; /* as in the settings */
   gboolean reversed;
   ConiferScore score;
-  gboolean is_tall, is_thorough; /* its trial; see ConiferTrialShape */
-  double pitch_mm, dip_deg;      /* `helix-pitch` and `laminography` */
+  gboolean is_tall, is_thorough, keeps_body; /* its trial; see ConiferTrialShape */
+  double pitch_mm, dip_deg;                  /* `helix-pitch` and `laminography` */
 } ConiferGuess;
 
 static inline double conifer_guess_signed_step (const ConiferGuess *guess) {
@@ -36,8 +36,9 @@ gboolean conifer_orbits_is_parallel (const ConiferOrbits *self);
 /* Neither a helix nor a laminography, in which no rays recur to show the arc, and no row marks a plane. */
 gboolean conifer_orbits_is_plane (const ConiferOrbits *self);
 
-/* In stored pixels. */
+/* In stored pixels, and in prepared ones. */
 ConiferOrbit conifer_orbits_orbit (const ConiferOrbits *self, const ConiferGuess *guess);
+ConiferOrbit conifer_orbits_prepared_orbit (const ConiferOrbits *self, const ConiferGuess *guess);
 double conifer_orbits_stored_centre (const ConiferOrbits *self, const ConiferGuess *guess,
                                      double prepared_column);
 

@@ -120,11 +120,15 @@ static gboolean may_lie_otherwise (const ConiferCandidate *self, ConiferKey key,
       || (self->is_confirmed && conifer_air_is_absent (&self->air) && self->lines.flats->n_frames > 0)
       || conifer_settings_origin (self->settings, key) == CONIFER_ORIGIN_SCANNER
       || (key == CONIFER_KEY_LAYOUT
-          && (is_turned || !self->dataset->scan || (!is_hinted && conifer_score_is_shuffled (score))))
+          && (is_turned || !self->dataset->scan
+              || (!is_hinted && score->has_signal && conifer_score_is_shuffled (score))))
       || (score->explained > CONIFER_WELL_EXPLAINED && !self->is_arc_rough
           && (score->misfit < 0.1 || conifer_score_is_vouched_for (score))))
     return FALSE;
-  return is_hinted || conifer_score_is_no_shadow (score) || is_mute (self) || self->is_arc_rough
+  /* Inside a sample, no mass is kept that could give a hint. */
+  gboolean lacks_rays =
+      conifer_air_is_absent (&self->air) && !self->is_confirmed && self->centre_confidence == 0;
+  return is_hinted || lacks_rays || conifer_score_is_no_shadow (score) || is_mute (self) || self->is_arc_rough
          || (is_plainly_wrong (score) && !conifer_score_is_shuffled (score) && !self->is_confirmed)
          || (key == CONIFER_KEY_LAYOUT && (is_plainly_wrong (score) || may_be_tall_sinograms (self)));
 }
@@ -154,9 +158,8 @@ static gboolean is_likelier_way (const ConiferCandidate *rival, const ConiferCan
 }
 
 /* The inside of a sample keeps no mass, and fits about as well however it lies, so only rays can speak. */
-static gboolean is_inside_either_way (const ConiferCandidate *rival, const ConiferCandidate *first) {
-  return conifer_air_is_absent (&first->air) && conifer_air_is_absent (&rival->air)
-         && rival->recurrence < MAX (CLEAR_RECURRENCE, first->recurrence)
+static gboolean is_unsupported_inside (const ConiferCandidate *rival, const ConiferCandidate *first) {
+  return conifer_air_is_absent (&rival->air) && rival->recurrence < MAX (CLEAR_RECURRENCE, first->recurrence)
          && rival->centre_confidence <= first->centre_confidence;
 }
 
@@ -165,7 +168,16 @@ static gboolean wastes_flats (const ConiferCandidate *rival, const ConiferCandid
   return conifer_frame_store_raw (first->dataset->frames)->n_flats
              > conifer_frame_store_raw (rival->dataset->frames)->n_flats
          && rival->recurrence < CLEAR_RECURRENCE
-         && !(rival->centre_confidence >= 0.5 && rival->score.explained > CONIFER_WELL_EXPLAINED);
+         && !((rival->centre_confidence >= 0.5 || !rival->air.is_cut)
+              && rival->score.explained > CONIFER_WELL_EXPLAINED);
+}
+
+/* A tall, round sample fits a trial about as well in either layout. */
+static gboolean loses_mass (const ConiferCandidate *rival, const ConiferCandidate *first) {
+  return !first->air.is_cut && !rival->is_confirmed && rival->score.explained < CONIFER_WELL_EXPLAINED
+         && roughness_left (&rival->score) > 0.15 * roughness_left (&first->score)
+         && conifer_miniature_imbalance (&rival->miniature, CONIFER_UPRIGHT, FALSE)
+                > 3 * conifer_miniature_imbalance (&first->miniature, CONIFER_UPRIGHT, FALSE);
 }
 
 static gboolean contest_orientation (const ConiferSearch *search, ConiferOrientation orientation,
@@ -181,7 +193,8 @@ static gboolean contest_orientation (const ConiferSearch *search, ConiferOrienta
   if (!*kept && !conifer_search_work_out_rival (search, key, other, kept, error))
     return FALSE;
   ConiferCandidate *rival = *kept;
-  if (!rival || is_inside_either_way (rival, first) || wastes_flats (rival, first))
+  if (!rival || is_unsupported_inside (rival, first) || wastes_flats (rival, first)
+      || loses_mass (rival, first))
     return TRUE;
   if (!(has_better_rays (rival, first) || stands_better (rival, first)
         || fits_together_better (&rival->score, &first->score, is_hinted))) {

@@ -65,14 +65,8 @@ static double round_to_digits (const ConiferTraces *traces, ConiferRecurrence pe
   return conifer_round_to_digits (peak.step_deg, 5);
 }
 
-static ConiferOrbit prepared_orbit (const ConiferOrbits *orbits, const ConiferGuess *guess) {
-  ConiferOrbit stored = conifer_orbits_orbit (orbits, guess);
-  return conifer_framing_apply_to_orbit (conifer_preparation_get_framing (orbits->candidate->preparation),
-                                         &stored);
-}
-
 static ConiferTraces *traces_new (const ConiferOrbits *orbits, const ConiferGuess *guess) {
-  ConiferOrbit orbit = prepared_orbit (orbits, guess);
+  ConiferOrbit orbit = conifer_orbits_prepared_orbit (orbits, guess);
   return conifer_traces_new (&orbits->candidate->miniature, orbits->places, &orbit);
 }
 
@@ -118,21 +112,11 @@ int conifer_arcs_propose (const ConiferArcs *self, const ConiferGuess *usual,
   return count;
 }
 
-/* Read when it is first needed. */
-static const ConiferMiniature *wide_miniature (const ConiferArcs *self, GError **error) {
-  const ConiferCandidate *candidate = self->orbits->candidate;
-  return self->wide->values
-                 || conifer_miniature_read_wide (self->wide, candidate->preparation,
-                                                 conifer_monitor_cancellable (candidate->monitor), error)
-             ? self->wide
-             : NULL;
-}
-
 gboolean conifer_arcs_refine_step (const ConiferArcs *self, ConiferGuess *guess, GError **error) {
-  const ConiferMiniature *wide = wide_miniature (self, error);
+  const ConiferMiniature *wide = conifer_arcs_wide_miniature (self, error);
   if (!wide)
     return FALSE;
-  ConiferOrbit orbit = prepared_orbit (self->orbits, guess);
+  ConiferOrbit orbit = conifer_orbits_prepared_orbit (self->orbits, guess);
   g_autoptr (ConiferTraces) traces = conifer_traces_new (wide, self->orbits->places, &orbit);
   ConiferRecurrence peak =
       conifer_traces_fit_step (traces, conifer_guess_signed_step (guess), orbit.centre_column);
@@ -153,12 +137,12 @@ static gboolean is_overrun (ConiferRecurrence peak, double step_deg) {
 }
 
 gboolean conifer_arcs_question_turn (const ConiferArcs *self, ConiferGuess *guess, GError **error) {
-  ConiferOrbit orbit = prepared_orbit (self->orbits, guess);
+  ConiferOrbit orbit = conifer_orbits_prepared_orbit (self->orbits, guess);
   double step_deg = conifer_guess_signed_step (guess);
   g_autoptr (ConiferTraces) rough = traces_new (self->orbits, guess);
   if (!is_overrun (conifer_traces_fit_step (rough, step_deg, orbit.centre_column), step_deg))
     return TRUE;
-  const ConiferMiniature *wide = wide_miniature (self, error);
+  const ConiferMiniature *wide = conifer_arcs_wide_miniature (self, error);
   if (!wide)
     return FALSE;
   g_autoptr (ConiferTraces) traces = conifer_traces_new (wide, self->orbits->places, &orbit);
@@ -171,10 +155,10 @@ gboolean conifer_arcs_question_turn (const ConiferArcs *self, ConiferGuess *gues
 
 gboolean conifer_arcs_fit_seam (const ConiferArcs *self, const ConiferGuess *guess, ConiferSeam *seam,
                                 GError **error) {
-  const ConiferMiniature *wide = wide_miniature (self, error);
+  const ConiferMiniature *wide = conifer_arcs_wide_miniature (self, error);
   if (!wide)
     return FALSE;
-  ConiferOrbit orbit = prepared_orbit (self->orbits, guess);
+  ConiferOrbit orbit = conifer_orbits_prepared_orbit (self->orbits, guess);
   *seam = conifer_miniature_fit_seam (wide, self->orbits->places, &orbit, guess->step_deg);
   seam->centre = conifer_orbits_stored_centre (self->orbits, guess, seam->centre);
   return TRUE;
@@ -185,7 +169,7 @@ double conifer_arcs_lead_of_direction (const ConiferArcs *self, const ConiferGue
   g_autoptr (ConiferTraces) traces = traces_new (self->orbits, guess);
   for (int i = 0; i < 2; i++)
     ways[i] = conifer_traces_fit_centre (traces, (i ? -1 : 1) * conifer_guess_signed_step (guess),
-                                         prepared_orbit (self->orbits, guess).centre_column);
+                                         conifer_orbits_prepared_orbit (self->orbits, guess).centre_column);
   return MAX (ways[0].agreement, ways[1].agreement) > 2 * NOTABLE_AGREEMENT
              ? (ways[0].agreement - ways[1].agreement) / MAX (ways[0].chance, 2 * NEGLIGIBLE_AGREEMENT)
              : 0;

@@ -4,6 +4,7 @@
 #include "geometry/ray.h"
 #include "prepare/statistics.h"
 #include "scan/field-of-view.h"
+#include "setup/self-check/round-body.h"
 #include "solvers/fdk-weights.h"
 #include "solvers/solver.h"
 
@@ -155,10 +156,10 @@ static gboolean start_engine (Half *half, const ConiferGrid *grid, ConiferArrays
   return half->projections != NULL;
 }
 
-static gboolean fit (Half *fitted, const ConiferGrid *grid, ConiferTrialShape shape, float *voxels,
-                     GCancellable *cancellable, GError **error) {
+static gboolean fit (Half *fitted, const ConiferGrid *grid, ConiferTrialShape shape, gboolean is_signed,
+                     float *voxels, GCancellable *cancellable, GError **error) {
   ConiferSolverOptions options = conifer_solver_options_default (CONIFER_METHOD_OS_SART);
-  options.non_negative = !shape.is_inside;
+  options.non_negative = !is_signed;
   options.subsets = SUBSETS;
   options.start = CONIFER_START_FDK;
   options.outside = CONIFER_OUTSIDE_NONE;
@@ -192,6 +193,12 @@ static gboolean predict (Half *held, const ConiferGrid *grid, const float *voxel
 /* Without the outer rows, which few views constrain. */
 static ConiferRange judged_rows (const ConiferGeometry *band) {
   return (ConiferRange){ band->rows / 8, band->rows - band->rows / 8 * 2 };
+}
+
+static void add_to_views (float *views, const ConiferGeometry *band, const float *picture, float share) {
+  size_t cells = (size_t) band->columns * band->rows;
+  for (size_t view = 0; picture && view < (size_t) band->n_views; view++)
+    conifer_add_scaled (views + view * cells, picture, share, cells);
 }
 
 static double measure_misfit (const Half *held, const float *predicted, ConiferScore *score) {
@@ -239,12 +246,6 @@ static size_t nearest_view (const ConiferGeometry *among, const ConiferView *vie
   return nearest;
 }
 
-/* The basis is orthonormal. */
-static void remove_parts (float *picture, const float *basis, int count, size_t cells) {
-  for (const float *part = basis; part < basis + count * cells; part += cells)
-    conifer_add_scaled (picture, part, (float) -conifer_dot (picture, part, cells), cells);
-}
-
 static void differentiate (float *to, const float *from, const ConiferGeometry *band, int across, int down) {
   for (int y = 0; y < band->rows; y++)
     for (int x = 0; x < band->columns; x++)
@@ -268,13 +269,7 @@ static float *nuisances_new (const float *mean, const ConiferGeometry *band, gbo
   for (size_t i = 0; i < G_N_ELEMENTS (DERIVATIVES); i++)
     differentiate (basis + (2 + i) * cells, basis + DERIVATIVES[i][0] * cells, band, DERIVATIVES[i][1],
                    DERIVATIVES[i][2]);
-  for (int i = 0; i < NUISANCES; i++) {
-    float *part = basis + i * cells;
-    remove_parts (part, basis, i, cells);
-    double length = sqrt (conifer_dot (part, part, cells));
-    for (size_t cell = 0; cell < cells; cell++)
-      part[cell] = length > 1e-4 ? (float) (part[cell] / length) : 0;
-  }
+  conifer_orthonormalise (basis, NUISANCES, cells);
   return basis;
 }
 
@@ -300,12 +295,12 @@ static void measure_explained (const Half *held, const Half *fitted, float *pred
   double any_change = conifer_dot (held->values, held->values, count);
   for (size_t start = 0; start < cells * fitted->geometry->n_views; start += cells) {
     conifer_add_scaled (fitted->values + start, mean, -1, cells);
-    remove_parts (fitted->values + start, basis, NUISANCES, cells);
+    conifer_remove_parts (fitted->values + start, basis, NUISANCES, cells);
   }
   double to_alike = 1e-30, to_beside = 0;
   for (size_t start = 0; start < count; start += cells) {
-    remove_parts (held->values + start, basis, NUISANCES, cells);
-    remove_parts (predicted + start, basis, NUISANCES, cells);
+    conifer_remove_parts (held->values + start, basis, NUISANCES, cells);
+    conifer_remove_parts (predicted + start, basis, NUISANCES, cells);
     to_alike += distance_to_alike (held->values + start, fitted);
     size_t beside = nearest_view (fitted->geometry, &band->views[start / cells]);
     to_beside += conifer_squared_distance (held->values + start, fitted->values + beside * cells, cells);
@@ -345,9 +340,17 @@ gboolean conifer_score_reading (const ConiferMiniature *miniature, const Conifer
   g_autofree float *voxels = g_new (float, conifer_grid_voxels (&grid));
   g_autofree float *predicted =
       g_new (float, (size_t) miniature->columns *band.count *held.geometry->n_views);
-  if (!fit (&fitted, &grid, shape, voxels, cancellable, error)
+  g_autofree float *whole_body =
+      shape.is_cut || shape.keeps_body ? NULL : conifer_round_body_new (miniature, geometry);
+  float *body = whole_body ? whole_body + (size_t) band.first * miniature->columns : NULL;
+  if (body)
+    conifer_smooth_picture (body, miniature->columns, band.count, BLUR_CELLS, BLUR_CELLS);
+  add_to_views (fitted.values, fitted.geometry, body, -1);
+  if (!fit (&fitted, &grid, shape, shape.is_inside || body, voxels, cancellable, error)
       || !predict (&held, &grid, voxels, predicted, cancellable, error))
     return FALSE;
+  add_to_views (fitted.values, fitted.geometry, body, 1);
+  add_to_views (predicted, held.geometry, body, 1);
   *score = (ConiferScore){ .slope_noise = SLOPE_SHARE * pow (BLURRED_SHARE, band.count > 1 ? 2 : 1)
                                           * miniature->mean_noise };
   measure_explained (&held, &fitted, predicted, measure_misfit (&held, predicted, score), shape.is_cut,
@@ -369,13 +372,16 @@ gboolean conifer_score_beats (const ConiferScore *one, const ConiferScore *other
 }
 
 gboolean conifer_score_is_no_shadow (const ConiferScore *score) {
-  return score->excess > 0 && score->misfit > GROSS_MISFIT && score->slope_error > 25 * score->slope_noise;
+  return score->excess > 0 && score->misfit > GROSS_MISFIT * (score->excess > 10 ? 0.7 : 1)
+         && score->slope_error > 25 * score->slope_noise;
 }
 
 /* Disorder inflates the estimate of the noise, and so can hide the signal. */
 gboolean conifer_score_is_shuffled (const ConiferScore *score) {
-  return score->is_disordered && (score->has_signal || score->misfit > NOTABLE_MISFIT) && !score->is_confirmed
-         && score->excess > 1;
+  return score->is_disordered
+         && (score->has_signal || score->misfit > NOTABLE_MISFIT
+             || score->slope_error > 4 * score->slope_noise)
+         && !score->is_confirmed && score->excess > 1;
 }
 
 gboolean conifer_score_is_unexplained (const ConiferScore *score) {
@@ -393,6 +399,11 @@ gboolean conifer_score_is_poor (const ConiferScore *score) {
 gboolean conifer_score_is_outdone_by_copying (const ConiferScore *score) {
   return score->has_signal && !score->is_confirmed && score->explained < LEAST_EXPLAINED_IF_STILL
          && score->excess > 1;
+}
+
+gboolean conifer_score_is_aligned_in_vain (const ConiferScore *score) {
+  return conifer_score_is_outdone_by_copying (score)
+         || (score->is_disordered && (score->has_signal || score->excess > 1));
 }
 
 gboolean conifer_score_is_vouched_for (const ConiferScore *score) {

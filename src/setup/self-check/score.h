@@ -50,6 +50,8 @@ typedef struct {
   gboolean is_inside;   /* of the sample, whose level is taken off: wider still, and voxels may be negative */
   gboolean is_tall;     /* a taller band of rows than usual, which takes longer */
   gboolean is_thorough; /* as many iterations as a short arc needs, to be compared with one */
+  /* A round body stays in, and no voxel is negative. Only that tells arcs of under half a turn apart. */
+  gboolean keeps_body;
 } ConiferTrialShape;
 
 /* The geometry is that of the prepared projections. */
@@ -81,5 +83,7 @@ gboolean conifer_score_is_poor (const ConiferScore *score);
 gboolean conifer_score_is_outdone_by_copying (const ConiferScore *score);
 /* Whether they do, and copying would not. What it misses is then detail that the miniature cannot hold. */
 gboolean conifer_score_is_vouched_for (const ConiferScore *score);
+/* Of steadied views: whether they still fit together no better than views out of order would. */
+gboolean conifer_score_is_aligned_in_vain (const ConiferScore *score);
 /* Whether it leaves enough unexplained that the views may have moved. */
 gboolean conifer_score_hints_at_movement (const ConiferScore *score);

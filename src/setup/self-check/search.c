@@ -107,8 +107,11 @@ static ConiferCandidate *work_out_negative (const ConiferCandidate *start, Conif
       || !try_values (start, "counts", linear, &counts, error)
       || (!are_floats && !try_values (start, "inverted", linear, &inverted, error)))
     return NULL;
-  if (counts.misfit < (like_counts ? 1.3 : CONIFER_FAR_BETTER) * fmin (linear->score.misfit, inverted.misfit)
-      || (like_counts && counts.explained > fmax (linear->score.explained, inverted.explained) + 0.05))
+  gboolean is_outdone = inverted.has_signal && counts.excess > 2 * inverted.excess;
+  if (counts.misfit < (like_counts && !is_outdone ? 1.3 : CONIFER_FAR_BETTER)
+                          * fmin (linear->score.misfit, inverted.misfit)
+      || (like_counts && counts.misfit < 3 * linear->score.misfit
+          && counts.explained > fmax (linear->score.explained, inverted.explained) + 0.05))
     return as_counts (start, known, error);
   /* Line integrals are 0 in the air, and inverted counts seldom are. A wrong grey scale leaves a round body
    * consistent, but not what turns within it. */
@@ -243,7 +246,7 @@ static void judge (const ConiferCandidate *best, const ConiferSettings *given, c
   gboolean are_values_open = conifer_settings_is (given, CONIFER_KEY_VALUES, "auto"),
            is_linear = conifer_settings_is (best->settings, CONIFER_KEY_VALUES, "attenuation");
   gboolean is_too_wide = is_puzzling (best) && best->air.is_cut
-                         && (best->score.excess < 1 || !conifer_score_is_no_shadow (&best->score));
+                         && (best->score.excess < 1.3 || !conifer_score_is_no_shadow (&best->score));
   /* A warning says what is wrong with a typed turn or layout. */
   if (!is_too_wide && !is_advised_otherwise (best, given, CONIFER_KEY_TURN)
       && !is_advised_otherwise (best, given, CONIFER_KEY_LAYOUT))

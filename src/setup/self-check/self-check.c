@@ -1,6 +1,7 @@
 #include "setup/self-check/self-check.h"
 
 #include "base/setting-error.h"
+#include "geometry/picture-shift.h"
 #include "prepare/survey/air.h"
 #include "setup/measure.h"
 #include "setup/self-check/findings.h"
@@ -199,10 +200,22 @@ void conifer_setup_fix_findings (const ConiferSetup *setup, ConiferSettings *cho
   conifer_settings_set (chosen, CONIFER_KEY_SELF_CHECK, "off", CONIFER_ORIGIN_TYPED, NULL);
 }
 
-static gboolean score_setup (const ConiferSetup *setup, const ConiferMiniature *miniature,
+/* Where the views were aligned, their pictures are moved instead, so that only the turning changes them. */
+static ConiferGeometry *read_steadied (const ConiferSetup *setup, ConiferMiniature *miniature,
+                                       GCancellable *cancellable, GError **error) {
+  if (!conifer_miniature_read (miniature, setup->preparation, cancellable, error))
+    return NULL;
+  if (!setup->shifts)
+    return conifer_geometry_ref (setup->geometry);
+  const double *shifts = g_bytes_get_data (setup->shifts, NULL);
+  conifer_miniature_steady (miniature, shifts);
+  return conifer_geometry_follow_pictures (setup->geometry, shifts, -1);
+}
+
+static gboolean score_setup (const ConiferGeometry *geometry, const ConiferMiniature *miniature,
                              ConiferScore *score, GCancellable *cancellable, GError **error) {
   ConiferAir air = conifer_miniature_find_air (miniature);
-  return conifer_score_reading (miniature, setup->geometry,
+  return conifer_score_reading (miniature, geometry,
                                 (ConiferTrialShape){ air.is_cut, conifer_air_is_absent (&air) }, score,
                                 cancellable, error);
 }
@@ -216,7 +229,8 @@ static gboolean are_views_flung (const ConiferSetup *setup) {
   double squares[2] = { 0 }, n_views = setup->geometry->n_views;
   for (int i = 2; i < 2 * setup->geometry->n_views; i++)
     squares[i % 2] += pow (shifts[i] - shifts[i - 2], 2) / n_views;
-  return sqrt (squares[0]) > MAX (FLUNG_SHARE * setup->geometry->columns, 4 * sqrt (squares[1]));
+  double far = FLUNG_SHARE * setup->geometry->columns;
+  return sqrt (squares[0]) > MAX (far, 4 * sqrt (squares[1])) || sqrt (squares[0] + squares[1]) > 3 * far;
 }
 
 gboolean conifer_self_check_conclude (ConiferSetup *setup, ConiferResolve depth,
@@ -226,17 +240,18 @@ gboolean conifer_self_check_conclude (ConiferSetup *setup, ConiferResolve depth,
   GCancellable *cancellable = conifer_monitor_cancellable (monitor);
   g_auto (ConiferMiniature) miniature = { 0 };
   ConiferScore score;
-  if (!conifer_miniature_read (&miniature, setup->preparation, cancellable, error)
-      || !score_setup (setup, &miniature, &score, cancellable, error))
+  g_autoptr (ConiferGeometry) geometry = read_steadied (setup, &miniature, cancellable, error);
+  if (!geometry || !score_setup (geometry, &miniature, &score, cancellable, error))
     return FALSE;
+  gboolean is_aligned_in_vain =
+      setup->shifts && (are_views_flung (setup) || conifer_score_is_aligned_in_vain (&score));
   if (setup->stayed_refusal)
-    return (setup->shifts && !are_views_flung (setup) && !score.is_disordered
-            && score.explained > CONIFER_WELL_EXPLAINED)
+    return (setup->shifts && !is_aligned_in_vain && score.explained > CONIFER_WELL_EXPLAINED)
            || refuse (setup, setup->stayed_refusal, depth, error);
   /* Flicker that stays uncorrected is forgiven, unless it is all that the views show. */
-  if (!conifer_score_is_no_shadow (&score) && !are_views_flung (setup)) {
+  if (!conifer_score_is_no_shadow (&score) && !is_aligned_in_vain) {
     conifer_miniature_level (&miniature);
-    if (!score_setup (setup, &miniature, &score, cancellable, error))
+    if (!score_setup (geometry, &miniature, &score, cancellable, error))
       return FALSE;
     if (!conifer_score_is_unexplained (&score))
       return TRUE;
@@ -273,9 +288,7 @@ gboolean conifer_self_check_conclude (ConiferSetup *setup, ConiferResolve depth,
 double conifer_setup_measure_misfit (const ConiferSetup *setup) {
   g_auto (ConiferMiniature) miniature = { 0 };
   ConiferScore score;
-  return setup->preparation && setup->geometry
-                 && conifer_miniature_read (&miniature, setup->preparation, NULL, NULL)
-                 && score_setup (setup, &miniature, &score, NULL, NULL)
-             ? score.misfit
-             : NAN;
+  g_autoptr (ConiferGeometry) geometry =
+      setup->preparation && setup->geometry ? read_steadied (setup, &miniature, NULL, NULL) : NULL;
+  return geometry && score_setup (geometry, &miniature, &score, NULL, NULL) ? score.misfit : NAN;
 }

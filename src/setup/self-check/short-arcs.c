@@ -47,6 +47,7 @@ static gboolean sweep (const ConiferArcs *arcs, ConiferGuess *guess, GError **er
 gboolean conifer_arcs_try_short (const ConiferArcs *self, ConiferGuess *guess, gboolean *is_replaced,
                                  GError **error) {
   ConiferGuess tried[3] = { *guess, *guess }, *held = tried, *best = tried + 1, *half = tried + 2;
+  held->keeps_body = best->keeps_body = TRUE;
   *is_replaced = FALSE;
   if (!sweep (self, best, error))
     return FALSE;
@@ -62,6 +63,7 @@ gboolean conifer_arcs_try_short (const ConiferArcs *self, ConiferGuess *guess, g
   /* Views that are close together predict each other under almost any reading. */
   *is_replaced = best->score.explained >= MAX (CONIFER_WELL_EXPLAINED, held->score.explained)
                  && conifer_score_beats (&best->score, &held->score, CONIFER_CLEAR_GAIN);
+  best->keeps_body = FALSE;
   if (*is_replaced)
     *guess = *best;
   return TRUE;

@@ -1,0 +1,130 @@
+#include "setup/self-check/arcs.h"
+
+#include "prepare/survey/moments.h"
+#include "settings/options.h"
+#include "setup/self-check/find-axis.h"
+
+/* The arcs that are tried, and the least that is believed: a shorter one leaves the moments too free. */
+#define SHORTEST_ARC_DEG 140
+#define LONGEST_ARC_DEG 380
+#define LEAST_ARC_DEG 172
+
+#define CLEAR_CHI_SQUARE 25
+#define NOTABLE_SHARE 0.012 /* of the step. The moments may be off by half of that */
+#define VALLEY_SHARE 0.06
+#define VETO_RATIO 1.3 /* of the trials' blame*/
+
+enum { MOST_TURNS = 3 };
+
+gboolean conifer_arcs_has_moments (const ConiferArcs *self) {
+  return !self->orbits->candidate->air.is_cut;
+}
+
+static ConiferMoments *moments_new (const ConiferArcs *arcs, const ConiferGuess *guess, double *centre,
+                                    GError **error) {
+  const ConiferCandidate *candidate = arcs->orbits->candidate;
+  ConiferOrbit orbit = conifer_orbits_prepared_orbit (arcs->orbits, guess);
+  g_auto (ConiferMiniature) plane = { 0 };
+  const ConiferMiniature *wide = &plane;
+  if (conifer_orbits_is_parallel (arcs->orbits))
+    wide = conifer_arcs_wide_miniature (arcs, error);
+  else if (!conifer_miniature_read_wide (&plane, candidate->preparation, conifer_moments_plane (&orbit),
+                                         conifer_monitor_cancellable (candidate->monitor), error))
+    return NULL;
+  *centre = orbit.centre_column;
+  return wide ? conifer_moments_new (wide, arcs->orbits->places, &orbit) : NULL;
+}
+
+gboolean conifer_arcs_prefers_step (const ConiferArcs *self, const ConiferGuess *guess, double other_deg,
+                                    gboolean *prefers, GError **error) {
+  double centre;
+  g_autoptr (ConiferMoments) moments = moments_new (self, guess, &centre, error);
+  if (!moments)
+    return FALSE;
+  double step_deg = conifer_guess_signed_step (guess), stride_deg = copysign (other_deg, step_deg) - step_deg;
+  ConiferMomentFit held = conifer_moments_fit_centre (moments, step_deg, centre),
+                   other = conifer_moments_fit_centre (moments, step_deg + stride_deg, centre),
+                   beyond = conifer_moments_fit_centre (moments, step_deg + 3 * stride_deg, centre);
+  if (g_getenv ("D"))
+    g_printerr ("chi %.1f %.1f\n", conifer_moment_fit_lag (held, other),
+                conifer_moment_fit_lag (beyond, other)); // DBG
+  if (g_getenv ("D")) {
+    ConiferMomentFit b = conifer_moments_fit_step (moments, step_deg * .9, step_deg * 1.1);
+    g_printerr ("chi best %.3f views c %.2f\n", 180 / b.step_deg, b.centre);
+  } // DBG
+  /* Faults in the pixels cause a slope, and no valley. */
+  *prefers = conifer_moment_fit_lag (held, other) > CLEAR_CHI_SQUARE && other.variance < beyond.variance;
+  return TRUE;
+}
+
+static gboolean is_in_valley (const ConiferMoments *moments, ConiferMomentFit best) {
+  for (int side = -1; side <= 1; side += 2) {
+    ConiferMomentFit flank =
+        conifer_moments_fit_centre (moments, best.step_deg * (1 + side * VALLEY_SHARE), best.centre);
+    if (g_getenv ("D"))
+      g_printerr ("flank %.1f\n", conifer_moment_fit_lag (flank, best)); // DBG
+    if (!(conifer_moment_fit_lag (flank, best) > 2 * CLEAR_CHI_SQUARE))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* Gives the guess the arc and the centre that the moments clearly show, if its own are clearly others. */
+static gboolean consult (const ConiferArcs *arcs, ConiferGuess *guess, gboolean *is_shown, GError **error) {
+  double centre, unit_deg = 1.0 / (arcs->span + 1);
+  g_autoptr (ConiferMoments) moments = moments_new (arcs, guess, &centre, error);
+  if (!moments)
+    return FALSE;
+  ConiferMomentFit best = conifer_moments_fit_step (moments, SHORTEST_ARC_DEG * unit_deg,
+                                                    LONGEST_ARC_DEG * unit_deg),
+                   held = conifer_moments_fit_centre (moments, conifer_guess_signed_step (guess), centre);
+  if (g_getenv ("D"))
+    g_printerr ("moments %.4f c %.2f lag %.1f of %.0f, held %.4f\n", best.step_deg, best.centre,
+                conifer_moment_fit_lag (held, best), best.freedom, held.step_deg); // DBG
+  *is_shown = conifer_arcs_span_deg (arcs, best.step_deg) > LEAST_ARC_DEG && is_in_valley (moments, best);
+  gboolean is_parallel = conifer_orbits_is_parallel (arcs->orbits);
+  if (!*is_shown || conifer_moment_fit_lag (held, best) < CLEAR_CHI_SQUARE
+      || fabs ((is_parallel ? fabs (held.step_deg) : held.step_deg) / best.step_deg - 1) < NOTABLE_SHARE)
+    return TRUE;
+  double round_deg = conifer_arcs_round_step (arcs, best.step_deg, TRUE);
+  guess->step_deg = copysign (fabs (round_deg / best.step_deg - 1) < NOTABLE_SHARE
+                                  ? round_deg
+                                  : conifer_round_to_digits (best.step_deg, 3),
+                              guess->step_deg);
+  guess->centre = conifer_orbits_stored_centre (arcs->orbits, guess, best.centre);
+  guess->reversed = is_parallel ? guess->reversed : best.step_deg * guess->step_deg < 0;
+  return TRUE;
+}
+
+static gboolean is_same_arc (const ConiferGuess *one, const ConiferGuess *other) {
+  return conifer_guess_signed_step (one) == conifer_guess_signed_step (other);
+}
+
+/* A tilt that was measured under a wrong arc misleads the moments, so they and the rays take turns. */
+gboolean conifer_arcs_heed_moments (const ConiferArcs *self, ConiferGuess *guess, GError **error) {
+  ConiferCandidate *candidate = self->orbits->candidate;
+  ConiferGuess both[2] = { *guess, *guess }, *held = both, *shown = both + 1;
+  gboolean is_shown =
+      conifer_arcs_has_moments (self) && conifer_arcs_span_deg (self, guess->step_deg) < LONGEST_ARC_DEG;
+  for (int turn = 0; is_shown && turn < MOST_TURNS; turn++) {
+    ConiferGuess before = *shown;
+    if (!consult (self, shown, &is_shown, error))
+      return FALSE;
+    if (is_same_arc (shown, &before))
+      break;
+    if (!conifer_orbits_find_axis (self->orbits, shown, error))
+      return FALSE;
+  }
+  if (!is_same_arc (shown, held)) {
+    if (!conifer_orbits_try_alike (self->orbits, both, 2, error))
+      return FALSE;
+    is_shown &= shown->score.explained > CONIFER_FAIRLY_EXPLAINED
+                && conifer_score_blame (&shown->score) < VETO_RATIO * conifer_score_blame (&held->score);
+    *guess = both[is_shown];
+    if (!conifer_orbits_find_axis (self->orbits, guess, error))
+      return FALSE;
+  }
+  if (is_shown && guess->score.explained > CONIFER_FAIRLY_EXPLAINED)
+    g_clear_error (&candidate->tie);
+  return TRUE;
+}

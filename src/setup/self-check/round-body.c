@@ -1,0 +1,58 @@
+#include "setup/self-check/round-body.h"
+
+#include "geometry/course.h"
+#include "geometry/ray.h"
+#include "prepare/statistics.h"
+
+#include <math.h>
+
+#define MOST_CHANGE 0.1 /* from view to view, as an RMS over the pictures' contrast */
+
+static float *mean_picture_new (const ConiferMiniature *miniature) {
+  size_t cells = conifer_miniature_cells (miniature);
+  float *mean = g_new0 (float, cells);
+  for (int view = 0; view < miniature->n_views; view++)
+    conifer_add_scaled (mean, conifer_miniature_soft_row (miniature, view, 0), 1 / (float) miniature->n_views,
+                        cells);
+  return mean;
+}
+
+static gboolean is_nearly_round (const ConiferMiniature *miniature, const float *mean) {
+  size_t cells = conifer_miniature_cells (miniature);
+  double change = -miniature->mean_noise * (double) cells, sum = 0;
+  for (int view = 0; view < miniature->n_views; view++)
+    change += conifer_squared_distance (conifer_miniature_soft_row (miniature, view, 0), mean, cells)
+              / miniature->n_views;
+  for (size_t cell = 0; cell < cells; cell++)
+    sum += mean[cell];
+  if (g_getenv ("D2"))
+    g_printerr ("round %.3f\n",
+                sqrt (change / (conifer_dot (mean, mean, cells) - sum * sum / (double) cells))); // DBG
+  return change < pow (MOST_CHANGE, 2) * (conifer_dot (mean, mean, cells) - sum * sum / (double) cells);
+}
+
+/* In proportion to how far beside the axis the ray to a cell passes. */
+static double miss_of (const ConiferMiniature *miniature, const ConiferGeometry *geometry, double x,
+                       double y) {
+  int view = miniature->views[0];
+  ConiferVec3 pixel = conifer_geometry_pixel_mm (geometry, view, (x + 0.5) * miniature->bin - 0.5,
+                                                 (y + 0.5) * miniature->row_bin - 0.5);
+  return conifer_vec3_cross (conifer_geometry_ray (geometry, view, pixel), pixel).z;
+}
+
+/* Any picture that the axis mirrors is the shadow of some round body. */
+float *conifer_round_body_new (const ConiferMiniature *miniature, const ConiferGeometry *geometry) {
+  g_autofree float *mean = mean_picture_new (miniature);
+  if (!is_nearly_round (miniature, mean) || !conifer_course_is_circle (geometry))
+    return NULL;
+  double corner = miss_of (miniature, geometry, 0, 0), across = miss_of (miniature, geometry, 1, 0) - corner,
+         down = miss_of (miniature, geometry, 0, 1) - corner;
+  float *body = g_new (float, conifer_miniature_cells (miniature));
+  for (int y = 0, cell = 0; y < miniature->rows; y++)
+    for (int x = 0; x < miniature->columns; x++, cell++) {
+      double leap = 2 * (corner + x * across + y * down) / (across * across + down * down);
+      body[cell] =
+          (mean[cell] + conifer_miniature_sample (miniature, mean, x - leap * across, y - leap * down)) / 2;
+    }
+  return body;
+}

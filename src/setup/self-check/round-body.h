@@ -1,0 +1,9 @@
+/* A body that is round about the axis looks the same in every view. Where it is most of the sample, its
+ * streaks and the grain of its voxels would hide from a trial what turns within it. Any thread. */
+#pragma once
+
+#include "prepare/survey/miniature.h"
+
+/* Its softened picture, for g_free (); NULL where the sample is not nearly round. The geometry is that of the
+ * prepared projections. */
+float *conifer_round_body_new (const ConiferMiniature *miniature, const ConiferGeometry *geometry);
