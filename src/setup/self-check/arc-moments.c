@@ -100,6 +100,22 @@ static gboolean is_same_arc (const ConiferGuess *one, const ConiferGuess *other)
   return conifer_guess_signed_step (one) == conifer_guess_signed_step (other);
 }
 
+/* Of the guess and the moments' rival. A source that is level with another row misleads the moments alone. */
+static gboolean weigh (const ConiferArcs *arcs, const ConiferGuess both[2], gboolean *is_vetoed,
+                       GError **error) {
+  ConiferProposal held = conifer_arcs_trace (arcs, both), shown = conifer_arcs_trace (arcs, both + 1);
+  *is_vetoed = conifer_proposal_outshines (&held, &shown);
+  if (*is_vetoed)
+    return TRUE;
+  ConiferGuess tried[2] = { both[0], both[1] };
+  tried[0].keeps_body = tried[1].keeps_body = TRUE;
+  if (!conifer_orbits_try_alike (arcs->orbits, tried, 2, error))
+    return FALSE;
+  *is_vetoed = both[1].score.explained < CONIFER_FAIRLY_EXPLAINED
+               || conifer_score_blame (&tried[1].score) > VETO_RATIO * conifer_score_blame (&tried[0].score);
+  return TRUE;
+}
+
 /* A tilt that was measured under a wrong arc misleads the moments, so they and the rays take turns. */
 gboolean conifer_arcs_heed_moments (const ConiferArcs *self, ConiferGuess *guess, GError **error) {
   ConiferCandidate *candidate = self->orbits->candidate;
@@ -116,10 +132,10 @@ gboolean conifer_arcs_heed_moments (const ConiferArcs *self, ConiferGuess *guess
       return FALSE;
   }
   if (!is_same_arc (shown, held)) {
-    if (!conifer_orbits_try_alike (self->orbits, both, 2, error))
+    gboolean is_vetoed = TRUE;
+    if (is_shown && !weigh (self, both, &is_vetoed, error))
       return FALSE;
-    is_shown &= shown->score.explained > CONIFER_FAIRLY_EXPLAINED
-                && conifer_score_blame (&shown->score) < VETO_RATIO * conifer_score_blame (&held->score);
+    is_shown = !is_vetoed;
     *guess = both[is_shown];
     if (!conifer_orbits_find_axis (self->orbits, guess, error))
       return FALSE;

@@ -54,6 +54,8 @@ enum { CONIFER_MOST_PROPOSALS = 1 + CONIFER_MOST_RECURRENCES };
  * many. */
 int conifer_arcs_propose (const ConiferArcs *self, const ConiferGuess *usual,
                           ConiferProposal proposals[CONIFER_MOST_PROPOSALS]);
+/* A guess that has its axis, with how well the rays agree under it. */
+ConiferProposal conifer_arcs_trace (const ConiferArcs *self, const ConiferGuess *guess);
 /* Whether its rays agree too well to be doubted; and whether plainly better than another's. */
 gboolean conifer_proposal_is_sure (const ConiferProposal *self);
 gboolean conifer_proposal_outshines (const ConiferProposal *self, const ConiferProposal *other);

@@ -164,6 +164,13 @@ gboolean conifer_arcs_fit_seam (const ConiferArcs *self, const ConiferGuess *gue
   return TRUE;
 }
 
+ConiferProposal conifer_arcs_trace (const ConiferArcs *self, const ConiferGuess *guess) {
+  g_autoptr (ConiferTraces) traces = traces_new (self->orbits, guess);
+  double centre = conifer_orbits_prepared_orbit (self->orbits, guess).centre_column;
+  return (ConiferProposal){ *guess,
+                            conifer_traces_fit_centre (traces, conifer_guess_signed_step (guess), centre) };
+}
+
 double conifer_arcs_lead_of_direction (const ConiferArcs *self, const ConiferGuess *guess) {
   ConiferRecurrence ways[2];
   g_autoptr (ConiferTraces) traces = traces_new (self->orbits, guess);

@@ -341,7 +341,7 @@ gboolean conifer_score_reading (const ConiferMiniature *miniature, const Conifer
   g_autofree float *predicted =
       g_new (float, (size_t) miniature->columns *band.count *held.geometry->n_views);
   g_autofree float *whole_body =
-      shape.is_cut || shape.keeps_body ? NULL : conifer_round_body_new (miniature, geometry);
+      shape.is_cut || shape.keeps_body || shape.is_tall ? NULL : conifer_round_body_new (miniature, geometry);
   float *body = whole_body ? whole_body + (size_t) band.first * miniature->columns : NULL;
   if (body)
     conifer_smooth_picture (body, miniature->columns, band.count, BLUR_CELLS, BLUR_CELLS);

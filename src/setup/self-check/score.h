@@ -46,9 +46,9 @@ typedef struct {
 #define CONIFER_WORST_SCORE ((ConiferScore){ INFINITY, INFINITY, INFINITY })
 
 typedef struct {
-  gboolean is_cut;      /* the sample is, so the volume is made wider */
-  gboolean is_inside;   /* of the sample, whose level is taken off: wider still, and voxels may be negative */
-  gboolean is_tall;     /* a taller band of rows than usual, which takes longer */
+  gboolean is_cut;    /* the sample is, so the volume is made wider */
+  gboolean is_inside; /* of the sample, whose level is taken off: wider still, and voxels may be negative */
+  gboolean is_tall; /* a taller band of rows, for the source's row. It keeps a round body, which suits any */
   gboolean is_thorough; /* as many iterations as a short arc needs, to be compared with one */
   /* A round body stays in, and no voxel is negative. Only that tells arcs of under half a turn apart. */
   gboolean keeps_body;

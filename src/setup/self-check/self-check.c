@@ -246,7 +246,9 @@ gboolean conifer_self_check_conclude (ConiferSetup *setup, ConiferResolve depth,
   gboolean is_aligned_in_vain =
       setup->shifts && (are_views_flung (setup) || conifer_score_is_aligned_in_vain (&score));
   if (setup->stayed_refusal)
-    return (setup->shifts && !is_aligned_in_vain && score.explained > CONIFER_WELL_EXPLAINED)
+    return (setup->shifts && !is_aligned_in_vain
+            && score.explained > (score.excess < CONIFER_WELL_AHEAD_OF_COPYING ? CONIFER_FAIRLY_EXPLAINED
+                                                                               : CONIFER_WELL_EXPLAINED))
            || refuse (setup, setup->stayed_refusal, depth, error);
   /* Flicker that stays uncorrected is forgiven, unless it is all that the views show. */
   if (!conifer_score_is_no_shadow (&score) && !is_aligned_in_vain) {
