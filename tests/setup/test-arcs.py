@@ -99,6 +99,11 @@ def test_what_turns_within_a_round_body_shows_the_direction():
     assert verdict == "right", (ratio, outcome.said)
 
 
+def test_a_round_body_does_not_hide_how_a_limited_angle_lies():
+    verdict, ratio, outcome = judge(CLI, draw(1000214)[1], ["sideways"])
+    assert verdict == "right" and ratio < 1.25, (ratio, outcome.said)
+
+
 def test_a_few_views_more_or_fewer_than_a_turn():
     for count in 118, 123:
         scan = small_scan(views=count, arc=3 * count, rows=12, grains=30, is_round=True, photons=1000)
@@ -109,6 +114,24 @@ def test_the_centre_does_not_make_up_for_the_step_of_a_speck():
     scan = replace(draw(2101475)[1], rows=32)
     found = found_in(describe(scan))
     assert abs(float(found["angle-step"]) / scan.orbit.step - 1) < 0.005, found
+
+
+def test_the_moments_show_an_arc_that_rays_and_trials_do_not():
+    """A speck, whose centre makes up for the step; a board whose ends are face on."""
+    for seed in 1100084, 3001818:
+        scan = draw(seed)[1]
+        assert abs(describe(scan)["settings"]["angle-step"] / scan.orbit.step - 1) < 0.01, seed
+
+
+def test_the_moments_place_the_last_view_of_half_a_turn():
+    """So many views mostly end on 180 degrees, but these stop one step short."""
+    scan = replace(draw(2100873)[1], rows=24, views=101)
+    assert describe(scan)["settings"]["angle-step"] == 180 / 101
+
+
+def test_a_whole_parallel_turn_of_a_nearly_round_body_is_no_half_turn():
+    scan = draw(3003410)[1]
+    assert describe(scan)["settings"]["angle-step"] == 360 / scan.views
 
 
 def test_views_on_the_way_back_to_the_start_are_left_out():

@@ -160,4 +160,18 @@ def test_a_pixel_of_air_beside_a_vial_is_no_fringe():
     assert reconstruct(CLI, "vial", scan.distances()).found() == {}
 
 
+def test_the_windings_of_a_wide_battery_are_neither_a_blade_nor_shading():
+    assert not {"crop", "shading"} & found_in(describe(draw(3003415)[1])).keys()
+
+
+def test_aligning_shuffled_views_of_a_battery_does_not_excuse_them():
+    verdict, _, outcome = judge(CLI, draw(2000051)[1], ["shuffled", "aborted"])
+    assert verdict == "refused" and "angles" in outcome.said, outcome.said
+
+
+def test_a_tall_cable_is_not_taken_for_sinograms():
+    scan = draw(3000317)[1]
+    assert "layout" not in found_in(describe(scan, None, "--angle-step", str(scan.orbit.step)))
+
+
 run_tests(globals())

@@ -227,6 +227,13 @@ def test_random_scans_are_never_wrong():
         assert verdict == "right" or (verdict == "refused" and may_refuse), (seed, ratio, outcome.said)
 
 
+def test_samples_that_fill_the_picture():
+    """A grey border behind powder; a flat of ones where the air comes and goes; sinograms of a rock."""
+    for seed, name in (3000138, "grey_border"), (3001879, "gain_map"), (3000043, "sinograms"):
+        verdict, ratio, outcome = judge(CLI, replace(draw(seed)[1], rows=32, views=72), [name])
+        assert verdict == "right", (name, ratio, outcome.said)
+
+
 def test_faults_that_hide_each_other():
     """A false flat of a sideways scan; weak columns beside the sample's edge; sinograms with no air; few,
     flickering sinograms of a round body; a false flat of a wide sample; a bright flat where only some views

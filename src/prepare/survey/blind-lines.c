@@ -160,6 +160,15 @@ static float inward_spread (const Profile *self, int side, int depth) {
          - inward_rise (self, side, depth - 1, depth, EXCEPTIONS);
 }
 
+/* Of the other steps out to the edge, and a few further in. Windings have many. */
+static float tallest_step_near (const Profile *self, int side, int width) {
+  float tallest = 0;
+  for (int depth = 1; depth <= width + 3; depth++)
+    tallest =
+        depth == width ? tallest : fmaxf (tallest, fabsf (inward_rise (self, side, depth - 1, depth, 0.5)));
+  return tallest;
+}
+
 /* A blade that lets much through. No sample has an edge that is as sudden, and as high all along. */
 static int grey_border (const Profile *self, int side) {
   for (int width = self->lines / 8; width >= 1; width--) {
@@ -168,7 +177,8 @@ static int grey_border (const Profile *self, int side) {
     if (least > 2 * DEAD_STEP
         && most - least < MAX (MIN (0.3f * most, 3 * DEAD_STEP), 1.5f * inward_spread (self, side, width + 1))
         && least > ABRUPTNESS * fabsf (inward_rise (self, side, MAX (width - 2, 0), width - 1, 0.5))
-        && least > ABRUPTNESS * fabsf (inward_rise (self, side, width, width + 1, 0.5)))
+        && least > ABRUPTNESS * fabsf (inward_rise (self, side, width, width + 1, 0.5))
+        && least > tallest_step_near (self, side, width))
       return width;
   }
   return 0;

@@ -6,6 +6,8 @@
 #include "scan/dataset-private.h"
 #include "setup/self-check/score.h"
 
+#define CONIFER_CLEAR_RECURRENCE 10 /* see `recurrence` */
+
 typedef struct {
   ConiferDataset *dataset; /* borrowed; laid out as the settings say */
   const ConiferMonitor *monitor;

@@ -14,7 +14,7 @@
 #define NEAR_SYMMETRY 1.8
 #define EXACT_SYMMETRY 2.3
 
-#define CLEAR_RECURRENCE 5 /* times what chance gives */
+#define NOTABLE_RECURRENCE 5 /* times what chance gives */
 #define LEAST_EXPLAINED_INSIDE 0.7
 #define FAINT_RECURRENCE 0.35
 #define EXACT_RECURRENCE 1.5
@@ -84,7 +84,7 @@ static gboolean is_open_loop (const ConiferArcs *arcs, const ConiferGuess *rival
 }
 
 static gboolean is_traced_centre (const ConiferArcs *arcs, const ConiferProposal *proposal, double centre) {
-  return proposal->rays.agreement > CLEAR_RECURRENCE * proposal->rays.chance
+  return proposal->rays.agreement > NOTABLE_RECURRENCE * proposal->rays.chance
          && fabs (proposal->guess.centre - centre) < 0.5 * arcs->orbits->candidate->miniature.bin;
 }
 

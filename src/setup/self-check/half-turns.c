@@ -15,9 +15,11 @@
 
 /* In half a parallel turn no ray recurs, unless the sample is symmetric. It then passes for a longer arc. */
 static gboolean contest_half_turn (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
+  const ConiferCandidate *candidate = arcs->orbits->candidate;
+  gboolean do_rays_recur = candidate->is_confirmed || candidate->recurrence > CONIFER_CLEAR_RECURRENCE;
   if (!conifer_orbits_is_parallel (arcs->orbits) || arcs->is_stated
       || conifer_arcs_span_deg (arcs, guess->step_deg) < SHORT_ARC_DEG
-      || (arcs->orbits->candidate->is_confirmed && conifer_arcs_symmetry (arcs, guess) < FAINT_SYMMETRY))
+      || (do_rays_recur && conifer_arcs_symmetry (arcs, guess) < FAINT_SYMMETRY))
     return TRUE;
   ConiferGuess half = *guess;
   half.step_deg = conifer_arcs_step_for (arcs, 180, guess->step_deg, TRUE);

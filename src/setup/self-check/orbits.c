@@ -207,9 +207,12 @@ gboolean conifer_orbits_descend (const ConiferOrbits *self, ConiferGuess *guess,
 gboolean conifer_candidate_score (ConiferCandidate *self, const ConiferSettings *geometry, gboolean is_cut,
                                   GError **error) {
   g_auto (ConiferOrbits) orbits = { 0 };
+  if (!conifer_orbits_init (&orbits, self, geometry, error))
+    return FALSE;
+  /* Or else a picture that is no shadow at all would pass for that of a round body. */
+  orbits.given.keeps_body = self->air.is_cut;
   self->air.is_cut = is_cut;
-  if (!conifer_orbits_init (&orbits, self, geometry, error)
-      || !conifer_orbits_try (&orbits, &self->miniature, &orbits.given, 1, error))
+  if (!conifer_orbits_try (&orbits, &self->miniature, &orbits.given, 1, error))
     return FALSE;
   self->score = orbits.given.score;
   return TRUE;

@@ -8,7 +8,6 @@
 #define LEAST_IMBALANCE 0.02
 #define MOST_IMBALANCE 0.1
 #define UNCONVINCING 0.75 /* as a share that is explained */
-#define CLEAR_RECURRENCE 10
 #define SLIGHT_MISFIT 0.03
 
 /* Whether slices keep their mass when the images lie that way, and at least so much less as they are. */
@@ -66,7 +65,7 @@ static gboolean fits_together_better (const ConiferScore *rival, const ConiferSc
 static gboolean has_better_rays (const ConiferCandidate *rival, const ConiferCandidate *first) {
   double ratio = rival->score.misfit / first->score.misfit;
   return (rival->is_confirmed && first->is_arc_rough && rival->score.explained > CONIFER_FAIRLY_EXPLAINED)
-         || (rival->recurrence > MAX (CLEAR_RECURRENCE, 2 * first->recurrence)
+         || (rival->recurrence > MAX (CONIFER_CLEAR_RECURRENCE, 2 * first->recurrence)
              && (ratio < CONIFER_FAR_BETTER || (rival->is_confirmed && first->score.explained < 0.5)))
          || (rival->centre_confidence >= 0.5 && first->centre_confidence == 0
              && ratio < CONIFER_FAR_BETTER * CONIFER_FAR_BETTER);
@@ -79,8 +78,8 @@ static double roughness_left (const ConiferScore *score) {
 
 /* Where nothing is seen to turn, only what stands still can speak: a shadow is the same on both sides. */
 static gboolean is_mute (const ConiferCandidate *self) {
-  return !self->score.has_signal && self->recurrence < CLEAR_RECURRENCE && isfinite (self->score.misfit)
-         && roughness_left (&self->score) > 1 / CONIFER_FAR_BETTER;
+  return !self->score.has_signal && self->recurrence < CONIFER_CLEAR_RECURRENCE
+         && isfinite (self->score.misfit) && roughness_left (&self->score) > 1 / CONIFER_FAR_BETTER;
 }
 
 static gboolean stands_better (const ConiferCandidate *rival, const ConiferCandidate *first) {
@@ -159,7 +158,8 @@ static gboolean is_likelier_way (const ConiferCandidate *rival, const ConiferCan
 
 /* The inside of a sample keeps no mass, and fits about as well however it lies, so only rays can speak. */
 static gboolean is_unsupported_inside (const ConiferCandidate *rival, const ConiferCandidate *first) {
-  return conifer_air_is_absent (&rival->air) && rival->recurrence < MAX (CLEAR_RECURRENCE, first->recurrence)
+  return conifer_air_is_absent (&rival->air)
+         && rival->recurrence < MAX (CONIFER_CLEAR_RECURRENCE, first->recurrence)
          && rival->centre_confidence <= first->centre_confidence;
 }
 
@@ -167,7 +167,7 @@ static gboolean is_unsupported_inside (const ConiferCandidate *rival, const Coni
 static gboolean wastes_flats (const ConiferCandidate *rival, const ConiferCandidate *first) {
   return conifer_frame_store_raw (first->dataset->frames)->n_flats
              > conifer_frame_store_raw (rival->dataset->frames)->n_flats
-         && rival->recurrence < CLEAR_RECURRENCE
+         && rival->recurrence < CONIFER_CLEAR_RECURRENCE
          && !((rival->centre_confidence >= 0.5 || !rival->air.is_cut)
               && rival->score.explained > CONIFER_WELL_EXPLAINED);
 }

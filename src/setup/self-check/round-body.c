@@ -51,8 +51,11 @@ float *conifer_round_body_new (const ConiferMiniature *miniature, const ConiferG
   for (int y = 0, cell = 0; y < miniature->rows; y++)
     for (int x = 0; x < miniature->columns; x++, cell++) {
       double leap = 2 * (corner + x * across + y * down) / (across * across + down * down);
+      double twin_x = x - leap * across; /* an offset detector may not see it */
       body[cell] =
-          (mean[cell] + conifer_miniature_sample (miniature, mean, x - leap * across, y - leap * down)) / 2;
+          twin_x < 0 || twin_x > miniature->columns - 1
+              ? mean[cell]
+              : (mean[cell] + conifer_miniature_sample (miniature, mean, twin_x, y - leap * down)) / 2;
     }
   return body;
 }

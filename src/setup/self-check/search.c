@@ -88,6 +88,11 @@ static ConiferCandidate *as_counts (const ConiferCandidate *start, ConiferCandid
   return *known ? g_steal_pointer (known) : work_out_as (start, "counts", error);
 }
 
+/* In what turns, which a misfit may hardly notice. */
+static gboolean outdoes (const ConiferScore *one, const ConiferScore *other) {
+  return one->has_signal && other->excess > 2 * one->excess;
+}
+
 /* Line integrals, inverted counts, or counts of a hollow, wide sample, which may be `known` already. */
 static ConiferCandidate *work_out_negative (const ConiferCandidate *start, ConiferCandidate **known,
                                             GError **error) {
@@ -107,7 +112,7 @@ static ConiferCandidate *work_out_negative (const ConiferCandidate *start, Conif
       || !try_values (start, "counts", linear, &counts, error)
       || (!are_floats && !try_values (start, "inverted", linear, &inverted, error)))
     return NULL;
-  gboolean is_outdone = inverted.has_signal && counts.excess > 2 * inverted.excess;
+  gboolean is_outdone = outdoes (&linear->score, &counts) || outdoes (&inverted, &counts);
   if (counts.misfit < (like_counts && !is_outdone ? 1.3 : CONIFER_FAR_BETTER)
                           * fmin (linear->score.misfit, inverted.misfit)
       || (like_counts && counts.misfit < 3 * linear->score.misfit
