@@ -123,12 +123,16 @@ static gboolean join_ends (const ConiferArcs *arcs, ConiferGuess *guess, GError 
   return conifer_orbits_find_axis (arcs->orbits, guess, error);
 }
 
-/* The seam seldom says whether the last view stands at the end of half a turn, or one step short. */
+/* The seam seldom says whether the last view stands at the end of half a turn, or one step short. It can also
+ * be off by most of a step, which only the moments are fine enough to show. */
 static gboolean place_last_view (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
+  double likelier_deg = conifer_arcs_step_for (arcs, 180, guess->step_deg, TRUE),
+         steps_off = fabs (guess->step_deg / likelier_deg - 1) * arcs->span;
+  gboolean is_near = steps_off < 1.5 && !conifer_arcs_is_round (arcs, guess->step_deg)
+                     && conifer_arcs_has_moments (arcs) && conifer_orbits_is_parallel (arcs->orbits);
   ConiferGuess other = *guess;
-  other.step_deg = conifer_arcs_step_for (arcs, 180, guess->step_deg, FALSE);
-  if (!guess->score.has_signal || guess->step_deg != conifer_arcs_step_for (arcs, 180, guess->step_deg, TRUE)
-      || other.step_deg == guess->step_deg)
+  other.step_deg = is_near ? likelier_deg : conifer_arcs_step_for (arcs, 180, guess->step_deg, FALSE);
+  if (!guess->score.has_signal || !(is_near || steps_off == 0) || other.step_deg == guess->step_deg)
     return TRUE;
   gboolean prefers;
   if (conifer_arcs_has_moments (arcs)) {
