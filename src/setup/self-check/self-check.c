@@ -233,32 +233,8 @@ static gboolean are_views_flung (const ConiferSetup *setup) {
   return sqrt (squares[0]) > MAX (far, 4 * sqrt (squares[1])) || sqrt (squares[0] + squares[1]) > 3 * far;
 }
 
-gboolean conifer_self_check_conclude (ConiferSetup *setup, ConiferResolve depth,
-                                      const ConiferMonitor *monitor, GError **error) {
-  if (!setup->is_in_doubt || depth < CONIFER_RESOLVE_CHECK)
-    return TRUE;
-  GCancellable *cancellable = conifer_monitor_cancellable (monitor);
-  g_auto (ConiferMiniature) miniature = { 0 };
-  ConiferScore score;
-  g_autoptr (ConiferGeometry) geometry = read_steadied (setup, &miniature, cancellable, error);
-  if (!geometry || !score_setup (geometry, &miniature, &score, cancellable, error))
-    return FALSE;
-  gboolean is_aligned_in_vain =
-      setup->shifts && (are_views_flung (setup) || conifer_score_is_aligned_in_vain (&score));
-  if (setup->stayed_refusal)
-    return (setup->shifts && !is_aligned_in_vain
-            && score.explained > (score.excess < CONIFER_WELL_AHEAD_OF_COPYING ? CONIFER_FAIRLY_EXPLAINED
-                                                                               : CONIFER_WELL_EXPLAINED))
-           || refuse (setup, setup->stayed_refusal, depth, error);
-  /* Flicker that stays uncorrected is forgiven, unless it is all that the views show. */
-  if (!conifer_score_is_no_shadow (&score) && !is_aligned_in_vain) {
-    conifer_miniature_level (&miniature);
-    if (!score_setup (geometry, &miniature, &score, cancellable, error))
-      return FALSE;
-    if (!conifer_score_is_unexplained (&score))
-      return TRUE;
-  }
-  g_autoptr (GError) refusal = NULL;
+static GError *name_likeliest_cause (const ConiferSetup *setup) {
+  GError *refusal = NULL;
   const ConiferWarning *cause = conifer_setup_find_warning (setup, "angles");
   const char *path =
       conifer_settings_number (setup->settings, CONIFER_KEY_HELIX_PITCH, 0) != 0    ? "helix-pitch"
@@ -284,6 +260,35 @@ gboolean conifer_self_check_conclude (ConiferSetup *setup, ConiferResolve depth,
            "Otherwise check the distances, helix-pitch, laminography and whether the sample moved, or set "
            "self-check to off"),
         100 * setup->explained);
+  return refusal;
+}
+
+gboolean conifer_self_check_conclude (ConiferSetup *setup, ConiferResolve depth,
+                                      const ConiferMonitor *monitor, GError **error) {
+  if (!setup->is_in_doubt || depth < CONIFER_RESOLVE_CHECK)
+    return TRUE;
+  GCancellable *cancellable = conifer_monitor_cancellable (monitor);
+  g_auto (ConiferMiniature) miniature = { 0 };
+  ConiferScore score;
+  g_autoptr (ConiferGeometry) geometry = read_steadied (setup, &miniature, cancellable, error);
+  if (!geometry || !score_setup (geometry, &miniature, &score, cancellable, error))
+    return FALSE;
+  gboolean is_aligned_in_vain =
+      setup->shifts && (are_views_flung (setup) || conifer_score_is_aligned_in_vain (&score));
+  if (setup->stayed_refusal)
+    return (setup->shifts && !is_aligned_in_vain
+            && score.explained > (score.excess < CONIFER_WELL_AHEAD_OF_COPYING ? CONIFER_FAIRLY_EXPLAINED
+                                                                               : CONIFER_WELL_EXPLAINED))
+           || refuse (setup, setup->stayed_refusal, depth, error);
+  /* Flicker that stays uncorrected is forgiven, unless it is all that the views show. */
+  if (!conifer_score_is_no_shadow (&score) && !is_aligned_in_vain) {
+    conifer_miniature_level (&miniature);
+    if (!score_setup (geometry, &miniature, &score, cancellable, error))
+      return FALSE;
+    if (!conifer_score_is_unexplained (&score))
+      return TRUE;
+  }
+  g_autoptr (GError) refusal = name_likeliest_cause (setup);
   return refuse (setup, refusal, depth, error);
 }
 
