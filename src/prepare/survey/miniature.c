@@ -172,15 +172,28 @@ float conifer_miniature_sample (const ConiferMiniature *self, const float *pictu
   return sum;
 }
 
-void conifer_miniature_steady (ConiferMiniature *self, const double *shifts) {
-  for (int i = 0; i < 2 * self->n_views; i++) {
-    const double *shift = shifts + 2 * (size_t) self->views[i / 2];
-    float *to = (i % 2 ? conifer_miniature_soft_row : conifer_miniature_row) (self, i / 2, 0);
-    g_autofree float *from = g_memdup2 (to, conifer_miniature_cells (self) * sizeof (float));
-    for (int y = 0; y < self->rows; y++)
-      for (int x = 0; x < self->columns; x++)
-        *to++ = conifer_miniature_sample (self, from, x + shift[0] / self->bin, y + shift[1] / self->row_bin);
+/* What a view did not see is given the mean of those that did, so that it does not pass for a change. */
+static void steady_pictures (const ConiferMiniature *self, float *pictures, const double *shifts) {
+  size_t cells = conifer_miniature_cells (self), count = cells * self->n_views;
+  g_autofree float *from = g_memdup2 (pictures, count * sizeof (float)), *sums = g_new0 (float, cells),
+                   *seen = g_new0 (float, cells);
+  for (size_t i = 0; i < count; i++) {
+    size_t view = i / cells, cell = i % cells, row = cell / self->columns;
+    const double *shift = shifts + 2 * (size_t) self->views[view];
+    double x = (double) (cell % self->columns) + shift[0] / self->bin,
+           y = (double) row + shift[1] / self->row_bin;
+    gboolean is_seen = y > -0.5 && y < self->rows - 0.5;
+    pictures[i] = is_seen ? conifer_miniature_sample (self, from + view * cells, x, y) : NAN;
+    sums[cell] += is_seen ? pictures[i] : 0;
+    seen[cell] += (float) is_seen;
   }
+  for (size_t i = 0; i < count; i++)
+    pictures[i] = isnan (pictures[i]) ? sums[i % cells] / MAX (seen[i % cells], 1) : pictures[i];
+}
+
+void conifer_miniature_steady (ConiferMiniature *self, const double *shifts) {
+  steady_pictures (self, self->values, shifts);
+  steady_pictures (self, self->softened, shifts);
 }
 
 void conifer_miniature_clear (ConiferMiniature *self) {

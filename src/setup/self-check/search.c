@@ -1,6 +1,7 @@
 /* The likeliest reading is worked out in full. A rival is worked out too where the pictures hint at it. */
 #include "setup/self-check/search.h"
 
+#include "base/error.h"
 #include "base/setting-error.h"
 #include "setup/self-check/findings.h"
 #include "setup/self-check/rivals.h"
@@ -19,9 +20,10 @@ static void replace (ConiferCandidate **best, ConiferCandidate **rival) {
   *rival = loser;
 }
 
-/* A rival that the settings rule out has simply lost. */
+/* A rival that the settings or the files rule out has simply lost. */
 static gboolean forgive (GError *failure, GError **error) {
-  if (failure && failure->domain != CONIFER_SETTING_ERROR) {
+  if (failure && failure->domain != CONIFER_SETTING_ERROR
+      && !g_error_matches (failure, CONIFER_ERROR, CONIFER_ERROR_INPUT)) {
     g_propagate_error (error, failure);
     return FALSE;
   }
