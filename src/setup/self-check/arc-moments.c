@@ -12,7 +12,7 @@
 #define CLEAR_CHI_SQUARE 25
 #define NOTABLE_SHARE 0.012 /* of the step. The moments may be off by half of that */
 #define VALLEY_SHARE 0.06
-#define VETO_RATIO 1.3 /* of the trials' blame*/
+#define VETO_RATIO 1.3 /* of the trials' blame */
 
 enum { MOST_TURNS = 3 };
 
@@ -45,13 +45,6 @@ gboolean conifer_arcs_prefers_step (const ConiferArcs *self, const ConiferGuess 
   ConiferMomentFit held = conifer_moments_fit_centre (moments, step_deg, centre),
                    other = conifer_moments_fit_centre (moments, step_deg + stride_deg, centre),
                    beyond = conifer_moments_fit_centre (moments, step_deg + 3 * stride_deg, centre);
-  if (g_getenv ("D"))
-    g_printerr ("chi %.1f %.1f\n", conifer_moment_fit_lag (held, other),
-                conifer_moment_fit_lag (beyond, other)); // DBG
-  if (g_getenv ("D")) {
-    ConiferMomentFit b = conifer_moments_fit_step (moments, step_deg * .9, step_deg * 1.1);
-    g_printerr ("chi best %.3f views c %.2f\n", 180 / b.step_deg, b.centre);
-  } // DBG
   /* Faults in the pixels cause a slope, and no valley. */
   *prefers = conifer_moment_fit_lag (held, other) > CLEAR_CHI_SQUARE && other.variance < beyond.variance;
   return TRUE;
@@ -61,8 +54,6 @@ static gboolean is_in_valley (const ConiferMoments *moments, ConiferMomentFit be
   for (int side = -1; side <= 1; side += 2) {
     ConiferMomentFit flank =
         conifer_moments_fit_centre (moments, best.step_deg * (1 + side * VALLEY_SHARE), best.centre);
-    if (g_getenv ("D"))
-      g_printerr ("flank %.1f\n", conifer_moment_fit_lag (flank, best)); // DBG
     if (!(conifer_moment_fit_lag (flank, best) > 2 * CLEAR_CHI_SQUARE))
       return FALSE;
   }
@@ -78,9 +69,6 @@ static gboolean consult (const ConiferArcs *arcs, ConiferGuess *guess, gboolean 
   ConiferMomentFit best = conifer_moments_fit_step (moments, SHORTEST_ARC_DEG * unit_deg,
                                                     LONGEST_ARC_DEG * unit_deg),
                    held = conifer_moments_fit_centre (moments, conifer_guess_signed_step (guess), centre);
-  if (g_getenv ("D"))
-    g_printerr ("moments %.4f c %.2f lag %.1f of %.0f, held %.4f\n", best.step_deg, best.centre,
-                conifer_moment_fit_lag (held, best), best.freedom, held.step_deg); // DBG
   *is_shown = conifer_arcs_span_deg (arcs, best.step_deg) > LEAST_ARC_DEG && is_in_valley (moments, best);
   gboolean is_parallel = conifer_orbits_is_parallel (arcs->orbits);
   if (!*is_shown || conifer_moment_fit_lag (held, best) < CLEAR_CHI_SQUARE

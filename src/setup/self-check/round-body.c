@@ -25,9 +25,6 @@ static gboolean is_nearly_round (const ConiferMiniature *miniature, const float 
               / miniature->n_views;
   for (size_t cell = 0; cell < cells; cell++)
     sum += mean[cell];
-  if (g_getenv ("D2"))
-    g_printerr ("round %.3f\n",
-                sqrt (change / (conifer_dot (mean, mean, cells) - sum * sum / (double) cells))); // DBG
   return change < pow (MOST_CHANGE, 2) * (conifer_dot (mean, mean, cells) - sum * sum / (double) cells);
 }
 
