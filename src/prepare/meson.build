@@ -38,6 +38,7 @@ core_sources += files(
   'survey/fine-detail.c',
   'survey/fringes.c',
   'survey/line-survey.c',
+  'survey/mass.c',
   'survey/miniature.c',
   'survey/moments.c',
   'survey/recurrence.c',

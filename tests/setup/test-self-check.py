@@ -301,4 +301,19 @@ def test_a_column_that_is_dead_in_the_flats_too_is_found_and_is_no_edge():
     assert found.get("dead-columns") == "12" and "flat-exposure" not in found, found
 
 
+def test_a_wide_board_shows_its_air_edge_on():
+    verdict, ratio, outcome = judge(CLI, replace(draw(5200226)[1], views=80), ["bright_flat"])
+    assert verdict == "right", (ratio, outcome.said)
+
+
+def test_a_dense_screw_does_not_hide_the_edge_of_a_blade():
+    verdict, ratio, outcome = judge(CLI, draw(6000117)[1], ["collimator"])
+    assert verdict == "right", (ratio, outcome.said)
+
+
+def test_the_negative_of_a_wide_rock_is_no_hollow_sample():
+    _, _, outcome = judge(CLI, replace(draw(1100309)[1], rows=24), ["zingers", "inverted"])
+    assert outcome.status == 2 and "values: " in outcome.said, outcome.said
+
+
 run_tests(globals())

@@ -7,6 +7,10 @@
 #define ZINGER_SHARE 0.08
 #define AIR_SHARE 0.06 /* of the picture: the least that counts as air */
 
+/* As line integrals. */
+#define LEVEL_SLACK 0.005
+#define PLATE_DEPTH 0.5
+
 /* The median over some cells in each view. */
 static void measure_levels (const ConiferMiniature *self, const GArray *cells, float *levels) {
   g_autofree float *values = g_new (float, cells->len);
@@ -137,4 +141,22 @@ ConiferAir conifer_miniature_find_air (const ConiferMiniature *self) {
   ConiferAir thinnest = measure_air (self, &fringes),
              broad = fringes ? measure_air (self, &fringes) : thinnest;
   return broad.is_even ? broad : thinnest;
+}
+
+double conifer_miniature_level_beside_plate (const ConiferMiniature *self) {
+  size_t cells = conifer_miniature_cells (self);
+  const float *edge_on = self->values;
+  float deepest = 0;
+  for (int view = 0; view < self->n_views; view++) {
+    const float *values = conifer_miniature_row (self, view, 0);
+    float depth =
+        conifer_quantile_of_copy (values, cells, 0.99) - conifer_quantile_of_copy (values, cells, 0.3);
+    edge_on = depth > deepest ? values : edge_on;
+    deepest = MAX (deepest, depth);
+  }
+  double level = conifer_quantile_of_copy (edge_on, cells, 0.3), slack = 3 * sqrt (self->noise) + LEVEL_SLACK;
+  gboolean is_air = level - conifer_quantile_of_copy (edge_on, cells, AIR_SHARE) < slack
+                    && side_depth (self, edge_on, 0) - level < slack
+                    && side_depth (self, edge_on, self->columns - 1) - level < slack;
+  return is_air && deepest > PLATE_DEPTH ? level : NAN;
 }

@@ -23,3 +23,6 @@ static inline gboolean conifer_air_is_absent (const ConiferAir *self) {
 }
 
 ConiferAir conifer_miniature_find_air (const ConiferMiniature *self);
+
+/* A plate that is wider than the detector leaves air only where it turns edge on. Its level there, or NAN. */
+double conifer_miniature_level_beside_plate (const ConiferMiniature *self);

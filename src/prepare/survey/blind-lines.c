@@ -148,6 +148,9 @@ static int dark_border (const Profile *self, int side) {
     if (inward_rise (self, side, depth - 1, depth - 1 + reach, EXCEPTIONS) > BORDER_STEP
         && is_blade (self, side, depth - 1 + reach) && is_darker_than_rest (self, side, depth - 1 + reach))
       width = depth;
+  /* A dense sample just within the blade's edge hides it from that reach. */
+  for (int depth = width + 1, last = width + reach; width > 0 && depth <= last; depth++)
+    width = inward_rise (self, side, depth - 1, depth, EXCEPTIONS) > BORDER_STEP ? depth : width;
   for (int most = width + reach;
        width > 0 && width < most && inward_rise (self, side, width, width + 1, EXCEPTIONS) > 0.03f;)
     width++;
@@ -184,7 +187,8 @@ static int grey_border (const Profile *self, int side) {
   return 0;
 }
 
-/* Air that is clipped or free of noise is stuck too, but a sample's edge goes on darkening. */
+/* Air that is clipped or free of noise is stuck too, but a sample's edge goes on darkening, if only for the
+ * one line of a thin wall. */
 static int bright_border (const Profile *self, int side) {
   int width = 0;
   while (width <= self->lines / 8 && is_stuck (self, line_from (self, side, width))
@@ -193,11 +197,10 @@ static int bright_border (const Profile *self, int side) {
   if (width == 0 || width > self->lines / 8)
     return 0;
   float least_fall = -inward_rise (self, side, width - 1, width, 1 - EXCEPTIONS),
-        fall = -inward_rise (self, side, width - 1, width, 0.5);
-  return least_fall > FAINT_STEP
-                 && fall > ABRUPTNESS * fabsf (inward_rise (self, side, width, width + 2, 0.5))
-             ? width
-             : 0;
+        fall = -inward_rise (self, side, width - 1, width, 0.5),
+        further = fmaxf (fabsf (inward_rise (self, side, width, width + 1, 0.5)),
+                         fabsf (inward_rise (self, side, width, width + 2, 0.5)));
+  return least_fall > FAINT_STEP && fall > ABRUPTNESS * further ? width : 0;
 }
 
 ConiferRegion conifer_find_borders (const ConiferLineSurvey *survey, gboolean attenuation) {

@@ -245,7 +245,9 @@ static float roughness (const Air *air, const float *picture, const float *divis
     for (size_t k = 0; k < 3; k++)
       three[k] = picture[i + k * apart] / (divisor ? divisor[i + k * apart] : 1);
     bends[count] = fabsf ((three[0] + three[2]) / three[1] - 2);
-    count += bends[count] > 0 && bends[count] < 1 && air->views[i + apart] > air->least;
+    const float *views = air->views + i;
+    gboolean is_clipped = views[0] + views[2 * apart] == 2 * views[apart];
+    count += !is_clipped && bends[count] < 1 && views[apart] > air->least;
   }
   return conifer_quantile (bends, count, 0.25);
 }

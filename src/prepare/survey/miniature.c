@@ -1,11 +1,11 @@
 #include "prepare/survey/miniature.h"
 
 #include "base/rounding.h"
-#include "base/vec3.h"
 #include "prepare/preparation-private.h"
 #include "prepare/statistics.h"
 
 enum { MOST_VIEWS = 96, MOST_COLUMNS = 64, FEWEST_COLUMNS = 28, FEWEST_HALVED_COLUMNS = 18 };
+enum { GRAIN_CELLS = 4 };
 enum { WIDE_VIEWS = 240, WIDE_COLUMNS = 256, WIDE_ROWS = 32 };
 
 /* As ratios of variances: of a view to the usual one, and of a view's bright parts to its dark ones. */
@@ -201,19 +201,6 @@ void conifer_miniature_clear (ConiferMiniature *self) {
   g_clear_pointer (&self->values, g_free);
 }
 
-double conifer_miniature_mass_unrest (const ConiferMiniature *self) {
-  size_t cells = conifer_miniature_cells (self);
-  double squares = 0;
-  for (int view = 2; view < self->n_views; view++) {
-    const int *places = self->views + view - 2; /* which need not be evenly spaced */
-    double bend = 0, later = 2.0 * (places[1] - places[0]) / (places[2] - places[0]);
-    for (const float *at = conifer_miniature_row (self, view - 2, 0), *end = at + cells; at < end; at++)
-      bend += (2 - later) * at[0] - 2 * at[cells] + later * at[2 * cells];
-    squares += bend * bend;
-  }
-  return sqrt (squares / self->n_views) / (double) cells;
-}
-
 gboolean conifer_miniature_has_blank_amid (const ConiferMiniature *self) {
   size_t cells = conifer_miniature_cells (self), n_views = (size_t) self->n_views;
   g_autofree float *contrasts = g_new (float, n_views), *balances = g_new (float, n_views);
@@ -230,55 +217,31 @@ gboolean conifer_miniature_has_blank_amid (const ConiferMiniature *self) {
          && conifer_median (balances, n_views) > LEAST_BALANCE;
 }
 
-double conifer_miniature_imbalance (const ConiferMiniature *self, ConiferOrientation orientation,
-                                    gboolean allows_flicker) {
-  /* Which index runs with the angle, across the axis, and along it. */
-  static const int ROLES[][3] = {
-    [CONIFER_UPRIGHT] = { 2, 0, 1 }, [CONIFER_SIDEWAYS] = { 2, 1, 0 }, [CONIFER_SINOGRAMS] = { 1, 0, 2 }
-  };
-  const size_t sizes[3] = { self->columns, self->rows, self->n_views },
-               strides[3] = { 1, sizes[0], conifer_miniature_cells (self) };
-  const int *role = ROLES[orientation];
-  size_t n_angles = sizes[role[0]], width = sizes[role[1]], height = sizes[role[2]];
-  double change = 0, change_of_mass = 0;
-  for (size_t angle = 0; angle < n_angles; angle++) {
-    size_t other = (angle + MAX (n_angles / 5, 1)) % n_angles;
-    double whole = 0, masses = 0, squares = 0;
-    for (size_t slice = 0; slice < height; slice++) {
-      const float *line = self->values + slice * strides[role[2]];
-      double mass = 0;
-      for (size_t i = 0; i < width; i++, line += strides[role[1]]) {
-        double step = line[other * strides[role[0]]] - line[angle * strides[role[0]]];
-        mass += step;
-        squares += step * step;
-      }
-      whole += mass;
-      masses += mass * mass / (double) width;
-    }
-    double flicker = allows_flicker && height > 1 ? whole * whole / (double) (width * height) : 0;
-    change += squares - flicker;
-    change_of_mass += masses - flicker;
-  }
-  return change > 1e-12 ? change_of_mass / change : 1;
+/* How far each cell stands above those on either side, beyond what it does in all views. */
+static float *passing_heights_new (const ConiferMiniature *self) {
+  size_t cells = conifer_miniature_cells (self), n_views = (size_t) self->n_views;
+  float *heights = g_new0 (float, cells *n_views);
+  g_autofree float *still = g_new0 (float, cells);
+  for (size_t start = 0; start < cells * n_views; start += self->columns)
+    for (size_t i = start + GRAIN_CELLS; i + GRAIN_CELLS < start + self->columns; i++)
+      heights[i] = 2 * self->softened[i] - self->softened[i - GRAIN_CELLS] - self->softened[i + GRAIN_CELLS];
+  for (size_t view = 0; view < n_views; view++)
+    conifer_add_scaled (still, heights + view * cells, 1 / (float) n_views, cells);
+  for (size_t view = 0; view < n_views; view++)
+    conifer_add_scaled (heights + view * cells, still, -1, cells);
+  return heights;
 }
 
-/* The constant of a sinusoid, by least squares and Cramer's rule. */
-double conifer_miniature_pivot (const ConiferMiniature *self, const double *angles_deg) {
-  ConiferVec3 normal[3] = { 0 }, right = { 0 };
-  for (int view = 0; view < self->n_views; view++) {
-    double mass = 1e-30, moment = 0, angle_rad = angles_deg[view] * G_PI / 180;
-    for (size_t cell = 0; cell < conifer_miniature_cells (self); cell++) {
-      double value = conifer_miniature_row (self, view, 0)[cell];
-      mass += value;
-      moment += value * (double) (cell % self->columns);
+/* The factors come from neighbouring rows, which share neither noise nor zingers. */
+double conifer_miniature_graininess (const ConiferMiniature *self) {
+  g_autofree float *heights = passing_heights_new (self);
+  size_t cells = conifer_miniature_cells (self), down = (size_t) self->columns;
+  double squares = 0, cubes = 0, count = 0;
+  for (size_t start = 0; start < cells * self->n_views; start += cells)
+    for (size_t i = start; i + 2 * down < start + cells; i++) {
+      count++;
+      squares += heights[i] * heights[i + down];
+      cubes += heights[i] * heights[i + down] * heights[i + 2 * down];
     }
-    ConiferVec3 terms = { 1, cos (angle_rad), sin (angle_rad) };
-    normal[0] = conifer_vec3_step (normal[0], 1, terms);
-    normal[1] = conifer_vec3_step (normal[1], terms.y, terms);
-    normal[2] = conifer_vec3_step (normal[2], terms.z, terms);
-    right = conifer_vec3_step (right, moment / mass, terms);
-  }
-  ConiferVec3 cofactors = conifer_vec3_cross (normal[1], normal[2]);
-  double column = conifer_vec3_dot (right, cofactors) / conifer_vec3_dot (normal[0], cofactors);
-  return (fmin (fmax (column, 0), self->columns - 1) + 0.5) * self->bin - 0.5;
+  return squares > 0 ? cubes * sqrt (count) / pow (squares, 1.5) : 0;
 }

@@ -44,20 +44,10 @@ static inline size_t conifer_miniature_cells (const ConiferMiniature *self) {
 /* Between the cells of a picture of its size, whose edges go on outside it. */
 float conifer_miniature_sample (const ConiferMiniature *self, const float *picture, double x, double y);
 
-/* How much the mean of a view jumps from one to the next, as it does under flicker and not as a sample turns.
- */
-double conifer_miniature_mass_unrest (const ConiferMiniature *self);
-
 /* Whether one view shows next to nothing, and the others are both brighter and darker than it. So it is when
  * that view has served as the flat. */
 gboolean conifer_miniature_has_blank_amid (const ConiferMiniature *self);
 
-typedef enum { CONIFER_UPRIGHT, CONIFER_SIDEWAYS, CONIFER_SINOGRAMS } ConiferOrientation;
-
-/* Turning keeps the mass of each slice. How much it would change, from 0 to 1, were the stack laid out so.
- * What changes alike in all slices is flicker, unless the slices are in truth the angles. */
-double conifer_miniature_imbalance (const ConiferMiniature *self, ConiferOrientation orientation,
-                                    gboolean allows_flicker);
-
-/* The prepared column about which the centre of mass swings, for these angles of its views. */
-double conifer_miniature_pivot (const ConiferMiniature *self, const double *angles_deg);
+/* The skewness of the small things that turn: above 0 where they are grains, and below where they are pores.
+ */
+double conifer_miniature_graininess (const ConiferMiniature *self);

@@ -14,7 +14,7 @@
 #define VALLEY_SHARE 0.06
 #define VETO_RATIO 1.3 /* of the trials' blame */
 
-enum { MOST_TURNS = 3 };
+enum { MOST_ROUNDS = 3, MOST_WHOLE_TURNS = 3 };
 
 gboolean conifer_arcs_has_moments (const ConiferArcs *self) {
   return !self->orbits->candidate->air.is_cut;
@@ -69,16 +69,28 @@ static gboolean consult (const ConiferArcs *arcs, ConiferGuess *guess, gboolean 
   ConiferMomentFit best = conifer_moments_fit_step (moments, SHORTEST_ARC_DEG * unit_deg,
                                                     LONGEST_ARC_DEG * unit_deg),
                    held = conifer_moments_fit_centre (moments, conifer_guess_signed_step (guess), centre);
+  /* Longer arcs are left to the rays, but noise may drown those. */
+  for (int turns = 2; !guess->score.has_signal && turns <= MOST_WHOLE_TURNS; turns++) {
+    ConiferMomentFit longer = conifer_moments_fit_centre (
+        moments, conifer_arcs_step_for (arcs, 360 * turns, held.step_deg, TRUE), centre);
+    best = longer.variance < best.variance ? longer : best;
+  }
   *is_shown = conifer_arcs_span_deg (arcs, best.step_deg) > LEAST_ARC_DEG && is_in_valley (moments, best);
   gboolean is_parallel = conifer_orbits_is_parallel (arcs->orbits);
-  if (!*is_shown || conifer_moment_fit_lag (held, best) < CLEAR_CHI_SQUARE
+  /* Where trials miss the turning, they cannot defend a whole or half turn against the moments. */
+  gboolean is_undefended =
+      conifer_score_misses_turning (&guess->score) && conifer_arcs_is_round (arcs, guess->step_deg);
+  double least_lag = (is_undefended ? 10 : 1) * CLEAR_CHI_SQUARE;
+  if (!*is_shown || conifer_moment_fit_lag (held, best) < least_lag
       || fabs ((is_parallel ? fabs (held.step_deg) : held.step_deg) / best.step_deg - 1) < NOTABLE_SHARE)
     return TRUE;
-  double round_deg = conifer_arcs_round_step (arcs, best.step_deg, TRUE);
-  guess->step_deg = copysign (fabs (round_deg / best.step_deg - 1) < NOTABLE_SHARE
-                                  ? round_deg
-                                  : conifer_round_to_digits (best.step_deg, 3),
-                              guess->step_deg);
+  ConiferMomentFit round =
+      conifer_moments_fit_centre (moments, conifer_arcs_round_step (arcs, best.step_deg, TRUE), best.centre);
+  gboolean is_round = fabs (round.step_deg / best.step_deg - 1) < NOTABLE_SHARE
+                      || conifer_moment_fit_lag (round, best) < CLEAR_CHI_SQUARE;
+  best = is_round ? round : best;
+  guess->step_deg =
+      copysign (is_round ? best.step_deg : conifer_round_to_digits (best.step_deg, 3), guess->step_deg);
   guess->centre = conifer_orbits_stored_centre (arcs->orbits, guess, best.centre);
   guess->reversed = is_parallel ? guess->reversed : best.step_deg * guess->step_deg < 0;
   return TRUE;
@@ -92,14 +104,16 @@ static gboolean is_same_arc (const ConiferGuess *one, const ConiferGuess *other)
 static gboolean weigh (const ConiferArcs *arcs, const ConiferGuess both[2], gboolean *is_vetoed,
                        GError **error) {
   ConiferProposal held = conifer_arcs_trace (arcs, both), shown = conifer_arcs_trace (arcs, both + 1);
-  *is_vetoed = conifer_proposal_outshines (&held, &shown);
+  gboolean is_mute =
+      conifer_score_misses_turning (&both[0].score) && conifer_score_misses_turning (&both[1].score);
+  *is_vetoed = !is_mute && conifer_proposal_outshines (&held, &shown);
   if (*is_vetoed)
     return TRUE;
   ConiferGuess tried[2] = { both[0], both[1] };
   tried[0].keeps_body = tried[1].keeps_body = TRUE;
   if (!conifer_orbits_try_alike (arcs->orbits, tried, 2, error))
     return FALSE;
-  *is_vetoed = both[1].score.explained < CONIFER_FAIRLY_EXPLAINED
+  *is_vetoed = (!is_mute && both[1].score.explained < CONIFER_FAIRLY_EXPLAINED)
                || conifer_score_blame (&tried[1].score) > VETO_RATIO * conifer_score_blame (&tried[0].score);
   return TRUE;
 }
@@ -108,14 +122,16 @@ static gboolean weigh (const ConiferArcs *arcs, const ConiferGuess both[2], gboo
 gboolean conifer_arcs_heed_moments (const ConiferArcs *self, ConiferGuess *guess, GError **error) {
   ConiferCandidate *candidate = self->orbits->candidate;
   ConiferGuess both[2] = { *guess, *guess }, *held = both, *shown = both + 1;
+  double recurring_centre = candidate->recurring_centre;
   gboolean is_shown =
       conifer_arcs_has_moments (self) && conifer_arcs_span_deg (self, guess->step_deg) < LONGEST_ARC_DEG;
-  for (int turn = 0; is_shown && turn < MOST_TURNS; turn++) {
+  for (int round = 0; is_shown && round < MOST_ROUNDS; round++) {
     ConiferGuess before = *shown;
     if (!consult (self, shown, &is_shown, error))
       return FALSE;
     if (is_same_arc (shown, &before))
       break;
+    candidate->recurring_centre = NAN;
     if (!conifer_orbits_find_axis (self->orbits, shown, error))
       return FALSE;
   }
@@ -125,9 +141,12 @@ gboolean conifer_arcs_heed_moments (const ConiferArcs *self, ConiferGuess *guess
       return FALSE;
     is_shown = !is_vetoed;
     *guess = both[is_shown];
+    candidate->is_confirmed &= is_vetoed;
+    candidate->recurring_centre = is_vetoed ? recurring_centre : NAN;
     if (!conifer_orbits_find_axis (self->orbits, guess, error))
       return FALSE;
   }
+  candidate->is_arc_in_moments = is_shown;
   if (is_shown && guess->score.explained > CONIFER_FAIRLY_EXPLAINED)
     g_clear_error (&candidate->tie);
   return TRUE;

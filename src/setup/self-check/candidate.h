@@ -3,6 +3,7 @@
 
 #include "prepare/survey/air.h"
 #include "prepare/survey/line-survey.h"
+#include "prepare/survey/mass.h"
 #include "scan/dataset-private.h"
 #include "setup/self-check/score.h"
 
@@ -25,10 +26,11 @@ typedef struct {
   ConiferScore score; /* the worst, without a geometry */
   gboolean is_hasty;  /* tries only the usual arc, as the images may well lie another way */
   gboolean has_geometry, shows_handedness;
-  gboolean is_arc_rough; /* only trials showed it */
-  gboolean is_symmetric; /* the sample is, so another arc could show the same pictures */
-  gboolean is_confirmed; /* see ConiferScore */
-  double recurrence;     /* how well rays recur under its whole or half turns, over what chance gives; or 0 */
+  gboolean is_arc_rough;      /* only trials showed it */
+  gboolean is_arc_in_moments; /* the slices' moments bear it out */
+  gboolean is_symmetric;      /* the sample is, so another arc could show the same pictures */
+  gboolean is_confirmed;      /* see ConiferScore */
+  double recurrence; /* how well rays recur under its whole or half turns, over what chance gives; or 0 */
   double centre_confidence, tilt_confidence;
   gboolean is_path_questioned;
   double recurring_centre;    /* the stored column about which what moves surely recurs, or NAN */

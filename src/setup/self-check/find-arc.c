@@ -172,7 +172,9 @@ static gboolean contest_short_arcs (const ConiferArcs *arcs, const ConiferPropos
 static gboolean is_unsure (const ConiferArcs *arcs, const ConiferGuess *guess) {
   const ConiferCandidate *candidate = arcs->orbits->candidate;
   gboolean is_half = conifer_arcs_span_deg (arcs, guess->step_deg) < CONIFER_LONG_ARC_DEG;
-  return !arcs->is_stated && !candidate->is_confirmed && !conifer_score_is_shuffled (&guess->score)
+  /* The lone track of a round body recurs under any step. */
+  gboolean is_confirmed = candidate->is_confirmed && !conifer_score_misses_turning (&guess->score);
+  return !arcs->is_stated && !is_confirmed && !conifer_score_is_shuffled (&guess->score)
          && (candidate->tie || candidate->is_arc_rough || !conifer_arcs_is_round (arcs, guess->step_deg)
              || (!is_half && arcs->ends < CONIFER_ENDS_ADJACENT));
 }
@@ -182,7 +184,8 @@ static gboolean measure_overrun (const ConiferArcs *arcs, ConiferGuess *guess, G
   double round_deg = guess->step_deg;
   ConiferGuess other = *guess;
   if (arcs->is_stated || arcs->ends >= CONIFER_ENDS_ADJACENT || !conifer_arcs_is_round (arcs, round_deg)
-      || conifer_arcs_span_deg (arcs, round_deg) < CONIFER_LONG_ARC_DEG)
+      || conifer_arcs_span_deg (arcs, round_deg) < CONIFER_LONG_ARC_DEG
+      || (conifer_score_misses_turning (&guess->score) && conifer_arcs_has_moments (arcs)))
     return TRUE;
   if (!conifer_arcs_question_turn (arcs, &other, error)
       || (other.step_deg != round_deg && !conifer_orbits_find_axis (arcs->orbits, &other, error)))
@@ -200,8 +203,9 @@ static gboolean confirm_direction (const ConiferArcs *arcs, ConiferGuess *guess,
       || (guess->score.explained < CONIFER_FAIRLY_EXPLAINED && !candidate->is_confirmed))
     return TRUE;
   double lead = conifer_arcs_lead_of_direction (arcs, guess);
-  gboolean is_stated = arcs->is_stated || conifer_orbits_is_stated (arcs->orbits, CONIFER_KEY_DIRECTION);
-  if (lead > (is_stated ? -CLEAR_LEAD : -SLIGHT_LEAD))
+  gboolean is_backed = arcs->is_stated || conifer_orbits_is_stated (arcs->orbits, CONIFER_KEY_DIRECTION)
+                       || candidate->is_arc_in_moments;
+  if (lead > (is_backed ? -CLEAR_LEAD : -SLIGHT_LEAD))
     return TRUE;
   ConiferGuess other = *guess;
   other.reversed ^= 1;
@@ -222,6 +226,14 @@ static void confirm_by_opposite_rays (const ConiferArcs *arcs, const ConiferGues
                              && guess->score.excess < 1;
 }
 
+/* The wall of a round body mirrors itself under any step, about a column that is no axis. */
+static gboolean recurs_falsely (const ConiferCandidate *candidate, const ConiferProposal *taken,
+                                const ConiferGuess *guess) {
+  return fabs (guess->centre - taken->guess.centre)
+             > 0.1 * candidate->miniature.columns * candidate->miniature.bin
+         || (guess->score.has_signal && guess->score.explained < 0.05 && guess->score.excess > 10);
+}
+
 static void doubt_arc (const ConiferArcs *arcs, const ConiferProposal *taken, const ConiferGuess *guess) {
   ConiferCandidate *candidate = arcs->orbits->candidate;
   GError **tie = &candidate->tie;
@@ -233,8 +245,10 @@ static void doubt_arc (const ConiferArcs *arcs, const ConiferProposal *taken, co
     return;
   double span_deg = conifer_arcs_span_deg (arcs, guess->step_deg);
   /* Over part of a turn, the streaks of a round body outweigh what turns within it. */
-  gboolean is_round_body = conifer_proposal_is_sure (taken) && guess->score.misfit < SLIGHT_MISFIT
-                           && conifer_is_same_step (taken->guess.step_deg, guess->step_deg);
+  gboolean is_round_body = guess->score.misfit < SLIGHT_MISFIT
+                           && (candidate->is_arc_in_moments
+                               || (conifer_proposal_is_sure (taken)
+                                   && conifer_is_same_step (taken->guess.step_deg, guess->step_deg)));
   if (span_deg < LIMITED_ARC_DEG)
     conifer_set_setting_error (tie, "angle-step",
                                _ ("the views cover only about %.0f degrees, which is too few to show the "
@@ -287,9 +301,7 @@ gboolean conifer_orbits_find_arc (const ConiferOrbits *self, ConiferGuess *guess
           && !(conifer_arcs_refine_step (&arcs, guess, error)
                && conifer_orbits_find_axis (self, guess, error))))
     return FALSE;
-  /* The wall of a round body mirrors itself under any step, about a column that is no axis. */
-  if (fabs (guess->centre - taken->guess.centre)
-      > 0.1 * self->candidate->miniature.columns * self->candidate->miniature.bin) {
+  if (recurs_falsely (self->candidate, taken, guess)) {
     self->candidate->is_confirmed = FALSE;
     self->candidate->recurrence = 0;
   }

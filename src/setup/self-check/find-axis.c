@@ -16,13 +16,17 @@ enum { FEWEST_ROWS = 16 }; /* of the miniature, to show the source's row */
 #define ROW_SLACK 0.02 /* as a share that is explained */
 #define VETO_GAIN 0.3  /* opposite rays see every pixel, and a trial only a miniature */
 
-/* The stored column about which the centre of mass swings under the guess's angles. */
-static double pivot_of (const ConiferOrbits *self, const ConiferGuess *guess) {
+ConiferSwing conifer_orbits_swing (const ConiferOrbits *self, const ConiferGuess *guess) {
   g_autofree double *stored_deg = conifer_orbits_angles (self, guess),
                     *angles_deg = g_new (double, (size_t) self->coarse.n_views);
   for (int view = 0; view < self->coarse.n_views; view++)
     angles_deg[view] = stored_deg[self->places[self->coarse.views[view]]];
-  return conifer_orbits_stored_centre (self, guess, conifer_miniature_pivot (&self->coarse, angles_deg));
+  return conifer_miniature_swing (&self->coarse, angles_deg);
+}
+
+/* As a stored column. */
+static double pivot_of (const ConiferOrbits *self, const ConiferGuess *guess) {
+  return conifer_orbits_stored_centre (self, guess, conifer_orbits_swing (self, guess).pivot);
 }
 
 double conifer_orbits_rough_centre (const ConiferOrbits *self, const ConiferGuess *guess) {
@@ -114,6 +118,7 @@ static gboolean search_centre (const ConiferOrbits *self, ConiferGuess *guess, d
   if (!conifer_orbits_descend (self, &best, G_STRUCT_OFFSET (ConiferGuess, centre), 0.6 * miniature->bin,
                                error))
     return FALSE;
+  best = is_at_edge (self, &best) ? starts[0] : best;
   if (is_at_edge (self, &best))
     return TRUE;
   gboolean is_stated = conifer_orbits_is_stated (self, CONIFER_KEY_CENTRE);

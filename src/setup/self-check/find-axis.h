@@ -17,3 +17,6 @@ double conifer_orbits_rough_centre (const ConiferOrbits *self, const ConiferGues
 /* The stored column about which opposite rays agree under the guess's angles, or NAN. */
 gboolean conifer_orbits_ask_rays (const ConiferOrbits *self, const ConiferGuess *guess, double *centre,
                                   GError **error);
+
+/* Of the centre of mass, under the guess's angles. */
+ConiferSwing conifer_orbits_swing (const ConiferOrbits *self, const ConiferGuess *guess);

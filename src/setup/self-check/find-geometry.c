@@ -1,6 +1,7 @@
 /* Which parts of a candidate's orbit can be sought, and in what order. */
 #include "setup/self-check/find-arc.h"
 #include "setup/self-check/find-axis.h"
+#include "setup/self-check/round-body.h"
 
 #include "settings/options.h"
 #include "solvers/fdk-weights.h"
@@ -52,7 +53,8 @@ gboolean conifer_candidate_find_geometry (ConiferCandidate *self, GError **error
   ConiferGuess guess = orbits.given;
   gboolean finds_arc = conifer_candidate_has_even_steps (self) && !orbits.trajectory.vectors
                        && guess.step_deg != 0 && conifer_orbits_is_plane (&orbits)
-                       && self->miniature.n_views >= CONIFER_FEWEST_SCORED_VIEWS;
+                       && self->miniature.n_views >= CONIFER_FEWEST_SCORED_VIEWS
+                       && !conifer_views_are_alike (&self->miniature);
   if (!(finds_arc ? conifer_orbits_find_arc : conifer_orbits_find_axis) (&orbits, &guess, error)
       || !conifer_orbits_find_cone (&orbits, &guess, error) || !refine_path (&orbits, &guess, error))
     return FALSE;

@@ -209,6 +209,16 @@ static gboolean is_in_container (const ConiferCandidate *self) {
          && conifer_settings_origin (self->settings, CONIFER_KEY_FLAT_EXPOSURE) != CONIFER_ORIGIN_MEASURED;
 }
 
+/* Of air that few views or few columns show; NAN for none. A plate may stand in a container. */
+static double level_of_scarce_air (const ConiferCandidate *self, double exposure) {
+  if (self->lines.flats->n_frames == 0)
+    return NAN;
+  int upright = conifer_settings_choice (self->settings, CONIFER_KEY_TURN) % 2;
+  double sides = conifer_find_level_of_sides (&self->lines, upright) - log (exposure),
+         plate = isnan (sides) ? conifer_miniature_level_beside_plate (&self->miniature) : NAN;
+  return plate > THICKEST_WALLS && plate < self->air.least_level + THINNEST_WALLS ? plate : sides;
+}
+
 /* Air is where the beam is whole. Without any, only a beam that is more than whole is surely wrong. */
 static gboolean set_exposure (ConiferCandidate *self) {
   double photons = conifer_preparation_get_calibration (self->preparation)->photons;
@@ -218,11 +228,7 @@ static gboolean set_exposure (ConiferCandidate *self) {
   if (holds_attenuation (self) || is_in_container (self))
     return FALSE;
   if (level > 0 && !self->air.is_air)
-    level = self->lines.flats->n_frames > 0
-                ? conifer_find_level_of_sides (&self->lines,
-                                               conifer_settings_choice (self->settings, CONIFER_KEY_TURN) % 2)
-                      - log (given)
-                : NAN;
+    level = level_of_scarce_air (self, given);
   /* Nothing is brighter than air. */
   if (level < -NOTABLE_WHITE_LEVEL && !self->air.is_steady)
     level += self->air.least_level - self->air.level;

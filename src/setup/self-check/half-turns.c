@@ -13,6 +13,16 @@
 #define ROUGH_SEAM_DEG 0.3
 #define ROUND_SEAM_DEG 0.8
 
+/* The ends of a nearly round body meet under any arc, and no trial sees it turn. Its wobble still shows, and
+ * an odd arc must follow that more closely than half a turn does. */
+static gboolean swings_better (const ConiferArcs *arcs, const ConiferGuess *rival,
+                               const ConiferGuess *guess) {
+  return !guess->score.has_signal && arcs->ends < CONIFER_ENDS_ADJACENT && conifer_arcs_has_moments (arcs)
+         && conifer_orbits_swing (arcs->orbits, rival).misfit
+                < (conifer_arcs_is_round (arcs, guess->step_deg) ? 0.5 : 1.2)
+                      * conifer_orbits_swing (arcs->orbits, guess).misfit;
+}
+
 /* In half a parallel turn no ray recurs, unless the sample is symmetric. It then passes for a longer arc. */
 static gboolean contest_half_turn (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
   const ConiferCandidate *candidate = arcs->orbits->candidate;
@@ -26,8 +36,9 @@ static gboolean contest_half_turn (const ConiferArcs *arcs, ConiferGuess *guess,
   if (!conifer_orbits_try (arcs->orbits, &arcs->orbits->candidate->miniature, &half, 1, error))
     return FALSE;
   gboolean is_far_better = 3 * (1.005 - half.score.explained) < 1 - guess->score.explained;
-  if (conifer_score_fits_as_well (&half.score, &guess->score)
-      && (is_far_better || conifer_arcs_is_round (arcs, guess->step_deg))) {
+  if ((conifer_score_fits_as_well (&half.score, &guess->score)
+       && (is_far_better || conifer_arcs_is_round (arcs, guess->step_deg)))
+      || (!do_rays_recur && swings_better (arcs, &half, guess))) {
     *guess = half;
     g_clear_error (&arcs->orbits->candidate->tie);
     return conifer_orbits_find_axis (arcs->orbits, guess, error);
@@ -35,6 +46,27 @@ static gboolean contest_half_turn (const ConiferArcs *arcs, ConiferGuess *guess,
   if (conifer_arcs_span_deg (arcs, guess->step_deg) > CONIFER_LONG_ARC_DEG)
     conifer_arcs_look_for_tie (arcs, guess, &half);
   return TRUE;
+}
+
+/* The tracks of a few pins may mirror each other, and then recur in half a turn as they would in a whole one.
+ */
+static gboolean question_recurrence (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
+  ConiferCandidate *candidate = arcs->orbits->candidate;
+  if (!conifer_orbits_is_parallel (arcs->orbits) || arcs->is_stated || !candidate->is_confirmed
+      || arcs->ends >= CONIFER_ENDS_ADJACENT || candidate->air.is_cut || guess->score.excess < 1)
+    return TRUE;
+  ConiferGuess half = *guess;
+  half.step_deg = conifer_arcs_step_for (arcs, 180, guess->step_deg, TRUE);
+  half.centre = conifer_orbits_rough_centre (arcs->orbits, &half);
+  if (!conifer_orbits_try (arcs->orbits, &candidate->miniature, &half, 1, error))
+    return FALSE;
+  if (!(half.score.slope_error < 0.25 * guess->score.slope_error))
+    return TRUE;
+  *guess = half;
+  candidate->is_confirmed = FALSE;
+  candidate->recurrence = 0;
+  candidate->recurring_centre = NAN;
+  return conifer_orbits_find_axis (arcs->orbits, guess, error);
 }
 
 /* A small sample far from the axis fits a slightly longer arc about another centre, and a leaning body fits a
@@ -150,6 +182,7 @@ static gboolean place_last_view (const ConiferArcs *arcs, ConiferGuess *guess, G
 }
 
 gboolean conifer_arcs_settle_half_turn (const ConiferArcs *self, ConiferGuess *guess, GError **error) {
-  return contest_half_turn (self, guess, error) && recentre_half_turn (self, guess, error)
-         && join_ends (self, guess, error) && place_last_view (self, guess, error);
+  return question_recurrence (self, guess, error) && contest_half_turn (self, guess, error)
+         && recentre_half_turn (self, guess, error) && join_ends (self, guess, error)
+         && place_last_view (self, guess, error);
 }

@@ -9,6 +9,8 @@
 #define MOST_IMBALANCE 0.1
 #define UNCONVINCING 0.75 /* as a share that is explained */
 #define SLIGHT_MISFIT 0.03
+#define ROUND_MISFIT 0.1
+#define CLEAR_LAYERING 3 /* see conifer_miniature_layering () */
 
 /* Whether slices keep their mass when the images lie that way, and at least so much less as they are. */
 static gboolean is_balanced_only (const ConiferCandidate *self, ConiferOrientation orientation, double ratio,
@@ -61,19 +63,22 @@ static gboolean fits_together_better (const ConiferScore *rival, const ConiferSc
          || (rival->is_confirmed && is_hinted && conifer_score_is_no_shadow (first));
 }
 
-/* Rays that recur, or that face each other about an axis, speak where a trial explains too little to. */
-static gboolean has_better_rays (const ConiferCandidate *rival, const ConiferCandidate *first) {
-  double ratio = rival->score.misfit / first->score.misfit;
-  return (rival->is_confirmed && first->is_arc_rough && rival->score.explained > CONIFER_FAIRLY_EXPLAINED)
-         || (rival->recurrence > MAX (CONIFER_CLEAR_RECURRENCE, 2 * first->recurrence)
-             && (ratio < CONIFER_FAR_BETTER || (rival->is_confirmed && first->score.explained < 0.5)))
-         || (rival->centre_confidence >= 0.5 && first->centre_confidence == 0
-             && ratio < CONIFER_FAR_BETTER * CONIFER_FAR_BETTER);
-}
-
 /* As a multiple of what noise would leave, which suits miniatures of any size. */
 static double roughness_left (const ConiferScore *score) {
   return score->slope_error / score->slope_noise;
+}
+
+/* Rays that recur, or that face each other about an axis, speak where a trial explains too little to. */
+static gboolean has_better_rays (const ConiferCandidate *rival, const ConiferCandidate *first) {
+  double ratio = rival->score.misfit / first->score.misfit;
+  gboolean is_far_smoother =
+      ratio < 1 && roughness_left (&rival->score) < 0.3 * roughness_left (&first->score);
+  return (rival->is_confirmed && first->is_arc_rough && rival->score.explained > CONIFER_FAIRLY_EXPLAINED)
+         || (rival->recurrence > MAX (CONIFER_CLEAR_RECURRENCE, 2 * first->recurrence)
+             && (ratio < CONIFER_FAR_BETTER || is_far_smoother
+                 || (rival->is_confirmed && first->score.explained < 0.5)))
+         || (rival->centre_confidence >= 0.5 && first->centre_confidence == 0
+             && ratio < CONIFER_FAR_BETTER * CONIFER_FAR_BETTER);
 }
 
 /* Where nothing is seen to turn, only what stands still can speak: a shadow is the same on both sides. */
@@ -112,10 +117,26 @@ static gboolean may_be_tall_sinograms (const ConiferCandidate *self) {
          && conifer_miniature_imbalance (&self->miniature, CONIFER_SINOGRAMS, FALSE) < MOST_IMBALANCE;
 }
 
+/* A tall, round sample fits a trial about as well in either layout, and may fit better in the wrong one. */
+static gboolean lacks_layers (const ConiferCandidate *self) {
+  return !self->air.is_cut && !self->is_confirmed && self->score.explained < CONIFER_WELL_EXPLAINED
+         && self->score.misfit < ROUND_MISFIT && conifer_miniature_layering (&self->miniature) < 0.5;
+}
+
+/* Of two layouts. */
+static gboolean has_truer_layers (const ConiferCandidate *one, const ConiferCandidate *other) {
+  return lacks_layers (other) && one->score.misfit < ROUND_MISFIT
+         && (!one->score.has_signal || one->score.explained > other->score.explained)
+         && conifer_miniature_layering (&one->miniature) > MAX (
+                CLEAR_LAYERING, pow (CLEAR_LAYERING, 2) * conifer_miniature_layering (&other->miniature));
+}
+
 static gboolean may_lie_otherwise (const ConiferCandidate *self, ConiferKey key, gboolean is_hinted) {
   const ConiferScore *score = &self->score;
   gboolean is_turned = conifer_settings_choice (self->settings, CONIFER_KEY_TURN) % 2;
-  if (self->dataset->info.has_vectors
+  gboolean is_plain_round_body = !score->has_signal && score->misfit < SLIGHT_MISFIT && !lacks_layers (self)
+                                 && !is_balanced_only (self, CONIFER_SINOGRAMS, 0.05, LEAST_IMBALANCE);
+  if (self->dataset->info.has_vectors || is_plain_round_body
       || (self->is_confirmed && conifer_air_is_absent (&self->air) && self->lines.flats->n_frames > 0)
       || conifer_settings_origin (self->settings, key) == CONIFER_ORIGIN_SCANNER
       || (key == CONIFER_KEY_LAYOUT
@@ -129,7 +150,8 @@ static gboolean may_lie_otherwise (const ConiferCandidate *self, ConiferKey key,
       conifer_air_is_absent (&self->air) && !self->is_confirmed && self->centre_confidence == 0;
   return is_hinted || lacks_rays || conifer_score_is_no_shadow (score) || is_mute (self) || self->is_arc_rough
          || (is_plainly_wrong (score) && !conifer_score_is_shuffled (score) && !self->is_confirmed)
-         || (key == CONIFER_KEY_LAYOUT && (is_plainly_wrong (score) || may_be_tall_sinograms (self)));
+         || (key == CONIFER_KEY_LAYOUT
+             && (is_plainly_wrong (score) || may_be_tall_sinograms (self) || lacks_layers (self)));
 }
 
 static const char *other_way (const ConiferSettings *settings, ConiferKey key) {
@@ -172,12 +194,37 @@ static gboolean wastes_flats (const ConiferCandidate *rival, const ConiferCandid
               && rival->score.explained > CONIFER_WELL_EXPLAINED);
 }
 
-/* A tall, round sample fits a trial about as well in either layout. */
 static gboolean loses_mass (const ConiferCandidate *rival, const ConiferCandidate *first) {
   return !first->air.is_cut && !rival->is_confirmed && rival->score.explained < CONIFER_WELL_EXPLAINED
          && roughness_left (&rival->score) > 0.15 * roughness_left (&first->score)
          && conifer_miniature_imbalance (&rival->miniature, CONIFER_UPRIGHT, FALSE)
                 > 3 * conifer_miniature_imbalance (&first->miniature, CONIFER_UPRIGHT, FALSE);
+}
+
+typedef enum { LOSES, FALLS_SHORT, WINS } Outcome; /* of a rival */
+
+static Outcome compare_fits (const ConiferCandidate *rival, const ConiferCandidate *first, gboolean is_hinted,
+                             gboolean heeds_still_parts) {
+  if (loses_mass (rival, first))
+    return LOSES;
+  return has_better_rays (rival, first) || (heeds_still_parts && stands_better (rival, first))
+                 || fits_together_better (&rival->score, &first->score, is_hinted)
+             ? WINS
+             : FALLS_SHORT;
+}
+
+/* Neither the layers nor what stands still may decide alone. A ripple in the beam's spectrum passes for
+ * layers, and a plain tube stands as still in one layout as in the other. */
+static Outcome compare_layouts (const ConiferCandidate *rival, const ConiferCandidate *first,
+                                gboolean is_hinted) {
+  if (has_truer_layers (rival, first) && (first->score.has_signal || stands_better (rival, first)))
+    return WINS;
+  if (has_truer_layers (first, rival))
+    return LOSES;
+  return compare_fits (rival, first, is_hinted,
+                       first->air.is_cut
+                           || conifer_miniature_layering (&rival->miniature)
+                                  > CLEAR_LAYERING * conifer_miniature_layering (&first->miniature));
 }
 
 static gboolean contest_orientation (const ConiferSearch *search, ConiferOrientation orientation,
@@ -193,12 +240,12 @@ static gboolean contest_orientation (const ConiferSearch *search, ConiferOrienta
   if (!*kept && !conifer_search_work_out_rival (search, key, other, kept, error))
     return FALSE;
   ConiferCandidate *rival = *kept;
-  if (!rival || is_unsupported_inside (rival, first) || wastes_flats (rival, first)
-      || loses_mass (rival, first))
+  if (!rival || is_unsupported_inside (rival, first) || wastes_flats (rival, first))
     return TRUE;
-  if (!(has_better_rays (rival, first) || stands_better (rival, first)
-        || fits_together_better (&rival->score, &first->score, is_hinted))) {
-    if (!is_typed && is_likelier_way (rival, first, is_hinted))
+  Outcome outcome = key == CONIFER_KEY_LAYOUT ? compare_layouts (rival, first, is_hinted)
+                                              : compare_fits (rival, first, is_hinted, TRUE);
+  if (outcome != WINS) {
+    if (outcome == FALLS_SHORT && !is_typed && is_likelier_way (rival, first, is_hinted))
       note_tie (*best, key, other);
     return TRUE;
   }

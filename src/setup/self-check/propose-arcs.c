@@ -11,6 +11,7 @@
 
 #define ROUNDING_REACH 0.006 /* of a step, to one digit */
 #define LEAST_OVERRUN 0.0015 /* of a turn */
+#define MOST_OVERRUN 0.06    /* a peak further off is that of a lone track, which recurs under any step */
 
 static gboolean is_sure (ConiferRecurrence rays) {
   return rays.agreement > MAX (SURE_AGREEMENT, 10 * rays.chance);
@@ -132,7 +133,8 @@ gboolean conifer_arcs_refine_step (const ConiferArcs *self, ConiferGuess *guess,
 }
 
 static gboolean is_overrun (ConiferRecurrence peak, double step_deg) {
-  return fabs (peak.step_deg / step_deg - 1) > LEAST_OVERRUN
+  double overrun = fabs (peak.step_deg / step_deg - 1);
+  return overrun > LEAST_OVERRUN && overrun < MOST_OVERRUN
          && peak.agreement > MAX (NOTABLE_AGREEMENT, 5 * peak.chance);
 }
 

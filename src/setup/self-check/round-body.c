@@ -6,7 +6,9 @@
 
 #include <math.h>
 
-#define MOST_CHANGE 0.1 /* from view to view, as an RMS over the pictures' contrast */
+/* From view to view, as an RMS over the pictures' contrast. */
+#define MOST_CHANGE 0.1
+#define ROUNDING 1e-4
 
 static float *mean_picture_new (const ConiferMiniature *miniature) {
   size_t cells = conifer_miniature_cells (miniature);
@@ -17,15 +19,21 @@ static float *mean_picture_new (const ConiferMiniature *miniature) {
   return mean;
 }
 
-static gboolean is_nearly_round (const ConiferMiniature *miniature, const float *mean) {
+static gboolean changes_less (const ConiferMiniature *miniature, const float *mean, double noise,
+                              double share) {
   size_t cells = conifer_miniature_cells (miniature);
-  double change = -miniature->mean_noise * (double) cells, sum = 0;
+  double change = -noise * (double) cells, sum = 0;
   for (int view = 0; view < miniature->n_views; view++)
     change += conifer_squared_distance (conifer_miniature_soft_row (miniature, view, 0), mean, cells)
               / miniature->n_views;
   for (size_t cell = 0; cell < cells; cell++)
     sum += mean[cell];
-  return change < pow (MOST_CHANGE, 2) * (conifer_dot (mean, mean, cells) - sum * sum / (double) cells);
+  return change < share * share * (conifer_dot (mean, mean, cells) - sum * sum / (double) cells);
+}
+
+gboolean conifer_views_are_alike (const ConiferMiniature *miniature) {
+  g_autofree float *mean = mean_picture_new (miniature);
+  return changes_less (miniature, mean, 0, ROUNDING);
 }
 
 /* In proportion to how far beside the axis the ray to a cell passes. */
@@ -40,7 +48,8 @@ static double miss_of (const ConiferMiniature *miniature, const ConiferGeometry 
 /* Any picture that the axis mirrors is the shadow of some round body. */
 float *conifer_round_body_new (const ConiferMiniature *miniature, const ConiferGeometry *geometry) {
   g_autofree float *mean = mean_picture_new (miniature);
-  if (!is_nearly_round (miniature, mean) || !conifer_course_is_circle (geometry))
+  if (!changes_less (miniature, mean, miniature->mean_noise, MOST_CHANGE)
+      || !conifer_course_is_circle (geometry))
     return NULL;
   double corner = miss_of (miniature, geometry, 0, 0), across = miss_of (miniature, geometry, 1, 0) - corner,
          down = miss_of (miniature, geometry, 0, 1) - corner;

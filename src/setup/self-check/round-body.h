@@ -7,3 +7,6 @@
 /* Its softened picture, for g_free (); NULL where the sample is not nearly round. The geometry is that of the
  * prepared projections. */
 float *conifer_round_body_new (const ConiferMiniature *miniature, const ConiferGeometry *geometry);
+
+/* Whether only rounding parts them, as in a simulated ball on the axis. It must not pass for what turns. */
+gboolean conifer_views_are_alike (const ConiferMiniature *miniature);

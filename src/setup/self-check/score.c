@@ -355,6 +355,7 @@ gboolean conifer_score_reading (const ConiferMiniature *miniature, const Conifer
                                           * miniature->mean_noise };
   measure_explained (&held, &fitted, predicted, measure_misfit (&held, predicted, score), shape.is_cut,
                      score);
+  score->is_disordered = score->is_disordered && !conifer_views_are_alike (miniature);
   return TRUE;
 }
 
@@ -399,6 +400,10 @@ gboolean conifer_score_is_poor (const ConiferScore *score) {
 gboolean conifer_score_is_outdone_by_copying (const ConiferScore *score) {
   return score->has_signal && !score->is_confirmed && score->explained < LEAST_EXPLAINED_IF_STILL
          && score->excess > 1;
+}
+
+gboolean conifer_score_misses_turning (const ConiferScore *score) {
+  return !score->has_signal || (score->excess > 1.5 && score->misfit < NOTABLE_MISFIT / 2);
 }
 
 gboolean conifer_score_is_aligned_in_vain (const ConiferScore *score) {

@@ -14,6 +14,8 @@
 #define POOR_MISFIT 0.3
 #define MOST_REPAIRED 0.5
 #define OTHER_SCALE 10
+#define PLAINLY_POROUS (-0.1) /* see conifer_miniature_graininess () */
+
 static void replace (ConiferCandidate **best, ConiferCandidate **rival) {
   ConiferCandidate *loser = *best;
   *best = *rival;
@@ -115,8 +117,10 @@ static ConiferCandidate *work_out_negative (const ConiferCandidate *start, Conif
       || (!are_floats && !try_values (start, "inverted", linear, &inverted, error)))
     return NULL;
   gboolean is_outdone = outdoes (&linear->score, &counts) || outdoes (&inverted, &counts);
-  if (counts.misfit < (like_counts && !is_outdone ? 1.3 : CONIFER_FAR_BETTER)
-                          * fmin (linear->score.misfit, inverted.misfit)
+  /* As counts, air at 0 is a black border, and to crop it spares a trial the sharpest edges. */
+  gboolean has_air_at_zero = !like_counts && linear->air.is_even && air_share < 0.01;
+  double bar = like_counts && !is_outdone ? 1.3 : pow (CONIFER_FAR_BETTER, has_air_at_zero ? 3 : 1);
+  if (counts.misfit < bar * fmin (linear->score.misfit, inverted.misfit)
       || (like_counts && counts.misfit < 3 * linear->score.misfit
           && counts.explained > fmax (linear->score.explained, inverted.explained) + 0.05))
     return as_counts (start, known, error);
@@ -248,6 +252,15 @@ static gboolean has_two_scales (const ConiferCandidate *best, const ConiferSetti
              || conifer_score_is_unexplained (&best->score));
 }
 
+/* Of a scan that is read as counts. A wide sample that is brightest in its middle is hollow, and then what
+ * turns within it is grains. Pores there are the grains of a negative. */
+static gboolean may_be_negative (const ConiferCandidate *self) {
+  return looks_negative (self) && conifer_settings_is (self->settings, CONIFER_KEY_VALUES, "counts")
+         && (has_puzzling_values (self)
+             || (conifer_air_is_absent (&self->air)
+                 && conifer_miniature_graininess (&self->miniature) < PLAINLY_POROUS));
+}
+
 static void judge (const ConiferCandidate *best, const ConiferSettings *given, const ConiferScan *scan,
                    ConiferVerdict *verdict) {
   gboolean are_values_open = conifer_settings_is (given, CONIFER_KEY_VALUES, "auto"),
@@ -270,10 +283,7 @@ static void judge (const ConiferCandidate *best, const ConiferSettings *given, c
         _ ("%.0f %% of the pixels are dead, not finite or not above the dark, so most of the scan would be "
            "made up. Check values and the darks, or set self-check to off"),
         100 * best->repaired_share);
-  else if (are_values_open
-           && (is_linear ? is_scaled (best)
-                         : has_puzzling_values (best) && looks_negative (best)
-                               && conifer_settings_is (best->settings, CONIFER_KEY_VALUES, "counts")))
+  else if (are_values_open && (is_linear ? is_scaled (best) : may_be_negative (best)))
     conifer_set_setting_error (
         &verdict->refusal, "values",
         _ ("the sample is bright on a dark ground, so the images hold logarithms times an unknown factor, or "
