@@ -102,6 +102,11 @@ def test_refusals_name_the_cause():
     assert run(spoiled("shuffled"), "--self-check", "off").report["misfit"] > 0.1
 
 
+def test_a_sample_that_did_not_turn_is_refused():
+    stuck = replace(SCAN, sample="foam", photons=0, seed=3).counts()[[0] * SCAN.views]
+    assert_refused(views(np.random.default_rng(1).poisson(stuck)), "angles", "does not seem to have turned")
+
+
 def test_hard_scans_are_no_faults():
     hard = [
         {"arc": 220},

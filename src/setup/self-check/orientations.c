@@ -2,6 +2,7 @@
 
 #include "base/setting-error.h"
 #include "setup/self-check/findings.h"
+#include "setup/self-check/round-body.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -134,8 +135,9 @@ static gboolean has_truer_layers (const ConiferCandidate *one, const ConiferCand
 static gboolean may_lie_otherwise (const ConiferCandidate *self, ConiferKey key, gboolean is_hinted) {
   const ConiferScore *score = &self->score;
   gboolean is_turned = conifer_settings_choice (self->settings, CONIFER_KEY_TURN) % 2;
-  gboolean is_plain_round_body = !score->has_signal && score->misfit < SLIGHT_MISFIT && !lacks_layers (self)
-                                 && !is_balanced_only (self, CONIFER_SINOGRAMS, 0.05, LEAST_IMBALANCE);
+  gboolean is_plain_round_body = !score->has_signal && score->misfit < ROUND_MISFIT / 2
+                                 && !lacks_layers (self)
+                                 && !is_balanced_only (self, CONIFER_SINOGRAMS, 0.05, 0);
   if (self->dataset->info.has_vectors || is_plain_round_body
       || (self->is_confirmed && conifer_air_is_absent (&self->air) && self->lines.flats->n_frames > 0)
       || conifer_settings_origin (self->settings, key) == CONIFER_ORIGIN_SCANNER
@@ -219,7 +221,10 @@ static Outcome compare_layouts (const ConiferCandidate *rival, const ConiferCand
                                 gboolean is_hinted) {
   if (has_truer_layers (rival, first) && (first->score.has_signal || stands_better (rival, first)))
     return WINS;
-  if (has_truer_layers (first, rival))
+  /* One picture, taken over and over, is not far from the sinogram of a prism. */
+  gboolean is_loose_prism = conifer_views_are_still (&first->miniature) && rival->score.has_signal
+                            && (rival->is_arc_rough || rival->score.explained < CONIFER_WELL_EXPLAINED);
+  if (is_loose_prism || has_truer_layers (first, rival))
     return LOSES;
   return compare_fits (rival, first, is_hinted,
                        first->air.is_cut

@@ -8,6 +8,7 @@
 
 /* From view to view, as an RMS over the pictures' contrast. */
 #define MOST_CHANGE 0.1
+#define SLIGHT_CHANGE 0.005
 #define ROUNDING 1e-4
 
 static float *mean_picture_new (const ConiferMiniature *miniature) {
@@ -34,6 +35,11 @@ static gboolean changes_less (const ConiferMiniature *miniature, const float *me
 gboolean conifer_views_are_alike (const ConiferMiniature *miniature) {
   g_autofree float *mean = mean_picture_new (miniature);
   return changes_less (miniature, mean, 0, ROUNDING);
+}
+
+gboolean conifer_views_are_still (const ConiferMiniature *miniature) {
+  g_autofree float *mean = mean_picture_new (miniature);
+  return changes_less (miniature, mean, miniature->mean_noise, SLIGHT_CHANGE);
 }
 
 /* In proportion to how far beside the axis the ray to a cell passes. */

@@ -10,3 +10,5 @@ float *conifer_round_body_new (const ConiferMiniature *miniature, const ConiferG
 
 /* Whether only rounding parts them, as in a simulated ball on the axis. It must not pass for what turns. */
 gboolean conifer_views_are_alike (const ConiferMiniature *miniature);
+/* Whether little but noise does. */
+gboolean conifer_views_are_still (const ConiferMiniature *miniature);

@@ -5,6 +5,7 @@
 #include "base/setting-error.h"
 #include "setup/self-check/findings.h"
 #include "setup/self-check/rivals.h"
+#include "setup/self-check/round-body.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -12,6 +13,7 @@
   0.4 /* of the integers' range: a fainter shadow is the same either way, but for its scale */
 #define NOTABLE_DEPTH 0.03 /* as a line integral */
 #define POOR_MISFIT 0.3
+#define LOPSIDED_MISFIT 0.07
 #define MOST_REPAIRED 0.5
 #define OTHER_SCALE 10
 #define PLAINLY_POROUS (-0.1) /* see conifer_miniature_graininess () */
@@ -261,6 +263,14 @@ static gboolean may_be_negative (const ConiferCandidate *self) {
                  && conifer_miniature_graininess (&self->miniature) < PLAINLY_POROUS));
 }
 
+/* Only a round body on the axis looks the same from all sides, and its shadow is a mirror image of itself. */
+static gboolean has_not_turned (const ConiferCandidate *self) {
+  const ConiferScore *score = &self->score;
+  return !self->air.is_cut && !score->has_signal && isfinite (score->misfit)
+         && score->misfit > LOPSIDED_MISFIT && score->slope_error > 4 * score->slope_noise
+         && conifer_views_are_still (&self->miniature);
+}
+
 static void judge (const ConiferCandidate *best, const ConiferSettings *given, const ConiferScan *scan,
                    ConiferVerdict *verdict) {
   gboolean are_values_open = conifer_settings_is (given, CONIFER_KEY_VALUES, "auto"),
@@ -290,6 +300,11 @@ static void judge (const ConiferCandidate *best, const ConiferSettings *given, c
            "inverted counts, and the scan cannot tell which. "
            "Set values to attenuation, which keeps that factor, or to inverted. If the sample is hollow and "
            "wider than the detector, set it to counts"));
+  else if (has_not_turned (best))
+    conifer_set_setting_error (
+        &verdict->refusal, "angles",
+        _ ("all the views show the same picture, which is not that of a round body on the axis. The sample "
+           "does not seem to have turned. Check the stage and the sample’s mount, or set self-check to off"));
   else if (best->tie) {
     verdict->refusal = g_error_copy (best->tie);
     verdict->may_be_movement = best->may_be_movement;
