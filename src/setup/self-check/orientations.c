@@ -135,9 +135,10 @@ static gboolean has_truer_layers (const ConiferCandidate *one, const ConiferCand
 static gboolean may_lie_otherwise (const ConiferCandidate *self, ConiferKey key, gboolean is_hinted) {
   const ConiferScore *score = &self->score;
   gboolean is_turned = conifer_settings_choice (self->settings, CONIFER_KEY_TURN) % 2;
-  gboolean is_plain_round_body = !score->has_signal && score->misfit < ROUND_MISFIT / 2
-                                 && !lacks_layers (self)
-                                 && !is_balanced_only (self, CONIFER_SINOGRAMS, 0.05, 0);
+  /* The beats of a sharp rim raise the misfit, and let copying win. */
+  gboolean is_plain_round_body =
+      !score->has_signal && score->misfit < (score->excess > 1 ? ROUND_MISFIT / 2 : SLIGHT_MISFIT)
+      && !lacks_layers (self) && !is_balanced_only (self, CONIFER_SINOGRAMS, 0.05, 0);
   if (self->dataset->info.has_vectors || is_plain_round_body
       || (self->is_confirmed && conifer_air_is_absent (&self->air) && self->lines.flats->n_frames > 0)
       || conifer_settings_origin (self->settings, key) == CONIFER_ORIGIN_SCANNER
@@ -228,6 +229,7 @@ static Outcome compare_layouts (const ConiferCandidate *rival, const ConiferCand
     return LOSES;
   return compare_fits (rival, first, is_hinted,
                        first->air.is_cut
+                           || rival->recurrence > MAX (CONIFER_CLEAR_RECURRENCE, first->recurrence)
                            || conifer_miniature_layering (&rival->miniature)
                                   > CLEAR_LAYERING * conifer_miniature_layering (&first->miniature));
 }
