@@ -118,6 +118,20 @@ void conifer_smooth_picture (float *values, int columns, int rows, double sigma_
                   width);
 }
 
+float *conifer_mean_picture_new (const float *pictures, int n_pictures, size_t cells) {
+  float *mean = g_new0 (float, cells);
+  for (int i = 0; i < n_pictures; i++)
+    conifer_add_scaled (mean, pictures + i * cells, 1 / (float) n_pictures, cells);
+  return mean;
+}
+
+float *conifer_take_off_mean_picture (float *pictures, int n_pictures, size_t cells) {
+  float *mean = conifer_mean_picture_new (pictures, n_pictures, cells);
+  for (int i = 0; i < n_pictures; i++)
+    conifer_add_scaled (pictures + i * cells, mean, -1, cells);
+  return mean;
+}
+
 void conifer_remove_parts (float *values, const float *basis, int n_parts, size_t count) {
   for (const float *part = basis; part < basis + n_parts * count; part += count)
     conifer_add_scaled (values, part, (float) -conifer_dot (values, part, count), count);

@@ -17,6 +17,10 @@ void conifer_add_scaled (float *restrict to, const float *restrict from, float s
 double conifer_dot (const float *a, const float *b, size_t count);
 double conifer_squared_distance (const float *a, const float *b, size_t count);
 
+/* Pictures of so many cells lie one after another. Both return their mean, for g_free (). */
+float *conifer_mean_picture_new (const float *pictures, int n_pictures, size_t cells);
+float *conifer_take_off_mean_picture (float *pictures, int n_pictures, size_t cells);
+
 /* A basis has its parts one after another. One that adds nothing to those before it becomes 0. */
 void conifer_orthonormalise (float *basis, int n_parts, size_t count);
 /* Leaves what an orthonormal basis does not span. */

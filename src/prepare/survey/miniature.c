@@ -221,14 +221,10 @@ gboolean conifer_miniature_has_blank_amid (const ConiferMiniature *self) {
 static float *passing_heights_new (const ConiferMiniature *self) {
   size_t cells = conifer_miniature_cells (self), n_views = (size_t) self->n_views;
   float *heights = g_new0 (float, cells *n_views);
-  g_autofree float *still = g_new0 (float, cells);
   for (size_t start = 0; start < cells * n_views; start += self->columns)
     for (size_t i = start + GRAIN_CELLS; i + GRAIN_CELLS < start + self->columns; i++)
       heights[i] = 2 * self->softened[i] - self->softened[i - GRAIN_CELLS] - self->softened[i + GRAIN_CELLS];
-  for (size_t view = 0; view < n_views; view++)
-    conifer_add_scaled (still, heights + view * cells, 1 / (float) n_views, cells);
-  for (size_t view = 0; view < n_views; view++)
-    conifer_add_scaled (heights + view * cells, still, -1, cells);
+  g_free (conifer_take_off_mean_picture (heights, self->n_views, cells));
   return heights;
 }
 

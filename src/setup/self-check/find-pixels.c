@@ -301,11 +301,12 @@ gboolean conifer_candidate_question_drift (ConiferCandidate *self, GError **erro
 
 /* A smooth one stays only if it leaves even air. Otherwise it rested on a round sample. */
 static gboolean correct_shading (ConiferCandidate *self, GError **error) {
+  if (!is_off (self, CONIFER_KEY_SHADING))
+    return TRUE;
   int upright = conifer_settings_choice (self->settings, CONIFER_KEY_TURN) % 2;
   g_autofree float *offsets = g_new (float, (size_t) self->lines.views[upright].lines);
   gboolean has_modules = conifer_find_gain_steps (&self->lines, upright, holds_attenuation (self), offsets);
-  if (!is_off (self, CONIFER_KEY_SHADING)
-      || !(has_modules || (self->air.shading.depth > 0 && !is_in_container (self))))
+  if (!(has_modules || (self->air.shading.depth > 0 && !is_in_container (self))))
     return TRUE;
   g_autoptr (ConiferCandidate) evened = conifer_candidate_new (self->dataset, self->settings, self->monitor);
   conifer_candidate_set (evened, CONIFER_KEY_SHADING, "auto");

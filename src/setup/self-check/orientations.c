@@ -223,8 +223,9 @@ static Outcome compare_layouts (const ConiferCandidate *rival, const ConiferCand
   if (has_truer_layers (rival, first) && (first->score.has_signal || stands_better (rival, first)))
     return WINS;
   /* One picture, taken over and over, is not far from the sinogram of a prism. */
-  gboolean is_loose_prism = conifer_views_are_still (&first->miniature) && rival->score.has_signal
-                            && (rival->is_arc_rough || rival->score.explained < CONIFER_WELL_EXPLAINED);
+  gboolean is_loose_prism = rival->score.has_signal
+                            && (rival->is_arc_rough || rival->score.explained < CONIFER_WELL_EXPLAINED)
+                            && conifer_views_are_still (&first->miniature);
   if (is_loose_prism || has_truer_layers (first, rival))
     return LOSES;
   return compare_fits (rival, first, is_hinted,

@@ -12,12 +12,8 @@
 #define ROUNDING 1e-4
 
 static float *mean_picture_new (const ConiferMiniature *miniature) {
-  size_t cells = conifer_miniature_cells (miniature);
-  float *mean = g_new0 (float, cells);
-  for (int view = 0; view < miniature->n_views; view++)
-    conifer_add_scaled (mean, conifer_miniature_soft_row (miniature, view, 0), 1 / (float) miniature->n_views,
-                        cells);
-  return mean;
+  return conifer_mean_picture_new (miniature->softened, miniature->n_views,
+                                   conifer_miniature_cells (miniature));
 }
 
 static gboolean changes_less (const ConiferMiniature *miniature, const float *mean, double noise,

@@ -273,25 +273,15 @@ static float *nuisances_new (const float *mean, const ConiferGeometry *band, gbo
   return basis;
 }
 
-/* Returns the mean picture. */
-static float *keep_changes (float *views, const ConiferGeometry *band) {
-  size_t cells = (size_t) band->columns * band->rows, count = cells * band->n_views;
-  float *mean = g_new0 (float, cells);
-  for (size_t start = 0; start < count; start += cells)
-    conifer_add_scaled (mean, views + start, 1 / (float) band->n_views, cells);
-  for (size_t start = 0; start < count; start += cells)
-    conifer_add_scaled (views + start, mean, -1, cells);
-  return mean;
-}
-
 /* Spoils all three. A scintillator hides some of the noise from its estimate, but values far apart share
  * none. */
 static void measure_explained (const Half *held, const Half *fitted, float *predicted, double contrast,
                                gboolean is_cut, ConiferScore *score) {
   const ConiferGeometry *band = held->geometry;
   size_t cells = (size_t) band->columns * band->rows, count = cells * band->n_views;
-  g_autofree float *mean = keep_changes (held->values, band), *basis = nuisances_new (mean, band, is_cut);
-  g_free (keep_changes (predicted, band));
+  g_autofree float *mean = conifer_take_off_mean_picture (held->values, band->n_views, cells),
+                   *basis = nuisances_new (mean, band, is_cut);
+  g_free (conifer_take_off_mean_picture (predicted, band->n_views, cells));
   double any_change = conifer_dot (held->values, held->values, count);
   for (size_t start = 0; start < cells * fitted->geometry->n_views; start += cells) {
     conifer_add_scaled (fitted->values + start, mean, -1, cells);
