@@ -1,7 +1,7 @@
-"""Usage: random_scans.py CONIFER-CLI FIRST COUNT
+"""Usage: random_scans.py CONIFER-CLI FIRST COUNT [plain]
 
 Reconstructs seeded, random scans with up to three faults each, typing only the distances, and counts how
-many came out right, were refused, or came out wrong.
+many came out right, were refused, or came out wrong. `plain` takes balls, rods, tubes and the like.
 """
 
 import collections
@@ -13,7 +13,7 @@ from functools import partial
 
 import numpy as np
 from faults import FAULTS, Stack
-from samples import SAMPLES
+from samples import PLAIN, STRUCTURED, grains
 from scans import Scan, reconstruct, views, write
 
 CLEAN_LIMIT = 1.05
@@ -32,7 +32,7 @@ KINDS = {
 }
 
 
-def draw(seed):
+def draw(seed, *, is_plain=False):
     random = np.random.default_rng(seed)
     kind = random.choice([*KINDS, *["full turn"] * 5])
     shape = {
@@ -47,7 +47,9 @@ def draw(seed):
         "grains": int(random.choice([6, 14, 40])),
         "is_round": seed % 5 == 0,
     }
-    scan = Scan(**shape | KINDS[kind](random), seed=seed, sample=str(random.choice([*SAMPLES, "grains"])))
+    shape |= KINDS[kind](random)
+    makers = PLAIN if is_plain else (*STRUCTURED, grains)
+    scan = Scan(**shape, seed=seed, sample=random.choice(makers).__name__)
     # Views can be reordered or lost only where others stand in for them, and only a cone shows the direction.
     is_redundant = scan.arc == 360 and kind != "offset detector"
     names = [
@@ -90,8 +92,8 @@ def judge(program, scan, names, counts=None):
     return "right" if ratio <= limit else "wrong", ratio, outcome
 
 
-def run_case(program, seed):
-    kind, scan, names = draw(seed)
+def run_case(program, seed, *, is_plain):
+    kind, scan, names = draw(seed, is_plain=is_plain)
     verdict, ratio, outcome = judge(program, scan, names)
     told = outcome.found() if outcome.report else outcome.said[:90]
     axis = f"{scan.centre:.2f}, {scan.tilt:.2f}, {scan.arc / scan.views:.3f}"
@@ -99,10 +101,11 @@ def run_case(program, seed):
     return kind, names, verdict, f"{seed} {verdict} {ratio:.2f}: {case} {told}"
 
 
-def main(program, first, count):
+def main(program, first, count, *, is_plain):
     tally = collections.defaultdict(collections.Counter)
     with ProcessPoolExecutor(os.cpu_count()) as pool:
-        for kind, names, verdict, line in pool.map(partial(run_case, program), range(first, first + count)):
+        cases = pool.map(partial(run_case, program, is_plain=is_plain), range(first, first + count))
+        for kind, names, verdict, line in cases:
             tally[kind, "faults" if names else "clean"][verdict] += 1
             if verdict != "right":
                 print(line, flush=True)
@@ -111,4 +114,4 @@ def main(program, first, count):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], *map(int, sys.argv[2:]))
+    main(sys.argv[1], *map(int, sys.argv[2:4]), is_plain=sys.argv[4:] == ["plain"])

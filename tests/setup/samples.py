@@ -127,5 +127,46 @@ def rock(scan, random, radius):
     return [body, *(part(place, size, density * random.choice([-1, 3])) for place, size in spots)]
 
 
-MAKERS = grains, foam, powder, board, lattice, screw, speck, cell, cable, rock
-SAMPLES = {make.__name__: make for make in MAKERS}
+def rod(scan, random, radius):
+    return [part(near_axis(scan, random), [radius, radius * random.choice([1, 0.8]), 1e4], 0.02)]
+
+
+def pipe(scan, random, radius):
+    return tube(near_axis(scan, random), radius, 3, 0.08)
+
+
+def ball(scan, random, radius):
+    return [part(near_axis(scan, random), min(radius, 0.4 * scan.rows), 0.03)]
+
+
+def inserts(scan, random, radius):
+    """A calibration phantom: five rods in a ring, within a cylinder."""
+    middle, turns = near_axis(scan, random), np.arange(5) * 2 * np.pi / 5
+    places = middle + 0.6 * radius * np.stack([np.cos(turns), np.sin(turns), 0 * turns], 1)
+    densities = random.permutation([-0.02, -0.005, 0.003, 0.01, 0.03])
+    rods = [part(place, [3, 3, 1e4], density) for place, density in zip(places, densities, strict=True)]
+    return [part(middle, [radius, radius, 1e4], 0.02), *rods]
+
+
+def pins(scan, random, radius):
+    sizes = random.uniform(1.5, 4, random.integers(1, 5))
+    radius = min(radius, 0.4 * scan.columns)  # or all might lie outside the field of view
+    return [part([*random.uniform(-0.6, 0.6, 2) * radius, 0], [size, size, 1e4], 0.1) for size in sizes]
+
+
+def discs(scan, random, radius):
+    """Defrise's phantom."""
+    middle, heights = near_axis(scan, random), np.arange(4 - scan.rows / 2, scan.rows / 2 - 3, 7)
+    return [part([*middle[:2], z], [radius, radius, 2], 0.02) for z in heights]
+
+
+def vial(scan, random, radius):
+    middle = near_axis(scan, random)
+    place = middle + np.array([*random.uniform(-0.3, 0.3, 2) * radius, 0.1 * scan.rows])
+    specimen = part(place, [0.3 * radius, 0.2 * radius, 0.25 * scan.rows], 0.03)
+    return [*tube(middle, radius, 2, 0.06), specimen]
+
+
+STRUCTURED = grains, foam, powder, board, lattice, screw, speck, cell, cable, rock
+PLAIN = rod, pipe, ball, inserts, pins, discs, vial  # these show little but their outline
+SAMPLES = {make.__name__: make for make in STRUCTURED + PLAIN}

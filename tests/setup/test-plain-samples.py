@@ -55,6 +55,29 @@ def test_half_a_turn_of_pins_that_mirror_each_other_is_no_whole_turn():
     assert abs(describe(scan)["settings"]["angle-step"] / 2 - 1) < 0.015
 
 
+def assert_right(*seeds):
+    for seed in seeds:
+        verdict, ratio, outcome = judge(CLI, draw(seed, is_plain=True)[1], [])
+        assert verdict == "right", (seed, ratio, outcome.said)
+
+
+def test_a_tube_on_an_offset_detector_is_no_uneven_beam_and_its_wall_no_axis():
+    assert_right(10003, 10210, 11332)
+
+
+def test_a_stack_of_discs_beside_the_axis_is_explained():
+    assert_right(11347, 11362)
+
+
+def test_half_a_turn_keeps_its_tilt_when_its_last_view_is_placed():
+    assert_right(10135)
+
+
+def test_the_wobble_of_a_rod_rules_out_a_whole_turn():
+    scan = scan_of([part([-0.4, -2.9, 0], [22.4, 22.4, 1e4], 0.02)], views=90, arc=215, fan=18, photons=30000)
+    assert abs(describe(scan)["settings"]["angle-step"] / scan.orbit.step - 1) < 0.03
+
+
 def test_the_pores_of_a_tall_cable_show_its_sinograms():
     verdict, ratio, outcome = judge(CLI, draw(1100167)[1], ["sinograms"])
     assert verdict == "right", (ratio, outcome.said)

@@ -3,7 +3,7 @@
 #include "base/vec3.h"
 #include "prepare/statistics.h"
 
-enum { FEWEST_LAYERS = 8 };
+enum { FEWEST_LAYERS = 8, FEWEST_TWINS = 4 };
 
 #define AIR_DEPTH 0.02f  /* as a share of the sample's */
 #define SLIGHT_BEND 3e-4 /* as a share of the mass */
@@ -126,4 +126,22 @@ ConiferSwing conifer_miniature_swing (const ConiferMiniature *self, const double
   return (ConiferSwing){ (fmin (fmax (fitted[0], 0), self->columns - 1) + 0.5) * self->bin - 0.5,
                          squares
                              - conifer_vec3_dot (right, (ConiferVec3){ fitted[0], fitted[1], fitted[2] }) };
+}
+
+double conifer_miniature_mirror_column (const ConiferMiniature *self) {
+  int columns = self->columns, best = 0;
+  g_autofree float *line =
+      conifer_mean_picture_new (self->softened, self->n_views * self->rows, (size_t) columns);
+  double least = INFINITY;
+  /* Twice the middle is the sum of any two columns that mirror each other. */
+  for (int twice = 2 * FEWEST_TWINS; twice <= 2 * (columns - 1 - FEWEST_TWINS); twice++) {
+    double mismatch = 0, energy = 0;
+    for (int x = MAX (twice - columns + 1, 0); 2 * x < twice; x++) {
+      mismatch += pow (line[x] - line[twice - x], 2);
+      energy += line[x] * line[twice - x];
+    }
+    best = energy > 0 && mismatch < least * energy ? twice : best;
+    least = best == twice ? mismatch / energy : least;
+  }
+  return (best / 2.0 + 0.5) * self->bin - 0.5;
 }

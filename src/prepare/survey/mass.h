@@ -26,3 +26,7 @@ typedef struct {
 
 /* Of the centre of mass, for these angles of its views. */
 ConiferSwing conifer_miniature_swing (const ConiferMiniature *self, const double *angles_deg);
+
+/* The prepared column about which the mean of all rows is most nearly a mirror image, as it is about the axis
+ * of a whole turn. It takes no air. */
+double conifer_miniature_mirror_column (const ConiferMiniature *self);

@@ -12,7 +12,11 @@
 #define CLEAR_CHI_SQUARE 25
 #define NOTABLE_SHARE 0.012 /* of the step. The moments may be off by half of that */
 #define VALLEY_SHARE 0.06
-#define VETO_RATIO 1.3 /* of the trials' blame */
+/* Of what the moments leave: what an axis that is slightly off may add, and what rules an arc out. */
+#define MODEL_SHARE 0.1
+#define REFUTING_RATIO 1.5
+#define REFUTING_RATIO_IF_CLOSED 10 /* where the ends may meet */
+#define VETO_RATIO 1.3              /* of the trials' blame */
 
 enum { MOST_ROUNDS = 3, MOST_WHOLE_TURNS = 3 };
 
@@ -50,18 +54,31 @@ gboolean conifer_arcs_prefers_step (const ConiferArcs *self, const ConiferGuess 
   return TRUE;
 }
 
-static gboolean is_in_valley (const ConiferMoments *moments, ConiferMomentFit best) {
+static gboolean is_in_valley (const ConiferMoments *moments, ConiferMomentFit best, double share,
+                              double lag) {
   for (int side = -1; side <= 1; side += 2) {
     ConiferMomentFit flank =
-        conifer_moments_fit_centre (moments, best.step_deg * (1 + side * VALLEY_SHARE), best.centre);
-    if (!(conifer_moment_fit_lag (flank, best) > 2 * CLEAR_CHI_SQUARE))
+        conifer_moments_fit_centre (moments, best.step_deg * (1 + side * share), best.centre);
+    if (!(conifer_moment_fit_lag (flank, best) > lag))
       return FALSE;
   }
   return TRUE;
 }
 
+typedef enum { UNSHOWN, LOOSE, CLEAR } Showing;
+
+/* A plain body binds the step only loosely, yet may rule out the one that was held. */
+static Showing judge_valley (const ConiferArcs *arcs, const ConiferMoments *moments, ConiferMomentFit best,
+                             gboolean refutes) {
+  if (conifer_arcs_span_deg (arcs, best.step_deg) <= LEAST_ARC_DEG)
+    return UNSHOWN;
+  if (is_in_valley (moments, best, VALLEY_SHARE, 2 * CLEAR_CHI_SQUARE))
+    return CLEAR;
+  return refutes && is_in_valley (moments, best, 2 * VALLEY_SHARE, CLEAR_CHI_SQUARE / 2.0) ? LOOSE : UNSHOWN;
+}
+
 /* Gives the guess the arc and the centre that the moments clearly show, if its own are clearly others. */
-static gboolean consult (const ConiferArcs *arcs, ConiferGuess *guess, gboolean *is_shown, GError **error) {
+static gboolean consult (const ConiferArcs *arcs, ConiferGuess *guess, Showing *showing, GError **error) {
   double centre, unit_deg = 1.0 / (arcs->span + 1);
   g_autoptr (ConiferMoments) moments = moments_new (arcs, guess, &centre, error);
   if (!moments)
@@ -75,13 +92,15 @@ static gboolean consult (const ConiferArcs *arcs, ConiferGuess *guess, gboolean 
         moments, conifer_arcs_step_for (arcs, 360 * turns, held.step_deg, TRUE), centre);
     best = longer.variance < best.variance ? longer : best;
   }
-  *is_shown = conifer_arcs_span_deg (arcs, best.step_deg) > LEAST_ARC_DEG && is_in_valley (moments, best);
+  double ratio = arcs->ends == CONIFER_ENDS_APART ? REFUTING_RATIO : REFUTING_RATIO_IF_CLOSED;
+  *showing = judge_valley (arcs, moments, best, *showing == LOOSE || held.variance > ratio * best.variance);
   gboolean is_parallel = conifer_orbits_is_parallel (arcs->orbits);
   /* Where trials miss the turning, they cannot defend a whole or half turn against the moments. */
   gboolean is_undefended =
       conifer_score_misses_turning (&guess->score) && conifer_arcs_is_round (arcs, guess->step_deg);
-  double least_lag = (is_undefended ? 10 : 1) * CLEAR_CHI_SQUARE;
-  if (!*is_shown || conifer_moment_fit_lag (held, best) < least_lag
+  double least_lag =
+      is_undefended ? MAX (10 * CLEAR_CHI_SQUARE, MODEL_SHARE * best.freedom) : CLEAR_CHI_SQUARE;
+  if (*showing == UNSHOWN || conifer_moment_fit_lag (held, best) < least_lag
       || fabs ((is_parallel ? fabs (held.step_deg) : held.step_deg) / best.step_deg - 1) < NOTABLE_SHARE)
     return TRUE;
   ConiferMomentFit round =
@@ -107,7 +126,10 @@ static gboolean weigh (const ConiferArcs *arcs, const ConiferGuess both[2], gboo
   gboolean is_mute =
       conifer_score_misses_turning (&both[0].score) && conifer_score_misses_turning (&both[1].score);
   *is_vetoed = !is_mute && conifer_proposal_outshines (&held, &shown);
-  if (*is_vetoed)
+  /* All that a trial sees of a round body is its streaks, and some odd arc always draws fainter ones. */
+  if (*is_vetoed
+      || (is_mute && conifer_arcs_is_round (arcs, both[1].step_deg)
+          && !conifer_arcs_is_round (arcs, both[0].step_deg)))
     return TRUE;
   ConiferGuess tried[2] = { both[0], both[1] };
   tried[0].keeps_body = tried[1].keeps_body = TRUE;
@@ -123,11 +145,13 @@ gboolean conifer_arcs_heed_moments (const ConiferArcs *self, ConiferGuess *guess
   ConiferCandidate *candidate = self->orbits->candidate;
   ConiferGuess both[2] = { *guess, *guess }, *held = both, *shown = both + 1;
   double recurring_centre = candidate->recurring_centre;
-  gboolean is_shown =
-      conifer_arcs_has_moments (self) && conifer_arcs_span_deg (self, guess->step_deg) < LONGEST_ARC_DEG;
-  for (int round = 0; is_shown && round < MOST_ROUNDS; round++) {
+  Showing showing =
+      conifer_arcs_has_moments (self) && conifer_arcs_span_deg (self, guess->step_deg) < LONGEST_ARC_DEG
+          ? CLEAR
+          : UNSHOWN;
+  for (int round = 0; showing != UNSHOWN && round < MOST_ROUNDS; round++) {
     ConiferGuess before = *shown;
-    if (!consult (self, shown, &is_shown, error))
+    if (!consult (self, shown, &showing, error))
       return FALSE;
     if (is_same_arc (shown, &before))
       break;
@@ -135,6 +159,7 @@ gboolean conifer_arcs_heed_moments (const ConiferArcs *self, ConiferGuess *guess
     if (!conifer_orbits_find_axis (self->orbits, shown, error))
       return FALSE;
   }
+  gboolean is_shown = showing != UNSHOWN;
   if (!is_same_arc (shown, held)) {
     gboolean is_vetoed = TRUE;
     if (is_shown && !weigh (self, both, &is_vetoed, error))
@@ -142,6 +167,7 @@ gboolean conifer_arcs_heed_moments (const ConiferArcs *self, ConiferGuess *guess
     is_shown = !is_vetoed;
     *guess = both[is_shown];
     candidate->is_confirmed &= is_vetoed;
+    candidate->is_arc_rough |= is_shown && showing == LOOSE && !conifer_arcs_is_round (self, guess->step_deg);
     candidate->recurring_centre = is_vetoed ? recurring_centre : NAN;
     if (!conifer_orbits_find_axis (self->orbits, guess, error))
       return FALSE;

@@ -19,9 +19,11 @@ typedef struct {
   ConiferPreparation *preparation;
   ConiferMiniature miniature;
   ConiferAir air;
-  gboolean is_drift_doubtful; /* the sample may pass through the air that showed it */
-  int n_returns;              /* see ConiferLostViews */
-  double repaired_share;      /* of the pixels */
+  gboolean is_drift_doubtful;   /* the sample may pass through the air that showed it */
+  gboolean is_shading_doubtful; /* on one side it may rest on a round sample */
+  gboolean spares_shading;      /* set by the caller: none is corrected */
+  int n_returns;                /* see ConiferLostViews */
+  double repaired_share;        /* of the pixels */
 
   ConiferScore score; /* the worst, without a geometry */
   gboolean is_hasty;  /* tries only the usual arc, as the images may well lie another way */

@@ -171,12 +171,13 @@ static gboolean contest_short_arcs (const ConiferArcs *arcs, const ConiferPropos
 
 static gboolean is_unsure (const ConiferArcs *arcs, const ConiferGuess *guess) {
   const ConiferCandidate *candidate = arcs->orbits->candidate;
-  gboolean is_half = conifer_arcs_span_deg (arcs, guess->step_deg) < CONIFER_LONG_ARC_DEG;
+  gboolean is_half = conifer_arcs_span_deg (arcs, guess->step_deg) < CONIFER_LONG_ARC_DEG,
+           misses_turning = conifer_score_misses_turning (&guess->score);
   /* The lone track of a round body recurs under any step. */
-  gboolean is_confirmed = candidate->is_confirmed && !conifer_score_misses_turning (&guess->score);
+  gboolean is_confirmed = candidate->is_confirmed && !misses_turning;
   return !arcs->is_stated && !is_confirmed && !conifer_score_is_shuffled (&guess->score)
          && (candidate->tie || candidate->is_arc_rough || !conifer_arcs_is_round (arcs, guess->step_deg)
-             || (!is_half && arcs->ends < CONIFER_ENDS_ADJACENT));
+             || ((!is_half || misses_turning) && arcs->ends < CONIFER_ENDS_ADJACENT));
 }
 
 /* A few views more or fewer than a turn cost a trial too little to tell, so it has only a veto. */

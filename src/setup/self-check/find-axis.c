@@ -13,6 +13,7 @@ enum { FEWEST_ROWS = 16 }; /* of the miniature, to show the source's row */
 #define ALIAS_BINS 2
 #define NEARLY_A_TURN_DEG 320
 #define EDGE_SHARE 0.05
+#define POOR_MISFIT 0.2
 #define ROW_SLACK 0.02 /* as a share that is explained */
 #define VETO_GAIN 0.3  /* opposite rays see every pixel, and a trial only a miniature */
 
@@ -90,7 +91,12 @@ static ConiferGuess take_axis (const ConiferOrbits *self, ConiferGuess guess, co
   conifer_preparation_get_size (self->candidate->preparation, size);
   ConiferGuess meant = interpret_record (self, axis);
   guess.centre = settle (self, CONIFER_KEY_CENTRE, &axis->centre, meant.centre, 1);
-  guess.tilt_deg = settle (self, CONIFER_KEY_TILT, &axis->tilt, meant.tilt_deg, size[1] / 2.0 * G_PI / 180);
+  double pixels_a_degree = size[1] / 2.0 * G_PI / 180;
+  /* The rays vouch for a tilt only if it gains on the guess's, which they may have shown before. */
+  gboolean is_repeated = !isfinite (axis->tilt.error) && guess.tilt_deg != self->given.tilt_deg
+                         && fabs (axis->tilt.likeliest - guess.tilt_deg) * pixels_a_degree < VISIBLE_PIXELS;
+  if (!is_repeated)
+    guess.tilt_deg = settle (self, CONIFER_KEY_TILT, &axis->tilt, meant.tilt_deg, pixels_a_degree);
   guess.reversed ^= axis->direction.value < 0;
   return guess;
 }
@@ -191,6 +197,28 @@ static gboolean heed_rays (const ConiferOrbits *self, ConiferGuess *guess, const
   return TRUE;
 }
 
+/* A tube's wall mirrors itself about a column that is no axis, and on an offset detector more sharply. */
+static gboolean try_mirror_column (const ConiferOrbits *self, ConiferGuess *guess, gboolean *is_heeded,
+                                   GError **error) {
+  ConiferCandidate *candidate = self->candidate;
+  if (guess->score.misfit < POOR_MISFIT || conifer_orbits_is_stated (self, CONIFER_KEY_CENTRE)
+      || span_deg (self, guess) < NEARLY_A_TURN_DEG)
+    return TRUE;
+  ConiferGuess other = *guess;
+  other.centre =
+      conifer_orbits_stored_centre (self, guess, conifer_miniature_mirror_column (&candidate->miniature));
+  if (!(fabs (other.centre - guess->centre) > ALIAS_BINS * candidate->miniature.bin))
+    return TRUE;
+  if (!conifer_orbits_try (self, &candidate->miniature, &other, 1, error))
+    return FALSE;
+  if (other.score.misfit > 0.5 * guess->score.misfit)
+    return TRUE;
+  *guess = other;
+  ConiferAxis near;
+  return compare_opposite_rays (self, guess, TRUE, &near, error)
+         && heed_rays (self, guess, &near, is_heeded, error);
+}
+
 /* In a lattice or behind a tube's wall, the rays agree about other centres too. Once the traces or trials
  * have chosen among those, the rays are asked again. */
 gboolean conifer_orbits_find_axis (const ConiferOrbits *self, ConiferGuess *guess, GError **error) {
@@ -204,7 +232,8 @@ gboolean conifer_orbits_find_axis (const ConiferOrbits *self, ConiferGuess *gues
       fabs (axis.centre.likeliest - recurring.centre) > ALIAS_BINS * self->candidate->miniature.bin;
   is_alias |= isfinite (recurring.centre) && !has_centre (self, &axis);
   if ((is_alias && !compare_opposite_rays (self, &recurring, TRUE, &axis, error))
-      || !heed_rays (self, guess, &axis, &is_heeded, error))
+      || !heed_rays (self, guess, &axis, &is_heeded, error)
+      || !try_mirror_column (self, guess, &is_heeded, error))
     return FALSE;
   if (is_heeded)
     return TRUE;
@@ -213,7 +242,8 @@ gboolean conifer_orbits_find_axis (const ConiferOrbits *self, ConiferGuess *gues
   else if (!search_centre (self, guess, axis.centre.likeliest, error))
     return FALSE;
   if (has_centre (self, &axis)
-      || (!is_blind (self, guess) && guess->score.explained < CONIFER_FAIRLY_EXPLAINED))
+      || (!is_blind (self, guess) && guess->score.explained < CONIFER_FAIRLY_EXPLAINED
+          && !guess->score.follows_wobble))
     return TRUE;
   return compare_opposite_rays (self, guess, TRUE, &near, error)
          && (!has_centre (self, &near)

@@ -13,6 +13,7 @@
 #define NOTABLE_EXPOSURE 0.005
 #define NOTABLE_WHITE_LEVEL 0.03
 #define NOTABLE_FLICKER 0.002
+#define STEEP_SHADING 0.1 /* from side to side */
 #define THINNEST_WALLS 0.01
 #define THICKEST_WALLS 0.3
 
@@ -301,7 +302,7 @@ gboolean conifer_candidate_question_drift (ConiferCandidate *self, GError **erro
 
 /* A smooth one stays only if it leaves even air. Otherwise it rested on a round sample. */
 static gboolean correct_shading (ConiferCandidate *self, GError **error) {
-  if (!is_off (self, CONIFER_KEY_SHADING))
+  if (!is_off (self, CONIFER_KEY_SHADING) || self->spares_shading)
     return TRUE;
   int upright = conifer_settings_choice (self->settings, CONIFER_KEY_TURN) % 2;
   g_autofree float *offsets = g_new (float, (size_t) self->lines.views[upright].lines);
@@ -312,8 +313,12 @@ static gboolean correct_shading (ConiferCandidate *self, GError **error) {
   conifer_candidate_set (evened, CONIFER_KEY_SHADING, "auto");
   if (!prepare (evened, FALSE, error) || !read_miniature (evened, error))
     return FALSE;
-  if (has_modules || evened->air.is_air)
-    take_correction (self, evened, CONIFER_KEY_SHADING);
+  if (!has_modules && !evened->air.is_air)
+    return TRUE;
+  double lean =
+      conifer_shading_at (&self->air.shading, 1, 0.5) - conifer_shading_at (&self->air.shading, 0, 0.5);
+  self->is_shading_doubtful = fabs (lean) > STEEP_SHADING;
+  take_correction (self, evened, CONIFER_KEY_SHADING);
   return TRUE;
 }
 

@@ -121,15 +121,19 @@ static gboolean may_be_tall_sinograms (const ConiferCandidate *self) {
 /* A tall, round sample fits a trial about as well in either layout, and may fit better in the wrong one. */
 static gboolean lacks_layers (const ConiferCandidate *self) {
   return !self->air.is_cut && !self->is_confirmed && self->score.explained < CONIFER_WELL_EXPLAINED
-         && self->score.misfit < ROUND_MISFIT && conifer_miniature_layering (&self->miniature) < 0.5;
+         && self->score.misfit < ROUND_MISFIT && conifer_miniature_layering (&self->miniature) < 0.7;
 }
 
 /* Of two layouts. */
+static gboolean is_more_layered (const ConiferCandidate *one, const ConiferCandidate *other) {
+  return conifer_miniature_layering (&one->miniature)
+         > MAX (CLEAR_LAYERING, pow (CLEAR_LAYERING, 2) * conifer_miniature_layering (&other->miniature));
+}
+
 static gboolean has_truer_layers (const ConiferCandidate *one, const ConiferCandidate *other) {
   return lacks_layers (other) && one->score.misfit < ROUND_MISFIT
          && (!one->score.has_signal || one->score.explained > other->score.explained)
-         && conifer_miniature_layering (&one->miniature) > MAX (
-                CLEAR_LAYERING, pow (CLEAR_LAYERING, 2) * conifer_miniature_layering (&other->miniature));
+         && is_more_layered (one, other);
 }
 
 static gboolean may_lie_otherwise (const ConiferCandidate *self, ConiferKey key, gboolean is_hinted) {
@@ -226,7 +230,9 @@ static Outcome compare_layouts (const ConiferCandidate *rival, const ConiferCand
   gboolean is_loose_prism = rival->score.has_signal
                             && (rival->is_arc_rough || rival->score.explained < CONIFER_WELL_EXPLAINED)
                             && conifer_views_are_still (&first->miniature);
-  if (is_loose_prism || has_truer_layers (first, rival))
+  gboolean is_outclassed =
+      first->score.misfit < CONIFER_FAR_BETTER * rival->score.misfit && is_more_layered (first, rival);
+  if (is_loose_prism || is_outclassed || has_truer_layers (first, rival))
     return LOSES;
   return compare_fits (rival, first, is_hinted,
                        first->air.is_cut

@@ -11,6 +11,8 @@
 #define SLIGHT_CHANGE 0.005
 #define ROUNDING 1e-4
 
+#define AIR_DEPTH 0.05f /* as a share of the body's */
+
 static float *mean_picture_new (const ConiferMiniature *miniature) {
   return conifer_mean_picture_new (miniature->softened, miniature->n_views,
                                    conifer_miniature_cells (miniature));
@@ -55,15 +57,16 @@ float *conifer_round_body_new (const ConiferMiniature *miniature, const ConiferG
     return NULL;
   double corner = miss_of (miniature, geometry, 0, 0), across = miss_of (miniature, geometry, 1, 0) - corner,
          down = miss_of (miniature, geometry, 0, 1) - corner;
-  float *body = g_new (float, conifer_miniature_cells (miniature));
+  size_t cells = conifer_miniature_cells (miniature);
+  float air = AIR_DEPTH * conifer_quantile_of_copy (mean, cells, 1), *body = g_new (float, cells);
   for (int y = 0, cell = 0; y < miniature->rows; y++)
     for (int x = 0; x < miniature->columns; x++, cell++) {
       double leap = 2 * (corner + x * across + y * down) / (across * across + down * down);
-      double twin_x = x - leap * across; /* an offset detector may not see it */
-      body[cell] =
-          twin_x < 0 || twin_x > miniature->columns - 1
-              ? mean[cell]
-              : (mean[cell] + conifer_miniature_sample (miniature, mean, twin_x, y - leap * down)) / 2;
+      double twin_x = x - leap * across;
+      float twin = conifer_miniature_sample (miniature, mean, twin_x, y - leap * down);
+      /* An offset detector may not see it. Beyond a side that shows air lies more air. */
+      gboolean is_unseen = (twin_x < 0 || twin_x > miniature->columns - 1) && twin > air;
+      body[cell] = is_unseen ? mean[cell] : (mean[cell] + twin) / 2;
     }
   return body;
 }

@@ -35,6 +35,7 @@ enum {
 #define LEAST_EXPLAINED_IF_STILL 0.9
 /* A nearly symmetric sample changes by less than coarse voxels can show, but its misfit stays below this. */
 #define NOTABLE_MISFIT 0.1
+#define MOST_BESIDE_WOBBLE 0.35 /* of all that changes */
 #define DISORDER 1.5
 #define GROSS_MISFIT 0.7
 #define LEAST_SIGNAL 0.002 /* beside the pictures' own contrast */
@@ -282,7 +283,9 @@ static void measure_explained (const Half *held, const Half *fitted, float *pred
   g_autofree float *mean = conifer_take_off_mean_picture (held->values, band->n_views, cells),
                    *basis = nuisances_new (mean, band, is_cut);
   g_free (conifer_take_off_mean_picture (predicted, band->n_views, cells));
-  double any_change = conifer_dot (held->values, held->values, count);
+  double any_change = conifer_dot (held->values, held->values, count),
+         noise = score->slope_noise / SLOPE_SHARE * (double) count;
+  double any_miss = conifer_squared_distance (held->values, predicted, count);
   for (size_t start = 0; start < cells * fitted->geometry->n_views; start += cells) {
     conifer_add_scaled (fitted->values + start, mean, -1, cells);
     conifer_remove_parts (fitted->values + start, basis, NUISANCES, cells);
@@ -298,8 +301,8 @@ static void measure_explained (const Half *held, const Half *fitted, float *pred
   score->excess = held->geometry->n_views >= FEWEST_JUDGED_VIEWS / HELD_PERIOD
                       ? conifer_squared_distance (held->values, predicted, count) / to_alike
                       : 0;
-  double change = conifer_dot (held->values, held->values, count),
-         noise = score->slope_noise / SLOPE_SHARE * (double) count;
+  double change = conifer_dot (held->values, held->values, count);
+  score->follows_wobble = MAX (any_miss, change) - noise < MOST_BESIDE_WOBBLE * (any_change - 2 * noise);
   score->is_disordered = to_beside > MAX (DISORDER * to_alike, change);
   double shared = MAX (conifer_dot (held->values, predicted, count), 0), signal = change - noise;
   score->has_signal =
@@ -377,9 +380,12 @@ gboolean conifer_score_is_shuffled (const ConiferScore *score) {
 
 gboolean conifer_score_is_unexplained (const ConiferScore *score) {
   gboolean is_notable = score->misfit > NOTABLE_MISFIT;
-  return conifer_score_is_no_shadow (score) || conifer_score_is_shuffled (score)
-         || (score->has_signal && !score->is_confirmed && score->explained < LEAST_EXPLAINED
-             && score->excess > (is_notable ? 1 : 3))
+  if (conifer_score_is_no_shadow (score) || conifer_score_is_shuffled (score))
+    return TRUE;
+  if (score->follows_wobble)
+    return FALSE;
+  return (score->has_signal && !score->is_confirmed && score->explained < LEAST_EXPLAINED
+          && score->excess > (is_notable ? 1 : 3))
          || (score->is_clear && score->explained < LEAST_EXPLAINED_IF_CLEAR && is_notable);
 }
 

@@ -36,6 +36,9 @@ typedef struct {
   /* The prediction's squared error, over that of merely copying one of the likest views. Noise and wide steps
    * spoil both alike, so a right reading stays near 1 or below. 0 among too few views to tell. */
   double excess;
+  /* Whether the mean picture's shifts are most of what changes, as with a round body beside the axis, and
+   * were predicted. `explained` leaves them out, as they may be jitter. */
+  gboolean follows_wobble;
   gboolean is_disordered; /* views are much more like some others than like those at the nearest angle */
   /* Set by the caller: rays that should recur under this reading do. The streaks of a round body in few views
    * can hide that from a trial. */

@@ -38,18 +38,33 @@ static gboolean forgive (GError *failure, GError **error) {
 static ConiferCandidate *read_as (const ConiferCandidate *start, const char *values, GError **error) {
   g_autoptr (ConiferCandidate) self = conifer_candidate_new (start->dataset, start->settings, start->monitor);
   conifer_candidate_set (self, CONIFER_KEY_VALUES, values);
+  self->spares_shading = start->spares_shading;
   if (!conifer_candidate_find_pixel_faults (self, error))
     return NULL;
   self->is_hasty = start->is_hasty && conifer_candidate_seems_to_lie_otherwise (self);
   return g_steal_pointer (&self);
 }
 
-static ConiferCandidate *work_out_as (const ConiferCandidate *start, const char *values, GError **error) {
+static ConiferCandidate *work_out_once (const ConiferCandidate *start, const char *values, GError **error) {
   g_autoptr (ConiferCandidate) self = read_as (start, values, error);
   return self && conifer_candidate_find_geometry (self, error)
                  && conifer_candidate_question_drift (self, error)
              ? g_steal_pointer (&self)
              : NULL;
+}
+
+/* An offset detector shows a tube with air on one side, as a beam that fades from there would. Only one of
+ * the two turns about an axis. */
+static ConiferCandidate *work_out_as (const ConiferCandidate *start, const char *values, GError **error) {
+  g_autoptr (ConiferCandidate) self = work_out_once (start, values, error), shaded = NULL;
+  if (!self || !self->is_shading_doubtful)
+    return g_steal_pointer (&self);
+  ConiferCandidate sparing = *start;
+  sparing.spares_shading = TRUE;
+  shaded = work_out_once (&sparing, values, error);
+  if (shaded && shaded->score.residual < CONIFER_BETTER * self->score.residual)
+    replace (&self, &shaded);
+  return shaded ? g_steal_pointer (&self) : NULL;
 }
 
 /* Its score under the other's geometry; the worst where it cannot be read so. */
@@ -108,8 +123,11 @@ static ConiferCandidate *work_out_negative (const ConiferCandidate *start, Conif
   double full_scale = conifer_frame_store_raw (start->dataset->frames)->full_scale;
   gboolean are_floats = full_scale == 0;
   gboolean like_counts = !are_floats || is_scaled (linear) || *known;
-  if (like_counts && !linear->air.is_air && !(*known && has_puzzling_values (*known)))
-    return as_counts (start, known, error);
+  if (like_counts && !linear->air.is_air) {
+    *known = as_counts (start, known, error);
+    if (!*known || !has_puzzling_values (*known))
+      return g_steal_pointer (known);
+  }
   double air_share = fabsf (conifer_line_means_quantile (
                          start->lines.views, -1, (ConiferRange){ 0, start->lines.views->lines }, 0.01))
                      / MAX (linear->air.depth, full_scale);
@@ -259,7 +277,7 @@ static gboolean has_two_scales (const ConiferCandidate *best, const ConiferSetti
 static gboolean may_be_negative (const ConiferCandidate *self) {
   return looks_negative (self) && conifer_settings_is (self->settings, CONIFER_KEY_VALUES, "counts")
          && (has_puzzling_values (self)
-             || (conifer_air_is_absent (&self->air)
+             || (conifer_air_is_absent (&self->air) && self->score.misfit > LOPSIDED_MISFIT
                  && conifer_miniature_graininess (&self->miniature) < PLAINLY_POROUS));
 }
 
