@@ -107,6 +107,7 @@ static gboolean read_mended (void *source, ConiferRawKind kind, const int *indic
   g_autofree int *stored_indices = g_new (int, (size_t) count);
   for (int i = 0; i < count; i++)
     stored_indices[i] = kind == CONIFER_RAW_FLAT ? g_array_index (self->flats, int, indices[i]) : indices[i];
+  gboolean is_level = kind == CONIFER_RAW_DARK && self->mending.has_dark_level;
   if (self->mending.references == CONIFER_REFERENCES_SWAPPED && kind != CONIFER_RAW_VIEW)
     kind = kind == CONIFER_RAW_FLAT ? CONIFER_RAW_DARK : CONIFER_RAW_FLAT;
   ConiferRange read_rows = rows_to_read (self, rows);
@@ -120,8 +121,11 @@ static gboolean read_mended (void *source, ConiferRawKind kind, const int *indic
     float *to = pixels + (size_t) first * columns * (size_t) rows.count;
     Batch batch = { self, read_rows, rows, is_wider ? wider : to, to };
     int n_frames = MIN (most, count - first);
-    if (!self->stored.read (self->stored.source, kind, stored_indices + first, n_frames, read_rows,
-                            batch.read, cancellable, error))
+    for (size_t i = 0; is_level && i < read_floats * (size_t) n_frames; i++)
+      batch.read[i] = (float) self->mending.dark_level;
+    if (!is_level
+        && !self->stored.read (self->stored.source, kind, stored_indices + first, n_frames, read_rows,
+                               batch.read, cancellable, error))
       return FALSE;
     if (self->mending.inverted || self->bridges[0]->len + self->bridges[1]->len + self->patches->len > 0)
       conifer_parallel_for ((size_t) n_frames, mend_frame, &batch);
@@ -155,6 +159,9 @@ ConiferRawScan conifer_mended_scan_new (const ConiferRawScan *stored, const Coni
   ConiferRawScan scan = *stored;
   scan.n_flats = (int) self->flats->len;
   scan.n_darks = named ? stored->n_darks : swapped ? stored->n_flats : 0;
+  self->mending.has_dark_level = mending->has_dark_level && scan.n_darks == 0;
+  self->mending.dark_level = mending->dark_level;
+  scan.n_darks += self->mending.has_dark_level;
   scan.flat_places = (const int *) self->flat_places->data;
   scan.read = read_mended;
   scan.source = self;

@@ -19,6 +19,8 @@ typedef struct {
   const guint8 *dead_lines[2]; /* columns, rows */
   const guint8 *dead_pixels;   /* of a whole frame; bridged along their rows, within `kept_columns` */
   ConiferRange kept_columns;
+  gboolean has_dark_level; /* which makes an even dark, where the scan is left with none */
+  double dark_level;       /* as stored */
 } ConiferMending;
 
 /* Copies the mending. The stored scan's source must outlive the result, which is to be cleared, or lie in its

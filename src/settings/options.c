@@ -67,8 +67,13 @@ gboolean conifer_options_mend_scan (const ConiferSettings *settings, const Conif
   g_autofree guint8 *rows =
       columns ? conifer_index_list_parse (settings, CONIFER_KEY_DEAD_ROWS, stored->rows, error) : NULL;
   ConiferMending mending = {
-    conifer_settings_is (settings, CONIFER_KEY_VALUES, "inverted"), references, flats, { columns, rows }
+    conifer_settings_is (settings, CONIFER_KEY_VALUES, "inverted"),
+    references,
+    flats,
+    { columns, rows },
   };
+  mending.has_dark_level =
+      conifer_settings_numbers (settings, CONIFER_KEY_DARK_LEVEL, &mending.dark_level) > 0;
   if (rows)
     *mended = conifer_mended_scan_new (stored, &mending);
   return rows != NULL;

@@ -55,6 +55,7 @@ gboolean conifer_settings_applies (const ConiferSettings *settings, ConiferKey k
   case CONIFER_KEY_SKIP_FLATS:
   case CONIFER_KEY_FLAT_EXPOSURE:
   case CONIFER_KEY_WHITE_LEVEL:
+  case CONIFER_KEY_DARK_LEVEL:
     return !conifer_settings_is (settings, CONIFER_KEY_VALUES, "attenuation");
   case CONIFER_KEY_RAW_TYPE:
   case CONIFER_KEY_RAW_HEADER:

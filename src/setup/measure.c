@@ -67,6 +67,13 @@ ConiferPreparation *conifer_measure_preparation (ConiferDataset *dataset, const 
   return preparation;
 }
 
+/* The diagnosis sees the pictures before they are aligned, and takes a jump for missing frames. */
+static gboolean is_dealt_with (const ConiferSetup *setup, ConiferFindingKind kind) {
+  if (kind == CONIFER_FINDING_FEW_VIEWS)
+    return !conifer_settings_is (setup->settings, CONIFER_KEY_METHOD, "fdk");
+  return setup->shifts && (kind == CONIFER_FINDING_MOVEMENT || kind == CONIFER_FINDING_MISSING_FRAMES);
+}
+
 gboolean conifer_measure_faults (ConiferDataset *dataset, ConiferSetup *setup,
                                  const ConiferGeometry *stored_geometry, const ConiferMonitor *monitor,
                                  GError **error) {
@@ -83,8 +90,7 @@ gboolean conifer_measure_faults (ConiferDataset *dataset, ConiferSetup *setup,
   }
   for (guint i = 0; i < findings->len; i++) {
     const ConiferFinding *finding = findings->pdata[i];
-    if (finding->kind != CONIFER_FINDING_FEW_VIEWS
-        || conifer_settings_is (setup->settings, CONIFER_KEY_METHOD, "fdk"))
+    if (!is_dealt_with (setup, finding->kind))
       conifer_setup_advise (setup, finding->name, finding->key, finding->value, "%s", finding->message);
   }
   return TRUE;

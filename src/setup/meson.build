@@ -13,6 +13,7 @@ core_sources += files(
   'self-check/arc-moments.c',
   'self-check/arcs.c',
   'self-check/candidate.c',
+  'self-check/dark-level.c',
   'self-check/find-arc.c',
   'self-check/find-axis.c',
   'self-check/find-geometry.c',

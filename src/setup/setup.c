@@ -1,5 +1,7 @@
 #include "setup/setup.h"
 
+#include "base/setting-error.h"
+
 #include <glib/gi18n-lib.h>
 
 typedef struct {
@@ -106,6 +108,21 @@ void conifer_setup_warn (ConiferSetup *setup, const char *key, const char *forma
   g_autofree char *message = g_strdup_vprintf (format, arguments);
   va_end (arguments);
   append_copy (setup->warnings, &(ConiferWarning){ .message = message, .key = key });
+}
+
+void conifer_setup_foretell_refusal (ConiferSetup *setup, const GError *refusal) {
+  g_autofree char *message = g_strconcat (refusal->message, ".", NULL);
+  ConiferWarning warning = { g_utf8_make_valid (message, -1), conifer_setting_error_get_key (refusal),
+                             "unexplained" };
+  g_array_prepend_val (setup->warnings, warning);
+  for (guint i = setup->findings->len; i-- > 0;)
+    if (g_str_equal (g_array_index (setup->findings, ConiferWarning, i).key, "shifts"))
+      g_array_remove_index (setup->findings, i);
+}
+
+gboolean conifer_setup_will_be_refused (const ConiferSetup *setup) {
+  return setup->warnings->len > 0
+         && g_strcmp0 (g_array_index (setup->warnings, ConiferWarning, 0).name, "unexplained") == 0;
 }
 
 void conifer_setup_take_found (ConiferSetup *setup, const ConiferFound *found) {

@@ -67,6 +67,11 @@ void conifer_setup_warn (ConiferSetup *setup, const char *key, const char *forma
 void conifer_setup_advise (ConiferSetup *setup, const char *fault, const char *key, const char *value,
                            const char *format, ...) G_GNUC_PRINTF (5, 6);
 
+/* As the first warning. Movement that was found explained nothing, and is no longer listed. */
+void conifer_setup_foretell_refusal (ConiferSetup *setup, const GError *refusal);
+/* Whether a run would be refused by the self-check. The first warning then says why. */
+gboolean conifer_setup_will_be_refused (const ConiferSetup *setup);
+
 /* The first about that setting, or NULL. */
 const ConiferWarning *conifer_setup_find_warning (const ConiferSetup *setup, const char *key);
 

@@ -199,17 +199,30 @@ static void test_findings (Fixture *fixture) {
                                   0.2);
 }
 
-static void test_undoing_to_a_default (Fixture *fixture) {
-  g_autofree char *path = steps_path (fixture, "leaning"),
+/* With only its distances. */
+static void open_bare_scan (Fixture *fixture, const char *flags) {
+  g_autofree char *path = steps_path (fixture, "bare"),
                   *project = g_build_filename (path, CONIFER_FOLDER_PROJECT, NULL);
   g_autoptr (ConiferSettings) distances =
       steps_settings ("--source-axis 205 --source-detector 410 --pixel 1.6");
-  g_autoptr (ConiferSettings) scan =
-      steps_settings ("--phantom pine-cone --detector 64,48 --views 48 --tilt 2");
+  g_autoptr (ConiferSettings) scan = steps_settings (flags);
   conifer_settings_overlay (scan, distances);
   g_assert_true (conifer_simulation_save (scan, (ConiferDestination){ path }, NULL, NULL));
   g_assert_no_errno (g_remove (project));
   conifer_window_open (fixture->window, CONIFER_OPEN_ANYTHING, path, distances, FALSE);
+}
+
+static void test_refusal_shows_itself (Fixture *fixture) {
+  open_bare_scan (fixture, "--phantom pine-cone --detector 64,48 --views 64 --angle-step 101");
+  GtkWidget *list = driver_find (fixture->window, "diagnosis");
+  WAIT_UNTIL (driver_shows_text (list, "The scan cannot be set up"));
+  GtkWidget *first = gtk_widget_get_first_child (driver_find (list, "findings"));
+  WAIT_UNTIL (driver_shows_text (first, "Angle list: no reading"));
+  g_assert_false (driver_shows_text (first, "helix-pitch"));
+}
+
+static void test_undoing_to_a_default (Fixture *fixture) {
+  open_bare_scan (fixture, "--phantom pine-cone --detector 64,48 --views 48 --tilt 2");
   GtkWidget *list = driver_find (fixture->window, "diagnosis");
   WAIT_UNTIL (driver_shows_text (list, "1 thing set up"));
   driver_click (driver_find (list, "header"));
@@ -262,6 +275,7 @@ int main (int argc, char **argv) {
   driver_add_test ("/sidebar/keyboard-alone", test_keyboard_alone);
   driver_add_test ("/sidebar/findings", test_findings);
   driver_add_test ("/sidebar/undoing-to-a-default", test_undoing_to_a_default);
+  driver_add_test ("/sidebar/refusal-shows-itself", test_refusal_shows_itself);
   driver_add_test ("/sidebar/fits-a-small-screen", test_fits_a_small_screen);
   driver_add_test ("/sidebar/dialogs", test_dialogs);
   return driver_run ();

@@ -12,6 +12,7 @@ static const char *const SETTINGS[][3] = {
   { "skip-flats", NULL, "3,10-12 none" },
   { "flat-exposure", "1", "1.5" },
   { "white-level", "auto", "1.5 auto" },
+  { "dark-level", NULL, "-1.5 none" },
   { "bin", "1", "2" },
   { "crop", NULL, "2,2,2,2" },
   { "flip", "none", "none horizontal vertical both" },

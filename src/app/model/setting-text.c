@@ -215,3 +215,16 @@ char *conifer_describe_cause (const GError *error) {
   cause[0] = g_ascii_toupper (cause[0]);
   return cause;
 }
+
+static gboolean append_label (const GMatchInfo *match, GString *text, void *unused) {
+  g_autofree char *word = g_match_info_fetch (match, 0);
+  ConiferKey key = 0;
+  g_string_append (text, conifer_setting_find (word, &key) ? _ (conifer_setting_info (key)->label) : word);
+  return FALSE;
+}
+
+char *conifer_describe_with_labels (const char *message) {
+  g_autoptr (GRegex) keys =
+      g_regex_new ("^[a-z-]+(?=: )|(?<=“)[a-z-]+(?=[” ])|(?<= )[a-z]+(-[a-z]+)+(?=[,.]?( |$))", 0, 0, NULL);
+  return g_regex_replace_eval (keys, message, -1, 0, 0, append_label, NULL, NULL);
+}

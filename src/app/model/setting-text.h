@@ -30,3 +30,6 @@ char *conifer_describe_seconds (double seconds);
 char *conifer_describe_problem (const GError *error);
 /* The same without the setting's name, for a place beside its field. */
 char *conifer_describe_cause (const GError *error);
+/* A warning, with labels for the keys that lead it, stand in quotes or have a hyphen. Others may be plain
+ * words. */
+char *conifer_describe_with_labels (const char *message);

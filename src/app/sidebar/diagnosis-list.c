@@ -40,7 +40,8 @@ static GtkWidget *entry_new (const char *text) {
 }
 
 static GtkWidget *warning_new (const ConiferWarning *warning) {
-  GtkWidget *box = entry_new (warning->message);
+  g_autofree char *message = conifer_describe_with_labels (warning->message);
+  GtkWidget *box = entry_new (message);
   ConiferKey key = 0;
   if (warning->key && conifer_setting_find (warning->key, &key))
     gtk_box_append (GTK_BOX (box), remedy_button_new (key, warning));
@@ -94,9 +95,14 @@ static guint list (ConiferDiagnosisList *self, const ConiferSetup *setup) {
     g_free (self->listed);
     self->listed = g_strdup (joined->str);
     conifer_box_empty (self->findings);
+    guint n_urgent = found->len > 0 && conifer_setup_will_be_refused (setup);
+    if (n_urgent > 0) {
+      gtk_box_append (self->findings, warning_new (g_ptr_array_index (found, 0)));
+      g_object_set (self->header, "active", TRUE, NULL);
+    }
     for (guint i = 0; i < n_findings; i++)
       gtk_box_append (self->findings, finding_new (&g_array_index (setup->findings, ConiferWarning, i)));
-    for (guint i = 0; i < found->len; i++)
+    for (guint i = n_urgent; i < found->len; i++)
       gtk_box_append (self->findings, warning_new (g_ptr_array_index (found, i)));
   }
   return found->len;
@@ -116,14 +122,17 @@ static void refresh (ConiferDiagnosisList *self) {
                             n_findings > 0 ? ngettext ("%u to look at", "%u to look at", count)
                                            : ngettext ("%u thing to look at", "%u things to look at", count),
                             count);
-  const char *clean = setup ? _ ("No faults found") : _ ("Not examined yet");
+  if (setup && conifer_setup_will_be_refused (setup))
+    g_string_assign (title, _ ("The scan cannot be set up"));
+  gboolean is_examined = setup && setup->geometry;
+  const char *clean = is_examined ? _ ("No faults found") : _ ("Not examined yet");
 
   conifer_label_update (self->title, title->len > 0 ? title->str
                                      : examining    ? _ ("Examining the scan…")
                                                     : clean);
-  gtk_image_set_from_icon_name (self->icon, count > 0             ? "dialog-warning-symbolic"
-                                            : setup && !examining ? "object-select-symbolic"
-                                                                  : "content-loading-symbolic");
+  gtk_image_set_from_icon_name (self->icon, count > 0                   ? "dialog-warning-symbolic"
+                                            : is_examined && !examining ? "object-select-symbolic"
+                                                                        : "content-loading-symbolic");
   conifer_widget_set_class (self->header, "has-findings", count > 0);
   gtk_widget_set_sensitive (self->header, count + n_findings > 0);
   gtk_widget_set_visible (GTK_WIDGET (self), count > 0 || !conifer_document_is_simulated (self->document));

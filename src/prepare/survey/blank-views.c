@@ -140,6 +140,36 @@ static int count_returns (const Look *looks, int count) {
                                                                                                  : 0;
 }
 
+/* Whether a view is about as far from the mean as most are. A round body whose detail is out of sight is not.
+ */
+static gboolean is_lopsided (const Look *looks, int count, const Look *look) {
+  Look mean = { 0 };
+  for (int i = 0; i < count; i++)
+    conifer_add_scaled (mean.cells, looks[i].cells, 1 / (float) count, CELLS);
+  g_autofree float *distances = g_new (float, (size_t) count);
+  for (int i = 0; i < count; i++)
+    distances[i] = distance (&looks[i], &mean);
+  return distance (look, &mean) > LESS_CONTRAST * conifer_median (distances, (size_t) count);
+}
+
+/* At one end: views that only noise parts, as the stage stood still. The sample then sets off at once, as one
+ * that turns through a dull view does not. */
+static void mark_standstill (const Look *looks, int count, ptrdiff_t way, guint8 *marks) {
+  const Look *end = way > 0 ? looks : looks + count - 1;
+  float steps[NEIGHBOURS];
+  for (int i = 0; i < NEIGHBOURS; i++)
+    steps[i] = distance (end + way * i, end + way * (i + 1));
+  float noise = conifer_median (steps, NEIGHBOURS);
+  int still = 0;
+  while (still < count / 2 && distance (end, end + way * (still + 1)) <= 2 * noise)
+    still++;
+  if (still < NEIGHBOURS || !(distance (end, end + way * (still + 1 + still / 4)) > 2 * SUDDEN * noise)
+      || !is_lopsided (way > 0 ? looks + still : looks, count - still, end))
+    return;
+  for (int i = 0; i < still; i++)
+    marks[end[way * i].view] = TRUE;
+}
+
 /* Runs of views in which the sample is missing, or the detector was flooded. */
 static void mark_empty_runs (const Look *looks, int count, guint8 *marks) {
   Look usual = usual_look (looks, count);
@@ -203,8 +233,12 @@ gboolean conifer_find_blank_views (const ConiferRawScan *raw, const ConiferFrami
   for (int i = 1; i < n_lit; i++)
     looks[i].step = distance (&looks[i], &looks[i - 1]);
   mark_empty_runs (looks, n_lit, marks);
-  if (search.has_even_steps && !search.may_pass && n_lit == count)
+  gboolean has_empty = memchr (marks, TRUE, (size_t) raw->n_views) != NULL;
+  if (search.has_even_steps && !search.may_pass && n_lit == count) {
     lost->n_returns = count_returns (looks, count);
+    for (int way = -1; !has_empty && way <= 1; way += 2)
+      mark_standstill (looks, count, way, marks);
+  }
   for (int i = count - lost->n_returns; i < count; i++)
     marks[views[i]] = TRUE;
   return TRUE;

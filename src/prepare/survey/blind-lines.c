@@ -13,9 +13,11 @@ enum { MOST_CELLS = CONIFER_LINE_BANDS * CONIFER_LINE_FRAMES, LEAST_LINES = 16, 
 #define LARGEST_GAIN_STEP 0.2f /* beyond which it is the edge of a run of dead lines */
 #define BORDER_STEP 1.8f
 #define OPAQUE_STEP 2.6f
+#define SCREEN_STEP 3.5f
 #define ABRUPTNESS 4
 #define MIRROR_SLACK 0.4 /* lines */
 #define KNEE 25
+#define SQUARENESS 0.1f /* of a step */
 #define EXCEPTIONS 0.15 /* the share of cells in which the sample may hide a step */
 #define DEAD_FLAT_SHARE 0.005f
 #define DARKEST_SHARE 1e-4f
@@ -41,6 +43,13 @@ static float rise (const Profile *self, int from, int to, double share) {
   for (int cell = 0; cell < self->cells; cell++)
     rises[cell] = self->logs[cell * self->lines + to] - self->logs[cell * self->lines + from];
   return conifer_quantile (rises, (size_t) self->cells, share);
+}
+
+static float level_of (const Profile *self, int line, double share) {
+  float logs[MOST_CELLS];
+  for (int cell = 0; cell < self->cells; cell++)
+    logs[cell] = self->logs[cell * self->lines + line];
+  return conifer_quantile (logs, (size_t) self->cells, share);
 }
 
 typedef struct {
@@ -123,11 +132,9 @@ static float inward_rise (const Profile *self, int side, int from, int to, doubl
 /* A blade lets through next to nothing, or a share of what lies behind it, or an even haze. A dense base
  * under the sample does none of these. */
 static gboolean is_blade (const Profile *self, int side, int inner) {
-  float outer[MOST_CELLS], least = inward_rise (self, side, 0, inner, EXCEPTIONS);
-  for (int cell = 0; cell < self->cells; cell++)
-    outer[cell] = self->logs[cell * self->lines + line_from (self, side, 0)];
-  float haze = conifer_quantile (outer, (size_t) self->cells, 1 - EXCEPTIONS)
-               - conifer_quantile (outer, (size_t) self->cells, EXCEPTIONS);
+  int outer = line_from (self, side, 0);
+  float least = inward_rise (self, side, 0, inner, EXCEPTIONS),
+        haze = level_of (self, outer, 1 - EXCEPTIONS) - level_of (self, outer, EXCEPTIONS);
   return least > OPAQUE_STEP
          || (least > BORDER_STEP
              && MIN (haze, inward_rise (self, side, 0, inner, 1 - EXCEPTIONS) - least) < 2 * DEAD_STEP);
@@ -203,12 +210,24 @@ static int bright_border (const Profile *self, int side) {
   return least_fall > FAINT_STEP && fall > ABRUPTNESS * further ? width : 0;
 }
 
+/* The lines that pass outside a round screen. Those that follow are lit only in their middles. */
+static int screen_border (const Profile *self, int side) {
+  int reach = MAX (3, self->lines / 32), width = 0;
+  float lit = level_of (self, self->lines / 2, 1 - EXCEPTIONS);
+  while (width < self->lines / 4 && level_of (self, line_from (self, side, width), 1) < lit - SCREEN_STEP)
+    width++;
+  return width > 0 && inward_rise (self, side, 0, width + reach, 1 - EXCEPTIONS) > SCREEN_STEP ? width : 0;
+}
+
 ConiferRegion conifer_find_borders (const ConiferLineSurvey *survey, gboolean attenuation) {
   ConiferRange ranges[2] = { survey->region.columns, survey->region.rows };
   for (int axis = 0; axis < 2; axis++) {
     g_auto (Profile) profile = profile_new (survey, axis, attenuation, FALSE);
     for (int side = 0; profile.lines >= LEAST_LINES && side < 2; side++) {
       int width = MAX (dark_border (&profile, side), bright_border (&profile, side));
+      /* A holder lies on one side only. */
+      if (width == 0 && screen_border (&profile, !side) > 0)
+        width = screen_border (&profile, side);
       width = width > 0 ? width : grey_border (&profile, side);
       ranges[axis].first += side == 0 ? width : 0;
       ranges[axis].count -= width;
@@ -219,10 +238,7 @@ ConiferRegion conifer_find_borders (const ConiferLineSurvey *survey, gboolean at
 
 /* The cells that are brightest at one side, from so many lines in, with that side first. */
 static Profile brightest_cells (const Profile *self, int side, double share, int depth) {
-  float edges[MOST_CELLS];
-  for (int cell = 0; cell < self->cells; cell++)
-    edges[cell] = self->logs[cell * self->lines + line_from (self, side, 0)];
-  float least = conifer_quantile (edges, (size_t) self->cells, 1 - share);
+  float least = level_of (self, line_from (self, side, 0), 1 - share);
   Profile part = { self->stored, self->lines - depth,
                    .logs = g_new0 (float, (size_t) self->lines * self->cells) };
   for (int cell = 0; cell < self->cells; cell++) {
@@ -238,16 +254,13 @@ static Profile brightest_cells (const Profile *self, int side, double share, int
 
 /* Of the first line, or NAN. */
 static double level_of_air (const Profile *self) {
-  float logs[MOST_CELLS];
-  for (int cell = 0; cell < self->cells; cell++)
-    logs[cell] = self->logs[(size_t) cell * self->lines];
   for (int last = 1; last < self->lines / 8; last += 1 + last / 3) {
     /* The fall to a run of dead lines does not last. */
     int beyond = MIN (2 * last + 3 + widest_run (self), self->lines - 1);
     float fall = -MAX (rise (self, last, 2 * last + 3, 0.5), rise (self, last, beyond, 0.5));
     if (fall > DEAD_STEP && fall > KNEE * fabsf (rise (self, 0, last, 0.5))
         && fall > ABRUPTNESS * (rise (self, 0, last, 1 - EXCEPTIONS) - rise (self, 0, last, EXCEPTIONS)))
-      return -conifer_median (logs, (size_t) self->cells);
+      return -level_of (self, 0, 0.5);
   }
   return NAN;
 }
@@ -272,8 +285,9 @@ static gboolean is_abrupt (const Profile *self, int line, int outer) {
 }
 
 static int stuck_length (const Profile *self, int first) {
-  int stuck = 0;
-  while (stuck < widest_run (self) && first + stuck + 1 < self->lines && is_stuck (self, first + stuck)
+  /* A wider run that is bright may be air between two parts. */
+  int stuck = 0, widest = MAX (widest_run (self), self->steps[first] < -BORDER_STEP ? self->lines / 8 : 0);
+  while (stuck < widest && first + stuck + 1 < self->lines && is_stuck (self, first + stuck)
          && (stuck == 0 || self->steps[first + stuck] == 0))
     stuck++;
   /* Air without noise is stuck too, and may lie between a sample's edge and a faint step. */
@@ -337,6 +351,20 @@ static gboolean is_rounded (const Profile *self, ConiferRange run) {
     if (fabsf (steps[i] - trend) > least)
       return TRUE;
   return FALSE;
+}
+
+/* Whether the picture beside a deep run takes no notice of it. A ring darkens all the lines within its twins,
+ * and blur or a tilt carry a wire into the next line. */
+static gboolean is_square (const Profile *self, ConiferRange run) {
+  const float *steps = self->steps + run.first, *after = steps + run.count;
+  if (run.first < 3 || run.first + run.count + 2 >= self->lines)
+    return FALSE;
+  float depth = MIN (fabsf (self->sure_steps[run.first]), fabsf (self->sure_steps[run.first + run.count])),
+        unrest = MAX (fabsf (steps[-1] - steps[-2]), fabsf (after[1] - after[2])),
+        height = -0.5f * (steps[-1] + after[1]) * (float) (run.count + 1);
+  for (int i = 0; i <= run.count; i++)
+    height += steps[i];
+  return depth > DEAD_STEP && MAX (unrest, fabsf (height)) < SQUARENESS * depth;
 }
 
 static Profile with_steps (Profile profile) {
@@ -455,7 +483,7 @@ gboolean conifer_find_dead_lines (const ConiferLineSurvey *survey, const Conifer
     if (run.count == 0
         || (!is_certain
             && (search->only_stuck || depth < windings || is_rounded (&profile, run)
-                || (trusts_mirror && is_mirrored (&profile, run, mirror)))))
+                || (trusts_mirror && is_mirrored (&profile, run, mirror) && !is_square (&profile, run)))))
       continue;
     if (is_certain || depth > DEAD_STEP)
       memset (marks + offset + run.first, 1, (size_t) run.count);

@@ -10,14 +10,15 @@ enum { MOST_DARKS = 3, BEAM_COLUMNS = 6 };
 #define SHADOW_DEPTH 0.08f
 #define MOST_LINE_INTEGRAL 50
 #define PATTERN_RATIO 1.6f
+#define PLAINLY_NEGATIVE 0.01f /* of the integers' range */
 
 typedef struct {
   ConiferLineMeans *means;
   ConiferRegion region;
   int stored_columns, first;
   const float *frames;
-  _Atomic size_t n_unlit;
-  float dark;
+  _Atomic size_t n_unlit, n_negative;
+  float dark, full_scale;
 } Batch;
 
 static float *band_of (const ConiferLineMeans *self, int frame, int band) {
@@ -32,7 +33,8 @@ static void average_frame (size_t index, void *data) {
   Batch *batch = data;
   const ConiferLineMeans *down = &batch->means[0], *along = &batch->means[1];
   int frame = batch->first + (int) index;
-  size_t n_unlit = 0;
+  size_t n_unlit = 0, n_negative = 0;
+  float highest = -PLAINLY_NEGATIVE * batch->full_scale, lowest = (PLAINLY_NEGATIVE - 1) * batch->full_scale;
   for (int y = 0; y < along->lines; y++) {
     const float *row =
         batch->frames + (index * along->lines + y) * batch->stored_columns + batch->region.columns.first;
@@ -50,11 +52,13 @@ static void average_frame (size_t index, void *data) {
         columns[x] += share * value;
         sum += value;
         n_unlit += !(value > batch->dark);
+        n_negative += (value < highest) & (value > lowest);
       }
       band_of (along, frame, band)[y] = sum / (float) (end - first);
     }
   }
   batch->n_unlit += n_unlit;
+  batch->n_negative += n_negative;
 }
 
 static gboolean survey_frames (ConiferLineSurvey *self, ConiferLineMeans means[2], const ConiferRawScan *raw,
@@ -72,7 +76,8 @@ static gboolean survey_frames (ConiferLineSurvey *self, ConiferLineMeans means[2
   int most = conifer_batch_frames (raw, floats, count);
   g_auto (ConiferBatchMemory) room = { 0 };
   float *frames = conifer_batch_memory_take (&room, floats * most, error);
-  Batch batch = { means, self->region, raw->columns, .frames = frames };
+  Batch batch = { means, self->region, raw->columns, .frames = frames,
+                  .full_scale = (float) raw->full_scale };
   if (kind == CONIFER_RAW_VIEW && self->darks->n_frames > 0)
     batch.dark = conifer_line_means_quantile (self->darks, -1, (ConiferRange){ 0, self->darks->lines }, 0.5);
   for (; frames && batch.first < count; batch.first += most) {
@@ -83,8 +88,11 @@ static gboolean survey_frames (ConiferLineSurvey *self, ConiferLineMeans means[2
       return FALSE;
     conifer_parallel_for ((size_t) n_frames, average_frame, &batch);
   }
-  if (kind == CONIFER_RAW_VIEW)
-    self->unlit_share = (double) batch.n_unlit / ((double) count * sizes[0] * sizes[1]);
+  if (kind == CONIFER_RAW_VIEW) {
+    double pixels = (double) count * sizes[0] * sizes[1];
+    self->unlit_share = (double) batch.n_unlit / pixels;
+    self->negative_share = (double) batch.n_negative / pixels;
+  }
   return frames != NULL;
 }
 
@@ -141,6 +149,7 @@ enum { RELIEF_SHARES = 5 };
 
 typedef struct {
   const ConiferLineSurvey *survey;
+  gboolean is_inner;                 /* only the middle half of each line counts */
   float levels[2][3][RELIEF_SHARES]; /* by axis; at either side, and in the middle */
 } Relief;
 
@@ -153,14 +162,21 @@ static void measure_level (size_t task, void *data) {
   const ConiferRange parts[3] = { { width / 2, width },
                                   { count - width / 2 - width, width },
                                   { 3 * count / 10, 4 * width } };
+  int first_band = relief->is_inner ? views->bands / 4 : 0, bands = views->bands - 2 * first_band;
+  size_t n_values = (size_t) views->n_frames * bands * parts[part].count;
+  g_autofree float *values = g_new (float, n_values + 1);
+  for (int cell = 0; cell < views->n_frames * bands; cell++)
+    memcpy (values + (size_t) cell * parts[part].count,
+            band_of (views, cell / bands, first_band + cell % bands) + parts[part].first,
+            parts[part].count * sizeof (float));
   relief->levels[axis][part][rank] =
-      width > 0 ? conifer_line_means_quantile (views, -1, parts[part], (rank + 0.5) / RELIEF_SHARES) : 0;
+      width > 0 ? conifer_quantile (values, n_values, (rank + 0.5) / RELIEF_SHARES) : 0;
 }
 
 /* A sample may run on past one side, and past the top and the bottom, so the side that differs most counts.
  */
-double conifer_line_survey_relief (const ConiferLineSurvey *self) {
-  Relief relief = { self };
+static double relief_of (const ConiferLineSurvey *self, gboolean is_inner) {
+  Relief relief = { self, is_inner };
   conifer_parallel_for (sizeof relief.levels / sizeof (float), measure_level, &relief);
   double most = 0;
   for (int side = 0; side < 4; side++) {
@@ -170,6 +186,12 @@ double conifer_line_survey_relief (const ConiferLineSurvey *self) {
     most = fabs (rise) > fabs (most) ? rise : most;
   }
   return most / RELIEF_SHARES;
+}
+
+/* The corners outside a round screen darken the sides too, but not their middles. */
+double conifer_line_survey_relief (const ConiferLineSurvey *self) {
+  double relief = relief_of (self, FALSE);
+  return relief > 0 ? fmin (relief, relief_of (self, TRUE)) : relief;
 }
 
 float conifer_line_survey_unit (const ConiferLineSurvey *self) {

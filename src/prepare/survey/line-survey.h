@@ -16,6 +16,7 @@ typedef struct {
   ConiferRegion region;
   ConiferLineMeans views[2], flats[2], darks[2]; /* of columns, of rows */
   double unlit_share;                            /* of the views' pixels: not finite, or not above the dark */
+  double negative_share; /* of them, that are integers well below 0, but not at the least, as flags are */
 } ConiferLineSurvey;
 
 /* Of views spread over those that the framing keeps, within its crop; of every flat, and of a few darks. */

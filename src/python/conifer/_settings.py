@@ -29,6 +29,8 @@ class Settings(TypedDict, total=False):
     """How many times as bright the flats are as the open beam in the views. Default: 1."""
     white_level: float | Literal["auto"] | None
     """The count of the unattenuated beam, for scans without flats. In counts. Default: auto."""
+    dark_level: float | Literal["none"] | None
+    """The value that is stored with the beam off, for scans without darks. In counts. Default: found in the scan."""
     bin: int | None
     """Average N × N pixels. Default: 1."""
     crop: tuple[int, int, int, int] | None

@@ -98,8 +98,8 @@ static gboolean consult (const ConiferArcs *arcs, ConiferGuess *guess, Showing *
   /* Where trials miss the turning, they cannot defend a whole or half turn against the moments. */
   gboolean is_undefended =
       conifer_score_misses_turning (&guess->score) && conifer_arcs_is_round (arcs, guess->step_deg);
-  double least_lag =
-      is_undefended ? MAX (10 * CLEAR_CHI_SQUARE, MODEL_SHARE * best.freedom) : CLEAR_CHI_SQUARE;
+  double share = arcs->ends == CONIFER_ENDS_APART ? MODEL_SHARE : 1,
+         least_lag = is_undefended ? MAX (10 * CLEAR_CHI_SQUARE, share * best.freedom) : CLEAR_CHI_SQUARE;
   if (*showing == UNSHOWN || conifer_moment_fit_lag (held, best) < least_lag
       || fabs ((is_parallel ? fabs (held.step_deg) : held.step_deg) / best.step_deg - 1) < NOTABLE_SHARE)
     return TRUE;

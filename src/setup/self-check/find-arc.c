@@ -260,6 +260,15 @@ static void doubt_arc (const ConiferArcs *arcs, const ConiferProposal *taken, co
         tie, "angle-step",
         _ ("the sample looks alike from several sides, so other steps from view to view explain this scan "
            "equally well, but give different volumes. Set angle-step to the one that the scanner made"));
+  else if (arcs->ends == CONIFER_ENDS_ADJACENT && guess->score.is_clear && !candidate->is_symmetric
+           && span_deg > CONIFER_LONG_ARC_DEG
+           && !conifer_is_same_step (guess->step_deg,
+                                     conifer_arcs_step_for (arcs, 360 * round (span_deg / 360), 1, TRUE)))
+    conifer_set_setting_error (
+        tie, "angles",
+        _ ("the last view leads on to the first, yet the views between them fit %.0f degrees best. Most "
+           "likely the stage did not turn at an even speed, so give the views’ angles"),
+        span_deg);
   /* Some odd arc always fits a little better than the usual one, whatever is wrong with the scan. */
   else if (!is_round_body && !candidate->is_confirmed && guess->score.is_clear
            && guess->score.explained < CONIFER_WELL_EXPLAINED

@@ -293,7 +293,7 @@ gboolean conifer_orbits_find_cone (const ConiferOrbits *self, ConiferGuess *gues
   gboolean *shows = &self->candidate->shows_handedness;
   gboolean is_typed = conifer_is_users_value (self->complete, CONIFER_KEY_CENTRE_ROW);
   gboolean seeks_row = conifer_orbits_is_plane (self) && fine->rows >= FEWEST_ROWS
-                       && !conifer_air_is_absent (&self->candidate->air)
+                       && !guess->score.misses_wobble && !conifer_air_is_absent (&self->candidate->air)
                        && (is_typed || !conifer_orbits_is_stated (self, CONIFER_KEY_CENTRE_ROW));
   if (self->trajectory.vectors || hides_direction (self) || !guess->score.has_signal
       || (*shows && !seeks_row))

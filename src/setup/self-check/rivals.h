@@ -22,6 +22,11 @@ gboolean conifer_search_work_out_rival (const ConiferSearch *search, ConiferKey 
                                         ConiferCandidate **rival, GError **error);
 gboolean conifer_search_contest_flats (const ConiferSearch *search, ConiferCandidate **best, GError **error);
 
+/* dark-level.c */
+
+gboolean conifer_search_contest_dark_level (const ConiferSearch *search, ConiferCandidate **best,
+                                            GError **error);
+
 /* orientations.c: whether the axis lies sideways, or the images are sinograms. */
 
 /* Whether the slices' mass strongly hints at either. */

@@ -298,11 +298,11 @@ static void measure_explained (const Half *held, const Half *fitted, float *pred
     size_t beside = nearest_view (fitted->geometry, &band->views[start / cells]);
     to_beside += conifer_squared_distance (held->values + start, fitted->values + beside * cells, cells);
   }
-  score->excess = held->geometry->n_views >= FEWEST_JUDGED_VIEWS / HELD_PERIOD
-                      ? conifer_squared_distance (held->values, predicted, count) / to_alike
-                      : 0;
+  double miss = conifer_squared_distance (held->values, predicted, count);
+  score->excess = held->geometry->n_views >= FEWEST_JUDGED_VIEWS / HELD_PERIOD ? miss / to_alike : 0;
   double change = conifer_dot (held->values, held->values, count);
   score->follows_wobble = MAX (any_miss, change) - noise < MOST_BESIDE_WOBBLE * (any_change - 2 * noise);
+  score->misses_wobble = any_miss > 3 * miss;
   score->is_disordered = to_beside > MAX (DISORDER * to_alike, change);
   double shared = MAX (conifer_dot (held->values, predicted, count), 0), signal = change - noise;
   score->has_signal =
@@ -414,7 +414,8 @@ gboolean conifer_score_is_vouched_for (const ConiferScore *score) {
 gboolean conifer_score_hints_at_movement (const ConiferScore *score) {
   return conifer_score_is_unexplained (score)
          || (score->is_clear && score->explained < LEAST_EXPLAINED_IF_STILL
-             && score->misfit > NOTABLE_MISFIT / 2);
+             && score->misfit > NOTABLE_MISFIT / 2)
+         || (score->is_clear && score->misses_wobble && score->misfit > NOTABLE_MISFIT / 5);
 }
 
 gboolean conifer_score_fits_as_well (const ConiferScore *one, const ConiferScore *other) {

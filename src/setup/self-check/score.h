@@ -39,6 +39,7 @@ typedef struct {
   /* Whether the mean picture's shifts are most of what changes, as with a round body beside the axis, and
    * were predicted. `explained` leaves them out, as they may be jitter. */
   gboolean follows_wobble;
+  gboolean misses_wobble; /* they are most of what it misses */
   gboolean is_disordered; /* views are much more like some others than like those at the nearest angle */
   /* Set by the caller: rays that should recur under this reading do. The streaks of a round body in few views
    * can hide that from a trial. */

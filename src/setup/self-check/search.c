@@ -210,7 +210,8 @@ static gboolean contest_values (const ConiferSearch *search, ConiferCandidate **
 /* A view that is called a flat leaves no even air, and nothing that a sample could explain. */
 gboolean conifer_search_contest_flats (const ConiferSearch *search, ConiferCandidate **best, GError **error) {
   int n_flats = (*best)->lines.flats->n_frames;
-  if (n_flats == 0 || conifer_settings_text ((*best)->settings, CONIFER_KEY_SKIP_FLATS))
+  const char *skipped = conifer_settings_text ((*best)->settings, CONIFER_KEY_SKIP_FLATS);
+  if (n_flats == 0 || (skipped && !g_str_equal (skipped, "none")))
     return TRUE;
   gboolean is_a_view = conifer_miniature_has_blank_amid (&(*best)->miniature);
   /* A flat that held the sample would be darker than the views somewhere. */
@@ -331,7 +332,9 @@ static void judge (const ConiferCandidate *best, const ConiferSettings *given, c
 
 static ConiferCandidate *find_best (const ConiferSearch *search, GError **error) {
   g_autoptr (ConiferCandidate) best = work_out (search, CONIFER_KEY_VALUES, NULL, error);
-  if (!best || !contest_values (search, &best, error) || !conifer_search_contest_flats (search, &best, error)
+  if (!best || !contest_values (search, &best, error)
+      || !conifer_search_contest_dark_level (search, &best, error)
+      || !conifer_search_contest_flats (search, &best, error)
       || !conifer_search_contest_orientations (search, &best, error))
     return NULL;
   return best->is_hasty ? find_best (

@@ -129,12 +129,12 @@ static gboolean has_distances (ConiferDataset *dataset, const ConiferSettings *c
 /* Only a run is refused. The rest are warned. */
 static gboolean refuse (ConiferSetup *setup, const GError *refusal, ConiferResolve depth, GError **error) {
   setup->sought[CONIFER_KEY_SELF_CHECK] = FALSE;
-  if (depth == CONIFER_RESOLVE_CHECK)
+  if (depth == CONIFER_RESOLVE_CHECK) {
     g_propagate_error (error, g_error_copy (refusal));
-  else
-    conifer_setup_advise (setup, "unexplained", conifer_setting_error_get_key (refusal), NULL, "%s.",
-                          refusal->message);
-  return depth != CONIFER_RESOLVE_CHECK;
+    return FALSE;
+  }
+  conifer_setup_foretell_refusal (setup, refusal);
+  return TRUE;
 }
 
 /* What aligning the views may yet explain is left to conifer_self_check_conclude (). */

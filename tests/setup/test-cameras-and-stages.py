@@ -1,0 +1,86 @@
+"""Cameras with counts of their own or a round field, and stages that stall, jump or run unevenly."""
+
+import numpy as np
+from checked import SCAN, counts, describe, distance, found_in, run, small_scan
+from scans import views
+from tap_runner import run_tests
+
+
+def test_counts_that_start_from_another_number():
+    clean = run(views(counts()))
+    for files, flags, level in [
+        (views(counts() - 32768, "i2"), [], "-32768"),
+        (views(16383 - counts() / 4), [], "16383"),
+        (views(4095 - counts() / 16), ["--values", "inverted"], "4095"),
+        (views(counts() + 6000), ["--dark-level", "6000"], None),
+    ]:
+        outcome = run(files, *flags)
+        assert outcome.status == 0 and outcome.found().get("dark-level") == level, outcome.said
+        assert distance(outcome, clean) < 0.01, (level, distance(outcome, clean))
+
+
+def test_darks_go_before_a_dark_level():
+    files = views(counts() + 500) | {"dark.tif": np.full(counts().shape[1:], 500, "u2")}
+    assert np.array_equal(run(files, "--dark-level", "6000").volume, run(files).volume)
+
+
+def test_weak_columns_on_the_axis_or_on_both_sides_of_it_are_no_wire_and_no_tube():
+    for columns in ([34], [22, 46]):
+        spoiled = counts().copy()
+        spoiled[:, :, columns] *= 0.5
+        found = found_in(describe(SCAN, spoiled))
+        assert found.get("dead-columns") == ",".join(map(str, columns)), found
+        assert abs(float(found["centre"]) - SCAN.centre) < 0.1, found
+
+
+def test_a_wide_gap_between_chips():
+    scan = small_scan(columns=96)
+    spoiled = scan.counts()
+    spoiled[:, :, 20:32] = 0
+    found = found_in(describe(scan, spoiled))
+    assert found.get("dead-columns") == "20-31" and abs(float(found["centre"]) - scan.centre) < 0.2, found
+
+
+def test_a_round_screen_that_touches_the_edges():
+    scan = small_scan(columns=64, rows=64, width=0.6, seed=2)
+    is_lit = np.hypot(*np.mgrid[-1:1:64j, -1:1:64j]) < 1
+    info = describe(scan, scan.counts() * is_lit + 20)
+    assert abs(info["settings"]["centre"] - scan.centre) < 0.1, found_in(info)
+    assert "unexplained" not in [fault["fault"] for fault in info["diagnosis"]]
+
+
+def noisy(exact):
+    return np.random.default_rng(1).poisson(exact)
+
+
+def test_views_are_left_out_while_the_stage_stands_still():
+    scan = small_scan(views=64, photons=0)
+    for order, skipped in [(np.minimum(np.arange(64), 47), "48-63"), (np.r_[[0] * 6, :64], "0-5")]:
+        found = found_in(describe(scan, noisy(scan.counts()[order])))
+        assert found.get("skip-views") == skipped, found
+        assert abs(float(found.get("angle-step", 360 / len(order))) / scan.orbit.step - 1) < 0.005, found
+
+
+def test_a_turn_at_an_uneven_speed_is_refused():
+    shares = np.arange(90) / 90
+    order = np.round(720 * (shares - 0.04 * np.sin(2 * np.pi * shares))).astype(int)
+    scan = small_scan(views=720, photons=0)
+    first = describe(scan, noisy(scan.counts()[order]))["diagnosis"][0]
+    assert first["fault"] == "unexplained" and "even speed" in first["message"], first
+
+
+def test_a_bump_is_undone_and_no_longer_warned_of():
+    scan = small_scan(columns=64, rows=32, views=90, width=0.7)
+    bumped = scan.counts()
+    bumped[50:] = np.roll(bumped[50:], 2, 2)
+    info = describe(scan, bumped)
+    assert found_in(info).get("shifts") == "auto", found_in(info)
+    assert not {"movement", "missing-frames"} & {fault["fault"] for fault in info["diagnosis"]}
+
+
+def test_a_false_flat_that_the_user_keeps_is_warned_of():
+    outcome = run(views(counts()) | {"ref_0001.tif": counts()[0].astype("u2")}, "--skip-flats", "none")
+    assert outcome.status == 0 and "“skip-flats 0” fits" in outcome.said, outcome.said
+
+
+run_tests(globals())
