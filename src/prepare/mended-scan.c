@@ -63,14 +63,18 @@ static void bridge_row (float *row, const GArray *bridges) {
   }
 }
 
+static gboolean changes_values (const Mended *self) {
+  return self->mending.inverted || self->mending.origin != 0;
+}
+
 static void mend_frame (size_t index, void *data) {
   const Batch *batch = data;
   const Mended *self = batch->scan;
   size_t columns = (size_t) self->stored.columns, floats = columns * (size_t) batch->read_rows.count;
   float *frame = batch->read + index * floats;
-  float full_scale = self->stored.full_scale > 0 ? (float) self->stored.full_scale : 1;
-  for (size_t i = 0; self->mending.inverted && i < floats; i++)
-    frame[i] = full_scale - frame[i];
+  float origin = (float) self->mending.origin, sign = self->mending.inverted ? -1 : 1;
+  for (size_t i = 0; changes_values (self) && i < floats; i++)
+    frame[i] = sign * (frame[i] - origin);
   int top = batch->read_rows.first;
   for (int y = 0; y < batch->read_rows.count; y++) {
     bridge_row (frame + y * columns, self->bridges[0]);
@@ -107,7 +111,6 @@ static gboolean read_mended (void *source, ConiferRawKind kind, const int *indic
   g_autofree int *stored_indices = g_new (int, (size_t) count);
   for (int i = 0; i < count; i++)
     stored_indices[i] = kind == CONIFER_RAW_FLAT ? g_array_index (self->flats, int, indices[i]) : indices[i];
-  gboolean is_level = kind == CONIFER_RAW_DARK && self->mending.has_dark_level;
   if (self->mending.references == CONIFER_REFERENCES_SWAPPED && kind != CONIFER_RAW_VIEW)
     kind = kind == CONIFER_RAW_FLAT ? CONIFER_RAW_DARK : CONIFER_RAW_FLAT;
   ConiferRange read_rows = rows_to_read (self, rows);
@@ -121,13 +124,10 @@ static gboolean read_mended (void *source, ConiferRawKind kind, const int *indic
     float *to = pixels + (size_t) first * columns * (size_t) rows.count;
     Batch batch = { self, read_rows, rows, is_wider ? wider : to, to };
     int n_frames = MIN (most, count - first);
-    for (size_t i = 0; is_level && i < read_floats * (size_t) n_frames; i++)
-      batch.read[i] = (float) self->mending.dark_level;
-    if (!is_level
-        && !self->stored.read (self->stored.source, kind, stored_indices + first, n_frames, read_rows,
-                               batch.read, cancellable, error))
+    if (!self->stored.read (self->stored.source, kind, stored_indices + first, n_frames, read_rows,
+                            batch.read, cancellable, error))
       return FALSE;
-    if (self->mending.inverted || self->bridges[0]->len + self->bridges[1]->len + self->patches->len > 0)
+    if (changes_values (self) || self->bridges[0]->len + self->bridges[1]->len + self->patches->len > 0)
       conifer_parallel_for ((size_t) n_frames, mend_frame, &batch);
   }
   return TRUE;
@@ -136,7 +136,8 @@ static gboolean read_mended (void *source, ConiferRawKind kind, const int *indic
 ConiferRawScan conifer_mended_scan_new (const ConiferRawScan *stored, const ConiferMending *mending) {
   Mended *self = g_new (Mended, 1);
   *self = (Mended){ *stored,
-                    { mending->inverted, mending->references, .kept_columns = mending->kept_columns },
+                    { mending->inverted, mending->origin, mending->references,
+                      .kept_columns = mending->kept_columns },
                     g_array_new (FALSE, FALSE, sizeof (int)),
                     g_array_new (FALSE, FALSE, sizeof (int)),
                     { list_bridges (mending->dead_lines[0], stored->columns),
@@ -159,9 +160,6 @@ ConiferRawScan conifer_mended_scan_new (const ConiferRawScan *stored, const Coni
   ConiferRawScan scan = *stored;
   scan.n_flats = (int) self->flats->len;
   scan.n_darks = named ? stored->n_darks : swapped ? stored->n_flats : 0;
-  self->mending.has_dark_level = mending->has_dark_level && scan.n_darks == 0;
-  self->mending.dark_level = mending->dark_level;
-  scan.n_darks += self->mending.has_dark_level;
   scan.flat_places = (const int *) self->flat_places->data;
   scan.read = read_mended;
   scan.source = self;

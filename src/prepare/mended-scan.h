@@ -12,15 +12,14 @@ typedef enum {
 
 /* All zeros changes nothing. */
 typedef struct {
-  gboolean inverted; /* each value is the type's largest less the count; for floats, 1 less */
+  gboolean inverted; /* each value is the origin less the count, instead of their sum */
+  double origin;
   ConiferReferences references;
   /* Each is NULL, or has a byte that is not 0 for each one that is meant. */
   const guint8 *skipped_flats; /* counted after any swap */
   const guint8 *dead_lines[2]; /* columns, rows */
   const guint8 *dead_pixels;   /* of a whole frame; bridged along their rows, within `kept_columns` */
   ConiferRange kept_columns;
-  gboolean has_dark_level; /* which makes an even dark, where the scan is left with none */
-  double dark_level;       /* as stored */
 } ConiferMending;
 
 /* Copies the mending. The stored scan's source must outlive the result, which is to be cleared, or lie in its

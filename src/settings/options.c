@@ -66,14 +66,11 @@ gboolean conifer_options_mend_scan (const ConiferSettings *settings, const Conif
       flats ? conifer_index_list_parse (settings, CONIFER_KEY_DEAD_COLUMNS, stored->columns, error) : NULL;
   g_autofree guint8 *rows =
       columns ? conifer_index_list_parse (settings, CONIFER_KEY_DEAD_ROWS, stored->rows, error) : NULL;
-  ConiferMending mending = {
-    conifer_settings_is (settings, CONIFER_KEY_VALUES, "inverted"),
-    references,
-    flats,
-    { columns, rows },
-  };
-  mending.has_dark_level =
-      conifer_settings_numbers (settings, CONIFER_KEY_DARK_LEVEL, &mending.dark_level) > 0;
+  gboolean inverted = conifer_settings_is (settings, CONIFER_KEY_VALUES, "inverted");
+  double origin = conifer_settings_applies (settings, CONIFER_KEY_DARK_LEVEL) ? conifer_settings_number (
+                      settings, CONIFER_KEY_DARK_LEVEL, inverted ? MAX (stored->full_scale, 1) : 0)
+                                                                              : 0;
+  ConiferMending mending = { inverted, origin, references, flats, { columns, rows } };
   if (rows)
     *mended = conifer_mended_scan_new (stored, &mending);
   return rows != NULL;

@@ -57,7 +57,7 @@ static const ConiferSettingInfo TABLE[CONIFER_N_KEYS] = {
     .tooltip = N_ ("The count of the unattenuated beam, for scans without flats") },
   [CONIFER_KEY_DARK_LEVEL] = { "dark-level", IN (SCAN, PROJECTIONS), ADVANCED, .label = N_ ("Dark level"),
     NUMBERS (1, -1e30, 1e30), WORDS ("none"), FOUND, .unit = N_ ("counts"),
-    .tooltip = N_ ("The value that is stored with the beam off, for scans without darks") },
+    .tooltip = N_ ("The value that is stored with the beam off, from which all counts are taken") },
   [CONIFER_KEY_BIN] = { "bin", IN (SCAN, PROJECTIONS), .label = N_ ("Binning"),
     INTEGERS (1, 1, 1024), .default_text = "1",
     .tooltip = N_ ("Average N × N pixels") },

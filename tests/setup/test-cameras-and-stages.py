@@ -2,6 +2,7 @@
 
 import numpy as np
 from checked import SCAN, counts, describe, distance, found_in, run, small_scan
+from samples import part
 from scans import views
 from tap_runner import run_tests
 
@@ -10,7 +11,6 @@ def test_counts_that_start_from_another_number():
     clean = run(views(counts()))
     for files, flags, level in [
         (views(counts() - 32768, "i2"), [], "-32768"),
-        (views(16383 - counts() / 4), [], "16383"),
         (views(4095 - counts() / 16), ["--values", "inverted"], "4095"),
         (views(counts() + 6000), ["--dark-level", "6000"], None),
     ]:
@@ -19,9 +19,23 @@ def test_counts_that_start_from_another_number():
         assert distance(outcome, clean) < 0.01, (level, distance(outcome, clean))
 
 
-def test_darks_go_before_a_dark_level():
+def test_inverted_counts_of_fewer_bits_are_refused_until_they_are_declared():
+    outcome = run(views(16383 - counts() / 4))
+    assert outcome.status == 2 and "inverted" in outcome.said, outcome.said
+
+
+def test_a_dark_level_is_not_taken_off_twice_beside_darks():
     files = views(counts() + 500) | {"dark.tif": np.full(counts().shape[1:], 500, "u2")}
-    assert np.array_equal(run(files, "--dark-level", "6000").volume, run(files).volume)
+    assert distance(run(files, "--dark-level", "500"), run(files)) < 1e-3
+
+
+def test_a_wire_on_the_axis_and_a_plate_that_starts_face_on_are_no_faults():
+    wire = small_scan(offset=0, photons=0)
+    wire.balls = [*wire.balls, part([0, 0, 0], [0.9, 0.9, 1e4], 0.2)]
+    assert "dead-columns" not in found_in(describe(wire))
+    plate = small_scan(views=200, fan=0, arc=180, photons=2000)
+    plate.balls = [part([x, 0, 0], [1.5, 1.5, 1e4], 0.03) for x in np.arange(-31, 31.1, 0.5)]
+    assert "skip-views" not in found_in(describe(plate))
 
 
 def test_weak_columns_on_the_axis_or_on_both_sides_of_it_are_no_wire_and_no_tube():

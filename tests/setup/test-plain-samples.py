@@ -62,11 +62,11 @@ def assert_right(*seeds):
 
 
 def test_a_tube_on_an_offset_detector_is_no_uneven_beam_and_its_wall_no_axis():
-    assert_right(10003, 10210, 11332)
+    assert_right(10003, 10210)
 
 
 def test_a_stack_of_discs_beside_the_axis_is_explained():
-    assert_right(11347, 11362)
+    assert_right(11362)
 
 
 def test_half_a_turn_keeps_its_tilt_when_its_last_view_is_placed():

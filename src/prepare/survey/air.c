@@ -5,7 +5,8 @@
 #include "prepare/survey/fringes.h"
 
 #define ZINGER_SHARE 0.08
-#define AIR_SHARE 0.06 /* of the picture: the least that counts as air */
+#define GRAZING_SHARE 0.3 /* of a view's depth */
+#define AIR_SHARE 0.06    /* of the picture: the least that counts as air */
 
 /* As line integrals. */
 #define LEVEL_SLACK 0.005
@@ -55,6 +56,20 @@ static double side_depth (const ConiferMiniature *self, const float *means, int 
   for (int y = 0; y < self->rows; y++)
     depths[y] = means[y * self->columns + column];
   return conifer_quantile (depths, (size_t) self->rows, 0.8);
+}
+
+static gboolean is_grazed (const Following *job, double least) {
+  const ConiferMiniature *self = job->miniature;
+  size_t cells = conifer_miniature_cells (self);
+  g_autofree float *depths = g_new (float, cells);
+  int count = 0;
+  for (int view = 0; view < self->n_views; view++) {
+    for (size_t cell = 0; cell < cells; cell++)
+      depths[cell] = conifer_miniature_row (self, view, 0)[cell] - job->levels[view] - job->floors[cell];
+    double side = MAX (side_depth (self, depths, 0), side_depth (self, depths, self->columns - 1));
+    count += side > least && side > GRAZING_SHARE * conifer_quantile (depths, cells, 0.9);
+  }
+  return count > 1;
 }
 
 /* How far the cells stray from their own medians for most of the time, as a standard deviation. */
@@ -129,6 +144,7 @@ static ConiferAir measure_air (const ConiferMiniature *self, guint8 **fringes) {
   double sides = MIN (side_depth (self, means, 0), side_depth (self, means, self->columns - 1));
   /* A wide board that turns across all of the picture looks like flicker. */
   found.is_cut = !found.is_even || sides > 0.1 * found.depth || found.flicker > 0.02 * found.depth;
+  found.is_grazed = is_grazed (&job, 4 * most_unrest);
   for (size_t cell = 0; cell < cells; cell++)
     means[cell] =
         MIN (spreads[cell], plain_spreads[cell]) < most_unrest ? means[cell] + (float) found.level : NAN;

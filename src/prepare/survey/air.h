@@ -14,6 +14,7 @@ typedef struct {
   double flicker;     /* how much that varies from view to view, beyond its noise */
   double depth;       /* of the sample's thickest part beneath it */
   gboolean is_cut;    /* the sample reaches both sides */
+  gboolean is_grazed; /* it passes a side in some views, as a wide plate does while it is face on */
   ConiferBeamShading shading;
 } ConiferAir;
 

@@ -140,8 +140,8 @@ static int count_returns (const Look *looks, int count) {
                                                                                                  : 0;
 }
 
-/* Whether a view is about as far from the mean as most are. A round body whose detail is out of sight is not.
- */
+/* Whether a view shows about as much as most, and is as far from their mean. A wide plate that is face on, or
+ * a round body whose detail is out of sight, stands still without that. */
 static gboolean is_lopsided (const Look *looks, int count, const Look *look) {
   Look mean = { 0 };
   for (int i = 0; i < count; i++)
@@ -149,7 +149,8 @@ static gboolean is_lopsided (const Look *looks, int count, const Look *look) {
   g_autofree float *distances = g_new (float, (size_t) count);
   for (int i = 0; i < count; i++)
     distances[i] = distance (&looks[i], &mean);
-  return distance (look, &mean) > LESS_CONTRAST * conifer_median (distances, (size_t) count);
+  return distance (look, &mean) > LESS_CONTRAST * conifer_median (distances, (size_t) count)
+         && look->contrast > MAX (LESS_CONTRAST * usual_look (looks, count).contrast, SUDDEN * look->noise);
 }
 
 /* At one end: views that only noise parts, as the stage stood still. The sample then sets off at once, as one

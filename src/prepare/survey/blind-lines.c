@@ -16,6 +16,8 @@ enum { MOST_CELLS = CONIFER_LINE_BANDS * CONIFER_LINE_FRAMES, LEAST_LINES = 16, 
 #define SCREEN_STEP 3.5f
 #define ABRUPTNESS 4
 #define MIRROR_SLACK 0.4 /* lines */
+#define WIRE_SLACK 0.15
+#define CAPILLARY_RADIUS 4
 #define KNEE 25
 #define SQUARENESS 0.1f /* of a step */
 #define EXCEPTIONS 0.15 /* the share of cells in which the sample may hide a step */
@@ -285,8 +287,10 @@ static gboolean is_abrupt (const Profile *self, int line, int outer) {
 }
 
 static int stuck_length (const Profile *self, int first) {
-  /* A wider run that is bright may be air between two parts. */
-  int stuck = 0, widest = MAX (widest_run (self), self->steps[first] < -BORDER_STEP ? self->lines / 8 : 0);
+  /* A wider run may be air between two parts if it is bright, and an opaque rod if it is in the middle. */
+  gboolean may_be_wide =
+      self->steps[first] < -BORDER_STEP && (first < 0.35 * self->lines || first > 0.55 * self->lines);
+  int stuck = 0, widest = MAX (widest_run (self), may_be_wide ? self->lines / 8 : 0);
   while (stuck < widest && first + stuck + 1 < self->lines && is_stuck (self, first + stuck)
          && (stuck == 0 || self->steps[first + stuck] == 0))
     stuck++;
@@ -353,9 +357,12 @@ static gboolean is_rounded (const Profile *self, ConiferRange run) {
   return FALSE;
 }
 
-/* Whether the picture beside a deep run takes no notice of it. A ring darkens all the lines within its twins,
- * and blur or a tilt carry a wire into the next line. */
-static gboolean is_square (const Profile *self, ConiferRange run) {
+/* Whether the picture beside a deep run takes no notice of it. A ring darkens all the lines within its twins.
+ * Only a wire right on the axis, or a capillary, can be as square. */
+static gboolean is_square (const Profile *self, ConiferRange run, double mirror) {
+  double off_axis = fabs (run.first + (run.count - 1) / 2.0 - mirror);
+  if (off_axis < WIRE_SLACK || (off_axis > run.count / 2.0 && off_axis < CAPILLARY_RADIUS))
+    return FALSE;
   const float *steps = self->steps + run.first, *after = steps + run.count;
   if (run.first < 3 || run.first + run.count + 2 >= self->lines)
     return FALSE;
@@ -483,7 +490,8 @@ gboolean conifer_find_dead_lines (const ConiferLineSurvey *survey, const Conifer
     if (run.count == 0
         || (!is_certain
             && (search->only_stuck || depth < windings || is_rounded (&profile, run)
-                || (trusts_mirror && is_mirrored (&profile, run, mirror) && !is_square (&profile, run)))))
+                || (trusts_mirror && is_mirrored (&profile, run, mirror)
+                    && !is_square (&profile, run, mirror)))))
       continue;
     if (is_certain || depth > DEAD_STEP)
       memset (marks + offset + run.first, 1, (size_t) run.count);

@@ -7,6 +7,7 @@
 enum { MOST_DARKS = 3, BEAM_COLUMNS = 6 };
 
 #define BLANK_FLAT_SHARE 0.05f /* of the brightest flat: no change of exposure is that large */
+#define BLACK_SHARE 0.05f
 #define SHADOW_DEPTH 0.08f
 #define MOST_LINE_INTEGRAL 50
 #define PATTERN_RATIO 1.6f
@@ -188,10 +189,19 @@ static double relief_of (const ConiferLineSurvey *self, gboolean is_inner) {
   return most / RELIEF_SHARES;
 }
 
+static gboolean has_black_corners (const ConiferLineMeans *views) {
+  float black = BLACK_SHARE * conifer_line_means_quantile (views, -1, (ConiferRange){ 0, views->lines }, 0.9);
+  for (int corner = 0; corner < 4; corner++)
+    if (conifer_line_means_average (views, corner / 2 * (views->bands - 1), corner % 2 * (views->lines - 1))
+        > black)
+      return FALSE;
+  return TRUE;
+}
+
 /* The corners outside a round screen darken the sides too, but not their middles. */
 double conifer_line_survey_relief (const ConiferLineSurvey *self) {
   double relief = relief_of (self, FALSE);
-  return relief > 0 ? fmin (relief, relief_of (self, TRUE)) : relief;
+  return relief > 0 && has_black_corners (self->views) ? fmin (relief, relief_of (self, TRUE)) : relief;
 }
 
 float conifer_line_survey_unit (const ConiferLineSurvey *self) {

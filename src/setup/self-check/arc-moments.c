@@ -21,7 +21,8 @@
 enum { MOST_ROUNDS = 3, MOST_WHOLE_TURNS = 3 };
 
 gboolean conifer_arcs_has_moments (const ConiferArcs *self) {
-  return !self->orbits->candidate->air.is_cut;
+  const ConiferAir *air = &self->orbits->candidate->air;
+  return !air->is_cut && !air->is_grazed;
 }
 
 static ConiferMoments *moments_new (const ConiferArcs *arcs, const ConiferGuess *guess, double *centre,

@@ -6,16 +6,7 @@
 
 #include <glib/gi18n-lib.h>
 
-#define CLEARLY_BETTER 0.75 /* as a ratio of excesses */
 #define LEAST_NEGATIVE 5e-4 /* of the pixels */
-#define LEAST_AIR                                                                                            \
-  0.05 /* of the range. Scaled logarithms are 0 in the air, and inverted counts seldom are                   \
-        */
-
-static double level_of (const ConiferCandidate *self, double share) {
-  const ConiferLineMeans *views = self->lines.views;
-  return conifer_line_means_quantile (views, -1, (ConiferRange){ 0, views->lines }, share);
-}
 
 static gboolean work_out_with (const ConiferSearch *search, const char *values, double dark_level,
                                ConiferCandidate **rival, GError **error) {
@@ -43,44 +34,40 @@ static gboolean contest_signed (const ConiferSearch *search, double full_scale, 
 }
 
 /* A camera of 12 or 14 bits is inverted within its own range. Within the type's, the sample would seem faint.
- */
+ * Logarithms with an offset look the same, so it takes the user's word that they are inverted. */
 static gboolean contest_fewer_bits (const ConiferSearch *search, double top, ConiferCandidate **best,
                                     GError **error) {
-  g_autoptr (ConiferCandidate) rival = NULL;
-  if (!work_out_with (search, "inverted", top, &rival, error))
-    return FALSE;
-  /* Of counts that are known to be inverted, the fewer bits are the likelier. */
-  gboolean is_open = conifer_settings_is (search->given, CONIFER_KEY_VALUES, "auto");
-  gboolean wins =
-      rival && rival->score.explained > CONIFER_WELL_EXPLAINED
-      && rival->score.excess < (is_open ? CLEARLY_BETTER : 1 / CLEARLY_BETTER) * (*best)->score.excess;
-  take_if (wins, best, &rival);
-  if (!wins && !(*best)->tie && is_open
-      && conifer_settings_is ((*best)->settings, CONIFER_KEY_VALUES, "inverted"))
+  if (conifer_settings_is (search->given, CONIFER_KEY_VALUES, "auto")) {
+    g_clear_error (&(*best)->tie);
     conifer_set_setting_error (
         &(*best)->tie, "values",
         _ ("the images seem to hold inverted counts, but use too little of their range to show what those "
            "were "
            "taken from. Set values to inverted, and dark-level to that number, such as %.0f"),
         top);
+    return TRUE;
+  }
+  g_autoptr (ConiferCandidate) rival = NULL;
+  if (!work_out_with (search, "inverted", top, &rival, error))
+    return FALSE;
+  take_if (rival && CONIFER_FAR_BETTER * rival->score.excess <= (*best)->score.excess, best, &rival);
   return TRUE;
 }
 
 gboolean conifer_search_contest_dark_level (const ConiferSearch *search, ConiferCandidate **best,
                                             GError **error) {
   const ConiferRawScan *raw = conifer_frame_store_raw (search->dataset->frames);
-  const ConiferSettings *given = search->given, *taken = (*best)->settings;
-  gboolean are_values_open = conifer_settings_is (given, CONIFER_KEY_VALUES, "auto"),
-           is_inverted = conifer_settings_is (taken, CONIFER_KEY_VALUES, "inverted");
-  if (raw->full_scale == 0 || raw->n_darks > 0 || conifer_settings_text (given, CONIFER_KEY_DARK_LEVEL))
+  const ConiferSettings *taken = (*best)->settings;
+  if (raw->full_scale == 0 || raw->n_darks > 0 || conifer_settings_text (taken, CONIFER_KEY_DARK_LEVEL))
     return TRUE;
   if (conifer_settings_is (taken, CONIFER_KEY_VALUES, "counts"))
     return (*best)->lines.negative_share < LEAST_NEGATIVE
            || contest_signed (search, raw->full_scale, best, error);
-  /* The survey has the values as they were read. */
-  double air = is_inverted ? raw->full_scale - level_of (*best, 0.99) : level_of (*best, 0.01),
-         most = is_inverted ? raw->full_scale - level_of (*best, 0) : level_of (*best, 1),
+  if (!conifer_settings_is (taken, CONIFER_KEY_VALUES, "inverted"))
+    return TRUE;
+  const ConiferLineMeans *counts = (*best)->lines.views;
+  double most = raw->full_scale
+                - conifer_line_means_quantile (counts, -1, (ConiferRange){ 0, counts->lines }, 0),
          top = pow (4, ceil (log (MAX (most, 255) + 1) / log (4))) - 1;
-  gboolean may_be_inverted = is_inverted || (are_values_open && air > LEAST_AIR * top);
-  return !may_be_inverted || top >= raw->full_scale || contest_fewer_bits (search, top, best, error);
+  return top >= raw->full_scale || contest_fewer_bits (search, top, best, error);
 }

@@ -171,16 +171,16 @@ static gboolean contest_short_arcs (const ConiferArcs *arcs, const ConiferPropos
 
 static gboolean is_unsure (const ConiferArcs *arcs, const ConiferGuess *guess) {
   const ConiferCandidate *candidate = arcs->orbits->candidate;
-  gboolean is_half = conifer_arcs_span_deg (arcs, guess->step_deg) < CONIFER_LONG_ARC_DEG,
-           misses_turning = conifer_score_misses_turning (&guess->score);
+  gboolean is_half = conifer_arcs_span_deg (arcs, guess->step_deg) < CONIFER_LONG_ARC_DEG;
   /* The lone track of a round body recurs under any step. */
-  gboolean is_confirmed = candidate->is_confirmed && !misses_turning;
+  gboolean is_confirmed = candidate->is_confirmed && !conifer_score_misses_turning (&guess->score);
   return !arcs->is_stated && !is_confirmed && !conifer_score_is_shuffled (&guess->score)
          && (candidate->tie || candidate->is_arc_rough || !conifer_arcs_is_round (arcs, guess->step_deg)
-             || ((!is_half || misses_turning) && arcs->ends < CONIFER_ENDS_ADJACENT));
+             || (!is_half && arcs->ends < CONIFER_ENDS_ADJACENT));
 }
 
-/* A few views more or fewer than a turn cost a trial too little to tell, so it has only a veto. */
+/* A few views more or fewer than a turn cost a trial too little to tell, so where the ends are apart it has
+ * only a veto. */
 static gboolean measure_overrun (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
   double round_deg = guess->step_deg;
   ConiferGuess other = *guess;
@@ -191,7 +191,8 @@ static gboolean measure_overrun (const ConiferArcs *arcs, ConiferGuess *guess, G
   if (!conifer_arcs_question_turn (arcs, &other, error)
       || (other.step_deg != round_deg && !conifer_orbits_find_axis (arcs->orbits, &other, error)))
     return FALSE;
-  if (other.score.slope_error < (1 + CONIFER_CLEAR_GAIN) * guess->score.slope_error)
+  double slack = arcs->ends == CONIFER_ENDS_APART ? CONIFER_CLEAR_GAIN : 0;
+  if (other.score.slope_error < (1 + slack) * guess->score.slope_error)
     *guess = other;
   return TRUE;
 }

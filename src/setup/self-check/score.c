@@ -35,7 +35,10 @@ enum {
 #define LEAST_EXPLAINED_IF_STILL 0.9
 /* A nearly symmetric sample changes by less than coarse voxels can show, but its misfit stays below this. */
 #define NOTABLE_MISFIT 0.1
-#define MOST_BESIDE_WOBBLE 0.35 /* of all that changes */
+/* Of all that changes. */
+#define MOST_BESIDE_WOBBLE 0.35
+#define LEAST_MISSED_WOBBLE 0.005
+
 #define DISORDER 1.5
 #define GROSS_MISFIT 0.7
 #define LEAST_SIGNAL 0.002 /* beside the pictures' own contrast */
@@ -301,8 +304,9 @@ static void measure_explained (const Half *held, const Half *fitted, float *pred
   double miss = conifer_squared_distance (held->values, predicted, count);
   score->excess = held->geometry->n_views >= FEWEST_JUDGED_VIEWS / HELD_PERIOD ? miss / to_alike : 0;
   double change = conifer_dot (held->values, held->values, count);
-  score->follows_wobble = MAX (any_miss, change) - noise < MOST_BESIDE_WOBBLE * (any_change - 2 * noise);
-  score->misses_wobble = any_miss > 3 * miss;
+  score->follows_wobble =
+      !is_cut && MAX (any_miss, change) - noise < MOST_BESIDE_WOBBLE * (any_change - 2 * noise);
+  score->misses_wobble = any_miss > MAX (3 * miss, miss + LEAST_MISSED_WOBBLE * any_change);
   score->is_disordered = to_beside > MAX (DISORDER * to_alike, change);
   double shared = MAX (conifer_dot (held->values, predicted, count), 0), signal = change - noise;
   score->has_signal =

@@ -57,7 +57,7 @@ static ConiferCandidate *work_out_once (const ConiferCandidate *start, const cha
  * the two turns about an axis. */
 static ConiferCandidate *work_out_as (const ConiferCandidate *start, const char *values, GError **error) {
   g_autoptr (ConiferCandidate) self = work_out_once (start, values, error), shaded = NULL;
-  if (!self || !self->is_shading_doubtful)
+  if (!self || !self->is_shading_doubtful || self->score.misfit < LOPSIDED_MISFIT)
     return g_steal_pointer (&self);
   ConiferCandidate sparing = *start;
   sparing.spares_shading = TRUE;
@@ -278,7 +278,7 @@ static gboolean has_two_scales (const ConiferCandidate *best, const ConiferSetti
 static gboolean may_be_negative (const ConiferCandidate *self) {
   return looks_negative (self) && conifer_settings_is (self->settings, CONIFER_KEY_VALUES, "counts")
          && (has_puzzling_values (self)
-             || (conifer_air_is_absent (&self->air) && self->score.misfit > LOPSIDED_MISFIT
+             || (conifer_air_is_absent (&self->air)
                  && conifer_miniature_graininess (&self->miniature) < PLAINLY_POROUS));
 }
 

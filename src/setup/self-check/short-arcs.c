@@ -58,7 +58,9 @@ gboolean conifer_arcs_try_short (const ConiferArcs *self, ConiferGuess *guess, g
   gboolean is_near_half = fabs (half->step_deg / best->step_deg - 1) < ARC_RATIO - 1;
   if (!conifer_orbits_try_alike (self->orbits, tried, 2 + is_near_half, error))
     return FALSE;
-  if (is_near_half && !conifer_score_beats (&best->score, &half->score, CONIFER_CLEAR_GAIN))
+  /* What leaves the picture at the ends of half a turn makes a longer arc fit better. */
+  gboolean is_biased = self->orbits->candidate->air.is_grazed && conifer_orbits_is_parallel (self->orbits);
+  if (is_near_half && (is_biased || !conifer_score_beats (&best->score, &half->score, CONIFER_CLEAR_GAIN)))
     best = half;
   /* Views that are close together predict each other under almost any reading. */
   *is_replaced = best->score.explained >= MAX (CONIFER_WELL_EXPLAINED, held->score.explained)
