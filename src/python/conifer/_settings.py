@@ -30,7 +30,7 @@ class Settings(TypedDict, total=False):
     white_level: float | Literal["auto"] | None
     """The count of the unattenuated beam, for scans without flats. In counts. Default: auto."""
     dark_level: float | Literal["none"] | None
-    """The value that is stored with the beam off, for scans without darks. In counts. Default: found in the scan."""
+    """The value that is stored with the beam off, from which all counts are taken. In counts. Default: found in the scan."""
     bin: int | None
     """Average N × N pixels. Default: 1."""
     crop: tuple[int, int, int, int] | None
