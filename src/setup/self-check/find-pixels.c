@@ -97,7 +97,6 @@ gboolean conifer_candidate_find_references (ConiferCandidate *self, GError **err
   if (!survey_lines (self, &frames, error))
     return FALSE;
   if (conifer_settings_is (self->settings, CONIFER_KEY_REFERENCES, "named")
-
       && conifer_candidate_set (self, CONIFER_KEY_REFERENCES, propose_references (&self->lines))
       && !survey_lines (self, &frames, error))
     return FALSE;

@@ -22,7 +22,7 @@ gboolean conifer_search_work_out_rival (const ConiferSearch *search, ConiferKey 
                                         ConiferCandidate **rival, GError **error);
 gboolean conifer_search_contest_flats (const ConiferSearch *search, ConiferCandidate **best, GError **error);
 
-/* dark-level.c */
+/* dark-level.c: which stored value stands for no beam. */
 
 gboolean conifer_search_contest_dark_level (const ConiferSearch *search, ConiferCandidate **best,
                                             GError **error);

@@ -56,15 +56,15 @@ static ConiferCandidate *work_out_once (const ConiferCandidate *start, const cha
 /* An offset detector shows a tube with air on one side, as a beam that fades from there would. Only one of
  * the two turns about an axis. */
 static ConiferCandidate *work_out_as (const ConiferCandidate *start, const char *values, GError **error) {
-  g_autoptr (ConiferCandidate) self = work_out_once (start, values, error), shaded = NULL;
+  g_autoptr (ConiferCandidate) self = work_out_once (start, values, error), spared = NULL;
   if (!self || !self->is_shading_doubtful || self->score.misfit < LOPSIDED_MISFIT)
     return g_steal_pointer (&self);
   ConiferCandidate sparing = *start;
   sparing.spares_shading = TRUE;
-  shaded = work_out_once (&sparing, values, error);
-  if (shaded && shaded->score.residual < CONIFER_BETTER * self->score.residual)
-    replace (&self, &shaded);
-  return shaded ? g_steal_pointer (&self) : NULL;
+  spared = work_out_once (&sparing, values, error);
+  if (spared && spared->score.residual < CONIFER_BETTER * self->score.residual)
+    replace (&self, &spared);
+  return spared ? g_steal_pointer (&self) : NULL;
 }
 
 /* Its score under the other's geometry; the worst where it cannot be read so. */
