@@ -22,9 +22,11 @@ opencl_cases = {
   'engine/shares': ['shares/beside-the-cpu', 'shares/half-has-any-range', 'shares/repeats-exactly'],
   'prepare/feed': ['fill/every-correction', 'fill/cylinder', 'fill/phase-retrieval'],
 }
+# With several threads, PoCL 3.1 miscounts the uses of a kernel that two queues run at once, and aborts.
+pocl_variables = {'POCL_CACHE_DIR': meson.current_build_dir() / 'pocl', 'POCL_MAX_PTHREAD_COUNT': '1'}
 on_opencl = {
   'suite': 'device', 'protocol': 'tap', 'depends': opencl_module, 'timeout': 900,
-  'env': test_variables + {'CONIFER_TEST_DEVICE': 'opencl:0', 'POCL_CACHE_DIR': meson.current_build_dir() / 'pocl'},
+  'env': test_variables + pocl_variables + {'CONIFER_TEST_DEVICE': 'opencl:0'},
 }
 foreach entry, paths : opencl_cases
   foreach path : paths
