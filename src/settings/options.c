@@ -67,9 +67,9 @@ gboolean conifer_options_mend_scan (const ConiferSettings *settings, const Conif
   g_autofree guint8 *rows =
       columns ? conifer_index_list_parse (settings, CONIFER_KEY_DEAD_ROWS, stored->rows, error) : NULL;
   gboolean inverted = conifer_settings_is (settings, CONIFER_KEY_VALUES, "inverted");
-  double origin = conifer_settings_applies (settings, CONIFER_KEY_DARK_LEVEL) ? conifer_settings_number (
-                      settings, CONIFER_KEY_DARK_LEVEL, inverted ? MAX (stored->full_scale, 1) : 0)
-                                                                              : 0;
+  double origin = inverted ? MAX (stored->full_scale, 1) : 0;
+  if (conifer_settings_applies (settings, CONIFER_KEY_DARK_LEVEL))
+    origin = conifer_settings_number (settings, CONIFER_KEY_DARK_LEVEL, origin);
   ConiferMending mending = { inverted, origin, references, flats, { columns, rows } };
   if (rows)
     *mended = conifer_mended_scan_new (stored, &mending);

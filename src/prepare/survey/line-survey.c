@@ -129,14 +129,21 @@ void conifer_line_survey_clear (ConiferLineSurvey *self) {
   *self = (ConiferLineSurvey){ 0 };
 }
 
-float conifer_line_means_quantile (const ConiferLineMeans *self, int frame, ConiferRange lines,
-                                   double share) {
-  int cells = (frame < 0 ? self->n_frames : 1) * self->bands;
+/* Without so many bands at either end. */
+static float quantile_within (const ConiferLineMeans *self, int frame, ConiferRange lines, int margin,
+                              double share) {
+  int bands = self->bands - 2 * margin, cells = (frame < 0 ? self->n_frames : 1) * bands;
   g_autofree float *values = g_new (float, (size_t) cells *lines.count);
   for (int cell = 0; cell < cells; cell++)
-    memcpy (values + (size_t) cell * lines.count, band_of (self, MAX (frame, 0), cell) + lines.first,
+    memcpy (values + (size_t) cell * lines.count,
+            band_of (self, MAX (frame, 0) + cell / bands, margin + cell % bands) + lines.first,
             lines.count * sizeof (float));
   return conifer_quantile (values, (size_t) cells * lines.count, share);
+}
+
+float conifer_line_means_quantile (const ConiferLineMeans *self, int frame, ConiferRange lines,
+                                   double share) {
+  return quantile_within (self, frame, lines, 0, share);
 }
 
 float conifer_line_means_average (const ConiferLineMeans *self, int band, int line) {
@@ -163,15 +170,9 @@ static void measure_level (size_t task, void *data) {
   const ConiferRange parts[3] = { { width / 2, width },
                                   { count - width / 2 - width, width },
                                   { 3 * count / 10, 4 * width } };
-  int first_band = relief->is_inner ? views->bands / 4 : 0, bands = views->bands - 2 * first_band;
-  size_t n_values = (size_t) views->n_frames * bands * parts[part].count;
-  g_autofree float *values = g_new (float, n_values + 1);
-  for (int cell = 0; cell < views->n_frames * bands; cell++)
-    memcpy (values + (size_t) cell * parts[part].count,
-            band_of (views, cell / bands, first_band + cell % bands) + parts[part].first,
-            parts[part].count * sizeof (float));
+  int margin = relief->is_inner ? views->bands / 4 : 0;
   relief->levels[axis][part][rank] =
-      width > 0 ? conifer_quantile (values, n_values, (rank + 0.5) / RELIEF_SHARES) : 0;
+      width > 0 ? quantile_within (views, -1, parts[part], margin, (rank + 0.5) / RELIEF_SHARES) : 0;
 }
 
 /* A sample may run on past one side, and past the top and the bottom, so the side that differs most counts.

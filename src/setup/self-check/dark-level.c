@@ -16,20 +16,14 @@ static gboolean work_out_with (const ConiferSearch *search, const char *values, 
                                         CONIFER_KEY_VALUES, values, rival, error);
 }
 
-static void take_if (gboolean wins, ConiferCandidate **best, ConiferCandidate **rival) {
-  if (!wins)
-    return;
-  conifer_candidate_free (*best);
-  *best = g_steal_pointer (rival);
-}
-
 /* Some programs store counts as signed integers, from the least one up. */
 static gboolean contest_signed (const ConiferSearch *search, double full_scale, ConiferCandidate **best,
                                 GError **error) {
   g_autoptr (ConiferCandidate) rival = NULL;
   if (!work_out_with (search, "counts", -full_scale - 1, &rival, error))
     return FALSE;
-  take_if (rival && rival->score.misfit < CONIFER_BETTER * (*best)->score.misfit, best, &rival);
+  if (rival && rival->score.misfit < CONIFER_BETTER * (*best)->score.misfit)
+    conifer_candidate_swap (best, &rival);
   return TRUE;
 }
 
@@ -50,7 +44,8 @@ static gboolean contest_fewer_bits (const ConiferSearch *search, double top, Con
   g_autoptr (ConiferCandidate) rival = NULL;
   if (!work_out_with (search, "inverted", top, &rival, error))
     return FALSE;
-  take_if (rival && CONIFER_FAR_BETTER * rival->score.excess <= (*best)->score.excess, best, &rival);
+  if (rival && CONIFER_FAR_BETTER * rival->score.excess <= (*best)->score.excess)
+    conifer_candidate_swap (best, &rival);
   return TRUE;
 }
 

@@ -15,6 +15,13 @@ typedef struct {
   ConiferCandidate **losers; /* by orientation: rivals that a search without haste meets again */
 } ConiferSearch;
 
+/* The loser is left to be freed. */
+static inline void conifer_candidate_swap (ConiferCandidate **best, ConiferCandidate **rival) {
+  ConiferCandidate *loser = *best;
+  *best = *rival;
+  *rival = loser;
+}
+
 /* search.c */
 
 /* With one setting changed from those given. The rival is NULL where the settings rule it out. */

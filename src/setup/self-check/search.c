@@ -18,12 +18,6 @@
 #define OTHER_SCALE 10
 #define PLAINLY_POROUS (-0.1) /* see conifer_miniature_graininess () */
 
-static void replace (ConiferCandidate **best, ConiferCandidate **rival) {
-  ConiferCandidate *loser = *best;
-  *best = *rival;
-  *rival = loser;
-}
-
 /* A rival that the settings or the files rule out has simply lost. */
 static gboolean forgive (GError *failure, GError **error) {
   if (failure && failure->domain != CONIFER_SETTING_ERROR
@@ -63,7 +57,7 @@ static ConiferCandidate *work_out_as (const ConiferCandidate *start, const char 
   sparing.spares_shading = TRUE;
   spared = work_out_once (&sparing, values, error);
   if (spared && spared->score.residual < CONIFER_BETTER * self->score.residual)
-    replace (&self, &spared);
+    conifer_candidate_swap (&self, &spared);
   return spared ? g_steal_pointer (&self) : NULL;
 }
 
@@ -203,7 +197,7 @@ static gboolean contest_values (const ConiferSearch *search, ConiferCandidate **
   if (rival && rival->air.is_even
       && conifer_settings_differ (rival->settings, (*best)->settings, CONIFER_KEY_VALUES)
       && rival->score.misfit < (*best)->score.misfit)
-    replace (best, &rival);
+    conifer_candidate_swap (best, &rival);
   return TRUE;
 }
 
@@ -243,7 +237,7 @@ gboolean conifer_search_contest_flats (const ConiferSearch *search, ConiferCandi
   /* It was given the turn, and any doubt about that. */
   if (!rival->tie && conifer_settings_differ (given, search->given, CONIFER_KEY_TURN))
     rival->tie = g_steal_pointer (&(*best)->tie);
-  replace (best, &rival);
+  conifer_candidate_swap (best, &rival);
   return TRUE;
 }
 
