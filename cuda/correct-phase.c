@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "correct.h"
+#include "wait.h"
 
 #include <cufft.h>
 #include <glib/gi18n-lib.h>
@@ -34,7 +35,8 @@ static gboolean add_plan (Transforms *t, const ConiferPhaseRetrieval *call, cuff
                   && check_fft (cufftMakePlanMany (*plan, 2, size, NULL, 1, 0, NULL, 1, 0, type,
                                                    call->output.planes, &work_bytes),
                                 error)
-                  && check_fft (cufftSetStream (*plan, stream), error);
+                  && check_fft (cufftSetStream (*plan, stream), error)
+                  && check_launch (conifer_cuda_wait_for_fft_plans (), error);
   t->work_bytes = MAX (t->work_bytes, work_bytes);
   return made;
 }

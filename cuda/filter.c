@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "launch.h"
 #include "state.h"
+#include "wait.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -38,7 +39,8 @@ static gboolean plan_transforms (ConiferCudaState *state, int length, int pairs,
   filter->pairs = pairs;
   return check_fft (cufftSetAutoAllocation (filter->plan, FALSE), error)
          && check_fft (cufftMakePlan1d (filter->plan, length, CUFFT_C2C, pairs, work_bytes), error)
-         && check_fft (cufftSetStream (filter->plan, state->context.stream), error);
+         && check_fft (cufftSetStream (filter->plan, state->context.stream), error)
+         && conifer_cuda_check (conifer_cuda_wait_for_fft_plans (), _ ("filtering"), error);
 }
 
 static gboolean make_plan (ConiferCudaState *state, const ConiferFilterCall *call, int pairs,

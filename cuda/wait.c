@@ -26,3 +26,7 @@ cudaError_t conifer_cuda_wait_for_event (cudaEvent_t event) {
     continue;
   return status == cudaErrorNotReady ? cudaEventSynchronize (event) : status;
 }
+
+cudaError_t conifer_cuda_wait_for_fft_plans (void) {
+  return conifer_cuda_wait_for_stream (cudaStreamLegacy);
+}

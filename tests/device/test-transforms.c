@@ -1,4 +1,5 @@
 /* Fourier transforms too long for a card's local memory, which its library makes in several passes. */
+#include "engine/basic-steps.h"
 #include "support/devices.h"
 
 typedef struct {
@@ -75,9 +76,47 @@ static void test_tall_frames (const char *device) {
                                       0.5 + 0.25 * kept * sin (2 * G_PI * PERIODS * row / ROWS), 1e-5);
 }
 
+/* With only a few kernels queued at a time, nothing would be held up for long enough. */
+static void *keep_card_busy (void *stop) {
+  enum { SIDE = 4096, STEPS = 64 };
+  size_t count = (size_t) SIDE * SIDE;
+  g_autofree float *values = g_new0 (float, count);
+  Image image = upload (test_card (), values, SIDE, SIDE);
+  ConiferStepCall fill = { &conifer_step_fill, { image.on_device } };
+  ConiferCopy row = { image.on_device, image.on_host, image.device, NULL };
+  row.to.rows = row.from.rows = 1;
+  while (!g_atomic_int_get ((int *) stop)) {
+    for (int i = 0; i < STEPS; i++)
+      g_assert_true (conifer_device_step (image.device, &fill, NULL, NULL));
+    transfer (&image, &row);
+  }
+  download_and_close (&image);
+  return NULL;
+}
+
+/* cuFFT's planner returns before its uploads arrive, and other logical devices hold those up. */
+static void test_on_busy_card (const void *test) {
+  enum { OTHERS = 8, PLANS = 30 };
+  if (!test_device_is_here (test_card ()))
+    return;
+  GThread *others[OTHERS];
+  int stop = FALSE;
+  for (int i = 0; i < OTHERS; i++)
+    others[i] = g_thread_new ("busy", keep_card_busy, &stop);
+  for (int i = 0; i < PLANS; i++)
+    ((void (*) (const char *)) test) (test_card ());
+  g_atomic_int_set (&stop, TRUE);
+  for (int i = 0; i < OTHERS; i++)
+    g_thread_join (others[i]);
+}
+
 int main (int argc, char **argv) {
   g_test_init (&argc, &argv, NULL);
   test_add_for_devices ("/transforms/wide-rows", test_wide_rows);
   test_add_for_devices ("/transforms/tall-frames", test_tall_frames);
+  if (!test_card_is_opencl () && !test_cards_are_simulated ()) {
+    g_test_add_data_func ("/transforms/busy-card/rows", (const void *) test_wide_rows, test_on_busy_card);
+    g_test_add_data_func ("/transforms/busy-card/frames", (const void *) test_tall_frames, test_on_busy_card);
+  }
   return g_test_run ();
 }
