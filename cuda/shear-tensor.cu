@@ -337,12 +337,12 @@ __global__ __launch_bounds__ (MOST_THREADS<ROWS>,
   __syncthreads ();
   if constexpr (IN_TEAMS<ROWS>) {
     if (warp >= MAX_WARPS) {
-      asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
+      asm volatile("setmaxnreg.dec.sync.aligned.u32 56;");
       if (count > 0)
         walk.supply_all<ROWS> (warp - MAX_WARPS);
       return;
     }
-    asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
+    asm volatile("setmaxnreg.inc.sync.aligned.u32 224;");
   }
   TileSums<ROWS> sums = {};
   if (count > 0)

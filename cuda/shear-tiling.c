@@ -12,10 +12,10 @@
 #define OVERHANG 64
 #define SHORTEST_LEG 64
 
-/* Measured on an H100, in cycles of one multiprocessor; only their ratios matter. */
+/* Measured on Hopper, in cycles of one multiprocessor; only their ratios matter. */
 #define CYCLES_PER_SOURCE 560
 #define CYCLES_PER_TILE_ROW 20
-#define CYCLES_PER_BLOCK 16000
+#define CYCLES_PER_BLOCK 24000
 #define LOADED_BYTES_PER_CYCLE 20
 /* A team saves this share of a step, and can take none at this mean spread of its tiles, across or down. */
 #define TEAM_SAVING 0.25
