@@ -6,7 +6,9 @@
 
 enum { SWEEP_PAIRS = 16000, COARSE_PAIRS = 60000, FINE_PAIRS = 200000, MOST_STEPS = 14, MOST_TRIALS = 256 };
 
-#define MOST_TILT_DEG 10.0
+#define TILT_REACH_DEG 10.0
+#define STEEP_TILT_DEG 3.0
+#define FAIR_AGREEMENT 0.7
 #define STENCIL_PIXELS 0.15
 #define LONGEST_STEP 2.0 /* in stencil widths */
 #define SETTLED_STEP 0.25
@@ -66,7 +68,9 @@ static double distinctness (const Sweep *sweep, int best) {
               MIN (conifer_grade (agreements[best], 0.2), conifer_grade (1 - rival / agreements[best], 0.1)));
 }
 
-static void sweep_centres (ConiferAxisFit *fit, Sweep *sweep, ConiferTrialAxis pixel, gboolean seek_centre) {
+/* Returns the best agreement. */
+static double sweep_centres (ConiferAxisFit *fit, Sweep *sweep, ConiferTrialAxis pixel,
+                             gboolean seek_centre) {
   sweep->first = (ConiferTrialAxis){ seek_centre ? 4 * pixel.centre_column : fit->axis.centre_column,
                                      fit->axis.tilt_deg };
   sweep->step = (ConiferTrialAxis){ 0.5 * pixel.centre_column, 0 };
@@ -74,18 +78,35 @@ static void sweep_centres (ConiferAxisFit *fit, Sweep *sweep, ConiferTrialAxis p
   int best = run_sweep (sweep);
   fit->axis = moved (sweep->first, sweep->step, best, best);
   fit->distinctness = sweep->agreements[best] > 0 ? distinctness (sweep, best) : 0;
+  return sweep->agreements[best];
+}
+
+/* Under a tilt that is far off, no centre agrees, or a false one does. */
+static void sweep_steep_tilts (ConiferAxisFit *fit, Sweep *sweep, ConiferTrialAxis pixel, double agreement) {
+  static const double LEANS_DEG[] = { 6, -6, 12, -12, 18, -18 };
+  double bar = MAX (1.5 * agreement, FAIR_AGREEMENT / 2), given_deg = fit->axis.tilt_deg;
+  for (size_t i = 0; i < G_N_ELEMENTS (LEANS_DEG); i++) {
+    ConiferAxisFit steep = *fit;
+    steep.axis.tilt_deg = given_deg + LEANS_DEG[i];
+    agreement = sweep_centres (&steep, sweep, pixel, TRUE);
+    *fit = agreement > bar ? steep : *fit;
+    bar = MAX (bar, agreement);
+  }
 }
 
 static void sweep_coarsely (ConiferAxisFit *fit, ConiferComparison comparison, const gboolean seek[2]) {
   ConiferTrialAxis pixel = pixel_of (comparison.stack, comparison.level);
   g_autofree Sweep *sweep = g_new0 (Sweep, 1);
   sweep->comparison = comparison;
-  sweep_centres (fit, sweep, pixel, seek[0]);
+  double agreement = sweep_centres (fit, sweep, pixel, seek[0]);
   if (!seek[1])
     return;
-  int reach = (int) MIN (ceil (MOST_TILT_DEG / pixel.tilt_deg), 20);
-  sweep->first = (ConiferTrialAxis){ fit->axis.centre_column, -MOST_TILT_DEG };
-  sweep->step = (ConiferTrialAxis){ 0, MOST_TILT_DEG / reach };
+  if (seek[0] && agreement < FAIR_AGREEMENT)
+    sweep_steep_tilts (fit, sweep, pixel, agreement);
+  int reach = (int) MIN (ceil (TILT_REACH_DEG / pixel.tilt_deg), 20);
+  double middle_deg = fabs (fit->axis.tilt_deg) < STEEP_TILT_DEG ? 0 : fit->axis.tilt_deg;
+  sweep->first = (ConiferTrialAxis){ fit->axis.centre_column, middle_deg - TILT_REACH_DEG };
+  sweep->step = (ConiferTrialAxis){ 0, TILT_REACH_DEG / reach };
   sweep->count = 2 * reach + 1;
   int best = run_sweep (sweep);
   fit->axis = moved (sweep->first, sweep->step, best, best);

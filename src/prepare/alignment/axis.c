@@ -109,7 +109,7 @@ gboolean conifer_find_axis (const ConiferPreparation *preparation, const Conifer
   double tilt_error = tilt_error_deg (&fit, &stack);
   double tilt_confidence = seek_tilt ? confidence_of (&fit, tilt_error, TILT_BAR_DEG) : 0;
   double measured_tilt_deg = fit.axis.tilt_deg, change_deg = fabs (measured_tilt_deg - stack.orbit.tilt_deg);
-  gboolean shows_tilt = seek_tilt && fit.distinctness >= 0.5;
+  gboolean shows_tilt = seek_tilt && fit.distinctness >= 0.5 && tilt_error < RARE_TILT_DEG;
   ConiferAxisFit tilted = fit;
   if (seek_tilt && (tilt_confidence < 0.5 || change_deg > RARE_TILT_DEG)) {
     sought.find_tilt = FALSE;
