@@ -10,7 +10,6 @@ enum {
   REACH_COLUMNS = 2, /* how far detail may move from one view to the next */
   REACH_ROWS = 1,
   WIDEST_SPLASH = 4,
-  MARGIN_ROWS = WIDEST_SPLASH,
   LOOKED_AT_PIXELS = 4 << 20,
   LEAST_CERTAIN = 3,
   TASK_ROWS = 64,
@@ -24,8 +23,8 @@ typedef struct {
   float threshold, open_beam;
   float sign; /* that makes brighter more */
   ConiferRange read_rows, rows;
-  float glare; /* the least value, times the sign, that outshines the open beam */
-  int sweep;   /* the columns that the sample's rim moves in one step of two turns */
+  float glare;  /* the least value, times the sign, that outshines the open beam */
+  int sweep[2]; /* the columns and rows that the sample's rim moves in one step of two turns */
   const float *read;
   const int *places; /* among those read, of each view and then its two neighbours */
   float *pixels;
@@ -90,15 +89,15 @@ static inline gboolean towers_over (const Batch *batch, float value, float other
 /* Over all that the turning could have brought here. */
 static gboolean towers_over_frame (const Batch *batch, float value, const float *frame, int x, int y) {
   int columns = batch->preparation->raw.columns;
-  for (int j = MAX (y - REACH_ROWS, 0); j <= MIN (y + REACH_ROWS, batch->read_rows.count - 1); j++)
-    for (int i = MAX (x - batch->sweep, 0); i <= MIN (x + batch->sweep, columns - 1); i++)
+  for (int j = MAX (y - batch->sweep[1], 0); j <= MIN (y + batch->sweep[1], batch->read_rows.count - 1); j++)
+    for (int i = MAX (x - batch->sweep[0], 0); i <= MIN (x + batch->sweep[0], columns - 1); i++)
       if (!towers_over (batch, value, frame[(size_t) j * columns + i]))
         return FALSE;
   return TRUE;
 }
 
 /* One that covers several pixels raises its own median. No detail outshines the open beam, and a gap that
- * shows in one view only is long. Too few rows are read to follow one in a sideways scan. */
+ * shows in one view only is long. */
 static void judge_splash (Batch *batch, const int places[3], int x, int y, float *pixel) {
   size_t columns = (size_t) batch->preparation->raw.columns, index = y * columns + x;
   const float *frame = frame_at (batch, places[0]), *before = frame_at (batch, places[1]),
@@ -106,7 +105,6 @@ static void judge_splash (Batch *batch, const int places[3], int x, int y, float
   float value = frame[index];
   gboolean is_glaring = batch->sign * value > batch->glare,
            is_splash = towers_over (batch, value, before[index]) && towers_over (batch, value, after[index]);
-  is_splash &= is_glaring || batch->preparation->options.framing.quarter_turns % 2 == 0;
   for (int way = -1; is_splash && !is_glaring && way <= 1; way += 2) {
     int row = conifer_reflect_index (y + way * WIDEST_SPLASH, batch->read_rows.count);
     is_splash = towers_over (batch, value, frame[row * columns + x])
@@ -173,16 +171,18 @@ gboolean conifer_read_without_zingers (const ConiferPreparation *preparation, fl
                                        const int *views, int count, ConiferRange rows, float *pixels,
                                        int *n_certain, GCancellable *cancellable, GError **error) {
   const ConiferRawScan *raw = &preparation->raw;
-  int top = MAX (rows.first - MARGIN_ROWS, 0);
+  int across = preparation->options.framing.quarter_turns % 2, sweep[2] = { REACH_ROWS, REACH_ROWS };
+  sweep[across] = (int) ceil (2 * G_PI * (across ? raw->rows : raw->columns) / raw->n_views);
+  int margin = MAX (WIDEST_SPLASH, sweep[1]), top = MAX (rows.first - margin, 0);
   Batch batch = { preparation,
                   threshold,
                   preparation->options.attenuation ? 1 : conifer_preparation_open_beam (preparation),
                   preparation->options.attenuation ? -1 : 1,
-                  { top, MIN (rows.first + rows.count + MARGIN_ROWS, raw->rows) - top },
-                  rows };
+                  { top, MIN (rows.first + rows.count + margin, raw->rows) - top },
+                  rows,
+                  .sweep = { sweep[0], sweep[1] } };
   batch.glare = CERTAIN_THRESHOLDS * threshold * batch.open_beam
                 + (batch.sign > 0 ? preparation->mean_dark + batch.open_beam : 0);
-  batch.sweep = (int) ceil (2 * G_PI * raw->columns / raw->n_views);
   size_t read_floats = (size_t) raw->columns * batch.read_rows.count;
   guint most = (guint) MAX (conifer_batch_frames (raw, read_floats, MIN (3 * count, 256)), 3);
   g_auto (ConiferBatchMemory) room = { 0 };
