@@ -6,6 +6,10 @@
 
 enum { BAND_ROWS = 8, CELLS = 24, LEAST_VIEWS = 8, NEIGHBOURS = 3, MOST_RETURNS = 5 };
 
+/* Among fewer views, a few span all of the turning point of a wobble. */
+enum { LEAST_FOR_STANDSTILL = 36 };
+
+#define ROUNDING 2e-4f   /* of the contrast */
 #define BLANK_SHARE 0.1f /* of the usual brightness, or of the contrast of the view beside it */
 #define BLACK_LINE_INTEGRAL 3
 #define LESS_CONTRAST 0.7f
@@ -160,7 +164,7 @@ static void mark_standstill (const Look *looks, int count, ptrdiff_t way, guint8
   float steps[NEIGHBOURS];
   for (int i = 0; i < NEIGHBOURS; i++)
     steps[i] = distance (end + way * i, end + way * (i + 1));
-  float noise = conifer_median (steps, NEIGHBOURS);
+  float noise = MAX (conifer_median (steps, NEIGHBOURS), ROUNDING * end->contrast);
   int still = 0;
   while (still < count / 2 && distance (end, end + way * (still + 1)) <= 2 * noise)
     still++;
@@ -237,7 +241,7 @@ gboolean conifer_find_blank_views (const ConiferRawScan *raw, const ConiferFrami
   gboolean has_empty = memchr (marks, TRUE, (size_t) raw->n_views) != NULL;
   if (search.has_even_steps && !search.may_pass && n_lit == count) {
     lost->n_returns = count_returns (looks, count);
-    for (int way = -1; !has_empty && way <= 1; way += 2)
+    for (int way = -1; !has_empty && count >= LEAST_FOR_STANDSTILL && way <= 1; way += 2)
       mark_standstill (looks, count, way, marks);
   }
   for (int i = count - lost->n_returns; i < count; i++)
