@@ -41,6 +41,7 @@ core_sources += files(
   'survey/mass.c',
   'survey/miniature.c',
   'survey/moments.c',
+  'survey/noise-growth.c',
   'survey/recurrence.c',
   'survey/round-detail.c',
   'survey/seam.c',

@@ -29,4 +29,5 @@ core_sources += files(
   'self-check/search.c',
   'self-check/self-check.c',
   'self-check/short-arcs.c',
+  'self-check/values.c',
 )

@@ -24,6 +24,32 @@ def test_inverted_counts_of_fewer_bits_are_refused_until_they_are_declared():
     assert outcome.status == 2 and "inverted" in outcome.said, outcome.said
 
 
+def test_the_noise_tells_the_grey_scale_of_floats():
+    share = counts() / SCAN.white
+    inverted = run(views(1 - share, "f4"))
+    assert inverted.found().get("values") == "inverted", inverted.said
+    assert distance(inverted, run(views(counts()))) < 0.01
+    for floats in (np.log(counts()), 1.3 - share):
+        outcome = run(views(floats, "f4"))
+        assert outcome.status == 2 and "noise" in outcome.said, outcome.said
+
+
+def test_a_camera_that_leans_steeply():
+    for sample, changes in [("foam", {"tilt": 17}), ("powder", {"tilt": -9, "fan": 0, "arc": 180})]:
+        scan = small_scan(sample=sample, columns=72, rows=56, views=64, width=0.7, **changes)
+        settings = describe(scan)["settings"]
+        assert abs(settings["tilt"] - scan.tilt) < 0.3, settings
+        assert abs(settings["centre"] - scan.centre) < 0.2, settings
+
+
+def test_splashes_behind_the_sample_in_a_sideways_scan():
+    spoiled = counts().copy()
+    spoiled[::7, 2:4, 1:4] += 0.6 * SCAN.white
+    spoiled[3::7, 14:16, 30:33] += 0.5 * SCAN.white
+    clean, mended = (run(views(np.rot90(stack, axes=(1, 2)))) for stack in (counts(), spoiled))
+    assert distance(mended, clean) < 0.02, distance(mended, clean)
+
+
 def test_a_dark_level_is_not_taken_off_twice_beside_darks():
     files = views(counts() + 500) | {"dark.tif": np.full(counts().shape[1:], 500, "u2")}
     assert distance(run(files, "--dark-level", "500"), run(files)) < 1e-3

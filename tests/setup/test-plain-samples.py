@@ -73,6 +73,33 @@ def test_half_a_turn_keeps_its_tilt_when_its_last_view_is_placed():
     assert_right(10135)
 
 
+def test_the_turning_point_of_a_wobble_is_no_standstill():
+    assert_right(20118)
+
+
+def test_a_whole_turn_is_given_its_own_axis_before_an_odd_arc_wins():
+    assert_right(20388)
+
+
+def test_a_whole_parallel_turn_of_discs_is_no_half_turn():
+    assert_right(21202)
+
+
+def test_the_moments_place_the_last_view_of_a_pin_that_starts_at_its_turning_point():
+    assert_right(12083)
+
+
+def test_plain_samples_that_lie_sideways_or_have_a_view_for_a_flat():
+    for seed, faults in [(1300091, ["sideways"]), (20164, ["view_as_flat"])]:
+        verdict, ratio, outcome = judge(CLI, draw(seed, is_plain=True)[1], faults)
+        assert verdict == "right", (seed, ratio, outcome.said)
+
+
+def test_scaled_logarithms_within_a_round_aperture_are_refused():
+    verdict, _, outcome = judge(CLI, draw(1200214)[1], ["dark_corners", "integer_logarithms"])
+    assert verdict == "refused" and "values" in outcome.said, outcome.said
+
+
 def test_the_wobble_of_a_rod_rules_out_a_whole_turn():
     scan = scan_of([part([-0.4, -2.9, 0], [22.4, 22.4, 1e4], 0.02)], views=90, arc=215, fan=18, photons=30000)
     assert abs(describe(scan)["settings"]["angle-step"] / scan.orbit.step - 1) < 0.03

@@ -199,6 +199,10 @@ static gboolean has_black_corners (const ConiferLineMeans *views) {
   return TRUE;
 }
 
+double conifer_line_survey_inner_relief (const ConiferLineSurvey *self) {
+  return relief_of (self, TRUE);
+}
+
 /* The corners outside a round screen darken the sides too, but not their middles. */
 double conifer_line_survey_relief (const ConiferLineSurvey *self) {
   double relief = relief_of (self, FALSE);

@@ -32,6 +32,8 @@ float conifer_line_means_average (const ConiferLineMeans *self, int band, int li
 
 /* How much brighter the middle of the views is than their sides: above 0 where the sample is bright. */
 double conifer_line_survey_relief (const ConiferLineSurvey *self);
+/* The same, without the corners. */
+double conifer_line_survey_inner_relief (const ConiferLineSurvey *self);
 /* Of views that hold line integrals: 1, or their span where they must have been multiplied by a factor. */
 float conifer_line_survey_unit (const ConiferLineSurvey *self);
 /* Marks the flats that are blank, or have a shadow that the others lack. Returns how many. */

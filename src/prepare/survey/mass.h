@@ -28,5 +28,6 @@ typedef struct {
 ConiferSwing conifer_miniature_swing (const ConiferMiniature *self, const double *angles_deg);
 
 /* The prepared column about which the mean of all rows is most nearly a mirror image, as it is about the axis
- * of a whole turn. It takes no air. */
+ * of a whole turn. It compares values, where conifer_find_mirror () compares slopes and finds a tube's wall.
+ */
 double conifer_miniature_mirror_column (const ConiferMiniature *self);

@@ -11,6 +11,7 @@
 
 #define CLEAR_CHI_SQUARE 25
 #define NOTABLE_SHARE 0.012 /* of the step. The moments may be off by half of that */
+#define WOBBLE_SHARE 0.04   /* and by this, where a wobble is all that they see */
 #define VALLEY_SHARE 0.06
 /* Of what the moments leave: what an axis that is slightly off may add, and what rules an arc out. */
 #define MODEL_SHARE 0.1
@@ -106,7 +107,8 @@ static gboolean consult (const ConiferArcs *arcs, ConiferGuess *guess, Showing *
     return TRUE;
   ConiferMomentFit round =
       conifer_moments_fit_centre (moments, conifer_arcs_round_step (arcs, best.step_deg, TRUE), best.centre);
-  gboolean is_round = fabs (round.step_deg / best.step_deg - 1) < NOTABLE_SHARE
+  double reach = conifer_score_misses_turning (&guess->score) ? WOBBLE_SHARE : NOTABLE_SHARE;
+  gboolean is_round = fabs (round.step_deg / best.step_deg - 1) < reach
                       || conifer_moment_fit_lag (round, best) < CLEAR_CHI_SQUARE;
   best = is_round ? round : best;
   guess->step_deg =
@@ -136,8 +138,12 @@ static gboolean weigh (const ConiferArcs *arcs, const ConiferGuess both[2], gboo
   tried[0].keeps_body = tried[1].keeps_body = TRUE;
   if (!conifer_orbits_try_alike (arcs->orbits, tried, 2, error))
     return FALSE;
+  /* Faults in the pixels mislead the moments more than they do the rays. */
+  gboolean is_backed = !is_mute && arcs->ends != CONIFER_ENDS_APART
+                       && arcs->orbits->candidate->recurrence > CONIFER_CLEAR_RECURRENCE;
+  double ratio = is_backed ? 1 - CONIFER_SLIGHT_GAIN : VETO_RATIO;
   *is_vetoed = (!is_mute && both[1].score.explained < CONIFER_FAIRLY_EXPLAINED)
-               || conifer_score_blame (&tried[1].score) > VETO_RATIO * conifer_score_blame (&tried[0].score);
+               || conifer_score_blame (&tried[1].score) > ratio * conifer_score_blame (&tried[0].score);
   return TRUE;
 }
 

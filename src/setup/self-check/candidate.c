@@ -3,8 +3,12 @@
 ConiferCandidate *conifer_candidate_new (ConiferDataset *dataset, const ConiferSettings *settings,
                                          const ConiferMonitor *monitor) {
   ConiferCandidate *self = g_new (ConiferCandidate, 1);
-  *self = (ConiferCandidate){ dataset, monitor, conifer_settings_copy (settings),
-                              .score = CONIFER_WORST_SCORE, .recurring_centre = NAN };
+  *self = (ConiferCandidate){ dataset,
+                              monitor,
+                              conifer_settings_copy (settings),
+                              .noise = { NAN, NAN },
+                              .score = CONIFER_WORST_SCORE,
+                              .recurring_centre = NAN };
   return self;
 }
 

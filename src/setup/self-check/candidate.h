@@ -4,6 +4,7 @@
 #include "prepare/survey/air.h"
 #include "prepare/survey/line-survey.h"
 #include "prepare/survey/mass.h"
+#include "prepare/survey/noise-growth.h"
 #include "scan/dataset-private.h"
 #include "setup/self-check/score.h"
 
@@ -19,6 +20,7 @@ typedef struct {
   ConiferPreparation *preparation;
   ConiferMiniature miniature;
   ConiferAir air;
+  ConiferNoiseGrowth noise;     /* only of floats without flats, and with air; else NAN */
   gboolean is_drift_doubtful;   /* the sample may pass through the air that showed it */
   gboolean is_shading_doubtful; /* on one side it may rest on a round sample */
   gboolean spares_shading;      /* set by the caller: none is corrected */
@@ -26,7 +28,8 @@ typedef struct {
   double repaired_share;        /* of the pixels */
 
   ConiferScore score; /* the worst, without a geometry */
-  gboolean is_hasty;  /* tries only the usual arc, as the images may well lie another way */
+
+  gboolean is_hasty; /* tries only the usual arc, as the images may well lie another way */
   gboolean has_geometry, shows_handedness;
   gboolean is_arc_rough;      /* only trials showed it */
   gboolean is_arc_in_moments; /* the slices' moments bear it out */

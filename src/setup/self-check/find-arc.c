@@ -91,6 +91,10 @@ static gboolean is_traced_centre (const ConiferArcs *arcs, const ConiferProposal
 /* Returns the winner, or NULL on failure. */
 static const ConiferProposal *contest (const ConiferArcs *arcs, ConiferProposal *proposals, int count,
                                        GError **error) {
+  /* Only the rivals' centres are those at which rays recur. */
+  if (arcs->ends != CONIFER_ENDS_APART && !conifer_proposal_is_sure (proposals)
+      && !conifer_orbits_find_axis (arcs->orbits, &proposals->guess, error))
+    return NULL;
   ConiferGuess tried[CONIFER_MOST_PROPOSALS];
   for (int i = 0; i < count; i++)
     tried[i] = proposals[i].guess;

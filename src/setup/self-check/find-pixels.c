@@ -322,6 +322,14 @@ static gboolean correct_shading (ConiferCandidate *self, GError **error) {
   return TRUE;
 }
 
+/* Other programs save floats, in grey scales of their own. */
+static gboolean measure_noise (ConiferCandidate *self, GError **error) {
+  return conifer_frame_store_raw (self->dataset->frames)->full_scale > 0 || self->lines.flats->n_frames > 0
+         || !self->air.is_even
+         || conifer_measure_noise_growth (self->preparation, self->air.level, self->air.depth, &self->noise,
+                                          cancellable_of (self), error);
+}
+
 gboolean conifer_candidate_find_pixel_faults (ConiferCandidate *self, GError **error) {
   g_auto (Frames) frames = { 0 };
   if (!survey_lines (self, &frames, error) || !skip_blank_views (self, &frames, error)
@@ -330,7 +338,8 @@ gboolean conifer_candidate_find_pixel_faults (ConiferCandidate *self, GError **e
   self->repaired_share = holds_attenuation (self) ? 0 : self->lines.unlit_share;
   mark_dead_lines (self, NAN, FALSE);
   return find_dead_pixels (self, error) && (!set_exposure (self) || find_dead_pixels (self, error))
-         && find_zingers (self, error) && correct_drift (self, error) && correct_shading (self, error);
+         && find_zingers (self, error) && correct_drift (self, error) && correct_shading (self, error)
+         && measure_noise (self, error);
 }
 
 gboolean conifer_candidate_find_rings (ConiferCandidate *self, const ConiferSettings *given, GError **error) {

@@ -53,7 +53,8 @@ static gboolean contest_half_turn (const ConiferArcs *arcs, ConiferGuess *guess,
 static gboolean question_recurrence (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
   ConiferCandidate *candidate = arcs->orbits->candidate;
   if (!conifer_orbits_is_parallel (arcs->orbits) || arcs->is_stated || !candidate->is_confirmed
-      || arcs->ends >= CONIFER_ENDS_ADJACENT || candidate->air.is_cut || guess->score.excess < 1)
+      || arcs->ends >= CONIFER_ENDS_ADJACENT || candidate->air.is_cut || !guess->score.has_signal
+      || guess->score.excess < 1)
     return TRUE;
   ConiferGuess half = *guess;
   half.step_deg = conifer_arcs_step_for (arcs, 180, guess->step_deg, TRUE);
@@ -113,7 +114,8 @@ static gboolean weigh_seam (const ConiferArcs *arcs, const ConiferSeam *seam, Co
   if (conifer_air_is_absent (&candidate->air)) {
     gboolean is_far = fabs (both[1].step_deg - both[0].step_deg) * (arcs->span + 1) > 2 * VAGUE_SEAM_DEG;
     double centre = seam->centre;
-    if (is_far && !conifer_orbits_ask_rays (arcs->orbits, &both[1], &centre, error))
+    if ((is_far || candidate->centre_confidence > 0)
+        && !conifer_orbits_ask_rays (arcs->orbits, &both[1], &centre, error))
       return FALSE;
     *is_vetoed = isnan (centre);
     return TRUE;
@@ -155,28 +157,46 @@ static gboolean join_ends (const ConiferArcs *arcs, ConiferGuess *guess, GError 
   return conifer_orbits_find_axis (arcs->orbits, guess, error);
 }
 
-/* The seam seldom says whether the last view stands at the end of half a turn, or one step short. It can also
- * be off by most of a step, which only the moments are fine enough to show. */
+/* Whether the moments speak for another step. A rough seam must be borne out, and any other arc refuted. */
+static gboolean prefers_step (const ConiferArcs *arcs, const ConiferGuess *guess, const ConiferGuess *other,
+                              gboolean is_rough, gboolean *prefers, GError **error) {
+  if (!conifer_arcs_prefers_step (arcs, is_rough ? other : guess, (is_rough ? guess : other)->step_deg,
+                                  prefers, error))
+    return FALSE;
+  *prefers ^= is_rough;
+  return TRUE;
+}
+
+/* The seam seldom says whether the last view stands at the end of half a turn or one step short, nor do the
+ * ends of a whole turn that are merely close. It can also be off by most of a step, which only the moments
+ * are fine enough to show. */
 static gboolean place_last_view (const ConiferArcs *arcs, ConiferGuess *guess, GError **error) {
-  double likelier_deg = conifer_arcs_step_for (arcs, 180, guess->step_deg, TRUE),
+  ConiferCandidate *candidate = arcs->orbits->candidate;
+  double likelier_deg = conifer_arcs_round_step (arcs, guess->step_deg, TRUE),
          steps_off = fabs (guess->step_deg / likelier_deg - 1) * arcs->span;
-  gboolean is_near = steps_off < 1.5 && !conifer_arcs_is_round (arcs, guess->step_deg)
-                     && conifer_arcs_has_moments (arcs) && conifer_orbits_is_parallel (arcs->orbits);
+  gboolean is_half = conifer_arcs_span_deg (arcs, guess->step_deg) < CONIFER_LONG_ARC_DEG,
+           is_round = conifer_arcs_is_round (arcs, guess->step_deg),
+           is_rough = candidate->is_arc_rough && !is_round;
+  gboolean is_near =
+      steps_off > 0 && steps_off < (is_rough ? 3 : 1.5) && conifer_arcs_has_moments (arcs)
+      && (is_half ? conifer_orbits_is_parallel (arcs->orbits) : is_round && arcs->ends == CONIFER_ENDS_CLOSE);
   ConiferGuess other = *guess;
-  other.step_deg = is_near ? likelier_deg : conifer_arcs_step_for (arcs, 180, guess->step_deg, FALSE);
-  if (!guess->score.has_signal || !(is_near || steps_off == 0) || other.step_deg == guess->step_deg)
+  other.step_deg = conifer_arcs_round_step (arcs, guess->step_deg, is_near);
+  if (!guess->score.has_signal || !(is_near || (is_half && steps_off == 0))
+      || other.step_deg == guess->step_deg)
     return TRUE;
   gboolean prefers;
   if (conifer_arcs_has_moments (arcs)) {
-    if (!conifer_arcs_prefers_step (arcs, guess, other.step_deg, &prefers, error))
+    if (!prefers_step (arcs, guess, &other, is_rough, &prefers, error))
       return FALSE;
   } else {
-    if (!conifer_orbits_try (arcs->orbits, &arcs->orbits->candidate->miniature, &other, 1, error))
+    if (!conifer_orbits_try (arcs->orbits, &candidate->miniature, &other, 1, error))
       return FALSE;
     prefers = conifer_score_beats (&other.score, &guess->score, CONIFER_SLIGHT_GAIN);
   }
   if (!prefers)
     return TRUE;
+  candidate->is_arc_rough &= !is_near;
   *guess = other;
   return conifer_orbits_find_axis (arcs->orbits, guess, error);
 }

@@ -97,6 +97,13 @@ static gboolean stands_better (const ConiferCandidate *rival, const ConiferCandi
          && (!rival->score.has_signal || rival->score.explained > CONIFER_FAIRLY_EXPLAINED);
 }
 
+/* All that turns in a plain, round body is its wobble, which `explained` leaves out. */
+static gboolean wobbles_better (const ConiferCandidate *rival, const ConiferCandidate *first) {
+  return rival->score.follows_wobble && rival->centre_confidence >= 0.5 && !first->is_confirmed
+         && first->score.explained < CONIFER_FAIRLY_EXPLAINED
+         && rival->score.misfit < CONIFER_FAR_BETTER * first->score.misfit;
+}
+
 static void note_tie (ConiferCandidate *self, ConiferKey key, const char *other) {
   const char *name = conifer_setting_info (key)->name;
   self->may_be_movement = TRUE;
@@ -142,7 +149,7 @@ static gboolean may_lie_otherwise (const ConiferCandidate *self, ConiferKey key,
   /* The beats of a sharp rim raise the misfit, and let copying win. */
   gboolean is_plain_round_body =
       !score->has_signal && score->misfit < (score->excess > 1 ? ROUND_MISFIT / 2 : SLIGHT_MISFIT)
-      && !lacks_layers (self) && !is_balanced_only (self, CONIFER_SINOGRAMS, 0.05, 0);
+      && !lacks_layers (self) && !is_balanced_only (self, CONIFER_SINOGRAMS, 0.1, 0);
   if (self->dataset->info.has_vectors || is_plain_round_body
       || (self->is_confirmed && conifer_air_is_absent (&self->air) && self->lines.flats->n_frames > 0)
       || conifer_settings_origin (self->settings, key) == CONIFER_ORIGIN_SCANNER
@@ -189,7 +196,7 @@ static gboolean is_likelier_way (const ConiferCandidate *rival, const ConiferCan
 static gboolean is_unsupported_inside (const ConiferCandidate *rival, const ConiferCandidate *first) {
   return conifer_air_is_absent (&rival->air)
          && rival->recurrence < MAX (CONIFER_CLEAR_RECURRENCE, first->recurrence)
-         && rival->centre_confidence <= first->centre_confidence;
+         && !(rival->centre_confidence > first->centre_confidence && first->centre_confidence < 0.5);
 }
 
 /* Flats that have the size of the images show that those are projections, unless rays say otherwise. */
@@ -214,7 +221,8 @@ static Outcome compare_fits (const ConiferCandidate *rival, const ConiferCandida
                              gboolean heeds_still_parts) {
   if (loses_mass (rival, first))
     return LOSES;
-  return has_better_rays (rival, first) || (heeds_still_parts && stands_better (rival, first))
+  return has_better_rays (rival, first) || (heeds_still_parts && wobbles_better (rival, first))
+                 || (heeds_still_parts && stands_better (rival, first))
                  || fits_together_better (&rival->score, &first->score, is_hinted)
              ? WINS
              : FALLS_SHORT;
@@ -232,8 +240,17 @@ static Outcome compare_layouts (const ConiferCandidate *rival, const ConiferCand
                             && conifer_views_are_still (&first->miniature);
   gboolean is_outclassed =
       first->score.misfit < CONIFER_FAR_BETTER * rival->score.misfit && is_more_layered (first, rival);
-  if (is_loose_prism || is_outclassed || has_truer_layers (first, rival))
+  /* A round body that leans looks like the sinogram of one that wobbles. */
+  gboolean gains_nothing = first->score.misfit < MIN (SLIGHT_MISFIT, rival->score.misfit)
+                           && conifer_views_are_still (&first->miniature);
+  is_outclassed |=
+      first->score.explained > CONIFER_WELL_EXPLAINED && rival->score.explained < CONIFER_FAIRLY_EXPLAINED;
+  if (is_loose_prism || gains_nothing || is_outclassed || has_truer_layers (first, rival))
     return LOSES;
+  /* And the rows of any prism are one picture, over and over. Only a close fit makes that a round body's. */
+  if (first->score.has_signal && !rival->score.has_signal && rival->score.excess > 1
+      && rival->score.misfit > ROUND_MISFIT / 2)
+    return FALLS_SHORT;
   return compare_fits (rival, first, is_hinted,
                        first->air.is_cut
                            || rival->recurrence > MAX (CONIFER_CLEAR_RECURRENCE, first->recurrence)

@@ -40,6 +40,7 @@ enum {
 #define LEAST_MISSED_WOBBLE 0.005
 
 #define DISORDER 1.5
+#define DROWNING 2.5 /* a prediction that is merely unrelated misses by twice the change */
 #define GROSS_MISFIT 0.7
 #define LEAST_SIGNAL 0.002 /* beside the pictures' own contrast */
 
@@ -307,10 +308,14 @@ static void measure_explained (const Half *held, const Half *fitted, float *pred
   score->follows_wobble =
       !is_cut && MAX (any_miss, change) - noise < MOST_BESIDE_WOBBLE * (any_change - 2 * noise);
   score->misses_wobble = any_miss > MAX (3 * miss, miss + LEAST_MISSED_WOBBLE * any_change);
-  score->is_disordered = to_beside > MAX (DISORDER * to_alike, change);
+  double least_change = pow (LEAST_SIGNAL * contrast, 2) * (double) count;
+  score->is_disordered = to_beside > MAX (DISORDER * to_alike, change) && any_change > least_change;
   double shared = MAX (conifer_dot (held->values, predicted, count), 0), signal = change - noise;
+  /* A round body that is cut stays in, and its streaks can outweigh all that changes. */
+  gboolean is_drowned =
+      is_cut && miss > DROWNING * change && any_change < pow (NOTABLE_MISFIT * contrast, 2) * (double) count;
   score->has_signal =
-      signal > 0.03 * any_change && signal > pow (LEAST_SIGNAL * contrast, 2) * (double) count
+      !is_drowned && signal > 0.03 * any_change && signal > least_change
       && (change > 6 * noise
           || (change > 2 * noise && conifer_dot (held->values, held->values + 4, count - 4) > 0.25 * change));
   score->is_clear = score->has_signal && change > 10 * noise && to_alike < change
@@ -352,7 +357,7 @@ gboolean conifer_score_reading (const ConiferMiniature *miniature, const Conifer
                                           * miniature->mean_noise };
   measure_explained (&held, &fitted, predicted, measure_misfit (&held, predicted, score), shape.is_cut,
                      score);
-  score->is_disordered = score->is_disordered && !conifer_views_are_alike (miniature);
+
   return TRUE;
 }
 
@@ -376,7 +381,7 @@ gboolean conifer_score_is_no_shadow (const ConiferScore *score) {
 
 /* Disorder inflates the estimate of the noise, and so can hide the signal. */
 gboolean conifer_score_is_shuffled (const ConiferScore *score) {
-  return score->is_disordered
+  return score->is_disordered && !score->follows_wobble
          && (score->has_signal || score->misfit > NOTABLE_MISFIT
              || score->slope_error > 4 * score->slope_noise)
          && !score->is_confirmed && score->excess > 1;
