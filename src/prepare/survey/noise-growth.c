@@ -3,10 +3,13 @@
 #include "prepare/preparation-private.h"
 #include "prepare/statistics.h"
 
-enum { RUNS = 4, RUN_VIEWS = 3, MOST_ROWS = 64, FEWEST_SAMPLES = 500 };
+enum { RUNS = 6, RUN_VIEWS = 3, MOST_ROWS = 64, FEWEST_PIXELS = 200 };
 
-#define AIR_SHARE 0.05   /* of the sample's depth */
+#define LEAST_RISE 0.25 /* of the sample's depth */
 #define LEAST_NOISE 1e-5 /* above the rounding of floats */
+
+/* Of a median, for one pixel. Neighbours share some of their noise. */
+#define GROWTH_SCATTER 5
 
 typedef struct {
   size_t pixels;
@@ -23,15 +26,19 @@ static float bend (const float *at, size_t pixels) {
   return at[0] - 2 * at[pixels] + at[2 * pixels];
 }
 
-static double median_of (GArray *values) {
-  return values->len < FEWEST_SAMPLES ? NAN : conifer_median ((float *) values->data, values->len);
+static float level_at (const float *at, size_t pixels) {
+  return (at[0] + at[pixels] + at[2 * pixels]) / RUN_VIEWS;
 }
 
-gboolean conifer_measure_noise_growth (const ConiferPreparation *preparation, double air_level,
+static double noise_at (const float *at, size_t columns, size_t pixels) {
+  return fabsf (bend (at, pixels) - bend (at + 1, pixels) - bend (at + columns, pixels) + bend (at + columns + 1, pixels));
+}
+
+gboolean conifer_measure_noise_growth (const ConiferPreparation *preparation, 
                                        double sample_depth, ConiferNoiseGrowth *found,
                                        GCancellable *cancellable, GError **error) {
   const ConiferFrameMap *map = &preparation->map;
-  *found = (ConiferNoiseGrowth){ NAN, NAN };
+  *found = (ConiferNoiseGrowth){ NAN, NAN, NAN };
   if (preparation->n_views < RUNS * RUN_VIEWS)
     return TRUE;
   int views[RUNS * RUN_VIEWS], rows = MIN (map->rows, MOST_ROWS);
@@ -47,24 +54,20 @@ gboolean conifer_measure_noise_growth (const ConiferPreparation *preparation, do
   if (!conifer_preparation_pass (preparation, &preparation->recipes[CONIFER_STAGE_CORRECTED], &pass,
                                  cancellable, error))
     return FALSE;
-  g_autoptr (GArray) in_air = g_array_new (FALSE, FALSE, sizeof (float)),
-                     in_sample = g_array_new (FALSE, FALSE, sizeof (float)),
-                     depths = g_array_new (FALSE, FALSE, sizeof (float));
-  for (size_t run = 0; run < RUNS; run++)
-    for (size_t i = 0; i + columns + 1 < pixels; i++) {
-      const float *at = values + run * RUN_VIEWS * pixels + i;
-      float depth = (at[0] + at[pixels] + at[2 * pixels]) / RUN_VIEWS - (float) air_level,
-            noise = fabsf (bend (at, pixels) - bend (at + 1, pixels) - bend (at + columns, pixels)
-                           + bend (at + columns + 1, pixels));
-      if (depth < AIR_SHARE * sample_depth)
-        g_array_append_val (in_air, noise);
-      else if (depth > sample_depth / 2) {
-        g_array_append_val (in_sample, noise);
-        g_array_append_val (depths, depth);
-      }
+  g_autofree float *rises = g_new (float, pixels), *growths = g_new (float, pixels);
+  size_t count = 0, run_floats = RUN_VIEWS * pixels;
+  for (const float *pixel = values; pixel + columns + 1 < values + pixels; pixel++) {
+    const float *thin = pixel, *thick = pixel;
+    for (const float *at = pixel; at < values + RUNS * run_floats; at += run_floats) {
+      thin = level_at (at, pixels) < level_at (thin, pixels) ? at : thin;
+      thick = level_at (at, pixels) > level_at (thick, pixels) ? at : thick;
     }
-  double of_air = median_of (in_air), of_sample = median_of (in_sample);
-  if (of_air > LEAST_NOISE && of_sample > LEAST_NOISE)
-    *found = (ConiferNoiseGrowth){ median_of (depths), 2 * log (of_sample / of_air) };
+    double of_thin = noise_at (thin, columns, pixels), of_thick = noise_at (thick, columns, pixels);
+    rises[count] = level_at (thick, pixels) - level_at (thin, pixels);
+    growths[count] = (float) (2 * log (of_thick / of_thin));
+    count += rises[count] > LEAST_RISE * sample_depth && MIN (of_thin, of_thick) > LEAST_NOISE;
+  }
+  if (count >= FEWEST_PIXELS)
+    *found = (ConiferNoiseGrowth){ conifer_median (rises, count), conifer_median (growths, count), GROWTH_SCATTER / sqrt ((double) count) };
   return TRUE;
 }

@@ -1,15 +1,15 @@
-/* How the noise grows from the air into the sample, which shows the grey scale. Reads frames. */
+/* How a pixel's noise grows as more of the sample passes before it, which shows the grey scale. Each pixel is
+ * compared with itself, as the beam need not be even. Reads frames. */
 #pragma once
 
 #include "prepare/preparation.h"
 
-/* Photons make the two equal. The sample's own detail can only add to the growth. */
+/* Photons make the growth equal to the rise, and the sample's own detail can only add to it. All are NAN
+ * where there is no noise, or too little changes. */
 typedef struct {
-  double depth;  /* of the sample's thicker half, as a line integral */
-  double growth; /* the logarithm of its variance over the air's; NAN where either has no noise */
+  double rise;          /* of the line integral */
+  double growth, error; /* of the logarithm of its variance, and the standard error of that */
 } ConiferNoiseGrowth;
 
-/* The air's level and the sample's depth are those of ConiferAir. */
-gboolean conifer_measure_noise_growth (const ConiferPreparation *preparation, double air_level,
-                                       double sample_depth, ConiferNoiseGrowth *found,
+gboolean conifer_measure_noise_growth (const ConiferPreparation *preparation, double sample_depth, ConiferNoiseGrowth *found,
                                        GCancellable *cancellable, GError **error);

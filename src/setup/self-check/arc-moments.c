@@ -11,7 +11,6 @@
 
 #define CLEAR_CHI_SQUARE 25
 #define NOTABLE_SHARE 0.012 /* of the step. The moments may be off by half of that */
-#define WOBBLE_SHARE 0.04   /* and by this, where a wobble is all that they see */
 #define VALLEY_SHARE 0.06
 /* Of what the moments leave: what an axis that is slightly off may add, and what rules an arc out. */
 #define MODEL_SHARE 0.1
@@ -107,8 +106,7 @@ static gboolean consult (const ConiferArcs *arcs, ConiferGuess *guess, Showing *
     return TRUE;
   ConiferMomentFit round =
       conifer_moments_fit_centre (moments, conifer_arcs_round_step (arcs, best.step_deg, TRUE), best.centre);
-  double reach = conifer_score_misses_turning (&guess->score) ? WOBBLE_SHARE : NOTABLE_SHARE;
-  gboolean is_round = fabs (round.step_deg / best.step_deg - 1) < reach
+  gboolean is_round = fabs (round.step_deg / best.step_deg - 1) < NOTABLE_SHARE
                       || conifer_moment_fit_lag (round, best) < CLEAR_CHI_SQUARE;
   best = is_round ? round : best;
   guess->step_deg =

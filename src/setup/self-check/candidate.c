@@ -6,7 +6,7 @@ ConiferCandidate *conifer_candidate_new (ConiferDataset *dataset, const ConiferS
   *self = (ConiferCandidate){ dataset,
                               monitor,
                               conifer_settings_copy (settings),
-                              .noise = { NAN, NAN },
+                              .noise = { NAN, NAN, NAN },
                               .score = CONIFER_WORST_SCORE,
                               .recurring_centre = NAN };
   return self;

@@ -15,6 +15,7 @@ enum { FEWEST_ROWS = 16 }; /* of the miniature, to show the source's row */
 #define EDGE_SHARE 0.05
 #define POOR_MISFIT 0.2
 #define ROW_SLACK 0.02 /* as a share that is explained */
+#define ROW_GAIN 0.25 /* what sits above or below the middle draws the row to itself, and gains less */
 #define VETO_GAIN 0.3  /* opposite rays see every pixel, and a trial only a miniature */
 
 ConiferSwing conifer_orbits_swing (const ConiferOrbits *self, const ConiferGuess *guess) {
@@ -258,13 +259,13 @@ static ConiferGuess at_row (ConiferGuess guess, double row) {
 }
 
 /* A wrong row also eases what is amiss in the outer rows, which the guess's lower band did not meet. */
-static gboolean follow_row (const ConiferOrbits *self, const ConiferGuess *guess, ConiferGuess *tall,
+static gboolean follow_row (const ConiferOrbits *self, const ConiferGuess *guess, const ConiferScore *start, ConiferGuess *tall,
                             double step_rows, GError **error) {
   if (tall->centre_row == guess->centre_row)
     return TRUE;
   if (!conifer_orbits_descend (self, tall, G_STRUCT_OFFSET (ConiferGuess, centre_row), step_rows, error))
     return FALSE;
-  if (tall->score.explained < guess->score.explained - ROW_SLACK)
+  if (tall->score.explained < guess->score.explained - ROW_SLACK || !conifer_score_beats (&tall->score, start, ROW_GAIN))
     *tall = at_row (*tall, guess->centre_row);
   return TRUE;
 }
@@ -315,7 +316,7 @@ gboolean conifer_orbits_find_cone (const ConiferOrbits *self, ConiferGuess *gues
   gboolean is_shown =
       *shows || is_other || conifer_score_beats (&best[0]->score, &best[1]->score, CONIFER_SLIGHT_GAIN);
   ConiferGuess winner = *best[is_other];
-  if (!follow_row (self, guess, &winner, reach / 2, error))
+  if (!follow_row (self, guess, &tries[is_other * n_rows].score, &winner, reach / 2, error))
     return FALSE;
   double row = winner.centre_row == self->given.centre_row ? winner.centre_row : round (winner.centre_row);
   /* Another row than a typed one is only advice, so the axis must suit the typed one. */

@@ -326,7 +326,7 @@ static gboolean correct_shading (ConiferCandidate *self, GError **error) {
 static gboolean measure_noise (ConiferCandidate *self, GError **error) {
   return conifer_frame_store_raw (self->dataset->frames)->full_scale > 0 || self->lines.flats->n_frames > 0
          || !self->air.is_even
-         || conifer_measure_noise_growth (self->preparation, self->air.level, self->air.depth, &self->noise,
+         || conifer_measure_noise_growth (self->preparation, self->air.depth, &self->noise,
                                           cancellable_of (self), error);
 }
 

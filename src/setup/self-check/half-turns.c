@@ -4,6 +4,7 @@
 #include "setup/self-check/find-axis.h"
 
 #define SHORT_ARC_DEG 200  /* too near half a turn for a trial to tell them apart */
+#define PLAIN_ARC_DEG 12 /* a difference that a trial shows */
 #define FAINT_SYMMETRY 0.7 /* a correlation of 0.6 */
 
 /* Of an arc whose ends meet: how far from half a turn it may seem; the largest standard error that will do,
@@ -111,10 +112,10 @@ static double step_of_seam (const ConiferArcs *arcs, const ConiferSeam *seam) {
 static gboolean weigh_seam (const ConiferArcs *arcs, const ConiferSeam *seam, ConiferGuess both[2],
                             gboolean *is_vetoed, GError **error) {
   const ConiferCandidate *candidate = arcs->orbits->candidate;
+  double apart_deg = fabs (both[1].step_deg - both[0].step_deg) * (arcs->span + 1);
   if (conifer_air_is_absent (&candidate->air)) {
-    gboolean is_far = fabs (both[1].step_deg - both[0].step_deg) * (arcs->span + 1) > 2 * VAGUE_SEAM_DEG;
     double centre = seam->centre;
-    if ((is_far || candidate->centre_confidence > 0)
+    if ((apart_deg > 2 * VAGUE_SEAM_DEG || candidate->centre_confidence > 0)
         && !conifer_orbits_ask_rays (arcs->orbits, &both[1], &centre, error))
       return FALSE;
     *is_vetoed = isnan (centre);
@@ -122,8 +123,7 @@ static gboolean weigh_seam (const ConiferArcs *arcs, const ConiferSeam *seam, Co
   }
   if (!conifer_orbits_try_alike (arcs->orbits, both, 2, error))
     return FALSE;
-  *is_vetoed = seam->error_deg > VAGUE_SEAM_DEG
-                   ? both[0].score.slope_error < both[1].score.slope_error
+  *is_vetoed = seam->error_deg > VAGUE_SEAM_DEG || apart_deg > PLAIN_ARC_DEG ? both[0].score.slope_error < both[1].score.slope_error
                    : !conifer_arcs_is_round (arcs, both[1].step_deg)
                          && conifer_score_beats (&both[0].score, &both[1].score, CONIFER_CLEAR_GAIN);
   return TRUE;

@@ -118,15 +118,15 @@ static gboolean outdoes (const ConiferScore *one, const ConiferScore *other) {
 
 /* The fewer photons, the noisier are line integrals, but the calmer is one less the transmission. */
 static gboolean is_calmer_within (const ConiferCandidate *linear) {
-  return linear->noise.growth < -CLEAR_GROWTH;
+  return linear->noise.growth < -MAX (CLEAR_GROWTH, 4 * linear->noise.error);
 }
 
 /* Of a scan that is read as counts. Their logarithms make a faint sample, with the noise of a dense one. */
 static gboolean has_noise_of_logarithms (const ConiferCandidate *self) {
   double white = conifer_line_means_quantile (self->lines.views, -1,
                                               (ConiferRange){ 0, self->lines.views->lines }, 0.97),
-         growth = white * (1 - exp (-self->noise.depth)) + 2 * self->noise.depth;
-  return white < MOST_LOGARITHM && growth > 4 * self->noise.depth + CLEAR_GROWTH
+         growth = white * (1 - exp (-self->noise.rise)) + 2 * self->noise.rise;
+  return white < MOST_LOGARITHM && growth > 4 * self->noise.rise + CLEAR_GROWTH
          && fabs (self->noise.growth / growth - 1) < 0.35;
 }
 
