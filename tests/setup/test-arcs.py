@@ -81,11 +81,23 @@ def test_a_whole_parallel_turn_in_one_sinogram():
     assert abs(settings["centre"] - scan.centre) < 0.1
 
 
-def test_few_beads_in_a_round_body_show_the_arc():
-    beads = Path(os.environ.get("CONIFER_TEST_DATA", SHARED), "scans", "beads")
-    if not beads.is_dir():
+def measured_views(name):
+    folder = Path(os.environ.get("CONIFER_TEST_DATA", SHARED), "scans", name)
+    if not folder.is_dir():
         raise unittest.SkipTest("the measured scans are absent")
-    turn = np.array([tifffile.imread(path) for path in sorted(beads.glob("*.tif"))])
+    return np.array([tifffile.imread(path) for path in sorted(folder.glob("*.tif"))])
+
+
+def test_the_rays_show_the_arc_of_a_measured_fuse_whose_beam_hardens():
+    for count in (125, 140):
+        write(f"fuse{count}", views(measured_views("glass_fuse")[:count]))
+        distances = ["--source-axis", "70", "--source-detector", "112", "--pixel", "0.044"]
+        outcome = reconstruct(CLI, f"fuse{count}", distances)
+        assert outcome.status == 0 and abs(float(outcome.found()["angle-step"]) - 1.6) < 0.02, outcome.said
+
+
+def test_few_beads_in_a_round_body_show_the_arc():
+    turn = measured_views("beads")
     for name, images in {"short": turn[:72], "twice": np.concatenate([turn, turn])}.items():
         write(name, views(images))
         outcome = reconstruct(

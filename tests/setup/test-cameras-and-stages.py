@@ -34,6 +34,13 @@ def test_the_noise_tells_the_grey_scale_of_floats():
         assert outcome.status == 2 and "noise" in outcome.said, outcome.said
 
 
+def test_line_integrals_are_no_inverted_counts_where_the_beam_was_dim_at_the_sides():
+    beam = 1e6 * np.exp(-3 * np.linspace(-1, 1, SCAN.columns) ** 2)
+    noisy = np.random.default_rng(1).poisson(beam * np.exp(-0.3 * SCAN.orbit.line_integrals(SCAN.balls)))
+    outcome = run(views(-np.log(noisy / beam), "f4"))
+    assert outcome.status == 0 and outcome.found()["values"] == "attenuation", outcome.said
+
+
 def test_a_camera_that_leans_steeply():
     for sample, changes in [("foam", {"tilt": 17}), ("powder", {"tilt": -9, "fan": 0, "arc": 180})]:
         scan = small_scan(sample=sample, columns=72, rows=56, views=64, width=0.7, **changes)

@@ -3,12 +3,12 @@
 #include "prepare/preparation-private.h"
 #include "prepare/statistics.h"
 
-enum { RUNS = 6, RUN_VIEWS = 3, MOST_ROWS = 64, FEWEST_PIXELS = 200 };
+enum { RUNS = 12, RUN_VIEWS = 3, MOST_ROWS = 64, FEWEST_PAIRS = 200 };
 
-#define LEAST_RISE 0.25 /* of the sample's depth */
+#define LEAST_RISE 0.25  /* of the sample's depth */
 #define LEAST_NOISE 1e-5 /* above the rounding of floats */
 
-/* Of a median, for one pixel. Neighbours share some of their noise. */
+/* Of a median, for one pair. Neighbours share some of their noise. */
 #define GROWTH_SCATTER 5
 
 typedef struct {
@@ -31,12 +31,12 @@ static float level_at (const float *at, size_t pixels) {
 }
 
 static double noise_at (const float *at, size_t columns, size_t pixels) {
-  return fabsf (bend (at, pixels) - bend (at + 1, pixels) - bend (at + columns, pixels) + bend (at + columns + 1, pixels));
+  return fabsf (bend (at, pixels) - bend (at + 1, pixels) - bend (at + columns, pixels)
+                + bend (at + columns + 1, pixels));
 }
 
-gboolean conifer_measure_noise_growth (const ConiferPreparation *preparation, 
-                                       double sample_depth, ConiferNoiseGrowth *found,
-                                       GCancellable *cancellable, GError **error) {
+gboolean conifer_measure_noise_growth (const ConiferPreparation *preparation, double sample_depth,
+                                       ConiferNoiseGrowth *found, GCancellable *cancellable, GError **error) {
   const ConiferFrameMap *map = &preparation->map;
   *found = (ConiferNoiseGrowth){ NAN, NAN, NAN };
   if (preparation->n_views < RUNS * RUN_VIEWS)
@@ -54,20 +54,20 @@ gboolean conifer_measure_noise_growth (const ConiferPreparation *preparation,
   if (!conifer_preparation_pass (preparation, &preparation->recipes[CONIFER_STAGE_CORRECTED], &pass,
                                  cancellable, error))
     return FALSE;
-  g_autofree float *rises = g_new (float, pixels), *growths = g_new (float, pixels);
-  size_t count = 0, run_floats = RUN_VIEWS * pixels;
-  for (const float *pixel = values; pixel + columns + 1 < values + pixels; pixel++) {
-    const float *thin = pixel, *thick = pixel;
-    for (const float *at = pixel; at < values + RUNS * run_floats; at += run_floats) {
-      thin = level_at (at, pixels) < level_at (thin, pixels) ? at : thin;
-      thick = level_at (at, pixels) > level_at (thick, pixels) ? at : thick;
-    }
+  size_t count = 0, run_floats = RUN_VIEWS * pixels, usable = pixels - MIN (columns + 1, pixels);
+  g_autofree float *rises = g_new (float, RUNS *pixels), *growths = g_new (float, RUNS *pixels);
+  for (size_t pair = 0; pair < RUNS * usable; pair++) {
+    const float *one = values + pair % RUNS * run_floats + pair / RUNS,
+                *other = values + (pair + RUNS / 3) % RUNS * run_floats + pair / RUNS;
+    gboolean rises_later = level_at (one, pixels) < level_at (other, pixels);
+    const float *thin = rises_later ? one : other, *thick = rises_later ? other : one;
     double of_thin = noise_at (thin, columns, pixels), of_thick = noise_at (thick, columns, pixels);
     rises[count] = level_at (thick, pixels) - level_at (thin, pixels);
     growths[count] = (float) (2 * log (of_thick / of_thin));
     count += rises[count] > LEAST_RISE * sample_depth && MIN (of_thin, of_thick) > LEAST_NOISE;
   }
-  if (count >= FEWEST_PIXELS)
-    *found = (ConiferNoiseGrowth){ conifer_median (rises, count), conifer_median (growths, count), GROWTH_SCATTER / sqrt ((double) count) };
+  if (count >= FEWEST_PAIRS)
+    *found = (ConiferNoiseGrowth){ conifer_median (rises, count), conifer_median (growths, count),
+                                   GROWTH_SCATTER / sqrt ((double) count) };
   return TRUE;
 }

@@ -11,5 +11,5 @@ typedef struct {
   double growth, error; /* of the logarithm of its variance, and the standard error of that */
 } ConiferNoiseGrowth;
 
-gboolean conifer_measure_noise_growth (const ConiferPreparation *preparation, double sample_depth, ConiferNoiseGrowth *found,
-                                       GCancellable *cancellable, GError **error);
+gboolean conifer_measure_noise_growth (const ConiferPreparation *preparation, double sample_depth,
+                                       ConiferNoiseGrowth *found, GCancellable *cancellable, GError **error);

@@ -126,7 +126,8 @@ static gboolean weigh (const ConiferArcs *arcs, const ConiferGuess both[2], gboo
   ConiferProposal held = conifer_arcs_trace (arcs, both), shown = conifer_arcs_trace (arcs, both + 1);
   gboolean is_mute =
       conifer_score_misses_turning (&both[0].score) && conifer_score_misses_turning (&both[1].score);
-  *is_vetoed = !is_mute && conifer_proposal_outshines (&held, &shown);
+  *is_vetoed =
+      (!is_mute || conifer_arcs_is_traced (arcs, &held, both)) && conifer_proposal_outshines (&held, &shown);
   /* All that a trial sees of a round body is its streaks, and some odd arc always draws fainter ones. */
   if (*is_vetoed
       || (is_mute && conifer_arcs_is_round (arcs, both[1].step_deg)

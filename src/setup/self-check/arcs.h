@@ -59,6 +59,10 @@ ConiferProposal conifer_arcs_trace (const ConiferArcs *self, const ConiferGuess 
 /* Whether its rays agree too well to be doubted; and whether plainly better than another's. */
 gboolean conifer_proposal_is_sure (const ConiferProposal *self);
 gboolean conifer_proposal_outshines (const ConiferProposal *self, const ConiferProposal *other);
+/* Whether its rays recur closely under a guess's arc in a cone, and are of detail that a trial sees turn.
+ * Beam hardening then misleads the moments and the trials, which favour a shorter arc, but not the rays. */
+gboolean conifer_arcs_is_traced (const ConiferArcs *self, const ConiferProposal *proposal,
+                                 const ConiferGuess *guess);
 /* Measures the step of a guess that has its axis again, on more views and columns. */
 gboolean conifer_arcs_refine_step (const ConiferArcs *self, ConiferGuess *guess, GError **error);
 /* Replaces the step of a whole turn whose ends do not bear it out, if the rays plainly recur under another.

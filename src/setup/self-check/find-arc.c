@@ -275,8 +275,8 @@ static void doubt_arc (const ConiferArcs *arcs, const ConiferProposal *taken, co
            "likely the stage did not turn at an even speed, so give the views’ angles"),
         span_deg);
   /* Some odd arc always fits a little better than the usual one, whatever is wrong with the scan. */
-  else if (!is_round_body && !candidate->is_confirmed && guess->score.is_clear
-           && guess->score.explained < CONIFER_WELL_EXPLAINED
+  else if (!is_round_body && !conifer_arcs_is_traced (arcs, taken, guess) && !candidate->is_confirmed
+           && guess->score.is_clear && guess->score.explained < CONIFER_WELL_EXPLAINED
            && (conifer_score_is_outdone_by_copying (&guess->score)
                || (candidate->centre_confidence == 0 && span_deg > FACING_ARC_DEG)))
     ask_for_step (tie);
@@ -320,8 +320,9 @@ gboolean conifer_orbits_find_arc (const ConiferOrbits *self, ConiferGuess *guess
     self->candidate->is_confirmed = FALSE;
     self->candidate->recurrence = 0;
   }
-  gboolean is_open =
-      (guess->score.has_signal || is_inside) && !is_borne_out (&arcs, taken, is_usual, &guess->score);
+  gboolean is_open = (guess->score.has_signal || is_inside)
+                     && !is_borne_out (&arcs, taken, is_usual, &guess->score)
+                     && (is_inside || !conifer_arcs_is_traced (&arcs, taken, guess));
   if ((is_open && !contest_short_arcs (&arcs, taken, guess, error))
       || !conifer_arcs_settle_half_turn (&arcs, guess, error) || !measure_overrun (&arcs, guess, error)
       || (is_unsure (&arcs, guess) && !conifer_arcs_heed_moments (&arcs, guess, error))

@@ -15,7 +15,7 @@ enum { FEWEST_ROWS = 16 }; /* of the miniature, to show the source's row */
 #define EDGE_SHARE 0.05
 #define POOR_MISFIT 0.2
 #define ROW_SLACK 0.02 /* as a share that is explained */
-#define ROW_GAIN 0.25 /* what sits above or below the middle draws the row to itself, and gains less */
+#define ROW_GAIN 0.25  /* what sits above or below the middle draws the row to itself, and gains less */
 #define VETO_GAIN 0.3  /* opposite rays see every pixel, and a trial only a miniature */
 
 ConiferSwing conifer_orbits_swing (const ConiferOrbits *self, const ConiferGuess *guess) {
@@ -259,13 +259,14 @@ static ConiferGuess at_row (ConiferGuess guess, double row) {
 }
 
 /* A wrong row also eases what is amiss in the outer rows, which the guess's lower band did not meet. */
-static gboolean follow_row (const ConiferOrbits *self, const ConiferGuess *guess, const ConiferScore *start, ConiferGuess *tall,
-                            double step_rows, GError **error) {
+static gboolean follow_row (const ConiferOrbits *self, const ConiferGuess *guess, const ConiferScore *start,
+                            ConiferGuess *tall, double step_rows, GError **error) {
   if (tall->centre_row == guess->centre_row)
     return TRUE;
   if (!conifer_orbits_descend (self, tall, G_STRUCT_OFFSET (ConiferGuess, centre_row), step_rows, error))
     return FALSE;
-  if (tall->score.explained < guess->score.explained - ROW_SLACK || !conifer_score_beats (&tall->score, start, ROW_GAIN))
+  if (tall->score.explained < guess->score.explained - ROW_SLACK
+      || !conifer_score_beats (&tall->score, start, ROW_GAIN))
     *tall = at_row (*tall, guess->centre_row);
   return TRUE;
 }

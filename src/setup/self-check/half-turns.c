@@ -4,7 +4,7 @@
 #include "setup/self-check/find-axis.h"
 
 #define SHORT_ARC_DEG 200  /* too near half a turn for a trial to tell them apart */
-#define PLAIN_ARC_DEG 12 /* a difference that a trial shows */
+#define PLAIN_ARC_DEG 12   /* a difference that a trial shows */
 #define FAINT_SYMMETRY 0.7 /* a correlation of 0.6 */
 
 /* Of an arc whose ends meet: how far from half a turn it may seem; the largest standard error that will do,
@@ -123,7 +123,8 @@ static gboolean weigh_seam (const ConiferArcs *arcs, const ConiferSeam *seam, Co
   }
   if (!conifer_orbits_try_alike (arcs->orbits, both, 2, error))
     return FALSE;
-  *is_vetoed = seam->error_deg > VAGUE_SEAM_DEG || apart_deg > PLAIN_ARC_DEG ? both[0].score.slope_error < both[1].score.slope_error
+  *is_vetoed = seam->error_deg > VAGUE_SEAM_DEG || apart_deg > PLAIN_ARC_DEG
+                   ? both[0].score.slope_error < both[1].score.slope_error
                    : !conifer_arcs_is_round (arcs, both[1].step_deg)
                          && conifer_score_beats (&both[0].score, &both[1].score, CONIFER_CLEAR_GAIN);
   return TRUE;

@@ -8,6 +8,7 @@
 #define PLAIN_AGREEMENT 0.04
 #define NOTABLE_AGREEMENT 0.25
 #define SURE_AGREEMENT 0.75
+#define CLOSE_AGREEMENT 1.25
 
 #define ROUNDING_REACH 0.006 /* of a step, to one digit */
 #define LEAST_OVERRUN 0.0015 /* of a turn */
@@ -23,6 +24,14 @@ gboolean conifer_proposal_is_sure (const ConiferProposal *self) {
 
 gboolean conifer_proposal_outshines (const ConiferProposal *self, const ConiferProposal *other) {
   return self->rays.agreement - other->rays.agreement > MAX (NOTABLE_AGREEMENT, 5 * self->rays.chance);
+}
+
+gboolean conifer_arcs_is_traced (const ConiferArcs *self, const ConiferProposal *proposal,
+                                 const ConiferGuess *guess) {
+  return !conifer_orbits_is_parallel (self->orbits) && is_sure (proposal->rays)
+         && proposal->rays.agreement > CLOSE_AGREEMENT
+         && conifer_is_same_step (proposal->guess.step_deg, guess->step_deg)
+         && guess->score.explained > CONIFER_FAIRLY_EXPLAINED;
 }
 
 /* Noise moves a peak off the truth, which then lies below it. This allows three standard errors. */
