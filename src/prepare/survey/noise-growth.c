@@ -5,6 +5,8 @@
 
 enum { RUNS = 12, RUN_VIEWS = 3, MOST_ROWS = 64, FEWEST_PAIRS = 200 };
 
+#define MOST_OVER_AIR 2  /* the noise at the thinner of a pair, over the air's */
+#define AIR_SHARE 0.05   /* of the sample's depth */
 #define LEAST_RISE 0.25  /* of the sample's depth */
 #define LEAST_NOISE 1e-5 /* above the rounding of floats */
 
@@ -35,7 +37,7 @@ static double noise_at (const float *at, size_t columns, size_t pixels) {
                 + bend (at + columns + 1, pixels));
 }
 
-gboolean conifer_measure_noise_growth (const ConiferPreparation *preparation, double sample_depth,
+gboolean conifer_measure_noise_growth (const ConiferPreparation *preparation, const ConiferAir *air,
                                        ConiferNoiseGrowth *found, GCancellable *cancellable, GError **error) {
   const ConiferFrameMap *map = &preparation->map;
   *found = (ConiferNoiseGrowth){ NAN, NAN, NAN };
@@ -54,8 +56,9 @@ gboolean conifer_measure_noise_growth (const ConiferPreparation *preparation, do
   if (!conifer_preparation_pass (preparation, &preparation->recipes[CONIFER_STAGE_CORRECTED], &pass,
                                  cancellable, error))
     return FALSE;
-  size_t count = 0, run_floats = RUN_VIEWS * pixels, usable = pixels - MIN (columns + 1, pixels);
-  g_autofree float *rises = g_new (float, RUNS *pixels), *growths = g_new (float, RUNS *pixels);
+  size_t count = 0, n_air = 0, run_floats = RUN_VIEWS * pixels, usable = pixels - MIN (columns + 1, pixels);
+  g_autofree float *rises = g_new (float, RUNS *pixels), *growths = g_new (float, RUNS *pixels),
+                   *in_air = g_new (float, RUNS *pixels), *at_thin = g_new (float, RUNS *pixels);
   for (size_t pair = 0; pair < RUNS * usable; pair++) {
     const float *one = values + pair % RUNS * run_floats + pair / RUNS,
                 *other = values + (pair + RUNS / 3) % RUNS * run_floats + pair / RUNS;
@@ -64,9 +67,13 @@ gboolean conifer_measure_noise_growth (const ConiferPreparation *preparation, do
     double of_thin = noise_at (thin, columns, pixels), of_thick = noise_at (thick, columns, pixels);
     rises[count] = level_at (thick, pixels) - level_at (thin, pixels);
     growths[count] = (float) (2 * log (of_thick / of_thin));
-    count += rises[count] > LEAST_RISE * sample_depth && MIN (of_thin, of_thick) > LEAST_NOISE;
+    at_thin[count] = (float) of_thin;
+    in_air[n_air] = (float) of_thin;
+    n_air += level_at (thick, pixels) < air->level + AIR_SHARE * air->depth;
+    count += rises[count] > LEAST_RISE * air->depth && MIN (of_thin, of_thick) > LEAST_NOISE;
   }
-  if (count >= FEWEST_PAIRS)
+  if (MIN (count, n_air) >= FEWEST_PAIRS
+      && conifer_median (at_thin, count) < MOST_OVER_AIR * conifer_median (in_air, n_air))
     *found = (ConiferNoiseGrowth){ conifer_median (rises, count), conifer_median (growths, count),
                                    GROWTH_SCATTER / sqrt ((double) count) };
   return TRUE;

@@ -2,14 +2,14 @@
  * compared with itself, as the beam need not be even. Reads frames. */
 #pragma once
 
-#include "prepare/preparation.h"
+#include "prepare/survey/air.h"
 
-/* Photons make the growth equal to the rise, and the sample's own detail can only add to it. All are NAN
- * where there is no noise, or too little changes. */
+/* Photons make the growth equal to the rise. All are NAN where too little changes, or where the sample's
+ * own detail drowns the noise. */
 typedef struct {
   double rise;          /* of the line integral */
   double growth, error; /* of the logarithm of its variance, and the standard error of that */
 } ConiferNoiseGrowth;
 
-gboolean conifer_measure_noise_growth (const ConiferPreparation *preparation, double sample_depth,
+gboolean conifer_measure_noise_growth (const ConiferPreparation *preparation, const ConiferAir *air,
                                        ConiferNoiseGrowth *found, GCancellable *cancellable, GError **error);

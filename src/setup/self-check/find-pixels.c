@@ -326,8 +326,8 @@ static gboolean correct_shading (ConiferCandidate *self, GError **error) {
 static gboolean measure_noise (ConiferCandidate *self, GError **error) {
   return conifer_frame_store_raw (self->dataset->frames)->full_scale > 0 || self->lines.flats->n_frames > 0
          || !self->air.is_even
-         || conifer_measure_noise_growth (self->preparation, self->air.depth, &self->noise,
-                                          cancellable_of (self), error);
+         || conifer_measure_noise_growth (self->preparation, &self->air, &self->noise, cancellable_of (self),
+                                          error);
 }
 
 gboolean conifer_candidate_find_pixel_faults (ConiferCandidate *self, GError **error) {
