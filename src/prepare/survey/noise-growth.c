@@ -3,7 +3,7 @@
 #include "prepare/preparation-private.h"
 #include "prepare/statistics.h"
 
-enum { RUNS = 12, RUN_VIEWS = 3, MOST_ROWS = 64, FEWEST_PAIRS = 200 };
+enum { RUNS = 12, RUN_VIEWS = 3, MOST_PIXELS = 16384, FEWEST_PAIRS = 200 };
 
 #define MOST_OVER_AIR 2  /* the noise at the thinner of a pair, over the air's */
 #define AIR_SHARE 0.05   /* of the sample's depth */
@@ -43,7 +43,7 @@ gboolean conifer_measure_noise_growth (const ConiferPreparation *preparation, co
   *found = (ConiferNoiseGrowth){ NAN, NAN, NAN };
   if (preparation->n_views < RUNS * RUN_VIEWS)
     return TRUE;
-  int views[RUNS * RUN_VIEWS], rows = MIN (map->rows, MOST_ROWS);
+  int views[RUNS * RUN_VIEWS], rows = MIN (map->rows, MAX (MOST_PIXELS / map->columns, 2));
   for (int i = 0; i < RUNS * RUN_VIEWS; i++)
     views[i] = i / RUN_VIEWS * (preparation->n_views / RUNS) + i % RUN_VIEWS;
   size_t columns = (size_t) map->columns, pixels = columns * rows;

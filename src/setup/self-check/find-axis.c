@@ -317,7 +317,8 @@ gboolean conifer_orbits_find_cone (const ConiferOrbits *self, ConiferGuess *gues
   gboolean is_shown =
       *shows || is_other || conifer_score_beats (&best[0]->score, &best[1]->score, CONIFER_SLIGHT_GAIN);
   ConiferGuess winner = *best[is_other];
-  if (!follow_row (self, guess, &tries[is_other ? n_rows : 0].score, &winner, reach / 2, error))
+  const ConiferGuess *start = tries + (ptrdiff_t) is_other * n_rows;
+  if (!follow_row (self, guess, &start->score, &winner, reach / 2, error))
     return FALSE;
   double row = winner.centre_row == self->given.centre_row ? winner.centre_row : round (winner.centre_row);
   /* Another row than a typed one is only advice, so the axis must suit the typed one. */

@@ -221,8 +221,8 @@ static Outcome compare_fits (const ConiferCandidate *rival, const ConiferCandida
                              gboolean heeds_still_parts) {
   if (loses_mass (rival, first))
     return LOSES;
-  return has_better_rays (rival, first) || (heeds_still_parts && wobbles_better (rival, first))
-                 || (heeds_still_parts && stands_better (rival, first))
+  return has_better_rays (rival, first)
+                 || (heeds_still_parts && (wobbles_better (rival, first) || stands_better (rival, first)))
                  || fits_together_better (&rival->score, &first->score, is_hinted)
              ? WINS
              : FALLS_SHORT;
