@@ -89,8 +89,9 @@ def measured_views(name):
 
 
 def test_the_rays_show_the_arc_of_a_measured_fuse_whose_beam_hardens():
+    turn = measured_views("glass_fuse")
     for count in (125, 140):
-        write(f"fuse{count}", views(measured_views("glass_fuse")[:count]))
+        write(f"fuse{count}", views(turn[:count]))
         distances = ["--source-axis", "70", "--source-detector", "112", "--pixel", "0.044"]
         outcome = reconstruct(CLI, f"fuse{count}", distances)
         assert outcome.status == 0 and abs(float(outcome.found()["angle-step"]) - 1.6) < 0.02, outcome.said

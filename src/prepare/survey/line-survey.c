@@ -206,7 +206,9 @@ double conifer_line_survey_inner_relief (const ConiferLineSurvey *self) {
 /* The corners outside a round screen darken the sides too, but not their middles. */
 double conifer_line_survey_relief (const ConiferLineSurvey *self) {
   double relief = relief_of (self, FALSE);
-  return relief > 0 && has_black_corners (self->views) ? fmin (relief, relief_of (self, TRUE)) : relief;
+  return relief > 0 && has_black_corners (self->views)
+             ? fmin (relief, conifer_line_survey_inner_relief (self))
+             : relief;
 }
 
 float conifer_line_survey_unit (const ConiferLineSurvey *self) {

@@ -1,7 +1,8 @@
 #include "prepare/survey/noise-growth.h"
 
-#include "prepare/preparation-private.h"
 #include "prepare/statistics.h"
+
+#include <math.h>
 
 enum { RUNS = 12, RUN_VIEWS = 3, MOST_PIXELS = 16384, FEWEST_PAIRS = 200 };
 
@@ -12,16 +13,6 @@ enum { RUNS = 12, RUN_VIEWS = 3, MOST_PIXELS = 16384, FEWEST_PAIRS = 200 };
 
 /* Of a median, for one pair. Neighbours share some of their noise. */
 #define GROWTH_SCATTER 5
-
-typedef struct {
-  size_t pixels;
-  float *values;
-} Frames;
-
-static void keep_frame (const float *frame, int place, void *data) {
-  const Frames *frames = data;
-  memcpy (frames->values + place * frames->pixels, frame, frames->pixels * sizeof (float));
-}
 
 /* Over three views. It leaves nothing of a fixed pattern, and little of what turns slowly. */
 static float bend (const float *at, size_t pixels) {
@@ -39,24 +30,20 @@ static double noise_at (const float *at, size_t columns, size_t pixels) {
 
 gboolean conifer_measure_noise_growth (const ConiferPreparation *preparation, const ConiferAir *air,
                                        ConiferNoiseGrowth *found, GCancellable *cancellable, GError **error) {
-  const ConiferFrameMap *map = &preparation->map;
+  int size[3];
+  conifer_preparation_get_size (preparation, size);
   *found = (ConiferNoiseGrowth){ NAN, NAN, NAN };
-  if (preparation->n_views < RUNS * RUN_VIEWS)
+  if (size[2] < RUNS * RUN_VIEWS)
     return TRUE;
-  int views[RUNS * RUN_VIEWS], rows = MIN (map->rows, MAX (MOST_PIXELS / map->columns, 2));
-  for (int i = 0; i < RUNS * RUN_VIEWS; i++)
-    views[i] = i / RUN_VIEWS * (preparation->n_views / RUNS) + i % RUN_VIEWS;
-  size_t columns = (size_t) map->columns, pixels = columns * rows;
-  g_autofree float *values = g_new (float, G_N_ELEMENTS (views) * pixels);
-  ConiferFramePass pass = { views,
-                            RUNS * RUN_VIEWS,
-                            { (map->rows - rows) / 2, rows },
-                            .each = keep_frame,
-                            .data = &(Frames){ pixels, values } };
-  if (!conifer_preparation_pass (preparation, &preparation->recipes[CONIFER_STAGE_CORRECTED], &pass,
-                                 cancellable, error))
-    return FALSE;
-  size_t count = 0, n_air = 0, run_floats = RUN_VIEWS * pixels, usable = pixels - MIN (columns + 1, pixels);
+  int rows = MIN (size[1], MAX (MOST_PIXELS / size[0], 2));
+  size_t columns = (size_t) size[0], pixels = columns * rows, run_floats = RUN_VIEWS * pixels;
+  g_autofree float *values = g_new (float, RUNS *run_floats);
+  for (int run = 0; run < RUNS; run++)
+    if (!conifer_preparation_read (
+            preparation, CONIFER_STAGE_CORRECTED, (ConiferRange){ run * (size[2] / RUNS), RUN_VIEWS },
+            (ConiferRange){ (size[1] - rows) / 2, rows }, values + run * run_floats, cancellable, error))
+      return FALSE;
+  size_t count = 0, n_air = 0, usable = pixels - MIN (columns + 1, pixels);
   g_autofree float *rises = g_new (float, RUNS *pixels), *growths = g_new (float, RUNS *pixels),
                    *in_air = g_new (float, RUNS *pixels), *at_thin = g_new (float, RUNS *pixels);
   for (size_t pair = 0; pair < RUNS * usable; pair++) {

@@ -28,8 +28,7 @@ typedef struct {
   double repaired_share;        /* of the pixels */
 
   ConiferScore score; /* the worst, without a geometry */
-
-  gboolean is_hasty; /* tries only the usual arc, as the images may well lie another way */
+  gboolean is_hasty;  /* tries only the usual arc, as the images may well lie another way */
   gboolean has_geometry, shows_handedness;
   gboolean is_arc_rough;      /* only trials showed it */
   gboolean is_arc_in_moments; /* the slices' moments bear it out */
