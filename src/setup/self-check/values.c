@@ -8,10 +8,12 @@
 
 /* Of the integers' range: a fainter shadow is the same either way, but for its scale. */
 #define DEEP_SHARE 0.4
+#define NEAR_ZERO 0.01
 #define MOST_REPAIRED 0.5
 #define NOTABLY_UNLIT 0.03 /* of the pixels */
 #define BARELY_EXPLAINED 0.2
-#define CLEAR_GROWTH 0.2      /* see ConiferNoiseGrowth */
+#define CLEAR_GROWTH 0.2 /* see ConiferNoiseGrowth */
+#define FAINT_GROWTH 0.08
 #define MOST_LOGARITHM 20     /* of a count */
 #define PLAINLY_POROUS (-0.1) /* see conifer_miniature_graininess () */
 
@@ -138,12 +140,20 @@ static double air_share_of (const ConiferCandidate *start, const ConiferCandidat
 }
 
 static gboolean is_air_at_zero (const ConiferCandidate *start, const ConiferCandidate *linear) {
-  return linear->air.is_even && air_share_of (start, linear) < 0.01;
+  return linear->air.is_even && air_share_of (start, linear) < NEAR_ZERO;
+}
+
+/* The variance of counts is in proportion to them. A beam that is dim at the sides mimics under half of that.
+ */
+static gboolean has_inverted_noise (const ConiferShades *shades, double full_scale) {
+  double share = shades->growth / log ((full_scale - shades->bright) / (full_scale - shades->dark));
+  return shades->growth < -MAX (FAINT_GROWTH, 4 * shades->error) && fabs (share - 1) < 0.4;
 }
 
 static gboolean fits_as_counts (const ConiferScore *counts, const ConiferScore *linear,
-                                const ConiferScore *inverted, gboolean like_counts, gboolean is_at_zero) {
-  gboolean is_outdone = outdoes (linear, counts) || outdoes (inverted, counts);
+                                const ConiferScore *inverted, gboolean like_counts, gboolean is_at_zero,
+                                gboolean is_uninverted) {
+  gboolean is_outdone = !is_uninverted && (outdoes (linear, counts) || outdoes (inverted, counts));
   /* As counts, air at 0 is a black border, and to crop it spares a trial the sharpest edges. */
   double bar =
       like_counts && !is_outdone ? 1.3 : pow (CONIFER_FAR_BETTER, is_at_zero && !like_counts ? 3 : 1);
@@ -170,6 +180,14 @@ static ConiferCandidate *work_out_negative (const ConiferCandidate *start, Conif
   if (!linear)
     return NULL;
   gboolean are_floats = full_scale_of (start) == 0;
+  ConiferShades shades = { NAN, NAN, NAN, NAN };
+  /* Logarithms are 0 in the air, and as noisy as inverted counts where the beam was dim. */
+  if (!are_floats && air_share_of (start, linear) > NEAR_ZERO
+      && !conifer_compare_shades (linear->preparation, &shades, conifer_monitor_cancellable (start->monitor),
+                                  error))
+    return NULL;
+  if (has_inverted_noise (&shades, full_scale_of (start)))
+    return work_out_as (start, "inverted", error);
   gboolean like_counts = !are_floats || conifer_candidate_is_scaled (linear) || *known;
   if (like_counts && !linear->air.is_air) {
     *known = as_counts (start, known, error);
@@ -178,14 +196,15 @@ static ConiferCandidate *work_out_negative (const ConiferCandidate *start, Conif
   }
   if (is_calmer_within (linear) && is_air_at_zero (start, linear) && linear->air.depth < 1)
     return work_out_as (start, "inverted", error);
+  gboolean is_uninverted = shades.growth > MAX (FAINT_GROWTH, 3 * shades.error);
   ConiferScore counts, inverted = CONIFER_WORST_SCORE;
   if (!conifer_candidate_find_geometry (linear, error)
       || !question_shading (start, "attenuation", &linear, error)
       || !try_values (start, "counts", linear, &counts, error)
-      || (!are_floats && !try_values (start, "inverted", linear, &inverted, error)))
+      || (!are_floats && !is_uninverted && !try_values (start, "inverted", linear, &inverted, error)))
     return NULL;
   gboolean is_at_zero = is_air_at_zero (start, linear);
-  if (fits_as_counts (&counts, &linear->score, &inverted, like_counts, is_at_zero)) {
+  if (fits_as_counts (&counts, &linear->score, &inverted, like_counts, is_at_zero, is_uninverted)) {
     g_autoptr (ConiferCandidate) hollow = as_counts (start, known, error);
     /* Under the other's geometry it may have seemed better than it is. */
     if (!hollow || !is_at_zero || hollow->score.has_signal || hollow->score.misfit < 3 * linear->score.misfit)
