@@ -22,6 +22,7 @@ enum { MOST_CELLS = CONIFER_LINE_BANDS * CONIFER_LINE_FRAMES, LEAST_LINES = 16, 
 #define SQUARENESS 0.1f /* of a step */
 #define EXCEPTIONS 0.15 /* the share of cells in which the sample may hide a step */
 #define DEAD_FLAT_SHARE 0.005f
+#define STUCK_SHARE 1e-4f /* a few counts, and less than the noise leaves in any mean */
 #define DARKEST_SHARE 1e-4f
 
 typedef struct {
@@ -113,7 +114,7 @@ static Profile profile_new (const ConiferLineSurvey *survey, int axis, gboolean 
 static gboolean is_stuck (const Profile *self, int line) {
   const float *means = self->stored->means + line;
   for (int cell = 1; cell < self->cells; cell++)
-    if (fabsf (means[(size_t) cell * self->lines] - means[0]) > 1e-5f * fabsf (means[0]))
+    if (fabsf (means[(size_t) cell * self->lines] - means[0]) > STUCK_SHARE * fabsf (means[0]))
       return FALSE;
   return TRUE;
 }
@@ -292,7 +293,7 @@ static int stuck_length (const Profile *self, int first) {
       self->steps[first] < -BORDER_STEP && (first < 0.35 * self->lines || first > 0.55 * self->lines);
   int stuck = 0, widest = MAX (widest_run (self), may_be_wide ? self->lines / 8 : 0);
   while (stuck < widest && first + stuck + 1 < self->lines && is_stuck (self, first + stuck)
-         && (stuck == 0 || self->steps[first + stuck] == 0))
+         && (stuck == 0 || fabsf (self->steps[first + stuck]) < STUCK_SHARE))
     stuck++;
   /* Air without noise is stuck too, and may lie between a sample's edge and a faint step. */
   float in = self->sure_steps[first], out = self->sure_steps[first + stuck];

@@ -201,9 +201,10 @@ void conifer_miniature_clear (ConiferMiniature *self) {
   g_clear_pointer (&self->values, g_free);
 }
 
-gboolean conifer_miniature_has_blank_amid (const ConiferMiniature *self) {
+ConiferBlank conifer_miniature_find_blank (const ConiferMiniature *self) {
   size_t cells = conifer_miniature_cells (self), n_views = (size_t) self->n_views;
   g_autofree float *contrasts = g_new (float, n_views), *balances = g_new (float, n_views);
+  double least = INFINITY, its_level = NAN;
   for (int view = 0; view < self->n_views; view++) {
     const float *values = conifer_miniature_row (self, view, 0);
     double level = conifer_quantile_of_copy (values, cells, 0.5), squares[2] = { 0 };
@@ -211,10 +212,13 @@ gboolean conifer_miniature_has_blank_amid (const ConiferMiniature *self) {
       squares[values[i] > level] += pow (values[i] - level, 2) / (double) cells;
     contrasts[view] = (float) (squares[0] + squares[1]);
     balances[view] = (float) (squares[0] / (squares[1] + 1e-30));
+    its_level = contrasts[view] < least ? level : its_level;
+    least = MIN (least, contrasts[view]);
   }
-  double usual = conifer_median (contrasts, n_views), least = conifer_quantile (contrasts, n_views, 0);
-  return least < BLANK_CONTRAST * usual + MIN (1.2 * self->mean_noise, 0.2 * usual)
-         && conifer_median (balances, n_views) > LEAST_BALANCE;
+  double usual = conifer_median (contrasts, n_views);
+  gboolean is_amid = least < BLANK_CONTRAST * usual + MIN (1.2 * self->mean_noise, 0.2 * usual)
+                     && conifer_median (balances, n_views) > LEAST_BALANCE;
+  return (ConiferBlank){ is_amid, is_amid && least < 3 * self->mean_noise ? its_level : NAN };
 }
 
 /* How far each cell stands above those on either side, beyond what it does in all views. */

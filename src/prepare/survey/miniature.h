@@ -44,9 +44,13 @@ static inline size_t conifer_miniature_cells (const ConiferMiniature *self) {
 /* Between the cells of a picture of its size, whose edges go on outside it. */
 float conifer_miniature_sample (const ConiferMiniature *self, const float *picture, double x, double y);
 
-/* Whether one view shows next to nothing, and the others are both brighter and darker than it. So it is when
- * that view has served as the flat. */
-gboolean conifer_miniature_has_blank_amid (const ConiferMiniature *self);
+/* The view with the least contrast. It is blank where it has served as the flat. */
+typedef struct {
+  gboolean is_amid; /* it shows next to nothing, and the others are both brighter and darker than it */
+  double level;     /* NAN unless it shows nothing but noise as well */
+} ConiferBlank;
+
+ConiferBlank conifer_miniature_find_blank (const ConiferMiniature *self);
 
 /* The skewness of the small things that turn: above 0 where they are grains, and below where they are pores.
  */

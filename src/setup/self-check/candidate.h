@@ -25,6 +25,7 @@ typedef struct {
   gboolean is_shading_doubtful; /* on one side it may rest on a round sample */
   gboolean spares_shading;      /* set by the caller: none is corrected */
   int n_returns;                /* see ConiferLostViews */
+  ConiferBlank blank;           /* against the flats as they are */
   double repaired_share;        /* of the pixels */
 
   ConiferScore score; /* the worst, without a geometry */

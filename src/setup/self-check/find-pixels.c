@@ -337,9 +337,12 @@ gboolean conifer_candidate_find_pixel_faults (ConiferCandidate *self, GError **e
     return FALSE;
   self->repaired_share = holds_attenuation (self) ? 0 : self->lines.unlit_share;
   mark_dead_lines (self, NAN, FALSE);
-  return find_dead_pixels (self, error) && (!set_exposure (self) || find_dead_pixels (self, error))
-         && find_zingers (self, error) && correct_drift (self, error) && correct_shading (self, error)
-         && measure_noise (self, error);
+  if (!find_dead_pixels (self, error))
+    return FALSE;
+  if (self->lines.flats->n_frames > 0)
+    self->blank = conifer_miniature_find_blank (&self->miniature);
+  return (!set_exposure (self) || find_dead_pixels (self, error)) && find_zingers (self, error)
+         && correct_drift (self, error) && correct_shading (self, error) && measure_noise (self, error);
 }
 
 gboolean conifer_candidate_find_rings (ConiferCandidate *self, const ConiferSettings *given, GError **error) {

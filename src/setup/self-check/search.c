@@ -9,6 +9,7 @@
 #include <glib/gi18n-lib.h>
 
 #define NOTABLE_DEPTH 0.03 /* as a line integral */
+#define NOT_MUCH_WORSE 1.4
 #define OTHER_SCALE 10
 
 /* With one setting changed from those given, unless the text is NULL. */
@@ -32,13 +33,30 @@ gboolean conifer_search_work_out_rival (const ConiferSearch *search, ConiferKey 
   return conifer_forgive_rival (failure, error);
 }
 
+/* A slab that stands face on is blank too. It seldom equals a flat that is as dim, and several flats are
+ * seldom all one view. */
+static gboolean does_without_flats (const ConiferCandidate *rival, const ConiferCandidate *first) {
+  const ConiferScore *without = &rival->score, *with = &first->score;
+  double exposure = conifer_settings_number (first->settings, CONIFER_KEY_FLAT_EXPOSURE, 1);
+  if (first->lines.flats->n_frames > 1 && !rival->air.is_even)
+    return FALSE;
+  if (!first->blank.is_amid)
+    return rival->air.is_air && without->residual < CONIFER_FAR_BETTER * with->residual;
+  if (first->lines.flats->n_frames == 1 && fabs (first->blank.level) < -0.25 * log (exposure))
+    return rival->air.is_even || without->misfit < NOT_MUCH_WORSE * with->misfit
+           || without->residual < with->residual;
+  return without->residual < CONIFER_FAR_BETTER * with->residual
+         || without->misfit < CONIFER_BETTER * with->misfit
+         || conifer_score_blame (without) < CONIFER_FAR_BETTER * conifer_score_blame (with);
+}
+
 /* A view that is called a flat leaves no even air, and nothing that a sample could explain. */
 gboolean conifer_search_contest_flats (const ConiferSearch *search, ConiferCandidate **best, GError **error) {
   int n_flats = (*best)->lines.flats->n_frames;
   const char *skipped = conifer_settings_text ((*best)->settings, CONIFER_KEY_SKIP_FLATS);
   if (n_flats == 0 || (skipped && !g_str_equal (skipped, "none")))
     return TRUE;
-  gboolean is_a_view = conifer_miniature_has_blank_amid (&(*best)->miniature);
+  gboolean is_a_view = (*best)->blank.is_amid;
   /* A flat that held the sample would be darker than the views somewhere. */
   gboolean is_brightest =
       (*best)->air.level > NOTABLE_DEPTH
@@ -57,15 +75,7 @@ gboolean conifer_search_contest_flats (const ConiferSearch *search, ConiferCandi
   if (!conifer_search_work_out_rival (&(ConiferSearch){ search->dataset, given, search->monitor },
                                       CONIFER_KEY_SKIP_FLATS, all, &rival, error))
     return FALSE;
-  /* A slab that stands face on is blank too, and several flats are seldom all one view. */
-  if (!rival || (n_flats > 1 && !rival->air.is_even))
-    return TRUE;
-  if (!((rival->score.residual < CONIFER_FAR_BETTER * (*best)->score.residual
-         && (is_a_view || rival->air.is_air))
-        || (is_a_view
-            && (rival->score.misfit < CONIFER_BETTER * (*best)->score.misfit
-                || conifer_score_blame (&rival->score)
-                       < CONIFER_FAR_BETTER * conifer_score_blame (&(*best)->score)))))
+  if (!rival || !does_without_flats (rival, *best))
     return TRUE;
   /* It was given the turn, and any doubt about that. */
   if (!rival->tie && conifer_settings_differ (given, search->given, CONIFER_KEY_TURN))
