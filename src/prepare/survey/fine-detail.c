@@ -185,8 +185,11 @@ static ConiferEnds judge_ends (const Ends *ends, int lag) {
          after = distance (ends, FIRST, SECOND), far = 0.3 * distance (ends, FIRST, QUARTER);
   gboolean is_regular = MAX (before, after) < 2 * MIN (before, after); /* unlike steps that jitter */
   /* Where a step changes the picture as much as a quarter turn does, two views may jitter alike by chance. */
-  if (gap < (MAX (before, after) > far ? 0.03 : is_regular ? 0.5 : 0.1) * MIN (before, after))
+  gboolean is_brisk = MAX (before, after) > far;
+  if (gap < (is_brisk ? 0.03 : 0.1) * MIN (before, after))
     return CONIFER_ENDS_ALIKE;
+  /* So is a step in which the densest part turns back, but that one leads the way of its neighbours. */
+  gboolean is_small = is_regular && !is_brisk && gap < 0.5 * MIN (before, after);
   if (gap > MAX (1.5 * MAX (before, after), far))
     return CONIFER_ENDS_APART;
   Product closing = multiply (ends, LAST, FIRST, EARLIER, LATER);
@@ -194,11 +197,13 @@ static ConiferEnds judge_ends (const Ends *ends, int lag) {
          entering = multiply (ends, FIRST, SECOND, EARLIER, LATER).sum;
   double error = MIN (closing.error, error_if_adjacent (ends));
   if (!is_regular || !(MIN (leaving, entering) > MAX (5 * error, 0.5 * MAX (leaving, entering))))
-    return CONIFER_ENDS_CLOSE;
+    return is_small ? CONIFER_ENDS_ALIKE : CONIFER_ENDS_CLOSE;
   double steps = 2 * closing.sum / (leaving + entering);
   /* What crosses the picture within a few views is alike in no two, whether or not they are the same. */
   gboolean is_fleeting =
       leaving * (lag * lag - 1) < 0.5 * (2 * lag + 1) * (distance (ends, EARLIER, LAST) - before);
+  if (steps < 0.4 && is_small)
+    return CONIFER_ENDS_ALIKE;
   if (steps < 0.4)
     return is_fleeting ? CONIFER_ENDS_CLOSE : steps < -0.6 ? CONIFER_ENDS_APART : CONIFER_ENDS_ALIKE;
   return steps < 1.7 ? CONIFER_ENDS_ADJACENT : CONIFER_ENDS_APART;

@@ -68,6 +68,12 @@ static gboolean is_in_valley (const ConiferMoments *moments, ConiferMomentFit be
 
 typedef enum { UNSHOWN, LOOSE, CLEAR } Showing;
 
+static Showing first_showing (const ConiferArcs *arcs, const ConiferGuess *guess) {
+  return conifer_arcs_has_moments (arcs) && conifer_arcs_span_deg (arcs, guess->step_deg) < LONGEST_ARC_DEG
+             ? CLEAR
+             : UNSHOWN;
+}
+
 /* A plain body binds the step only loosely, yet may rule out the one that was held. */
 static Showing judge_valley (const ConiferArcs *arcs, const ConiferMoments *moments, ConiferMomentFit best,
                              gboolean refutes) {
@@ -116,6 +122,17 @@ static gboolean consult (const ConiferArcs *arcs, ConiferGuess *guess, Showing *
   return TRUE;
 }
 
+gboolean conifer_arcs_second (const ConiferArcs *self, const ConiferGuess *guess, gboolean *is_seconded,
+                              GError **error) {
+  ConiferGuess shown = *guess;
+  Showing showing = first_showing (self, guess);
+  if (showing != UNSHOWN && !consult (self, &shown, &showing, error))
+    return FALSE;
+  *is_seconded = showing == CLEAR && shown.reversed == guess->reversed
+                 && conifer_is_same_step (shown.step_deg, guess->step_deg);
+  return TRUE;
+}
+
 static gboolean is_same_arc (const ConiferGuess *one, const ConiferGuess *other) {
   return conifer_guess_signed_step (one) == conifer_guess_signed_step (other);
 }
@@ -128,6 +145,10 @@ static gboolean weigh (const ConiferArcs *arcs, const ConiferGuess both[2], gboo
       conifer_score_misses_turning (&both[0].score) && conifer_score_misses_turning (&both[1].score);
   *is_vetoed =
       (!is_mute || conifer_arcs_is_traced (arcs, &held, both)) && conifer_proposal_outshines (&held, &shown);
+  /* The beats of a sharp rim can outweigh a slight wobble in the higher moments, but not in the first. */
+  *is_vetoed |= is_mute
+                && conifer_orbits_swing (arcs->orbits, both).misfit
+                       < 0.5 * conifer_orbits_swing (arcs->orbits, both + 1).misfit;
   /* All that a trial sees of a round body is its streaks, and some odd arc always draws fainter ones. */
   if (*is_vetoed
       || (is_mute && conifer_arcs_is_round (arcs, both[1].step_deg)
@@ -151,10 +172,7 @@ gboolean conifer_arcs_heed_moments (const ConiferArcs *self, ConiferGuess *guess
   ConiferCandidate *candidate = self->orbits->candidate;
   ConiferGuess both[2] = { *guess, *guess }, *held = both, *shown = both + 1;
   double recurring_centre = candidate->recurring_centre;
-  Showing showing =
-      conifer_arcs_has_moments (self) && conifer_arcs_span_deg (self, guess->step_deg) < LONGEST_ARC_DEG
-          ? CLEAR
-          : UNSHOWN;
+  Showing showing = first_showing (self, guess);
   for (int round = 0; showing != UNSHOWN && round < MOST_ROUNDS; round++) {
     ConiferGuess before = *shown;
     if (!consult (self, shown, &showing, error))

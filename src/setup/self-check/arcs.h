@@ -96,5 +96,8 @@ gboolean conifer_arcs_has_moments (const ConiferArcs *self);
 /* Whether they clearly speak for another step, very near the guess's. */
 gboolean conifer_arcs_prefers_step (const ConiferArcs *self, const ConiferGuess *guess, double other_deg,
                                     gboolean *prefers, GError **error);
+/* Whether they clearly show its arc. */
+gboolean conifer_arcs_second (const ConiferArcs *self, const ConiferGuess *guess, gboolean *is_seconded,
+                              GError **error);
 /* Gives it the arc that they clearly show, if any, unless a trial speaks against that. It settles a tie. */
 gboolean conifer_arcs_heed_moments (const ConiferArcs *self, ConiferGuess *guess, GError **error);

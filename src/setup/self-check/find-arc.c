@@ -34,6 +34,10 @@ static gboolean displaces (const ConiferOrbits *orbits, const ConiferProposal *l
   if (later->guess.reversed == orbits->given.reversed && later->guess.reversed != earlier->guess.reversed
       && conifer_is_same_step (later->guess.step_deg, earlier->guess.step_deg))
     return (is_close || gains) && !conifer_score_beats (earliers, laters, CONIFER_SLIGHT_GAIN);
+  /* A round body's streaks are fainter under some short arc. */
+  if (earliers->follows_wobble && conifer_proposal_is_sure (earlier)
+      && conifer_proposal_outshines (earlier, later))
+    return FALSE;
   return laters->explained >= earliers->explained
          && (conifer_score_beats (laters, earliers, CONIFER_SLIGHT_GAIN)
              || (is_close && gains && later->guess.reversed == earlier->guess.reversed));
@@ -165,6 +169,13 @@ static gboolean contest_short_arcs (const ConiferArcs *arcs, const ConiferPropos
     judge_inside (arcs, taken, guess);
     return TRUE;
   }
+  /* Beam hardening draws trials to a shorter arc, so one that rays and moments agree on is not tried. */
+  gboolean is_seconded = FALSE;
+  if (!conifer_arcs_is_round (arcs, guess->step_deg)
+      && !conifer_arcs_second (arcs, guess, &is_seconded, error))
+    return FALSE;
+  if (is_seconded)
+    return TRUE;
   if (!conifer_arcs_try_short (arcs, guess, &candidate->is_arc_rough, error))
     return FALSE;
   if (!candidate->is_arc_rough)

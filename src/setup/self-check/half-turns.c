@@ -18,7 +18,8 @@
  * an odd arc must follow that more closely than half a turn does. */
 static gboolean swings_better (const ConiferArcs *arcs, const ConiferGuess *rival,
                                const ConiferGuess *guess) {
-  return !guess->score.has_signal && arcs->ends < CONIFER_ENDS_ADJACENT && conifer_arcs_has_moments (arcs)
+  return conifer_score_misses_turning (&guess->score) && arcs->ends < CONIFER_ENDS_ADJACENT
+         && conifer_arcs_has_moments (arcs)
          && conifer_orbits_swing (arcs->orbits, rival).misfit
                 < (conifer_arcs_is_round (arcs, guess->step_deg) ? 0.5 : 1.2)
                       * conifer_orbits_swing (arcs->orbits, guess).misfit;
@@ -178,12 +179,13 @@ static gboolean place_last_view (const ConiferArcs *arcs, ConiferGuess *guess, G
   gboolean is_half = conifer_arcs_span_deg (arcs, guess->step_deg) < CONIFER_LONG_ARC_DEG,
            is_round = conifer_arcs_is_round (arcs, guess->step_deg),
            is_rough = candidate->is_arc_rough && !is_round;
-  gboolean is_near =
-      steps_off > 0 && steps_off < (is_rough ? 3 : 1.5) && conifer_arcs_has_moments (arcs)
-      && (is_half ? conifer_orbits_is_parallel (arcs->orbits) : is_round && arcs->ends == CONIFER_ENDS_CLOSE);
+  gboolean asks_moments = conifer_arcs_has_moments (arcs)
+                          && (is_half ? conifer_orbits_is_parallel (arcs->orbits)
+                                      : is_round && arcs->ends == CONIFER_ENDS_CLOSE),
+           is_near = asks_moments && steps_off > 0 && steps_off < (is_rough ? 3 : 1.5);
   ConiferGuess other = *guess;
   other.step_deg = conifer_arcs_round_step (arcs, guess->step_deg, is_near);
-  if (!guess->score.has_signal || !(is_near || (is_half && steps_off == 0))
+  if (!guess->score.has_signal || !(is_near || ((is_half || asks_moments) && steps_off == 0))
       || other.step_deg == guess->step_deg)
     return TRUE;
   gboolean prefers;

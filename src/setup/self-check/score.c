@@ -408,7 +408,8 @@ gboolean conifer_score_is_outdone_by_copying (const ConiferScore *score) {
 }
 
 gboolean conifer_score_misses_turning (const ConiferScore *score) {
-  return !score->has_signal || (score->excess > 1.5 && score->misfit < NOTABLE_MISFIT / 2);
+  return !score->has_signal || (score->excess > 1.5 && score->misfit < NOTABLE_MISFIT / 2)
+         || (score->follows_wobble && score->explained < LEAST_EXPLAINED);
 }
 
 gboolean conifer_score_is_aligned_in_vain (const ConiferScore *score) {

@@ -87,8 +87,8 @@ gboolean conifer_score_is_poor (const ConiferScore *score);
 gboolean conifer_score_is_outdone_by_copying (const ConiferScore *score);
 /* Whether they do, and copying would not. What it misses is then detail that the miniature cannot hold. */
 gboolean conifer_score_is_vouched_for (const ConiferScore *score);
-/* Whether it sees nothing turn, or little but the beats of a sharp rim. It takes the wobble of a plain, round
- * body for jitter. */
+/* Whether it sees nothing turn, or little but the beats of a sharp rim, or noise that a scintillator has
+ * blurred. It takes the wobble of a plain, round body for jitter. */
 gboolean conifer_score_misses_turning (const ConiferScore *score);
 /* Of steadied views: whether they still fit together no better than views out of order would. */
 gboolean conifer_score_is_aligned_in_vain (const ConiferScore *score);
