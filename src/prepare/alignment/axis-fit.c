@@ -4,11 +4,13 @@
 
 #include "prepare/statistics.h"
 
-enum { SWEEP_PAIRS = 16000, COARSE_PAIRS = 60000, FINE_PAIRS = 200000, MOST_STEPS = 14, MOST_TRIALS = 256 };
+enum { STEEP_PAIRS = 5000, SWEEP_PAIRS = 16000, COARSE_PAIRS = 60000, FINE_PAIRS = 200000 };
+enum { MOST_STEPS = 14, MOST_TRIALS = 256 };
 
 #define TILT_REACH_DEG 10.0
 #define STEEP_TILT_DEG 3.0
 #define FAIR_AGREEMENT 0.7
+#define MERE_HINT 0.25 /* as a distinctness: too little to be worth many rays */
 #define STENCIL_PIXELS 0.15
 #define LONGEST_STEP 2.0 /* in stencil widths */
 #define SETTLED_STEP 0.25
@@ -85,6 +87,7 @@ static double sweep_centres (ConiferAxisFit *fit, Sweep *sweep, ConiferTrialAxis
 static void sweep_steep_tilts (ConiferAxisFit *fit, Sweep *sweep, ConiferTrialAxis pixel, double agreement) {
   static const double LEANS_DEG[] = { 6, -6, 12, -12, 18, -18 };
   double bar = MAX (1.5 * agreement, FAIR_AGREEMENT / 2), given_deg = fit->axis.tilt_deg;
+  sweep->comparison.most_pairs = STEEP_PAIRS;
   for (size_t i = 0; i < G_N_ELEMENTS (LEANS_DEG); i++) {
     ConiferAxisFit steep = *fit;
     steep.axis.tilt_deg = given_deg + LEANS_DEG[i];
@@ -92,6 +95,7 @@ static void sweep_steep_tilts (ConiferAxisFit *fit, Sweep *sweep, ConiferTrialAx
     *fit = agreement > bar ? steep : *fit;
     bar = MAX (bar, agreement);
   }
+  sweep->comparison.most_pairs = SWEEP_PAIRS;
 }
 
 static void sweep_coarsely (ConiferAxisFit *fit, ConiferComparison comparison, const gboolean seek[2]) {
@@ -217,7 +221,9 @@ ConiferAxisFit conifer_fit_axis (const ConiferViewStack *stack, const ConiferAxi
     sweep_coarsely (&fit, comparison, (gboolean[]){ seek[0] && !search->is_near, seek[1] });
   for (int level = stack->n_levels - 1; level >= 0 && !g_cancellable_is_cancelled (cancellable); level--) {
     comparison.level = &stack->levels[level];
-    comparison.most_pairs = level > 0 ? COARSE_PAIRS : FINE_PAIRS;
+    comparison.most_pairs = fit.distinctness < MERE_HINT ? SWEEP_PAIRS
+                            : level > 0                  ? COARSE_PAIRS
+                                                         : FINE_PAIRS;
     ConiferAxisFit coarser = fit;
     refine (&fit, comparison, seek, cancellable);
     if (isinf (fit.error.centre_column) && isfinite (coarser.error.centre_column))

@@ -111,6 +111,13 @@ static gboolean is_at_edge (const ConiferOrbits *self, const ConiferGuess *guess
          > 0;
 }
 
+/* So are most rival readings. They would take the longest, as none of their searches comes to rest. */
+static gboolean is_hopeless (const ConiferOrbits *self, const ConiferGuess *guess) {
+  const ConiferCandidate *candidate = self->candidate;
+  return !candidate->is_confirmed && guess->score.has_signal && guess->score.explained < 0.5
+         && (candidate->centre_confidence == 0 || guess->score.excess > 1.3);
+}
+
 /* Where no rays face each other, or they agree on nothing. */
 static gboolean search_centre (const ConiferOrbits *self, ConiferGuess *guess, double hint, GError **error) {
   const ConiferMiniature *miniature = &self->candidate->miniature;
@@ -122,7 +129,9 @@ static gboolean search_centre (const ConiferOrbits *self, ConiferGuess *guess, d
   if (!start)
     return FALSE;
   ConiferGuess best = start->score.slope_error < guess->score.slope_error ? *start : *guess;
-  if (!conifer_orbits_descend (self, &best, G_STRUCT_OFFSET (ConiferGuess, centre), 0.6 * miniature->bin,
+  double bar =
+      is_hopeless (self, guess) ? (1 - CONIFER_SLIGHT_GAIN) * conifer_score_blame (&guess->score) : INFINITY;
+  if (!conifer_orbits_descend (self, &best, G_STRUCT_OFFSET (ConiferGuess, centre), 0.6 * miniature->bin, bar,
                                error))
     return FALSE;
   best = is_at_edge (self, &best) ? starts[0] : best;
@@ -263,9 +272,12 @@ static gboolean follow_row (const ConiferOrbits *self, const ConiferGuess *guess
                             ConiferGuess *tall, double step_rows, GError **error) {
   if (tall->centre_row == guess->centre_row)
     return TRUE;
-  if (!conifer_orbits_descend (self, tall, G_STRUCT_OFFSET (ConiferGuess, centre_row), step_rows, error))
+  if (!conifer_orbits_descend (self, tall, G_STRUCT_OFFSET (ConiferGuess, centre_row), step_rows, INFINITY,
+                               error))
     return FALSE;
-  if (tall->score.explained < guess->score.explained - ROW_SLACK
+  /* A row or two decide how the trial's slices fall on the rows, which changes its error as much. */
+  if (fabs (tall->centre_row - guess->centre_row) < step_rows
+      || tall->score.explained < guess->score.explained - ROW_SLACK
       || !conifer_score_beats (&tall->score, start, ROW_GAIN))
     *tall = at_row (*tall, guess->centre_row);
   return TRUE;
@@ -294,11 +306,13 @@ gboolean conifer_orbits_find_cone (const ConiferOrbits *self, ConiferGuess *gues
   const ConiferMiniature *fine = &self->candidate->miniature;
   gboolean *shows = &self->candidate->shows_handedness;
   gboolean is_typed = conifer_is_users_value (self->complete, CONIFER_KEY_CENTRE_ROW);
-  gboolean seeks_row = conifer_orbits_is_plane (self) && fine->rows >= FEWEST_ROWS
-                       && !guess->score.misses_wobble && !conifer_air_is_absent (&self->candidate->air)
+  gboolean seeks_row = conifer_orbits_is_plane (self) && !is_hopeless (self, guess)
+                       && fine->rows >= FEWEST_ROWS && !guess->score.misses_wobble
+                       && !conifer_air_is_absent (&self->candidate->air)
                        && (is_typed || !conifer_orbits_is_stated (self, CONIFER_KEY_CENTRE_ROW));
-  if (self->trajectory.vectors || hides_direction (self) || !guess->score.has_signal
-      || (*shows && !seeks_row))
+  if (self->trajectory.vectors || hides_direction (self) || !guess->score.has_signal || (*shows && !seeks_row)
+      || (is_hopeless (self, guess) && self->candidate->centre_confidence == 0
+          && conifer_orbits_is_plane (self)))
     return TRUE;
   double reach = 0.15 * fine->rows * fine->row_bin;
   int n_rows = seeks_row ? 3 : 1, n_ways = *shows ? 1 : 2;

@@ -33,7 +33,7 @@ static gboolean refine_path (const ConiferOrbits *orbits, ConiferGuess *guess, G
   if (!better || !conifer_score_beats (&better->score, &guess->score, CONIFER_SLIGHT_GAIN))
     return better != NULL;
   best = *better;
-  if (!conifer_orbits_descend (orbits, &best, member, step, error))
+  if (!conifer_orbits_descend (orbits, &best, member, step, INFINITY, error))
     return FALSE;
   *value = conifer_round_to_digits (*value, 3);
   if (best.score.explained > CONIFER_WELL_EXPLAINED

@@ -182,13 +182,15 @@ static double blame (const ConiferGuess *guess) {
 }
 
 gboolean conifer_orbits_descend (const ConiferOrbits *self, ConiferGuess *guess, size_t member_offset,
-                                 double step, GError **error) {
+                                 double step, double bar, GError **error) {
   const ConiferMiniature *miniature = conifer_orbits_miniature (self, guess);
   for (int steps = 0, refinements = 0; steps < MOST_STEPS && refinements < REFINEMENTS; steps++) {
     ConiferGuess sides[2] = { moved (guess, member_offset, -step), moved (guess, member_offset, step) };
     if (!conifer_orbits_try (self, miniature, sides, 2, error))
       return FALSE;
     const ConiferGuess *best = sides + (blame (&sides[1]) < blame (&sides[0]));
+    if (MIN (blame (best), blame (guess)) > bar)
+      return TRUE;
     if (blame (best) < blame (guess)) {
       *guess = *best;
       continue;

@@ -59,6 +59,7 @@ ConiferGuess *conifer_orbits_try (const ConiferOrbits *self, const ConiferMiniat
 gboolean conifer_orbits_try_alike (const ConiferOrbits *self, ConiferGuess *guesses, int count,
                                    GError **error);
 
-/* Moves one member of a scored guess downhill, by steps that start at this size and shrink a few times. */
+/* Moves one member of a scored guess downhill, by steps that start at this size and shrink a few times. It
+ * gives up unless the first leaves less blame than the bar. */
 gboolean conifer_orbits_descend (const ConiferOrbits *self, ConiferGuess *guess, size_t member_offset,
-                                 double step, GError **error);
+                                 double step, double bar, GError **error);

@@ -8,6 +8,7 @@
 
 #define LEAST_IMBALANCE 0.02
 #define MOST_IMBALANCE 0.1
+#define GROSS_IMBALANCE 0.5
 #define UNCONVINCING 0.75 /* as a share that is explained */
 #define SLIGHT_MISFIT 0.03
 #define ROUND_MISFIT 0.1
@@ -21,6 +22,13 @@ static gboolean is_balanced_only (const ConiferCandidate *self, ConiferOrientati
   return upright > least
          && conifer_miniature_imbalance (&self->miniature, orientation, allows_flicker)
                 < MIN (MOST_IMBALANCE, ratio * upright);
+}
+
+/* Whether slices keep their mass as the images lie, and would plainly lose it the other way. */
+static gboolean is_ruled_out (const ConiferCandidate *self, ConiferOrientation orientation) {
+  return !self->air.is_cut
+         && conifer_miniature_imbalance (&self->miniature, CONIFER_UPRIGHT, FALSE) < LEAST_IMBALANCE
+         && conifer_miniature_imbalance (&self->miniature, orientation, TRUE) > GROSS_IMBALANCE;
 }
 
 gboolean conifer_candidate_seems_to_lie_otherwise (const ConiferCandidate *self) {
@@ -204,7 +212,7 @@ static gboolean wastes_flats (const ConiferCandidate *rival, const ConiferCandid
   return conifer_frame_store_raw (first->dataset->frames)->n_flats
              > conifer_frame_store_raw (rival->dataset->frames)->n_flats
          && rival->recurrence < CONIFER_CLEAR_RECURRENCE
-         && !((rival->centre_confidence >= 0.5 || !rival->air.is_cut)
+         && !((rival->centre_confidence >= 0.5 || !rival->air.is_cut) && !rival->is_arc_rough
               && rival->score.explained > CONIFER_WELL_EXPLAINED);
 }
 
@@ -258,20 +266,37 @@ static Outcome compare_layouts (const ConiferCandidate *rival, const ConiferCand
                                   > CLEAR_LAYERING * conifer_miniature_layering (&first->miniature));
 }
 
+/* A false flat is one however the images are turned. */
+static gboolean work_out_other_way (const ConiferSearch *search, const ConiferCandidate *first,
+                                    ConiferKey key, ConiferCandidate **rival, GError **error) {
+  g_autoptr (ConiferSettings) given = conifer_settings_copy (search->given);
+  if (key == CONIFER_KEY_TURN)
+    conifer_settings_assign (given, first->settings, CONIFER_KEY_SKIP_FLATS);
+  return conifer_search_work_out_rival (&(ConiferSearch){ search->dataset, given, search->monitor }, key,
+                                        other_way (first->settings, key), rival, error);
+}
+
+/* Views that are out of order cannot show their rays, so only the mass speaks for them. */
+static gboolean is_dismissed (const ConiferCandidate *rival, const ConiferCandidate *first,
+                              gboolean is_hinted) {
+  return is_unsupported_inside (rival, first)
+         || (wastes_flats (rival, first) && !(is_hinted && conifer_score_is_shuffled (&rival->score)));
+}
+
 static gboolean contest_orientation (const ConiferSearch *search, ConiferOrientation orientation,
                                      ConiferCandidate **best, GError **error) {
   const ConiferCandidate *first = *best;
   ConiferKey key = orientation == CONIFER_SIDEWAYS ? CONIFER_KEY_TURN : CONIFER_KEY_LAYOUT;
   gboolean is_hinted = is_balanced_only (first, orientation, 0.5, 0),
            is_typed = conifer_is_users_value (search->given, key);
-  if (!may_lie_otherwise (first, key, is_hinted))
+  if (!may_lie_otherwise (first, key, is_hinted) || is_ruled_out (first, orientation))
     return TRUE;
   const char *other = other_way (first->settings, key);
   ConiferCandidate **kept = &search->losers[orientation];
-  if (!*kept && !conifer_search_work_out_rival (search, key, other, kept, error))
+  if (!*kept && !work_out_other_way (search, first, key, kept, error))
     return FALSE;
   ConiferCandidate *rival = *kept;
-  if (!rival || is_unsupported_inside (rival, first) || wastes_flats (rival, first))
+  if (!rival || is_dismissed (rival, first, is_hinted))
     return TRUE;
   Outcome outcome = key == CONIFER_KEY_LAYOUT ? compare_layouts (rival, first, is_hinted)
                                               : compare_fits (rival, first, is_hinted, TRUE);
