@@ -34,11 +34,15 @@ class Stack:
 FAULTS = {}
 
 
-def fault(stage, limit=1.25, *, may_refuse=None):
-    """Faults happen in the order of their stages, and one at a time within a stage."""
+def fault(stage, limit=1.25, *, may_refuse=None, records_beam=False):
+    """Faults happen in the order of their stages, and one at a time within a stage.
+
+    One that `records_beam` leaves the open beam's true level in the files.
+    """
 
     def register(function):
         function.stage, function.limit, function.may_refuse = stage, limit, may_refuse
+        function.records_beam = records_beam
         FAULTS[function.__name__] = function
         return function
 
@@ -219,13 +223,13 @@ def view_as_flat(s):
     s.others = {"ref_0001.tif": np.clip(s.counts[0], 0, 65535).astype("u2")}
 
 
-@fault(8)
+@fault(8, records_beam=True)
 def view_among_flats(s):
     view_as_flat(s)
     s.others |= {f"ref_000{index}.tif": s.even(s.white) for index in (2, 3)}
 
 
-@fault(8)
+@fault(8, records_beam=True)
 def swapped_references(s):
     s.counts, s.others = s.counts + 100, {"dark.tif": s.even(s.white + 100), "flat.tif": s.even(100)}
 
@@ -244,7 +248,7 @@ def corrected_beside_flat(s):
     s.others = {"flat.tif": s.even(s.white * s.random.normal(0.8, 0.04, s.counts.shape[1:]))}
 
 
-@fault(8)
+@fault(8, records_beam=True)
 def logarithms(s):
     s.counts, s.kind = -np.log(np.maximum(s.counts, 1) / s.white), "f4"
 

@@ -1,7 +1,8 @@
-"""Usage: random_scans.py CONIFER-CLI FIRST COUNT [plain]
+"""Usage: random_scans.py CONIFER-CLI FIRST COUNT [plain] [lifelike]
 
 Reconstructs seeded, random scans with up to three faults each, typing only the distances, and counts how
 many came out right, were refused, or came out wrong. `plain` takes balls, rods, tubes and the like.
+`lifelike` adds beam hardening, scatter, blur and lag, to the clean scan too.
 """
 
 import collections
@@ -32,7 +33,7 @@ KINDS = {
 }
 
 
-def draw(seed, *, is_plain=False):
+def draw(seed, *, is_plain=False, is_lifelike=False):
     random = np.random.default_rng(seed)
     kind = random.choice([*KINDS, *["full turn"] * 5])
     shape = {
@@ -48,6 +49,8 @@ def draw(seed, *, is_plain=False):
         "is_round": seed % 5 == 0,
     }
     shape |= KINDS[kind](random)
+    if is_lifelike:
+        shape |= {"is_lifelike": True, "photons": shape["photons"] or 100000}
     makers = PLAIN if is_plain else (*STRUCTURED, grains)
     scan = Scan(**shape, seed=seed, sample=random.choice(makers).__name__)
     # Views can be reordered or lost only where others stand in for them, and only a cone shows the direction.
@@ -63,13 +66,13 @@ def draw(seed, *, is_plain=False):
 
 def yardstick(program, scan, counts, flags):
     """The truth, and the clean scan's error with its true geometry. Both are kept for the next fault."""
-    if scan.yardstick is None:
+    if (key := tuple(flags)) not in scan.yardsticks:
         with tempfile.TemporaryDirectory() as folder:
             write(f"{folder}/clean", views(counts))
             clean = reconstruct(program, f"{folder}/clean", [*flags, *scan.geometry(), "--self-check", "off"])
         truth = scan.truth()
-        scan.yardstick = truth, scan.error(clean.volume, truth)
-    return scan.yardstick
+        scan.yardsticks[key] = truth, scan.error(clean.volume, truth)
+    return scan.yardsticks[key]
 
 
 def judge(program, scan, names, counts=None):
@@ -86,14 +89,17 @@ def judge(program, scan, names, counts=None):
         outcome = reconstruct(program, f"{folder}/scan", flags + step)
     if outcome.status:
         return "refused" if outcome.status == 2 else "wrong", np.inf, outcome
+    # Without air, the grey values depend on whether the open beam is known.
+    if counts.max() < 0.9 * scan.white and any(FAULTS[name].records_beam for name in names):
+        flags += ["--white-level", str(scan.white)]
     truth, clean_error = yardstick(program, scan, counts, flags)
     ratio = scan.error(outcome.volume, truth) / clean_error
     limit = max([ARC_LIMIT if scan.arc % 180 else CLEAN_LIMIT, *(FAULTS[name].limit for name in names)])
     return "right" if ratio <= limit else "wrong", ratio, outcome
 
 
-def run_case(program, seed, *, is_plain):
-    kind, scan, names = draw(seed, is_plain=is_plain)
+def run_case(program, seed, **choices):
+    kind, scan, names = draw(seed, **choices)
     verdict, ratio, outcome = judge(program, scan, names)
     told = outcome.found() if outcome.report else outcome.said[:90]
     axis = f"{scan.centre:.2f}, {scan.tilt:.2f}, {scan.arc / scan.views:.3f}"
@@ -101,10 +107,10 @@ def run_case(program, seed, *, is_plain):
     return kind, names, verdict, f"{seed} {verdict} {ratio:.2f}: {case} {told}"
 
 
-def main(program, first, count, *, is_plain):
+def main(program, first, count, **choices):
     tally = collections.defaultdict(collections.Counter)
     with ProcessPoolExecutor(os.cpu_count()) as pool:
-        cases = pool.map(partial(run_case, program, is_plain=is_plain), range(first, first + count))
+        cases = pool.map(partial(run_case, program, **choices), range(first, first + count))
         for kind, names, verdict, line in cases:
             tally[kind, "faults" if names else "clean"][verdict] += 1
             if verdict != "right":
@@ -114,4 +120,4 @@ def main(program, first, count, *, is_plain):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], *map(int, sys.argv[2:4]), is_plain=sys.argv[4:] == ["plain"])
+    main(sys.argv[1], *map(int, sys.argv[2:4]), **{f"is_{word}": True for word in sys.argv[4:]})

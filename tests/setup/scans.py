@@ -13,6 +13,26 @@ from samples import SAMPLES
 WHITE = 50000
 
 
+def blur(pictures, sigma_pixels):
+    def weights(count):
+        bell = np.exp(-0.5 * (np.subtract.outer(np.arange(count), np.arange(count)) / sigma_pixels) ** 2)
+        return bell / bell.sum(1, keepdims=True)
+
+    return weights(pictures.shape[1]) @ pictures @ weights(pictures.shape[2]).T
+
+
+def harden_and_scatter(depths, seed):
+    """The transmission of a beam of two energies, some of which the detector spreads far."""
+    spread, haze = np.random.default_rng([seed, 1]).uniform([0.1, 0], [0.6, 0.06])
+    share = (np.exp(-(1 + spread) * depths) + np.exp(-(1 - spread) * depths)) / 2
+    return (1 - haze) * share + haze * blur(share, depths.shape[2] / 6)
+
+
+def blur_and_lag(share, seed):
+    sigma_pixels, lag = np.random.default_rng([seed, 2]).uniform([0.3, 0], [0.9, 0.04])
+    return blur((1 - lag) * share + lag * np.concatenate([share[:1], share[:-1]]), sigma_pixels)
+
+
 @dataclass
 class Scan:
     columns: int = 64
@@ -28,8 +48,9 @@ class Scan:
     is_round: bool = False  # and on the axis, so that only its grains show the turning
     seed: int = 1
     sample: str = "grains"
+    is_lifelike: bool = False  # the beam hardens and scatters, and the detector blurs and lags
     balls: list = field(init=False)
-    yardstick: tuple | None = field(init=False, default=None)
+    yardsticks: dict = field(init=False, default_factory=dict)
 
     def __post_init__(self):
         radius = self.width * self.columns / 2
@@ -52,10 +73,11 @@ class Scan:
         return ["--centre", str(self.centre), "--tilt", str(self.tilt), "--angle-step", str(self.orbit.step)]
 
     def counts(self):
-        share = np.exp(-self.orbit.line_integrals(self.balls))
+        depths = self.orbit.line_integrals(self.balls)
+        share = harden_and_scatter(depths, self.seed) if self.is_lifelike else np.exp(-depths)
         if self.photons:
             share = np.random.default_rng(self.seed).poisson(self.photons * share) / self.photons
-        return np.float32(self.white * share)
+        return np.float32(self.white * (blur_and_lag(share, self.seed) if self.is_lifelike else share))
 
     @property
     def white(self):

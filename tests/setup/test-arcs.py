@@ -174,4 +174,16 @@ def test_four_rods_on_an_offset_detector_do_not_make_two_turns():
     assert describe(scan)["settings"]["angle-step"] == scan.orbit.step
 
 
+def test_two_turns_of_a_cable_are_no_short_arc():
+    scan = draw(1800249)[1]
+    step = describe(scan, np.concatenate([scan.counts()] * 2))["settings"]["angle-step"]
+    assert abs(step / scan.orbit.step - 1) < 1e-3, step
+
+
+def test_a_wrong_grey_scale_does_not_shorten_an_arc_that_rays_and_moments_agree_on():
+    scan = Scan(100, 100, 100, 200, sample="rod", photons=3000, seed=3)
+    info = describe(scan, 65535 - scan.counts(), "--values", "attenuation")
+    assert abs(info["settings"]["angle-step"] - 2) < 0.03, found_in(info)
+
+
 run_tests(globals())

@@ -1,9 +1,10 @@
 """Cameras with counts of their own or a round field, and stages that stall, jump or run unevenly."""
 
 import numpy as np
-from checked import SCAN, counts, describe, distance, found_in, run, small_scan
-from samples import part
-from scans import views
+from checked import CLI, SCAN, counts, describe, distance, found_in, run, small_scan
+from random_scans import draw, judge
+from samples import part, tube
+from scans import reconstruct, views, write
 from tap_runner import run_tests
 
 
@@ -128,6 +129,44 @@ def test_a_bump_is_undone_and_no_longer_warned_of():
 def test_a_false_flat_that_the_user_keeps_is_warned_of():
     outcome = run(views(counts()) | {"ref_0001.tif": counts()[0].astype("u2")}, "--skip-flats", "none")
     assert outcome.status == 0 and "“skip-flats 0” fits" in outcome.said, outcome.said
+
+
+def test_the_noise_tells_counts_from_inverted_ones():
+    """Inverted, on an offset detector; a battery that is brightest in its middle; rods that are no noise."""
+    for seed, names in (1800032, ["fading", "inverted"]), (1800146, []), (1901211, ["two_turns"]):
+        verdict, ratio, outcome = judge(CLI, draw(seed)[1], names)
+        assert verdict == "right", (seed, ratio, outcome.said)
+
+
+def test_a_view_is_no_flat_though_the_scan_fits_as_well_with_it():
+    for seed, names in (1900607, ["view_as_flat"]), (1900890, ["sideways", "view_as_flat"]):
+        verdict, ratio, outcome = judge(CLI, draw(seed)[1], names)
+        assert verdict == "right" and outcome.found()["skip-flats"] == "0", (seed, ratio, outcome.said)
+
+
+def test_columns_that_are_stuck_but_for_a_count_or_two():
+    verdict, ratio, outcome = judge(CLI, draw(1600046)[1], ["hot_columns", "dark_corners", "bright_flat"])
+    assert verdict == "right" and outcome.found()["dead-columns"] == "27-29", (ratio, outcome.said)
+
+
+def test_a_plate_that_is_as_dark_as_its_dim_flat_keeps_it():
+    scan = small_scan(columns=64, rows=24, views=72, fan=18, photons=0)
+    scan.balls = [part([0, 0, 0], [45, 1.5, 400], 0.075), part([9, 0, 3], 1.5, 0.05)]
+    beam = 20000 * (1 - 0.3 * np.linspace(-1, 1, scan.columns) ** 2) * np.ones((scan.rows, 1))
+    random = np.random.default_rng(1)
+    files = views(random.poisson(beam * scan.counts() / scan.white))
+    write("plate", files | {"flat.tif": random.poisson(0.82 * beam).astype("u2")})
+    found = reconstruct(CLI, "plate", scan.distances()).found()
+    assert "skip-flats" not in found and abs(float(found["flat-exposure"]) - 0.82) < 0.04, found
+
+
+def test_a_wide_tube_in_a_beam_that_was_dim_at_the_sides_is_not_inverted():
+    scan = small_scan(columns=72, rows=32, views=72, photons=0)
+    scan.balls = [*tube([1, 0, 0], 47, 3, 0.08), part([9, 4, 0], 4, 0.02)]
+    photons = 3000 * (1 - 0.6 * np.linspace(-1, 1, scan.columns) ** 2)
+    corrected = np.random.default_rng(1).poisson(photons * scan.counts() / scan.white) / photons
+    corrected *= 55000 / np.quantile(corrected, 0.8)
+    assert describe(scan, corrected)["settings"]["values"] == "counts"
 
 
 run_tests(globals())
