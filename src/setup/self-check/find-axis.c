@@ -294,9 +294,12 @@ static ConiferGuess *best_row (const ConiferOrbits *self, ConiferGuess rows[3]) 
   return rows;
 }
 
-static gboolean hides_direction (const ConiferOrbits *self) {
-  return conifer_orbits_is_parallel (self)
-         && conifer_settings_number (self->complete, CONIFER_KEY_LAMINOGRAPHY, 0) == 0;
+static gboolean hides_direction (const ConiferOrbits *self, const ConiferGuess *guess) {
+  gboolean lacks_axis =
+      is_hopeless (self, guess) && self->candidate->centre_confidence == 0 && conifer_orbits_is_plane (self);
+  return lacks_axis
+         || (conifer_orbits_is_parallel (self)
+             && conifer_settings_number (self->complete, CONIFER_KEY_LAMINOGRAPHY, 0) == 0);
 }
 
 /* What is nearer the source moves further up or down, away from its row. A wrong direction and a wrong row
@@ -310,9 +313,8 @@ gboolean conifer_orbits_find_cone (const ConiferOrbits *self, ConiferGuess *gues
                        && fine->rows >= FEWEST_ROWS && !guess->score.misses_wobble
                        && !conifer_air_is_absent (&self->candidate->air)
                        && (is_typed || !conifer_orbits_is_stated (self, CONIFER_KEY_CENTRE_ROW));
-  if (self->trajectory.vectors || hides_direction (self) || !guess->score.has_signal || (*shows && !seeks_row)
-      || (is_hopeless (self, guess) && self->candidate->centre_confidence == 0
-          && conifer_orbits_is_plane (self)))
+  if (self->trajectory.vectors || hides_direction (self, guess) || !guess->score.has_signal
+      || (*shows && !seeks_row))
     return TRUE;
   double reach = 0.15 * fine->rows * fine->row_bin;
   int n_rows = seeks_row ? 3 : 1, n_ways = *shows ? 1 : 2;
