@@ -169,4 +169,12 @@ def test_a_wide_tube_in_a_beam_that_was_dim_at_the_sides_is_not_inverted():
     assert describe(scan, corrected)["settings"]["values"] == "counts"
 
 
+def test_swapped_references_of_a_dense_region_of_interest():
+    scan = small_scan(sample="rock")
+    files = views(0.2 * scan.counts() + 100)
+    dark = np.full((scan.rows, scan.columns), 100, "u2")
+    write("dense", files | {"dark.tif": dark + 50000, "flat.tif": dark})
+    assert reconstruct(CLI, "dense", scan.distances()).found()["references"] == "swapped"
+
+
 run_tests(globals())

@@ -17,6 +17,8 @@
 #define THINNEST_WALLS 0.01
 #define THICKEST_WALLS 0.3
 
+#define LEAST_TRANSMISSION                                                                                   \
+  0.005              /* of the brightest parts: views that are darker still are on another scale */
 #define STEADIER 0.8 /* scaling by a thin part of a wide sample may gain a little by accident */
 #define BETTER_PREDICTED 0.9
 
@@ -89,7 +91,7 @@ static const char *propose_references (const ConiferLineSurvey *lines) {
   gboolean is_dark = brightest_dark < level_of (lines->views, 0.5) || brightest_dark < 0.9f * views;
   if (lines->darks->n_frames == 0 || (is_dark && (lines->flats->n_frames == 0 || darks < flats)))
     return conifer_line_survey_lacks_flats_pattern (lines) ? "none" : NULL;
-  return flats < views && darks > flats && darks < 10 * views ? "swapped" : "none";
+  return flats < views && darks > flats && LEAST_TRANSMISSION * darks < views ? "swapped" : "none";
 }
 
 gboolean conifer_candidate_find_references (ConiferCandidate *self, GError **error) {
