@@ -188,7 +188,7 @@ static ConiferEnds judge_ends (const Ends *ends, int lag) {
   gboolean is_brisk = MAX (before, after) > far;
   if (gap < (is_brisk ? 0.03 : 0.1) * MIN (before, after))
     return CONIFER_ENDS_ALIKE;
-  /* So is a step in which the densest part turns back, but that one leads the way of its neighbours. */
+  /* A small gap may also be the step in which the densest part turns back. */
   gboolean is_small = is_regular && !is_brisk && gap < 0.5 * MIN (before, after);
   if (gap > MAX (1.5 * MAX (before, after), far))
     return CONIFER_ENDS_APART;

@@ -17,9 +17,7 @@ enum { NEAR_PARTS = 16 }; /* of the width: within one, the beam is nearly even *
 
 #define ROUNDING_NOISE 3 /* three times what rounding to integers leaves in a bend */
 #define WHITENESS 0.75   /* of a bend over a slope along the views; 1 for noise */
-#define HEAVY_TAIL                                                                                           \
-  2.7 /* of the ninth decile over the median; 2.44 for noise, and more for edges that pass                   \
-       */
+#define HEAVY_TAIL 2.7   /* as the ninth decile over the median; 2.44 for noise */
 
 /* Some rows of a few runs of neighbouring views. */
 typedef struct {

@@ -143,8 +143,7 @@ static gboolean is_air_at_zero (const ConiferCandidate *start, const ConiferCand
   return linear->air.is_even && air_share_of (start, linear) < NEAR_ZERO;
 }
 
-/* The variance of counts is in proportion to them. A beam that is dim at the sides mimics under half of that.
- */
+/* The variance of counts is in proportion to them. A beam with dim sides mimics under half of that. */
 static gboolean has_inverted_noise (const ConiferShades *shades, double full_scale) {
   double share = shades->growth / log ((full_scale - shades->bright) / (full_scale - shades->dark));
   return shades->growth < -MAX (FAINT_GROWTH, 4 * shades->error) && fabs (share - 1) < 0.4;
