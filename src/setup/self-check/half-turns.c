@@ -179,13 +179,12 @@ static gboolean place_last_view (const ConiferArcs *arcs, ConiferGuess *guess, G
   gboolean is_half = conifer_arcs_span_deg (arcs, guess->step_deg) < CONIFER_LONG_ARC_DEG,
            is_round = conifer_arcs_is_round (arcs, guess->step_deg),
            is_rough = candidate->is_arc_rough && !is_round;
-  gboolean asks_moments = conifer_arcs_has_moments (arcs)
-                          && (is_half ? conifer_orbits_is_parallel (arcs->orbits)
-                                      : is_round && arcs->ends == CONIFER_ENDS_CLOSE),
-           is_near = asks_moments && steps_off > 0 && steps_off < (is_rough ? 3 : 1.5);
+  gboolean is_near =
+      steps_off > 0 && steps_off < (is_rough ? 3 : 1.5) && conifer_arcs_has_moments (arcs)
+      && (is_half ? conifer_orbits_is_parallel (arcs->orbits) : is_round && arcs->ends == CONIFER_ENDS_CLOSE);
   ConiferGuess other = *guess;
   other.step_deg = conifer_arcs_round_step (arcs, guess->step_deg, is_near);
-  if (!guess->score.has_signal || !(is_near || ((is_half || asks_moments) && steps_off == 0))
+  if (!guess->score.has_signal || !(is_near || (is_half && steps_off == 0))
       || other.step_deg == guess->step_deg)
     return TRUE;
   gboolean prefers;
