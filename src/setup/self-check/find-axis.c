@@ -114,8 +114,9 @@ static gboolean is_at_edge (const ConiferOrbits *self, const ConiferGuess *guess
 /* So are most rival readings. They would take the longest, as none of their searches comes to rest. */
 static gboolean is_hopeless (const ConiferOrbits *self, const ConiferGuess *guess) {
   const ConiferCandidate *candidate = self->candidate;
-  return !candidate->is_confirmed && guess->score.has_signal && guess->score.explained < 0.5
-         && (candidate->centre_confidence == 0 || guess->score.excess > 1.3);
+  gboolean lacks_centre = candidate->centre_confidence == 0 && guess->score.has_signal
+                          && guess->score.explained < CONIFER_HALF_EXPLAINED;
+  return !candidate->is_confirmed && (lacks_centre || conifer_score_is_poor (&guess->score));
 }
 
 /* Where no rays face each other, or they agree on nothing. */

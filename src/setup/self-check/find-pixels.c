@@ -17,8 +17,9 @@
 #define THINNEST_WALLS 0.01
 #define THICKEST_WALLS 0.3
 
-#define LEAST_TRANSMISSION                                                                                   \
-  0.005              /* of the brightest parts: views that are darker still are on another scale */
+/* Of the brightest parts. Views that are darker still are on another scale. */
+#define LEAST_TRANSMISSION 0.005
+
 #define STEADIER 0.8 /* scaling by a thin part of a wide sample may gain a little by accident */
 #define BETTER_PREDICTED 0.9
 

@@ -399,7 +399,8 @@ gboolean conifer_score_is_unexplained (const ConiferScore *score) {
 }
 
 gboolean conifer_score_is_poor (const ConiferScore *score) {
-  return score->has_signal && !score->is_confirmed && score->explained < 0.5 && score->excess > 1.3;
+  return score->has_signal && !score->is_confirmed && score->explained < CONIFER_HALF_EXPLAINED
+         && score->excess > 1.3;
 }
 
 gboolean conifer_score_is_outdone_by_copying (const ConiferScore *score) {

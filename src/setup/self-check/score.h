@@ -10,6 +10,7 @@
 enum { CONIFER_SCORE_GROUPS = 64, CONIFER_FEWEST_SCORED_VIEWS = 8, CONIFER_TALL_ROWS = 64 };
 
 /* Of how the views differ; see ConiferScore. */
+#define CONIFER_HALF_EXPLAINED 0.5
 #define CONIFER_FAIRLY_EXPLAINED 0.65
 #define CONIFER_WELL_EXPLAINED 0.85
 #define CONIFER_WELL_AHEAD_OF_COPYING 0.7 /* as an excess */
